@@ -1,0 +1,3 @@
+from wv_cli.cli.main import main
+
+main()

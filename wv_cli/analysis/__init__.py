@@ -1,0 +1,1 @@
+"""Questions about finished vectors: evaluation, plots, bias, drift and clusters."""

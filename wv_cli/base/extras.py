@@ -1,0 +1,19 @@
+"""Optional dependencies."""
+
+from importlib import import_module
+from types import ModuleType
+
+from wv_cli.base.errors import DataError
+
+_PACKAGES = {"plot": "matplotlib adjustText", "lemma": "simplemma", "mpi": "mpi4py"}
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import a module of an optional extra, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise DataError(
+            f"this needs the '{extra}' extra ({error}); in wv's source folder run: "
+            f"pip install '.[{extra}]'  (or anywhere: pip install {_PACKAGES[extra]})"
+        ) from error

@@ -1,0 +1,34 @@
+"""Refusing work that cannot fit in memory, before it is allocated."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from wv_cli.base.errors import DataError
+
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_ALWAYS_FITS = 64 << 20
+
+
+def human_bytes(size: float) -> str:
+    for unit in ("bytes", "KiB", "MiB", "GiB"):
+        if size < 1024:
+            return f"{size:.0f} {unit}" if unit == "bytes" else f"{size:.1f} {unit}"
+        size /= 1024
+    return f"{size:,.1f} TiB"
+
+
+def available_memory() -> int:
+    import psutil
+
+    available: int = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):  # no container, or no limit
+        return min(available, int(_CONTAINER_LIMIT.read_text()))
+    return available
+
+
+def require_memory(size: int, what: str, fix: str) -> None:
+    if size > _ALWAYS_FITS and size > (available := available_memory()):
+        raise DataError(
+            f"{what} needs about {human_bytes(size)} of memory and "
+            f"{human_bytes(available)} is available; {fix}"
+        )

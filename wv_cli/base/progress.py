@@ -1,0 +1,36 @@
+"""How the library reports progress without knowing what shows it.
+
+Messages go through `log`. Long stages go through `stage`, which shows nothing until the
+command line installs a display.
+"""
+
+import logging
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Protocol
+
+log = logging.getLogger("wv_cli")
+
+
+class Advance(Protocol):
+    def __call__(self, amount: float, loss: float | None = None) -> None: ...
+
+
+Display = Callable[[str, float | None, str, float], AbstractContextManager[Advance]]
+_display: Display | None = None
+
+
+def use_display(display: Display | None) -> None:
+    global _display
+    _display = display
+
+
+def _ignore(amount: float, loss: float | None = None) -> None:
+    pass
+
+
+def stage(
+    title: str, total: float | None = None, unit: str = "words", done: float = 0
+) -> AbstractContextManager[Advance]:
+    """A stretch of work, counted in `unit`; call the yielded function as it advances."""
+    return _display(title, total, unit, done) if _display else nullcontext(_ignore)

@@ -1,0 +1,69 @@
+"""What a token becomes before it is counted or looked up."""
+
+import unicodedata
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from functools import cache, partial
+from typing import Any, Self
+
+from wv_cli.base.errors import OptionError
+from wv_cli.base.extras import import_extra
+
+
+def word_bytes(text: str) -> bytes:
+    """UTF-8, except that bytes which were never valid UTF-8 come back as they were read."""
+    return text.encode("utf-8", "surrogateescape")
+
+
+def word_text(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def _without_edge_punctuation(token: str) -> str:
+    if token.isalnum():
+        return token
+    return token.strip("".join(c for c in token if unicodedata.category(c).startswith("P")))
+
+
+@cache
+def _lemmatizer(language: str) -> Callable[[str], str]:
+    lemmatize = partial(import_extra("simplemma", "lemma").lemmatize, lang=language)
+    try:
+        lemmatize("a")
+    except ValueError as error:
+        raise OptionError(
+            f"--lemmatize {language} is not a language that simplemma knows; "
+            "give a code such as en, de or fr"
+        ) from error
+    return lemmatize
+
+
+@dataclass(frozen=True)
+class WordForm:
+    """The text options that change words. A model file records them for its queries."""
+
+    lowercase: bool = False
+    strip_punctuation: bool = False
+    lemmatize: str | None = None
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> Self:
+        return cls(**{f.name: settings[f.name] for f in fields(cls) if f.name in settings})
+
+    def check(self) -> None:
+        """Fail now, not after the corpus is read, if the lemmatiser cannot be had."""
+        if self.lemmatize is not None:
+            _lemmatizer(self.lemmatize)
+
+    def apply(self, token: str) -> str:
+        """The word for a token, in NFC; empty if nothing is left of it."""
+        word = unicodedata.normalize("NFC", token)
+        if self.strip_punctuation:
+            word = _without_edge_punctuation(word)
+        if self.lowercase:
+            word = word.lower()
+        if self.lemmatize is not None and word:
+            word = "_".join(_lemmatizer(self.lemmatize)(word).split())
+            if self.lowercase:  # a lemma can come back in capitals
+                word = word.lower()
+        return unicodedata.normalize("NFC", word)

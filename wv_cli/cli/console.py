@@ -1,0 +1,64 @@
+"""Standard error: messages, and progress bars on a terminal."""
+
+import logging
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from wv_cli.base.progress import Advance, log, use_display
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def _escape(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return f"\\x{code & 0xFF:02x}" if 0xDC80 <= code <= 0xDCFF else ascii(match[0])[1:-1]
+
+
+def printable(text: str) -> str:
+    """Text that a terminal shows and never obeys: controls and stray bytes become escapes."""
+    return _UNPRINTABLE.sub(_escape, text)
+
+
+class _StderrHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        label = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
+        # sys.stderr is looked up each time: a live progress bar replaces it.
+        print(label + printable(record.getMessage()), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _progress_bar(title: str, total: float | None, unit: str, done: float) -> Iterator[Advance]:
+    from rich import progress
+    from rich.console import Console
+
+    bar = progress.Progress(
+        progress.TextColumn(title, markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TextColumn("{task.fields[status]}", markup=False),
+        progress.TimeRemainingColumn() if total else progress.TimeElapsedColumn(),
+        progress.TextColumn("left" if total else ""),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    task_id = bar.add_task(title, total=total, completed=int(done), status="")
+    task = bar.tasks[0]
+
+    def advance(amount: float, loss: float | None = None) -> None:
+        speed = (task.completed + amount - done) / max(task.elapsed or 0, 1e-3)
+        status = f"{speed:,.0f} {unit}/s" + ("" if loss is None else f"  loss {loss:.4f}")
+        bar.update(task_id, advance=amount, status=status)
+
+    with bar:
+        yield advance
+
+
+def start_reporting(*, quiet: bool = False) -> None:
+    """Send the library's messages to stderr. `quiet` leaves only warnings and errors."""
+    log.handlers = [_StderrHandler()]
+    log.propagate = False
+    log.setLevel(logging.WARNING if quiet else logging.INFO)
+    use_display(_progress_bar if sys.stderr.isatty() and not quiet else None)

@@ -1,0 +1,115 @@
+"""The `wv` command: its subcommands, and the one place where failures become exit codes."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import Annotated, Any, NoReturn
+
+import typer
+from typer.core import TyperGroup
+
+from wv_cli import __version__
+from wv_cli.base.errors import DataError, OptionError, Terminated
+from wv_cli.base.progress import log
+from wv_cli.cli.console import start_reporting
+
+# Each is the function of that name (plus `_command`) in the module of that name in `commands`.
+COMMANDS = (
+    "vocab",
+    "pairs",
+    "phrases",
+    "train",
+    "similar",
+    "analogy",
+    "export",
+    "info",
+    "eval",
+    "search",
+    "plot",
+    "bias",
+    "drift",
+    "classic",
+)
+
+
+def _exit_status(error: BaseException) -> int:
+    if isinstance(error, KeyboardInterrupt):
+        return 128 + (signal.SIGTERM if isinstance(error, Terminated) else signal.SIGINT)
+    if isinstance(error, BrokenPipeError):
+        return 0
+    if isinstance(error, DataError | OptionError | OSError):
+        log.error("%s", error)
+    elif isinstance(error, MemoryError):
+        log.error("out of memory (%s); use a smaller vocabulary or size", error)
+    else:
+        log.error("unexpected %s: %s; WV_DEBUG=1 shows where", type(error).__name__, error)
+    return 2 if isinstance(error, OptionError) else 1
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (Exception, KeyboardInterrupt) as error:
+            typers_own = type(error).__module__.startswith(("typer", "click"))
+            if typers_own or os.environ.get("WV_DEBUG"):
+                raise
+            status = _exit_status(error)
+        # Output that could not be written must not be tried again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise typer.Exit(status)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"wv {__version__}")
+        raise typer.Exit
+
+
+def _overview(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Turn text into word vectors and ask questions about them.
+
+    \b
+    Example:
+      wv train corpus.txt -o vectors.bin
+      wv similar vectors.bin king
+    """
+
+
+def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        cls=_Commands,
+        callback=_overview,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for name in names:
+        try:
+            module = import_module(f"wv_cli.cli.commands.{name}")
+        except ModuleNotFoundError:  # TEMPORARY
+            continue
+        settings = getattr(module, "CONTEXT_SETTINGS", None)
+        app.command(name, context_settings=settings)(getattr(module, f"{name}_command"))
+    return app
+
+
+def _terminate(*_: object) -> NoReturn:
+    raise Terminated
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    signal.signal(signal.SIGTERM, _terminate)
+    start_reporting()
+    # Building only the command that was named keeps start-up short.
+    named = tuple(name for name in COMMANDS if sys.argv[1:2] == [name])
+    build_app(named or COMMANDS)(prog_name="wv")

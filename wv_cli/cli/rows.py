@@ -1,0 +1,68 @@
+"""Standard output: a table on a terminal, tab-separated rows in a pipe, or JSON Lines."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from wv_cli.base.output import open_output
+from wv_cli.base.sources import STANDARD_STREAM
+from wv_cli.base.words import word_bytes
+from wv_cli.cli.console import printable
+
+Cell = str | int | float | None
+Row = Sequence[Cell]
+_ROWS_PER_WRITE = 2000
+
+
+def _text(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return cell.replace("\t", "\\t")
+    if isinstance(cell, float):
+        digits = f"{cell:.6f}"
+        return "0.000000" if digits == "-0.000000" else digits
+    return "" if cell is None else str(cell)
+
+
+def _json_line(columns: Sequence[str], row: Row) -> str:
+    cells = (round(cell, 6) + 0.0 if isinstance(cell, float) else cell for cell in row)
+    return json.dumps(dict(zip(columns, cells, strict=True)), ensure_ascii=False) + "\n"
+
+
+def _print_table(columns: Sequence[str], rows: Sequence[Row]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD)
+    for name, cell in zip(columns, rows[0], strict=True):
+        table.add_column(
+            name, justify="left" if isinstance(cell, str) else "right", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*(Text(printable(_text(cell))) for cell in row))
+    Console().print(table)
+
+
+def print_rows(
+    columns: Sequence[str],
+    rows: Iterable[Row],
+    *,
+    as_json: bool = False,
+    output: str = STANDARD_STREAM,
+    separator: str = "\t",
+) -> None:
+    """Write rows and flush them. Scores must be Python floats, which get six decimals."""
+    as_table = output == STANDARD_STREAM and not as_json and sys.stdout.isatty()
+    remaining = iter(rows)
+    with open_output(output) as file:
+        while batch := list(islice(remaining, _ROWS_PER_WRITE)):
+            if as_table:
+                _print_table(columns, batch)
+            elif as_json:
+                lines = "".join(_json_line(columns, row) for row in batch)
+                file.write(lines.encode("utf-8", "backslashreplace"))  # stray bytes as \udcXX
+            else:
+                lines = "".join([separator.join(map(_text, row)) + "\n" for row in batch])
+                file.write(word_bytes(lines))

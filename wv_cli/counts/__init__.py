@@ -1,0 +1,1 @@
+"""Co-occurrence and term-document matrices and their weightings."""

@@ -1,0 +1,1 @@
+"""From text to word ids: tokenising, vocabulary, the encoded corpus and phrases."""

@@ -1,0 +1,1 @@
+"""Training: settings, scheduling over threads and ranks, and one file per model."""

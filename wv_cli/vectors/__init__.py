@@ -1,0 +1,1 @@
+"""The `Vectors` type, its file formats and nearest-neighbour search."""
