@@ -1,5 +1,6 @@
 """What a token becomes before it is counted or looked up."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
@@ -9,6 +10,10 @@ from typing import Any, Self
 from wv_cli.base.errors import OptionError
 from wv_cli.base.extras import import_extra
 
+_UNPRINTABLE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
 
 def word_bytes(text: str) -> bytes:
     """UTF-8, except that bytes which were never valid UTF-8 come back as they were read."""
@@ -17,6 +22,16 @@ def word_bytes(text: str) -> bytes:
 
 def word_text(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
+
+
+def _escape(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return f"\\x{code & 0xFF:02x}" if 0xDC80 <= code <= 0xDCFF else ascii(match[0])[1:-1]
+
+
+def printable(text: str) -> str:
+    """Text that a terminal shows and never obeys: controls and stray bytes become escapes."""
+    return _UNPRINTABLE.sub(_escape, text)
 
 
 def _without_edge_punctuation(token: str) -> str:

@@ -1,24 +1,12 @@
 """Standard error: messages, and progress bars on a terminal."""
 
 import logging
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from wv_cli.base.progress import Advance, log, use_display
-
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def _escape(match: re.Match[str]) -> str:
-    code = ord(match[0])
-    return f"\\x{code & 0xFF:02x}" if 0xDC80 <= code <= 0xDCFF else ascii(match[0])[1:-1]
-
-
-def printable(text: str) -> str:
-    """Text that a terminal shows and never obeys: controls and stray bytes become escapes."""
-    return _UNPRINTABLE.sub(_escape, text)
+from wv_cli.base.words import printable
 
 
 class _StderrHandler(logging.Handler):

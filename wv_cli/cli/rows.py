@@ -7,8 +7,7 @@ from itertools import islice
 
 from wv_cli.base.output import open_output
 from wv_cli.base.sources import STANDARD_STREAM
-from wv_cli.base.words import word_bytes
-from wv_cli.cli.console import printable
+from wv_cli.base.words import printable, word_bytes
 
 Cell = str | int | float | None
 Row = Sequence[Cell]
