@@ -5,7 +5,7 @@ from types import ModuleType
 
 from wv_cli.base.errors import DataError
 
-_PACKAGES = {"plot": "matplotlib adjustText", "lemma": "simplemma", "mpi": "mpi4py"}
+_PACKAGES = {"plot": "matplotlib", "lemma": "simplemma", "mpi": "mpi4py"}
 
 
 def import_extra(module: str, extra: str) -> ModuleType:
