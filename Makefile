@@ -1,0 +1,156 @@
+# `make help` lists the targets; docs/make.md describes them. Needs GNU make and Python 3.11+.
+
+PYTHON ?= python3
+VENV = .venv
+BUILD = build
+BIN = $(VENV)/bin
+
+# With WV=command, that command is used and nothing is installed for it.
+ifeq ($(origin WV),undefined)
+WV = $(BIN)/wv
+INSTALLED = $(VENV)/installed
+endif
+DEV_INSTALLED = $(VENV)/installed-dev
+
+CORPUS = corpora/sample.txt
+TEXT_FLAGS =
+TRAIN_FLAGS =
+
+quote = '$(subst ','\'',$1)'
+checksum = $(firstword $(shell printf %s $(call quote,$1) | cksum))
+
+ifneq ($(words $(BUILD) $(VENV)),2)
+$(error BUILD and VENV must each be one path without spaces)
+endif
+
+.DELETE_ON_ERROR:
+.PHONY: help demo vectors dictionaries text8 test lint peers bench clean
+
+help: ## list these targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "make %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+# ---- Set-up
+
+$(VENV)/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit(\
+	"error: wv needs Python 3.11 or later; name one, as in: make demo PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+$(DEV_INSTALLED): $(VENV)/installed
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@
+
+# ---- Corpus -> vocabulary -> vectors
+
+# CORPUS as it was typed, whatever characters it holds. Not every shell expands CORPUS=~/file.
+SOURCE := $(call quote,$(value CORPUS))
+ifneq ($(filter '~/%,$(firstword $(SOURCE))),)
+SOURCE := $(subst '~/,~/',$(SOURCE))
+endif
+
+# The file, or all that is in the folder. Make cannot spell a name with a space or a colon,
+# but the wildcard ? matches one.
+SPECIAL := ' \t:;\#%$$=|()[]*\\'
+CORPUS_FILES := $(shell find -L $(SOURCE) 2>/dev/null | LC_ALL=C tr $(SPECIAL) '?')
+
+# One folder for each corpus, even where two have the same base name.
+NAME := $(shell basename -- $(SOURCE) | LC_ALL=C tr $(SPECIAL)"?'\"\`&<>" _)
+PLACE := $(shell cd -- "$$(dirname -- $(SOURCE))" 2>/dev/null && pwd -P)
+JOB := $(BUILD)/$(NAME)-$(call checksum,$(PLACE))
+VOCABULARY := $(JOB)/vocabulary.txt
+VECTORS := $(JOB)/vectors.bin
+
+# Flags are prerequisites too: an empty file named by their checksum, which replaces the last one.
+$(JOB)/flags-%:
+	@mkdir -p $(@D) && rm -f $(basename $@).* && touch $@
+
+$(VOCABULARY): $(CORPUS_FILES) $(JOB)/flags-text.$(call checksum,$(TEXT_FLAGS)) | $(INSTALLED)
+	$(WV) vocab $(SOURCE) $(TEXT_FLAGS) -o $@
+
+$(VECTORS): $(VOCABULARY) $(JOB)/flags-train.$(call checksum,$(TRAIN_FLAGS)) | $(INSTALLED)
+	$(WV) train $(SOURCE) $(TEXT_FLAGS) --vocab $< $(TRAIN_FLAGS) -o $@
+
+ifeq ($(CORPUS_FILES),)
+ifneq ($(filter demo vectors bench,$(MAKECMDGOALS)),)
+$(error CORPUS: there is no file or folder $(SOURCE))
+endif
+endif
+
+demo: $(VECTORS) | $(INSTALLED) ## install, train on the sample, show neighbours and an analogy
+	$(WV) similar $< king paris -k 5
+	$(WV) analogy $< man king woman -k 3
+
+vectors: $(VECTORS) ## train on CORPUS=path, with TEXT_FLAGS and TRAIN_FLAGS, if stale
+	@echo "Vectors: $<"
+
+# ---- Real corpora
+
+# The installed dictionaries if all are there, else a copy unpacked here, which needs no root.
+INDEXES = gcide.index wn.index foldoc.index
+UNPACKED = $(BUILD)/debian/usr/share/dictd
+DICTD := $(if $(word 3,$(wildcard $(INDEXES:%=/usr/share/dictd/%))),/usr/share/dictd,$(UNPACKED))
+TEXT8_URL = https://mattmahoney.net/dc/text8.zip
+
+$(UNPACKED):
+	@mkdir -p $(BUILD)/debian
+	cd $(BUILD)/debian && apt-get download dict-gcide dict-wn dict-foldoc || { \
+	echo "error: run apt-get update, or give the dictionaries' folder as DICTD=path" >&2; exit 1; }
+	for package in $(BUILD)/debian/*.deb; do dpkg-deb -x $$package $(BUILD)/debian || exit; done
+
+$(BUILD)/dictionaries.txt: corpora/make_dictionaries.py $(DICTD)
+	@mkdir -p $(@D)
+	$(PYTHON) $< $(DICTD) > $@.part && mv $@.part $@
+
+$(BUILD)/text8.zip:
+	@mkdir -p $(@D)
+	$(PYTHON) -c 'import sys, urllib.request as u; u.urlretrieve(*sys.argv[1:])' \
+	$(call quote,$(TEXT8_URL)) $@.part && $(PYTHON) -m zipfile -t $@.part && mv $@.part $@
+
+$(BUILD)/text8.txt: $(BUILD)/text8.zip
+	$(PYTHON) -m zipfile -e $< $@.part && mv $@.part/text8 $@ && rm -r $@.part
+
+dictionaries: $(BUILD)/dictionaries.txt ## build and train on Debian's dictionaries (8M words)
+	@$(MAKE) --no-print-directory vectors CORPUS=$<
+
+text8: $(BUILD)/text8.txt ## download and train on text8 (17M words)
+	@$(MAKE) --no-print-directory vectors CORPUS=$<
+
+# ---- Development
+
+# With the environment's programs first, so that its wv and its mpiexec are the ones found.
+IN_VENV = PATH=$(call quote,$(abspath $(BIN))):"$$PATH"
+# pytest's "-n auto" counts the host's cores, even in a container that may use only two.
+CORES = $(shell $(BIN)/python -c 'from wv_cli.base.threads import *; print(min(usable_cores(), 8))')
+TESTS = tests
+SECTIONS = skipgram
+BENCH_FLAGS =
+PEERS = $(BUILD)/peers
+
+test: | $(DEV_INSTALLED) ## install, and run the tests (TESTS=path for some)
+	$(IN_VENV) python -m pytest -q -n $(CORES) $(TESTS)
+
+lint: | $(DEV_INSTALLED) ## check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(PEERS)/bin/word2vec:
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet --disable-pip-version-check word2vec==0.11.1
+
+peers: $(PEERS)/bin/word2vec ## compile the original C programs for the benchmark (needs gcc)
+	@command -v fasttext >/dev/null || echo "fastText is absent; on Debian: apt install fasttext"
+
+BENCH_CORPUS = $(if $(filter file,$(origin CORPUS)),$(BUILD)/dictionaries.txt)
+
+bench: $(BENCH_CORPUS) | $(DEV_INSTALLED) ## time wv beside its peers (CORPUS=file, SECTIONS=all)
+	$(BIN)/python -m benchmarks $(or $(BENCH_CORPUS),$(SOURCE)) $(SECTIONS) \
+	--peers $(PEERS)/bin $(BENCH_FLAGS)
+
+clean: ## remove build/, with its corpora and vectors
+	rm -rf build
+
+-include docs/pictures.mk

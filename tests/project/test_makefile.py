@@ -1,0 +1,167 @@
+"""The Makefile's rules, run by real make. A stand-in for wv records what make asks of it."""
+
+import gzip
+import os
+import shlex
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).parents[2]
+RECORDER = """\
+echo "$1" >> "$(dirname "$0")/calls"
+case "$*" in *--fail*) exit 1;; esac
+for output; do :; done
+test -e "$2" && printf '%s\\n' "$@" > "$output"
+"""
+
+
+class Make:
+    def __init__(self, folder):
+        self.folder = folder
+        (folder / "recorder").write_text(RECORDER)
+
+    def __call__(self, *arguments, status=0, **variables):
+        """Run make, and return the wv commands that it ran."""
+        calls = self.folder / "calls"
+        calls.write_text("")
+        defaults = {"WV": f"sh {self.folder}/recorder", "BUILD": self.folder / "build"}
+        variables = defaults | {"PYTHON": shlex.quote(sys.executable)} | variables
+        done = subprocess.run(
+            ["make", *arguments, *(f"{name}={value}" for name, value in variables.items())],
+            cwd=CHECKOUT,
+            env=os.environ | {"MAKEFLAGS": "", "MAKELEVEL": "0", "HOME": str(self.folder)},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == status, done.stderr
+        self.out, self.err = done.stdout, done.stderr
+        return calls.read_text().split()
+
+    @property
+    def vectors(self):
+        return Path(self.out.split("Vectors: ")[1].strip())
+
+    def let_time_pass(self):
+        for path in self.folder.rglob("*"):
+            earlier = path.stat().st_mtime_ns - 10**10
+            os.utime(path, ns=(earlier, earlier))
+
+
+@pytest.fixture
+def make(tmp_path):
+    return Make(tmp_path)
+
+
+def write(path, text="some words\n"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "plain.txt",
+        "my  notes/the corpus.txt",
+        "Ann's (copy) [2].txt",
+        'a:b#c%d$e;f=g&"h".txt',
+        "été 語",
+    ],
+)
+def test_a_corpus_is_rebuilt_only_when_it_changes(make, tmp_path, name):
+    corpus = write(tmp_path / name)
+    assert make("vectors", CORPUS=corpus) == ["vocab", "train"]
+    assert str(corpus) in make.vectors.read_text().splitlines()
+    make.let_time_pass()
+    assert make("vectors", CORPUS=corpus) == []
+    write(corpus, "other words\n")
+    assert make("vectors", CORPUS=corpus) == ["vocab", "train"]
+
+
+def test_a_folder_is_stale_when_a_file_in_it_changes_or_goes(make, tmp_path):
+    first, second = write(tmp_path / "texts/deep/a 1.txt"), write(tmp_path / "texts/b.txt")
+    make("vectors", CORPUS=tmp_path / "texts")
+    for change in (lambda: write(first), second.unlink):
+        make.let_time_pass()
+        assert make("vectors", CORPUS=f"{tmp_path}/texts/") == []
+        change()
+        assert make("vectors", CORPUS=tmp_path / "texts") == ["vocab", "train"]
+
+
+def test_changed_flags_rebuild_only_what_they_affect(make):
+    make("vectors")
+    for variables, expected in [
+        ({"TRAIN_FLAGS": "--size 8"}, ["train"]),
+        ({"TRAIN_FLAGS": "--size 8"}, []),
+        ({}, ["train"]),
+        ({"TEXT_FLAGS": "--lowercase"}, ["vocab", "train"]),
+    ]:
+        make.let_time_pass()
+        assert make("vectors", **variables) == expected
+    for made in (make.vectors, make.vectors.with_name("vocabulary.txt")):
+        assert "--lowercase" in made.read_text()
+
+
+def test_a_failed_run_stays_stale(make):
+    make("vectors")
+    make.let_time_pass()
+    for _ in range(2):
+        assert make("vectors", TRAIN_FLAGS="--fail", status=2) == ["train"]
+
+
+def test_corpora_with_one_base_name_keep_their_own_vectors(make, tmp_path):
+    corpora = [write(tmp_path / year / "news.txt") for year in ("1990", "2020")]
+    for corpus in corpora:
+        assert make("vectors", CORPUS=corpus) == ["vocab", "train"]
+    for corpus in corpora:
+        assert make("vectors", CORPUS=corpus) == []
+        assert str(corpus) in make.vectors.read_text()
+
+
+def test_a_tilde_is_the_home_folder(make, tmp_path):
+    corpus = write(tmp_path / "my text.txt")
+    make("vectors", CORPUS="~/my text.txt")
+    assert str(corpus) in make.vectors.read_text()
+
+
+def test_a_missing_corpus_is_named(make):
+    assert make("vectors", CORPUS="no such.txt", status=2) == []
+    assert "there is no file or folder 'no such.txt'" in make.err
+
+
+def test_text8_is_fetched_once(make, tmp_path):
+    archive = tmp_path / "mirror.zip"
+    archive.write_text("<html>Not the archive</html>")
+    assert make("text8", TEXT8_URL=archive.as_uri(), status=2) == []
+    with zipfile.ZipFile(archive, "w") as file:
+        file.writestr("text8", " one long line")
+    assert make("text8", TEXT8_URL=archive.as_uri()) == ["vocab", "train"]
+    assert (tmp_path / "build/text8.txt").read_text() == " one long line"
+    archive.unlink()
+    assert make("text8", TEXT8_URL=archive.as_uri()) == []
+
+
+def test_dictionary_entries_become_lines_of_plain_words(make, tmp_path):
+    entry = b"Cat \\k[a^]t\\, n. [AS.\n cat] <zoo> A small ANIMAL."
+    for name in ("gcide", "wn", "foldoc"):
+        body = entry.ljust(64) + b"too short " + f"from the {name}".encode().ljust(16)
+        index = "cat\tA\tBA\nkitty\tA\tBA\nshort\tBA\tK\nlast\tBK\tQ\n"
+        write(tmp_path / f"dictd/{name}.index", index)
+        (tmp_path / f"dictd/{name}.dict.dz").write_bytes(gzip.compress(body))
+    assert make("dictionaries", DICTD=tmp_path / "dictd") == ["vocab", "train"]
+    assert sorted((tmp_path / "build/dictionaries.txt").read_text().splitlines()) == [
+        *["cat n a small animal"] * 3,
+        *["from the foldoc", "from the gcide", "from the wn"],
+    ]
+
+
+def test_every_target_in_help_is_documented(make):
+    make()
+    targets = [line.split()[1] for line in make.out.splitlines()]
+    manual = (CHECKOUT / "docs/make.md").read_text()
+    assert {"demo", "test", "vectors", "bench"} <= set(targets)
+    assert [target for target in targets if f"`make {target}" not in manual] == []
