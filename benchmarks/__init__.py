@@ -1,0 +1,1 @@
+"""wv beside its peers, whole process against whole process."""

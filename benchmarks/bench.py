@@ -1,0 +1,86 @@
+"""What the sections share: the corpus, the job's settings, and every run measured so far."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from statistics import median
+
+from benchmarks.process import Command, Run, peer_script, run_once, run_warm
+
+# The job is word2vec's defaults. wv gets no flags for them; each peer is told them.
+SIZE, WINDOW, NEGATIVE, SAMPLE, MIN_COUNT, EPOCHS, ALPHA = 100, 5, 5, 1e-3, 5, 5, 0.025
+TINY_BYTES = 100_000
+
+
+@dataclass(frozen=True)
+class Trained:
+    run: Run
+    vectors: Path
+
+
+@dataclass
+class Bench:
+    scratch: Path
+    threads: int
+    runs: int
+    peer_runs: int
+    big_words: int
+    _history: dict[str, list[Run]] = field(default_factory=lambda: defaultdict(list))
+    _outputs: dict[str, Path] = field(default_factory=dict)
+
+    @property
+    def corpus(self) -> Path:
+        return self.scratch / "corpus.txt"
+
+    @cached_property
+    def tiny_corpus(self) -> Path:
+        path = self.scratch / "tiny.txt"
+        with self.corpus.open("rb") as file:
+            path.write_bytes(file.read(TINY_BYTES).rpartition(b" ")[0] + b"\n")
+        return path
+
+    def measure(self, command: Command, stdin: str = "", runs: int | None = None) -> Run:
+        """The median time and highest peak. What any section has measured is not run again."""
+        done = self._history[repr((command, stdin))]
+        while len(done) < (runs or self.runs):
+            done.append(run_warm(command, stdin))
+        seconds, mib = median(run.seconds for run in done), max(run.mib for run in done)
+        return Run(seconds, mib, done[-1].out, done[-1].err, len(done))
+
+    def measure_peer(self, command: Command, stdin: str = "") -> Run:
+        return self.measure(command, stdin, self.peer_runs)
+
+    def _output_of(self, command: Command) -> Path:
+        return self._outputs.setdefault(repr(command), self.scratch / f"{len(self._outputs)}.bin")
+
+    def wv_train(
+        self,
+        *flags: object,
+        threads: int | None = None,
+        runs: int | None = None,
+        under: Command = (),
+    ) -> Trained:
+        command = [*under, "wv", "train", *flags, "--threads", threads or self.threads]
+        if repr(command) not in self._outputs:  # compile now, so that no long run is wasted
+            run_once([*command, self.tiny_corpus, "-o", self.scratch / "warm-up.bin"])
+        output = self._output_of(command)
+        return Trained(self.measure([*command, self.corpus, "-o", output], runs=runs), output)
+
+    def gensim_train(self, **changes: float) -> Trained:
+        settings = {
+            "sg": 1,
+            "vector_size": SIZE,
+            "window": WINDOW,
+            "negative": NEGATIVE,
+            "sample": SAMPLE,
+            "min_count": MIN_COUNT,
+            "epochs": EPOCHS,
+            "alpha": ALPHA,
+            "workers": self.threads,
+            **changes,
+        }
+        pairs = [f"{name}={value}" for name, value in settings.items()]
+        output = self._output_of(pairs)
+        command = [*peer_script("gensim_train"), self.corpus, output, *pairs]
+        return Trained(self.measure_peer(command), output)
