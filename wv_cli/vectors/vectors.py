@@ -1,14 +1,19 @@
 """The one result type: every trainer returns it and every query takes it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from functools import wraps
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wv_cli.base.errors import DataError
+from wv_cli.base.sources import StrPath
+
 Matrix = Any  # float32 rows: a NumPy array (perhaps mapped or strided), or a SciPy csr_array
 Role = Literal["w", "c", "w+c"]
+Derived = TypeVar("Derived")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +30,13 @@ class Weights:
 
 
 class Vectors:
-    """Words, most frequent first, and one row of `matrix` for each."""
+    """Words, most frequent first, and one row of `matrix` for each.
+
+    Queries remember what they derive from the words and the matrix, so change neither in
+    place: make new `Vectors` instead.
+    """
+
+    # The methods import what they call, because those modules import this one.
 
     def __init__(
         self,
@@ -35,16 +46,87 @@ class Vectors:
         counts: NDArray[np.int64] | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
+        if hasattr(matrix, "tocsr"):
+            matrix = matrix.tocsr().astype(np.float32, copy=False)
+        else:
+            matrix = np.asarray(matrix, np.float32)
+        if matrix.ndim != 2 or matrix.shape[0] != len(words) or matrix.shape[1] == 0:
+            raise DataError(f"{len(words)} words need one row each, not a {matrix.shape} matrix")
+        if counts is not None and len(counts) != len(words):
+            raise DataError(f"{len(words)} words need one count each, not {len(counts)}")
         self.words = words
         self.matrix = matrix
         self.counts = counts
         self.settings = dict(settings or {})
         self._weights: Weights | None = None
+        self._derived: dict[object, Any] = {}
+
+    def __repr__(self) -> str:
+        return f"<Vectors: {len(self):,} words, size {self.matrix.shape[1]:,}>"
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        from wv_cli.vectors.lookup import find
+
+        return isinstance(word, str) and find(self, word) is not None
+
+    def __getitem__(self, word: str) -> NDArray[np.float32]:
+        """A copy of the word's vector. An unknown word raises `KeyError`."""
+        from wv_cli.vectors.lookup import require_row
+        from wv_cli.vectors.matrices import dense
+
+        row = require_row(self, word)
+        return np.array(dense(self.matrix[row : row + 1])[0])
+
+    def similar(
+        self, words: str | Sequence[str], k: int = 10, *, minus: str | Sequence[str] = ()
+    ) -> list[tuple[str, float]]:
+        """The `k` nearest (word, cosine) to a word, or to the sum of several less `minus`."""
+        from wv_cli.vectors import queries
+
+        query = queries.sum_query(self, _listed(words), _listed(minus))
+        return queries.named(self, queries.neighbours(self, [query], k)[0])
+
+    def analogy(
+        self, a: str, b: str, c: str, k: int = 10, *, method: Literal["add", "mul"] = "add"
+    ) -> list[tuple[str, float]]:
+        """The `k` best (word, score) for: `a` is to `b` as `c` is to what?"""
+        from wv_cli.vectors import queries
+
+        question = queries.analogy_query(self, [a, b, c])
+        return queries.named(self, queries.analogies(self, [question], k, method)[0])
+
+    def save(self, path: StrPath, format: str | None = None) -> None:
+        """Write the vectors in `format`, or else in the format that the name implies."""
+        from wv_cli.vectors.files import save
+
+        save(self, path, format)
+
+
+def _listed(words: str | Sequence[str]) -> Sequence[str]:
+    return [words] if isinstance(words, str) else words
+
+
+def once_per_vectors(derive: Callable[[Vectors], Derived]) -> Callable[[Vectors], Derived]:
+    """Cache a function's result for as long as its `Vectors` live."""
+
+    @wraps(derive)
+    def cached(vectors: Vectors) -> Derived:
+        if cached not in vectors._derived:
+            vectors._derived[cached] = derive(vectors)
+        return cast(Derived, vectors._derived[cached])
+
+    return cached
 
 
 def from_weights(weights: Weights, settings: Mapping[str, Any]) -> Vectors:
     """The vectors that `settings["vectors"]` chooses, with the weights kept behind them."""
-    role = settings.get("vectors", "w")
+    role = "w" if weights.c is None else settings.get("vectors") or "w"
     if role == "c" and weights.context_words is not None:
         vectors = Vectors(weights.context_words, weights.c, settings=settings)
     else:

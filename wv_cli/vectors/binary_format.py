@@ -1,0 +1,63 @@
+"""word2vec binary rows: a word, a space, little-endian float32s, and perhaps a line feed."""
+
+import re
+from collections.abc import Iterable
+from typing import BinaryIO
+
+import numpy as np
+
+from wv_cli.base.errors import DataError
+from wv_cli.base.words import word_bytes, word_text
+from wv_cli.vectors.collector import Collector
+from wv_cli.vectors.limits import MAX_WORD_BYTES
+from wv_cli.vectors.matrices import dense, row_slices
+from wv_cli.vectors.vectors import Vectors
+
+
+def _damaged(rows: Collector, ahead: int) -> DataError:
+    return DataError(
+        f"{rows.place(ahead)} does not start with a word: the file is damaged, or its rows do "
+        f"not hold {rows.size} numbers as its header says; fetch it again, as binary data"
+    )
+
+
+def _words(starts: list[bytes], rows: Collector) -> list[str]:
+    """The words in what precedes each row's numbers. Rows out of step show up here."""
+    joined = re.sub(rb" \n+", b" ", b"".join(starts).replace(b" \n", b" ")).lstrip(b"\n")
+    if b"\n" in joined or b"\0" in joined or max(map(len, starts)) > MAX_WORD_BYTES + 2:
+        for ahead, start in enumerate(starts):
+            if re.search(b"[\n\0]", start.lstrip(b"\n")) or len(start) > MAX_WORD_BYTES + 2:
+                raise _damaged(rows, ahead)
+    return word_text(joined).split(" ")[:-1]
+
+
+def read_binary(blocks: Iterable[bytes], rows: Collector, *, partial: bool) -> Vectors:
+    width = 4 * rows.size
+    # The second branch takes an unfinished row in one step; it leaves the group empty.
+    row_pattern = re.compile(rb"([^ ]*+ ).{%d}|.+" % width, re.DOTALL)
+    rest = b""
+    for block in blocks:
+        data = rest + block
+        starts = list(filter(None, row_pattern.findall(data)))
+        end = 0
+        if starts:
+            ends = np.cumsum(np.fromiter(map(len, starts), np.intp, len(starts)) + width)
+            at_every_byte = np.ndarray(len(data) - width + 1, f"V{width}", data, strides=(1,))
+            numbers = at_every_byte[ends - width].view("<f4").reshape(-1, rows.size)
+            rows.add(_words(starts, rows), numbers)
+            end = ends[-1]
+        rest = data[end:]
+        if rows.satisfied:
+            break
+        if len(rest) > MAX_WORD_BYTES + 2 + width:
+            raise _damaged(rows, 0)
+    return rows.finish(cut=bool(rest.strip()), partial=partial)
+
+
+def write_binary(vectors: Vectors, file: BinaryIO) -> None:
+    count, size = vectors.matrix.shape
+    file.write(b"%d %d\n" % (count, size))
+    for part in row_slices(count, size):
+        numbers = np.ascontiguousarray(dense(vectors.matrix[part]), "<f4")
+        rows = zip(vectors.words[part], numbers.view(f"V{4 * size}").ravel().tolist(), strict=True)
+        file.write(b"".join([b"%b %b\n" % (word_bytes(word), row) for word, row in rows]))

@@ -1,0 +1,76 @@
+"""Reading a vector file of any format from a file, a pipe or a compressed stream."""
+
+import mmap
+import os
+from collections.abc import Iterator
+from functools import partial as bind
+from io import BufferedReader
+from itertools import chain
+
+from wv_cli.base.memory import require_memory
+from wv_cli.base.progress import Advance, stage
+from wv_cli.base.sources import StrPath, is_plain_file, open_bytes, source_name
+from wv_cli.vectors.binary_format import read_binary
+from wv_cli.vectors.collector import Collector
+from wv_cli.vectors.limits import MAX_LINE_BYTES
+from wv_cli.vectors.model_format import read_model
+from wv_cli.vectors.recognition import recognise
+from wv_cli.vectors.tensors import Buffer
+from wv_cli.vectors.text_format import read_text
+from wv_cli.vectors.vectors import Vectors
+
+_BLOCK_BYTES = 1 << 20
+_HEAD_BYTES = 1 << 16
+_PROGRESS_FROM_BYTES = 1 << 27  # smaller files are read before a bar could be seen
+
+
+def _model_bytes(path: StrPath, plain: bool, blocks: Iterator[bytes]) -> Buffer:
+    if plain:
+        with open(path, "rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    data = bytearray()
+    for number, block in enumerate(blocks, 1):
+        if number % 128 == 0:
+            require_memory(256 * _BLOCK_BYTES, "reading more of the model", "use a plain file")
+        data += block
+    return data
+
+
+def _head(stream: BufferedReader) -> bytes:
+    """The start of the file, with at least two whole lines if they are of a sane length."""
+    head = stream.read(_HEAD_BYTES)
+    for _ in range(2 - head.count(b"\n")):
+        head += stream.readline(MAX_LINE_BYTES + 1)
+    return head
+
+
+def _reporting(blocks: Iterator[bytes], advance: Advance) -> Iterator[bytes]:
+    for block in blocks:
+        yield block
+        advance(len(block) / 1e6)
+
+
+def read_vectors(
+    path: StrPath, *, partial: bool = False, limit: int | None = None
+) -> tuple[Vectors, str]:
+    """The vectors and their format's name. Text and binary files are read up to `limit` words."""
+    name = source_name(path)
+    plain = is_plain_file(path)
+    length = os.path.getsize(path) if plain else None
+    with open_bytes(path) as stream:
+        head = _head(stream)
+        rest: Iterator[bytes] = iter(bind(stream.read, _BLOCK_BYTES), b"")
+        if b"\n" not in head and b"\0" not in head and b"\r" in head:  # old Mac line ends
+            head, rest = head.replace(b"\r", b"\n"), (b.replace(b"\r", b"\n") for b in rest)
+        layout = recognise(head, name)
+        blocks = chain([head[layout.start :]], rest)
+        if layout.format == "model":
+            return read_model(_model_bytes(path, plain, blocks), name), layout.format
+        binary = layout.format == "binary"
+        most = None if length is None else length // (layout.size * (4 if binary else 2))
+        rows = Collector(name, layout.size, layout.declared, most, limit)
+        read = bind(read_binary if binary else read_text, rows=rows, partial=partial)
+        if length is not None and length < _PROGRESS_FROM_BYTES:
+            return read(blocks), layout.format
+        with stage("Reading vectors", length and length / 1e6, "MB") as advance:
+            return read(_reporting(blocks, advance)), layout.format

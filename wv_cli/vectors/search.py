@@ -1,0 +1,139 @@
+"""Exact nearest-neighbour search in bounded memory.
+
+A batch of queries meets the candidates one block at a time. Only scores above a query's k-th
+best so far are looked at again, so nearly all of the time goes to matrix products.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.vectors.matrices import (
+    LONGEST,
+    SHORTEST,
+    Rows,
+    dense,
+    inverse,
+    is_sparse,
+    lengths,
+    row_slices,
+    unit_rows,
+)
+from wv_cli.vectors.vectors import Matrix, Vectors, once_per_vectors
+
+RowNumbers = NDArray[np.intp]
+Scores = NDArray[np.floating[Any]]
+Block = slice | RowNumbers
+Among = RowNumbers | None  # the candidates' rows, ascending; None for every word
+
+_TILE_CELLS = 1 << 22
+_MOST_QUERIES = 512
+_LEAST_BLOCK = 4096
+
+
+@once_per_vectors
+def _inverse_lengths(vectors: Vectors) -> NDArray[np.float32] | None:
+    """None if some row is so long or short that float32 products with it are unsafe."""
+    found = lengths(vectors)
+    if ((found > LONGEST) | ((found < SHORTEST) & (found > 0))).any():
+        return None
+    return inverse(found).astype(np.float32)
+
+
+def cosines(vectors: Vectors, queries: Matrix, block: Block) -> Scores:
+    """The (queries, block) dot products of float32 queries with unit rows."""
+    count, size = queries.shape
+    if is_sparse(vectors.matrix):
+        rows = unit_rows(vectors, block)
+        parts = row_slices(count, size, _TILE_CELLS)
+        return np.concatenate([(rows @ dense(queries[part].T)).T for part in parts])
+    factors = _inverse_lengths(vectors)
+    scores: Scores
+    if factors is None or count > size:  # scale whichever is smaller, the rows or the scores
+        scores = queries @ unit_rows(vectors, block).T
+    else:
+        scores = queries @ vectors.matrix[block].T
+        scores *= factors[block]
+    return scores
+
+
+def candidate_count(vectors: Vectors, among: Among) -> int:
+    return len(vectors) if among is None else len(among)
+
+
+def _block_length(vectors: Vectors, k: int, among: Among) -> int:
+    length = max(_LEAST_BLOCK, 64 * k)
+    if not is_sparse(vectors.matrix):
+        length = min(length, 2 * _TILE_CELLS // vectors.matrix.shape[1])
+    return max(1, min(length, candidate_count(vectors, among)))
+
+
+def batches(vectors: Vectors, queries: int, k: int, among: Among) -> Iterator[slice]:
+    """Cut the queries into runs that `best_rows` can take at once."""
+    width = max(_block_length(vectors, k, among), min(k, len(vectors)))
+    if not is_sparse(vectors.matrix):
+        width = max(width, vectors.matrix.shape[1])
+    return row_slices(queries, max(width, _TILE_CELLS // _MOST_QUERIES), _TILE_CELLS)
+
+
+def best_rows(
+    vectors: Vectors, score: Callable[[Block], Scores], queries: int, k: int, among: Among
+) -> tuple[RowNumbers, Scores]:
+    """Each query's `k` best rows and scores (or all, if fewer), best first, ties in file order."""
+    total = candidate_count(vectors, among)
+    k = min(k, total)
+    best = np.full((queries, k), -np.inf, np.float32)
+    places = np.zeros((queries, k), np.intp)
+    for part in row_slices(total, 1, _block_length(vectors, k, among)):
+        scores = score(part if among is None else among[part])
+        width = scores.shape[1]
+        if part.start == 0 and width > k:
+            better = scores >= np.partition(scores, -k, axis=1)[:, -k, None]
+        else:
+            better = scores > best[:, -1:]
+        query, column = np.divmod(np.flatnonzero(better), width)
+        if not len(query):
+            continue
+        # Line the newcomers up behind each query's best, then sort and cut.
+        counts = np.bincount(query, minlength=queries)
+        slot = k + np.arange(len(query)) - (np.cumsum(counts) - counts)[query]
+        merged = np.full((queries, k + counts.max()), -np.inf, np.float32)
+        merged_places = np.zeros(merged.shape, np.intp)
+        merged[:, :k], merged_places[:, :k] = best, places
+        merged[query, slot] = scores[query, column]
+        merged_places[query, slot] = column + part.start
+        order = np.argsort(-merged, axis=1, kind="stable")[:, :k]
+        best = np.take_along_axis(merged, order, axis=1)
+        places = np.take_along_axis(merged_places, order, axis=1)
+    return (places if among is None else among[places]), best
+
+
+def nearest(
+    vectors: Vectors,
+    queries: Matrix,
+    k: int,
+    *,
+    exclude: Sequence[int] | RowNumbers | None = None,
+    among: Rows | None = None,
+) -> Iterator[tuple[RowNumbers, Scores]]:
+    """Yield (rows, cosines), each (batch, k), for successive batches of unit-length queries.
+
+    `exclude` names one row for each query to leave out, usually the query's own. `among` limits
+    the candidates. With too few candidates, k shrinks for every query alike.
+    """
+    allowed = None if among is None else np.unique(np.arange(len(vectors))[among])
+    spare = exclude is not None
+    for part in batches(vectors, queries.shape[0], k + spare, allowed):
+        batch = queries[part].astype(np.float32, copy=False)
+
+        def score(block: Block, batch: Matrix = batch) -> Scores:
+            return cosines(vectors, batch, block)
+
+        rows, scores = best_rows(vectors, score, batch.shape[0], k + spare, allowed)
+        if exclude is not None:
+            unwanted = rows == np.asarray(exclude[part])[:, None]
+            order = np.argsort(unwanted, axis=1, kind="stable")[:, :-1]
+            rows, scores = np.take_along_axis(rows, order, 1), np.take_along_axis(scores, order, 1)
+        yield rows, scores
