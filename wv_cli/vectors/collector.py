@@ -23,6 +23,7 @@ class Collector:
         """`most` rows fit in the file, if its length is known; `limit` words are wanted."""
         self.name, self.size, self.declared, self._limit = name, size, declared, limit
         self.found = 0
+        self.first_line: int | None = None  # while rows are on consecutive lines of text
         self._repeated = 0
         self._words: dict[str, None] = {}
         self._grown = bytearray()  # without a header; the allocator extends it without copying
@@ -38,7 +39,9 @@ class Collector:
 
     def place(self, ahead: int = 0) -> str:
         """Where the next row stands, or the one `ahead` rows after it."""
-        return f"{self.name}, row {self.found + ahead + 1}"
+        row = self.found + ahead
+        line = f" on line {row + self.first_line}" if self.first_line else ""
+        return f"{self.name}, row {row + 1}{line}"
 
     def add(self, words: list[str], rows: NDArray[np.float32]) -> None:
         if not np.isfinite(rows).all():

@@ -65,9 +65,11 @@ def find(vectors: Vectors, word: str) -> int | None:
     return row
 
 
-def unknown_message(vectors: Vectors, word: str) -> str:
+def unknown_message(vectors: Vectors, word: str, suggest: bool = True) -> str:
     """Say that the word is unknown, with close spellings if there are any."""
     shown = word if len(word) <= 80 else word[:80] + "..."
+    if not suggest:
+        return f"'{shown}' is not in the vocabulary"
     close = ", ".join(f"'{spelling}'" for spelling in close_spellings(vectors, word))
     advice = f"did you mean {close}?" if close else "no word is spelled like it"
     return f"'{shown}' is not in the vocabulary; {advice}"

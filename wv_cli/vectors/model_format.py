@@ -1,6 +1,7 @@
 """The model file: weights, words, counts and settings as safetensors. See docs/formats.md."""
 
 import json
+import mmap
 import os
 from collections.abc import Sequence
 from itertools import pairwise
@@ -11,13 +12,15 @@ import numpy as np
 from wv_cli.base.errors import DataError
 from wv_cli.base.words import word_bytes, word_text
 from wv_cli.vectors.limits import MAX_WORDS
-from wv_cli.vectors.matrices import is_sparse, lengths
+from wv_cli.vectors.matrices import is_sparse, lengths, row_slices
 from wv_cli.vectors.tensors import Buffer, Tensors, read_header, read_tensors, write_tensors
-from wv_cli.vectors.vectors import Matrix, Vectors, Weights, from_weights, weights_of
+from wv_cli.vectors.vectors import Matrix, Vectors, Weights, backed_by, from_weights, weights_of
 
 VERSION = 1
 _KEY = "wv"  # the only metadata key
 _EXTRA = "extra."
+# What JSON of the wrong shape raises, wherever it is first used.
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 def _word_tensors(name: str, words: Sequence[str]) -> Tensors:
@@ -73,7 +76,7 @@ def _require(holds: Any, problem: str) -> None:
 def _read_words(tensors: Tensors, name: str) -> list[str]:
     data, offsets = tensors.pop(name), tensors.pop(f"{name}.offsets")
     _require(
-        (data.dtype, data.ndim, offsets.dtype, offsets.ndim) == (np.uint8, 1, np.int64, 1)
+        (data.dtype.str, data.ndim, offsets.dtype.str, offsets.ndim) == ("|u1", 1, "<i8", 1)
         and (offsets[0], offsets[-1]) == (0, len(data))
         and (offsets[:-1] <= offsets[1:]).all(),
         f"the offsets of its {name} are wrong",
@@ -119,7 +122,7 @@ def _read_weights(tensors: Tensors, about: dict[str, Any]) -> Weights:
     _require(c is None or c.shape == expected, "its context vectors have the wrong shape")
     counts = tensors.pop("counts", None)
     _require(
-        counts is None or (counts.dtype, counts.shape) == (np.int64, (len(words),)),
+        counts is None or (counts.dtype.str, counts.shape) == ("<i8", (len(words),)),
         "it lacks one count for each word",
     )
     _require(all(name.startswith(_EXTRA) for name in tensors), "it holds an unknown array")
@@ -148,6 +151,20 @@ def _read_about(header: dict[str, Any], name: str) -> dict[str, Any]:
     return about
 
 
+def _chosen_vectors(weights: Weights, settings: dict[str, Any], buffer: Buffer) -> Vectors:
+    """As `from_weights`, but adding W and C leaves only their sum in memory, not all three."""
+    if settings.get("vectors") != "w+c" or weights.c is None or is_sparse(weights.w):
+        return from_weights(weights, settings)
+    total = np.empty(weights.w.shape, np.float32)
+    for part in row_slices(len(total), total.shape[1], 1 << 21):
+        total[part] = weights.w[part] + weights.c[part]
+        if isinstance(buffer, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            buffer.madvise(mmap.MADV_DONTNEED)
+    return backed_by(
+        weights, Vectors(weights.words, total, counts=weights.counts, settings=settings)
+    )
+
+
 def read_model(buffer: Buffer, name: str) -> Vectors:
     try:
         header, start = read_header(buffer)
@@ -159,15 +176,11 @@ def read_model(buffer: Buffer, name: str) -> Vectors:
     try:
         weights = _read_weights(read_tensors(buffer, header, start), about)
         with np.errstate(all="ignore"):
-            vectors = from_weights(weights, about["settings"])
+            vectors = _chosen_vectors(weights, about["settings"], buffer)
         lengths(vectors)  # refuses nan and inf; every query needs the lengths anyway
     except _DAMAGE as error:
         raise _damaged(name, error) from error
     return vectors
-
-
-# What JSON of the wrong shape raises, wherever it is first used.
-_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 def _damaged(name: str, error: Exception) -> DataError:

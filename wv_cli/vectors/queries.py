@@ -105,13 +105,13 @@ class _Sum:
         self._vectors = vectors
         sums = _sums(vectors, queries)
         scale = (inverse(row_lengths(sums)) if as_cosine else np.ones(len(queries)))[:, None]
+        self._sums = sums.multiply(scale).tocsr() if is_sparse(sums) else sums * scale
+        self._probes, self._mix = self._sums.astype(np.float32), None
         if is_sparse(sums):
-            # Sparse products are dear, and questions share words: one product for each word.
+            # Sparse products are dear, and analogy questions share their words.
             terms, signs = _signs(queries)
-            self._probes, self._mix = unit_rows(vectors, terms), signs.multiply(scale).tocsr()
-        else:
-            self._sums = sums * scale
-            self._probes, self._mix = self._sums.astype(np.float32), None
+            if len(terms) < len(queries):
+                self._probes, self._mix = unit_rows(vectors, terms), signs.multiply(scale).tocsr()
 
     def __call__(self, block: Block) -> Scores:
         scores = cosines(self._vectors, self._probes, block)

@@ -69,6 +69,8 @@ def read_vectors(
         binary = layout.format == "binary"
         most = None if length is None else length // (layout.size * (4 if binary else 2))
         rows = Collector(name, layout.size, layout.declared, most, limit)
+        if layout.format == "text":
+            rows.first_line = head.count(b"\n", 0, layout.start) + 1
         read = bind(read_binary if binary else read_text, rows=rows, partial=partial)
         if length is not None and length < _PROGRESS_FROM_BYTES:
             return read(blocks), layout.format

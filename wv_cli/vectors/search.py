@@ -45,12 +45,13 @@ def _inverse_lengths(vectors: Vectors) -> NDArray[np.float32] | None:
 def cosines(vectors: Vectors, queries: Matrix, block: Block) -> Scores:
     """The (queries, block) dot products of float32 queries with unit rows."""
     count, size = queries.shape
+    scores: Scores
     if is_sparse(vectors.matrix):
         rows = unit_rows(vectors, block)
         parts = row_slices(count, size, _TILE_CELLS)
-        return np.concatenate([(rows @ dense(queries[part].T)).T for part in parts])
+        scores = np.concatenate([(rows @ dense(queries[part].T)).T for part in parts])
+        return scores
     factors = _inverse_lengths(vectors)
-    scores: Scores
     if factors is None or count > size:  # scale whichever is smaller, the rows or the scores
         scores = queries @ unit_rows(vectors, block).T
     else:

@@ -73,7 +73,10 @@ def _whole_lines(blocks: Iterable[bytes], rows: Collector) -> Iterator[tuple[lis
     rest = b""
     for block in blocks:
         *lines, rest = (rest + block).split(b"\n")
-        if filled := list(filter(None, [line.rstrip(_PADDING) for line in lines])):
+        filled = list(filter(None, [line.rstrip(_PADDING) for line in lines]))
+        if len(filled) < len(lines):
+            rows.first_line = None
+        if filled:
             yield filled, True
         if len(rest) > MAX_LINE_BYTES:
             raise DataError(f"{rows.place()} is over {MAX_LINE_BYTES:,} bytes long; check the file")

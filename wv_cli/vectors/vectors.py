@@ -132,6 +132,10 @@ def from_weights(weights: Weights, settings: Mapping[str, Any]) -> Vectors:
     else:
         matrix = weights.w if role == "w" else weights.c if role == "c" else weights.w + weights.c
         vectors = Vectors(weights.words, matrix, counts=weights.counts, settings=settings)
+    return backed_by(weights, vectors)
+
+
+def backed_by(weights: Weights, vectors: Vectors) -> Vectors:
     vectors._weights = weights
     return vectors
 

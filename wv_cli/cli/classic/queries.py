@@ -1,0 +1,156 @@
+"""The C programs `distance`, `word-analogy` and `compute-accuracy`, with their exact output."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, takewhile
+
+from wv_cli.analysis.evaluation import Tally, Vocabulary, tally
+from wv_cli.analysis.evaluation_files import Section
+from wv_cli.base.errors import OptionError
+from wv_cli.base.output import open_output
+from wv_cli.base.progress import log
+from wv_cli.base.sources import STANDARD_STREAM
+from wv_cli.base.words import word_bytes, word_text
+from wv_cli.cli.asking import waiting_lines
+from wv_cli.vectors.lookup import find
+from wv_cli.vectors.matrices import lengths
+from wv_cli.vectors.queries import Answer, Query, neighbours, sum_length
+from wv_cli.vectors.reading import read_vectors
+from wv_cli.vectors.vectors import Vectors
+
+_ROWS_SHOWN = 40
+_MISSING_FILE = 255
+
+
+def _say(text: str | bytes) -> None:
+    with open_output(STANDARD_STREAM) as file:
+        file.write(word_bytes(text) if isinstance(text, str) else text)
+
+
+def _run(arguments: Sequence[str], usage: str, most: int, work: Callable[[], None]) -> int:
+    if not arguments or arguments[0] in ("-h", "--help"):
+        _say(f"Usage: wv classic {usage}\nFILE holds word vectors in any format that wv reads\n")
+        return 0
+    if len(arguments) > most:
+        raise OptionError(f"'{arguments[most]}' is one argument too many; use: {usage}")
+    if arguments[0] == STANDARD_STREAM:
+        raise OptionError("queries come from standard input, so FILE cannot; name a file")
+    if not os.path.exists(arguments[0]):
+        _say("Input file not found\n")
+        log.error("cannot read %s: no such file; check the path", arguments[0])
+        return _MISSING_FILE
+    work()
+    return 0
+
+
+def _words(line: str) -> list[str]:
+    return re.findall(r"[^ \t]+", line)
+
+
+def _prompted(prompt: str) -> Iterator[list[str]]:
+    _say(prompt)
+    for line in chain.from_iterable(waiting_lines()):
+        if line == "EXIT":
+            return
+        yield _words(line)
+        _say(prompt)
+
+
+def _positions(vectors: Vectors, words: Sequence[str], unknown: int) -> list[int] | None:
+    rows = []
+    for word in words:
+        row = find(vectors, word)
+        _say(f"\nWord: {word}  Position in vocabulary: {unknown if row is None else row}\n")
+        if row is None:
+            _say("Out of dictionary word!\n")
+            return None
+        rows.append(row)
+    return rows
+
+
+def _show_nearest(vectors: Vectors, query: Query, heading: str, above: float) -> None:
+    if not lengths(vectors)[list(query.rows)].all() or not sum_length(vectors, query):
+        _say("Zero vector: it has no neighbours!\n")
+        return
+    _say(f"\n{'':46}Word{heading}\n{'-' * 72}\n")
+    answer = neighbours(vectors, [query], _ROWS_SHOWN)[0]
+    rows = [(word_bytes(vectors.words[row]), cosine) for row, cosine in answer if cosine > above]
+    _say(b"".join(b"%50b\t\t%f\n" % row for row in rows))
+
+
+def distance(arguments: list[str]) -> int:
+    def work() -> None:
+        vectors, _ = read_vectors(arguments[0])
+        for words in _prompted("Enter word or sentence (EXIT to break): "):
+            if rows := _positions(vectors, words, unknown=-1):
+                _show_nearest(vectors, Query(tuple(rows)), f"{'':7}Cosine distance", above=-2)
+
+    return _run(arguments, "distance FILE", 1, work)
+
+
+def word_analogy(arguments: list[str]) -> int:
+    def work() -> None:
+        vectors, _ = read_vectors(arguments[0])
+        for words in _prompted("Enter three words (EXIT to break): "):
+            if len(words) != 3:
+                start = f"{'Only ' if len(words) < 3 else ''}{len(words)} words were entered.."
+                _say(f"{start} exactly three are needed: A is to B as C is to ?\n")
+            elif rows := _positions(vectors, words, unknown=0):
+                a, b, c = rows
+                _show_nearest(vectors, Query((b, c), (a,)), f"{'':14}Distance", above=0)
+
+    return _run(arguments, "word-analogy FILE", 1, work)
+
+
+def _sections() -> list[Section]:
+    sections = [Section("", [])]
+    lines = map(_words, chain.from_iterable(waiting_lines()))
+    for number, words in enumerate(takewhile(lambda words: words != ["EXIT"], lines), 1):
+        if words[:1] == [":"]:
+            sections.append(Section(" ".join(words[1:]), []))
+        elif len(words) == 4:
+            sections[-1].questions.append(words)
+        elif words:
+            log.warning("skipped line %d of the questions: it is not four words", number)
+    return sections if sections[0].questions else sections[1:]
+
+
+def _ascii_upper(word: str) -> str:
+    return word_text(word_bytes(word).upper())
+
+
+def _best_if_positive(answer: Answer, keys: Sequence[str], given: Sequence[str]) -> str | None:
+    return keys[answer[0][0]] if answer and answer[0][1] > 0 else None
+
+
+def _print_accuracy(vocabulary: Vocabulary) -> None:
+    semantic = syntactic = Tally()
+    for section in _sections():
+        part = tally(vocabulary, section, _best_if_positive)
+        if section.name.startswith("gram"):
+            syntactic += part
+        else:
+            semantic += part
+        _say(
+            f"{section.name}:\n"
+            f"ACCURACY TOP1: {100 * part.accuracy:.2f} %  ({part.correct} / {part.covered})\n"
+            f"Total accuracy: {100 * (semantic + syntactic).accuracy:.2f} %   "
+            f"Semantic accuracy: {100 * semantic.accuracy:.2f} %   "
+            f"Syntactic accuracy: {100 * syntactic.accuracy:.2f} % \n"
+        )
+    whole = semantic + syntactic
+    share = 100 * whole.covered / max(whole.total, 1)
+    _say(f"Questions seen / total: {whole.covered} {whole.total}   {share:.2f} % \n")
+
+
+def compute_accuracy(arguments: list[str]) -> int:
+    def work() -> None:
+        threshold = arguments[1] if len(arguments) > 1 else "0"
+        if not re.fullmatch("[0-9]{1,18}", threshold):
+            raise OptionError(f"the threshold '{threshold}' is not a count of words; 0 means all")
+        top = int(threshold) or None
+        vectors, _ = read_vectors(arguments[0], limit=top)
+        _print_accuracy(Vocabulary(vectors, top, _ascii_upper))
+
+    return _run(arguments, "compute-accuracy FILE [THRESHOLD] < QUESTIONS", 2, work)

@@ -1,0 +1,108 @@
+"""`wv export`."""
+
+from typing import Annotated, Literal
+
+from typer import Option
+
+from wv_cli.base.errors import OptionError
+from wv_cli.base.output import check_output
+from wv_cli.base.sources import STANDARD_STREAM, check_encoding, expand_sources, source_name
+from wv_cli.cli.options import Quiet, VectorsPath
+from wv_cli.cli.query_options import Partial
+
+
+def export_command(
+    path: VectorsPath,
+    output: Annotated[
+        str, Option("--output", "-o", metavar="OUT", help="Where to write; - for stdout.")
+    ],
+    format: Annotated[
+        Literal["text", "binary", "glove", "npy", "projector", "model"] | None,
+        Option(help="By default the name decides: .bin, .safetensors, .npy, else text."),
+    ] = None,
+    role: Annotated[
+        Literal["w", "c", "w+c"] | None,
+        Option("--vectors", help="A model file's target vectors, context vectors or their sum."),
+    ] = None,
+    align_to: Annotated[
+        str | None, Option(metavar="MODEL", help="Rotate the vectors into this model's space.")
+    ] = None,
+    top: Annotated[int | None, Option(min=1, metavar="N", help="Keep the first N words.")] = None,
+    words: Annotated[
+        str | None, Option(metavar="FILE", help="Keep these words, one on each line, in order.")
+    ] = None,
+    rename_spaced: Annotated[
+        bool, Option("--rename-spaced", help="Put _ for each space inside a word.")
+    ] = False,
+    drop_spaced: Annotated[
+        bool, Option("--drop-spaced", help="Leave out words that hold a space.")
+    ] = False,
+    center: Annotated[bool, Option("--center", help="Subtract the mean vector.")] = False,
+    all_but_the_top: Annotated[
+        int | None,
+        Option(min=0, metavar="D", help="Centre, then remove the top D principal directions."),
+    ] = None,
+    normalize: Annotated[bool, Option("--normalize", help="Scale vectors to length 1.")] = False,
+    classes: Annotated[
+        int | None,
+        Option(min=1, metavar="K", help="Write 'word class' rows, by k-means, instead of vectors."),
+    ] = None,
+    encoding: Annotated[str, Option(metavar="NAME", help="Encoding of --words.")] = "utf-8",
+    partial: Partial = False,
+    quiet: Quiet = False,
+) -> None:
+    """Convert, trim or post-process vectors. Steps run in the order of the options below.
+
+    \b
+    Example:
+      wv export vectors.bin -o vectors.txt
+      wv export vectors.bin -o small.npy --top 100 --normalize
+      wv export vectors.bin -o classes.txt --classes 10
+    """
+    import numpy as np
+
+    from wv_cli.vectors import transforms
+    from wv_cli.vectors.files import check_vector_output, format_for, load, save
+    from wv_cli.vectors.reading import read_vectors
+    from wv_cli.vectors.word_lists import listed_rows
+
+    if rename_spaced and drop_spaced:
+        raise OptionError("choose one of --rename-spaced and --drop-spaced")
+    if classes and (format or format_for(output) != "text"):
+        raise OptionError("--classes writes 'word class' text; drop --format, and name a .txt file")
+    others = [file for file in (words, align_to) if file is not None]
+    if [path, *others].count(STANDARD_STREAM) > 1:
+        raise OptionError("only one input can come from standard input (-); name the others")
+    check_encoding(encoding)
+    expand_sources(others)
+    if classes:
+        check_output(output, [path, *others])
+    else:  # vectors may replace the file that they came from
+        check_vector_output(output, format, others)
+
+    limit = min(top, 2**31) if top and not others else None
+    vectors, _ = read_vectors(path, partial=partial, limit=limit)
+    if role:
+        vectors = transforms.with_role(vectors, role, source_name(path))
+    if align_to is not None:
+        from wv_cli.analysis.alignment import align
+
+        vectors = align(vectors, load(align_to))
+    end = min(top or len(vectors), len(vectors))
+    if words is not None:
+        rows = listed_rows(vectors, words, encoding)
+        vectors = transforms.subset(vectors, rows[rows < end])
+    elif end < len(vectors):
+        vectors = transforms.subset(vectors, np.arange(end))
+    if rename_spaced or drop_spaced:
+        vectors = transforms.without_spaced_words(vectors, rename=rename_spaced)
+    if center or all_but_the_top is not None:
+        vectors = transforms.centered(vectors, all_but_the_top or 0)
+    if normalize:
+        vectors = transforms.normalized(vectors)
+    if classes:
+        from wv_cli.analysis.clusters import save_classes
+
+        save_classes(vectors, classes, output)
+    else:
+        save(vectors, output, format)

@@ -1,0 +1,36 @@
+"""`wv info`."""
+
+import json
+from typing import Any
+
+from wv_cli.base.output import open_output
+from wv_cli.base.sources import STANDARD_STREAM
+from wv_cli.cli.options import AsJson, Quiet, VectorsPath
+from wv_cli.cli.query_options import Partial
+from wv_cli.cli.rows import print_rows
+
+
+def _shown(value: Any) -> str:
+    return value if isinstance(value, str) and value.isprintable() else json.dumps(value)
+
+
+def info_command(
+    path: VectorsPath, partial: Partial = False, as_json: AsJson = False, quiet: Quiet = False
+) -> None:
+    """Describe a vector file: its format, words and size, and the settings that made it.
+
+    \b
+    Example:
+      wv info vectors.bin
+    """
+    from wv_cli.vectors.description import describe
+    from wv_cli.vectors.reading import read_vectors
+
+    facts = describe(*read_vectors(path, partial=partial)).items()
+    # Settings are not scores: six decimals would turn a rate of 1e-7 into 0.
+    if as_json:
+        with open_output(STANDARD_STREAM) as file:
+            for key, value in facts:
+                file.write(json.dumps({"key": key, "value": value}).encode() + b"\n")
+    else:
+        print_rows(("key", "value"), [(_shown(key), _shown(value)) for key, value in facts])

@@ -1,0 +1,27 @@
+"""What there is to say about a vector file."""
+
+from typing import Any
+
+from wv_cli.vectors.matrices import is_sparse
+from wv_cli.vectors.vectors import Vectors, weights_of
+
+
+def describe(vectors: Vectors, format: str) -> dict[str, Any]:
+    facts: dict[str, Any] = {
+        "format": format,
+        "words": len(vectors),
+        "size": int(vectors.matrix.shape[1]),
+    }
+    if is_sparse(vectors.matrix):
+        facts["nonzero"] = int(vectors.matrix.nnz)
+    if vectors.counts is not None:
+        facts["tokens"] = sum(vectors.counts.tolist())
+    if weights := weights_of(vectors):
+        if weights.c is not None:
+            facts["matrices"] = "w c"
+        if weights.context_words is not None:
+            facts["contexts"] = len(weights.context_words)
+    for key, value in vectors.settings.items():
+        if value is not None:
+            facts.setdefault(key, value)
+    return facts

@@ -1,0 +1,109 @@
+"""Choosing, trimming and post-processing vectors. Each function returns new `Vectors`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from wv_cli.base.errors import DataError, OptionError
+from wv_cli.base.memory import require_memory
+from wv_cli.base.progress import log
+from wv_cli.vectors.matrices import check_densifiable, dense, row_slices, unit_rows
+from wv_cli.vectors.search import RowNumbers
+from wv_cli.vectors.vectors import Matrix, Role, Vectors, Weights, from_weights, weights_of
+
+_SPACING = re.compile("[ \n\0]")
+
+
+def with_role(vectors: Vectors, role: Role, name: str) -> Vectors:
+    """The model's target vectors, its context vectors or their sum."""
+    current = vectors.settings.get("vectors") or "w"
+    if role == current:
+        return vectors
+    weights = weights_of(vectors)
+    if weights is None or weights.c is None:
+        raise DataError(
+            f"{name} holds one matrix ({current}), so --vectors {role} cannot be had; use a "
+            ".safetensors file straight from training a model with context vectors"
+        )
+    if role == "w+c" and weights.context_words is not None:
+        raise DataError(
+            f"the contexts of {name} are a vocabulary of their own, so they cannot be added to "
+            "its words; choose --vectors w or c"
+        )
+    return from_weights(weights, vectors.settings | {"vectors": role})
+
+
+def subset(vectors: Vectors, rows: RowNumbers, words: Sequence[str] | None = None) -> Vectors:
+    """These rows, perhaps under new names. Context vectors stay; training state does not."""
+    if not len(rows):
+        raise DataError("no words are left to write; choose more")
+    words = words or [vectors.words[row] for row in rows.tolist()]
+    chosen = slice(len(rows)) if np.array_equal(rows, np.arange(len(rows))) else rows
+    old = weights_of(vectors) or Weights(vectors.words, vectors.counts, vectors.matrix)
+    if old.context_words is not None and vectors.words is old.context_words:
+        new = replace(old, c=vectors.matrix[chosen], context_words=words, extra={}, run={})
+    else:
+        w, c = old.w[chosen], old.c
+        if c is not None and old.context_words is None:
+            c = w if c is old.w else c[chosen]
+        counts = None if old.counts is None else old.counts[chosen]
+        new = Weights(words, counts, w, c, old.context_words)
+    return from_weights(new, vectors.settings)
+
+
+def without_spaced_words(vectors: Vectors, *, rename: bool) -> Vectors:
+    """Drop the words that hold a space or line break, or put `_` in its place."""
+    taken = set(vectors.words)
+    kept: dict[str, int] = {}
+    for row, word in enumerate(vectors.words):
+        new = _SPACING.sub("_", word)
+        if new == word or (rename and new not in taken):
+            kept.setdefault(new, row)
+    if dropped := len(vectors) - len(kept):
+        reason = "whose new name was taken" if rename else "with a space"
+        log.warning("dropped %d %s %s", dropped, "word" if dropped == 1 else "words", reason)
+    return subset(vectors, np.array(list(kept.values()), np.intp), list(kept))
+
+
+def _derived(vectors: Vectors, matrix: Matrix, **steps: Any) -> Vectors:
+    return Vectors(vectors.words, matrix, counts=vectors.counts, settings=vectors.settings | steps)
+
+
+def normalized(vectors: Vectors) -> Vectors:
+    return _derived(vectors, unit_rows(vectors), normalize=True)
+
+
+def _principal_directions(matrix: Any, mean: Any, count: int) -> Any:
+    rows, size = matrix.shape
+    require_memory(32 * size * min(rows, size), "--all-but-the-top", "use smaller vectors")
+    if rows < size:
+        return np.linalg.svd(matrix - mean, full_matrices=False).Vh[:count]
+    scatter = np.zeros((size, size))
+    for part in row_slices(rows, size, 1 << 20):
+        block = matrix[part] - mean
+        scatter += block.T @ block
+    return np.linalg.eigh(scatter).eigenvectors[:, -count:].T
+
+
+def centered(vectors: Vectors, directions: int = 0) -> Vectors:
+    """Subtract the mean row, then the top principal directions (Mu and Viswanath 2018)."""
+    rows, size = vectors.matrix.shape
+    if directions and directions >= min(rows - 1, size):
+        raise OptionError(
+            f"--all-but-the-top {directions} would leave nothing of {rows} words of size {size}; "
+            "about one direction for each 100 of size is usual"
+        )
+    check_densifiable(vectors.matrix, "centring")
+    matrix = dense(vectors.matrix)
+    mean = matrix.mean(axis=0, dtype=np.float64)
+    top = _principal_directions(matrix, mean, directions) if directions else np.empty((0, size))
+    result = np.empty(matrix.shape, np.float32)
+    for part in row_slices(rows, size):
+        block = matrix[part] - mean
+        with np.errstate(over="ignore"):  # saving refuses the inf, by its row
+            result[part] = block - block @ top.T @ top
+    steps = {"all_but_the_top": directions} if directions else {}
+    return _derived(vectors, result, center=True, **steps)
