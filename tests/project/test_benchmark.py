@@ -1,0 +1,58 @@
+"""The benchmark's own arithmetic and checks. Nothing here depends on how fast anything is."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from benchmarks.bench import Bench
+from benchmarks.peak import pairs_per_epoch
+from benchmarks.process import Failed, run_once, run_warm
+
+CHECKOUT = Path(__file__).parents[2]
+
+
+def test_peak_memory_is_the_programs_own():
+    ballast = b"x" * (200 * 2**20)
+    assert run_once([sys.executable, "-c", "pass"]).mib < 50
+    assert 200 < run_once([sys.executable, "-c", f"b'x' * {len(ballast)}"]).mib < 250
+
+
+def test_a_failed_program_gives_no_figure():
+    with pytest.raises(Failed, match="status 3: no luck"):
+        run_once(["sh", "-c", "echo no luck >&2; exit 3"])
+
+
+def test_a_run_that_compiles_gives_no_figure():
+    with pytest.raises(Failed, match="compiled twice"):
+        run_warm(["sh", "-c", "echo Compiling for this CPU. >&2"])
+
+
+def test_runs_are_shared_between_sections(tmp_path):
+    bench = Bench(tmp_path, threads=2, runs=3, peer_runs=1, big_words=1)
+    command = ["sh", "-c", f"echo run >> {tmp_path}/log"]
+    counted = [bench.measure_peer(command), bench.measure(command), bench.measure(command)]
+    assert [run.runs for run in counted] == [1, 3, 3]
+    assert (tmp_path / "log").read_text() == "run\n" * 3
+
+
+def test_pairs_are_counted_by_the_chance_that_the_window_reaches(tmp_path):
+    corpus = tmp_path / "corpus.txt"
+    corpus.write_text("rare " + "a b c\n" * 5)
+    # Each line has four pairs at distance 1, and two at distance 2, which 4 radii in 5 reach.
+    assert pairs_per_epoch(corpus, sample=1) == pytest.approx(5 * (4 + 2 * 0.8))
+
+
+def test_a_failing_section_does_not_stop_the_next(tmp_path):
+    (tmp_path / "empty.txt").touch()
+    sections = ["queries", "big-queries", "--big-words", "50", "--runs", "1"]
+    done = subprocess.run(
+        [sys.executable, "-m", "benchmarks", tmp_path / "empty.txt", *sections],
+        cwd=CHECKOUT,
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stderr) == (1, "error: these sections failed: queries\n")
+    assert "FAILED: `wv train" in done.stdout
+    assert "| wv, 50 × 300, `.safetensors` | 1 |" in done.stdout
