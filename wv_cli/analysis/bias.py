@@ -1,0 +1,113 @@
+"""Association scores over unit rows: relative norm distance and WEAT."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from math import comb
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+MOST_EXACT_SPLITS = 200_000  # covers ten words against ten
+_CELLS_PER_BATCH = 1 << 20
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Resampling:
+    count: int
+    confidence: float
+    seed: int
+
+    def batches(self, width: int) -> Iterator[tuple[np.random.Generator, int]]:
+        """The generator and sizes that add up to `count`. Every model gets the same draws."""
+        generator = np.random.default_rng(self.seed)
+        step = max(_CELLS_PER_BATCH // width, 1)
+        for done in range(0, self.count, step):
+            yield generator, min(step, self.count - done)
+
+    def interval(self, estimates: list[Floats]) -> tuple[float, float]:
+        tail = (1 - self.confidence) / 2
+        low, high = np.quantile(np.concatenate(estimates), [tail, 1 - tail])
+        return float(low), float(high)
+
+
+@dataclass(frozen=True)
+class Bias:
+    """One model's result."""
+
+    scores: Floats  # one for each word; for WEAT, the first list and then the second
+    estimate: float  # their mean, or WEAT's effect size
+    interval: tuple[float, float]
+    statistics: dict[str, float | int]
+
+
+def relative_norm_distance(
+    words: Floats, group_a: Floats, group_b: Floats, resampling: Resampling
+) -> Bias:
+    """‖v − mean(A)‖ − ‖v − mean(B)‖ for each word v: negative is nearer A (Garg et al. 2018)."""
+    to_a, to_b = (np.linalg.norm(words - g.mean(axis=0), axis=1) for g in (group_a, group_b))
+    scores = to_a - to_b
+    count, mean = len(scores), float(scores.mean())
+    low, high = resampling.interval(
+        [rng.choice(scores, (size, count)).mean(axis=1) for rng, size in resampling.batches(count)]
+    )
+    statistics = {"mean": mean, "ci_low": low, "ci_high": high, "words": count}
+    return Bias(scores, mean, (low, high), statistics)
+
+
+def _effect_size(x: Floats, y: Floats) -> Floats:
+    """(mean x − mean y) / sample deviation of both, along the last axis; 0 if all are equal."""
+    deviation = np.concatenate([x, y], axis=-1).std(axis=-1, ddof=1)
+    difference = x.mean(axis=-1) - y.mean(axis=-1)
+    return np.asarray(difference / np.where(deviation > _ROUNDING, deviation, np.inf))
+
+
+def _p_value(scores: Floats, first: int, resampling: Resampling) -> tuple[float, int]:
+    """The share of splits whose statistic reaches the observed one, and how many were tried."""
+    count = len(scores)
+    if 2 * first > count:  # the same test, by the shorter list
+        return _p_value(-scores[::-1], count - first, resampling)
+    # S = 2·Σx − Σ(x and y), so the first list's sum decides.
+    to_reach = scores[:first].sum() - _ROUNDING
+    if (splits := comb(count, first)) <= MOST_EXACT_SPLITS:
+        sums = map(sum, combinations(scores.tolist(), first))
+        return float((np.fromiter(sums, float) >= to_reach).mean()), splits
+    hits = 0
+    for rng, size in resampling.batches(count):
+        shuffled = rng.permuted(np.tile(scores, (size, 1)), axis=1)
+        hits += int((shuffled[:, :first].sum(axis=1) >= to_reach).sum())
+    return (hits + 1) / (resampling.count + 1), resampling.count
+
+
+def weat(
+    words: Floats, words_b: Floats, group_a: Floats, group_b: Floats, resampling: Resampling
+) -> Bias:
+    """Whether `words` lean to A, against B, more than `words_b` do (Caliskan et al. 2017).
+
+    A word's score is its mean cosine with A less its mean cosine with B: positive is nearer A.
+    """
+    direction = group_a.mean(axis=0) - group_b.mean(axis=0)
+    x, y = words @ direction, words_b @ direction
+    scores = np.concatenate([x, y])
+    effect = float(_effect_size(x, y))
+    p_value, permutations = _p_value(scores, len(x), resampling)
+    low, high = resampling.interval(
+        [
+            _effect_size(rng.choice(x, (size, len(x))), rng.choice(y, (size, len(y))))
+            for rng, size in resampling.batches(len(scores))
+        ]
+    )
+    statistics = {
+        "test_statistic": float(x.sum() - y.sum()),
+        "effect_size": effect,
+        "ci_low": low,
+        "ci_high": high,
+        "p_value": p_value,
+        "permutations": permutations,
+        "words": len(x),
+        "words_b": len(y),
+    }
+    return Bias(scores, effect, (low, high), statistics)

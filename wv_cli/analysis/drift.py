@@ -1,0 +1,118 @@
+"""Ranking words by how far their meaning moved between models."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.analysis.alignment import rotations, shared_rows, why_not_alignable
+from wv_cli.analysis.series import above_floor
+from wv_cli.base.errors import DataError
+from wv_cli.base.progress import log, stage
+from wv_cli.vectors.matrices import row_slices, unit_rows
+from wv_cli.vectors.search import nearest
+from wv_cli.vectors.vectors import Vectors
+
+Method = Literal["procrustes", "overlap"]
+SharedRows = NDArray[np.intp]  # (models, words)
+Floats = NDArray[np.float64]
+
+_LEAST_DEFAULT_TOP, _MOST_DEFAULT_TOP = 1000, 10_000
+_MOST_DEFAULT_NEIGHBOURS = 1000
+_NEIGHBOURS_PER_BATCH = 1 << 18
+
+
+def default_top(models: Sequence[Vectors]) -> int:
+    """A quarter of the vocabulary: by Zipf's law, words with several times the lowest count."""
+    return min(max(min(map(len, models)) // 4, _LEAST_DEFAULT_TOP), _MOST_DEFAULT_TOP)
+
+
+def displacement(models: Sequence[Vectors], rows: SharedRows) -> Floats:
+    """1 − cosine between each word's first vector and its farthest aligned one (HistWords)."""
+    turns = rotations(models)
+    scores = np.zeros(rows.shape[1])
+    for part in row_slices(len(scores), len(turns[0])):
+        first = unit_rows(models[0], rows[0, part])
+        for model, own, turn in zip(models[1:], rows[1:], turns[1:], strict=True):
+            # For unit vectors this equals 1 − cosine, and it is precise near zero.
+            moved = ((unit_rows(model, own[part]) @ turn - first) ** 2).sum(axis=1) / 2
+            scores[part] = np.maximum(scores[part], moved)
+    return scores
+
+
+def _neighbourhoods(model: Vectors, rows: NDArray[np.intp], k: int) -> Iterator[NDArray[np.intp]]:
+    """Batches of each word's `k` nearest among `rows`, as positions in `rows`."""
+    # In the first model's order, so that every model breaks ties alike.
+    shared = Vectors([""] * len(rows), unit_rows(model, rows))
+    positions = np.arange(len(rows))
+    for part in row_slices(len(rows), k, _NEIGHBOURS_PER_BATCH):
+        found = nearest(shared, shared.matrix[part], k, exclude=positions[part])
+        yield np.concatenate([neighbours for neighbours, _ in found])
+
+
+def overlap(models: Sequence[Vectors], rows: SharedRows, k: int | None) -> Floats:
+    """−(how many of its `k` first neighbours a word keeps), at its worst (Gonen et al. 2020)."""
+    count = rows.shape[1]
+    if count < 3:
+        raise DataError(f"neighbour overlap needs three shared words or more, not {count}")
+    if k is None:
+        k = min(max(count // 10, 1), _MOST_DEFAULT_NEIGHBOURS)
+    if k >= count - 1:
+        raise DataError(
+            f"among {count} words, each has the same {count - 1} neighbours in every model; "
+            f"give --neighbours below {count - 1}"
+        )
+    log.info("comparing the %d nearest neighbours of each", k)
+    searches = [_neighbourhoods(model, own, k) for model, own in zip(models, rows, strict=True)]
+    kept = []
+    with stage("Comparing neighbours", count) as advance:
+        for first, *later in zip(*searches, strict=True):
+            # A neighbour in both lists shows as a repeat in their sorted union.
+            unions = (np.sort(np.hstack([first, other]), axis=1) for other in later)
+            kept.append(np.min([(np.diff(union) == 0).sum(axis=1) for union in unions], axis=0))
+            advance(len(first))
+    return -np.concatenate(kept).astype(np.float64)
+
+
+def _choose_method(models: Sequence[Vectors], method: Method | None) -> Method:
+    reason = why_not_alignable(models)
+    if reason and method == "procrustes":
+        raise DataError(f"{reason}; use --method overlap, which needs no alignment")
+    if reason and method is None:
+        log.warning("%s, so the scores are by --method overlap", reason)
+    return method or ("overlap" if reason else "procrustes")
+
+
+def rank_drift(
+    models: Sequence[Vectors],
+    paths: Sequence[str],
+    *,
+    method: Method | None = None,
+    top: int | None = None,
+    min_count: int | None = None,
+    neighbours: int | None = None,
+) -> list[tuple[str, float]]:
+    """The words above the frequency floor in every model, with their scores, largest first."""
+    method = _choose_method(models, method)
+    if top is None and min_count is None:
+        top = default_top(models)
+    shared = shared_rows(models)
+    frequent = [
+        above_floor(model, path, top, min_count)[own]
+        for model, path, own in zip(models, paths, shared, strict=True)
+    ]
+    rows = shared[:, np.all(frequent, axis=0)]
+    if not rows.size:
+        raise DataError(
+            f"none of the {shared.shape[1]:,} shared words is above the frequency floor in every "
+            "model; raise --top or lower --min-count"
+        )
+    floor = f"--top {top}" if min_count is None else f"--min-count {min_count}"
+    log.info("ranking %s of %s shared words (%s)", f"{len(rows.T):,}", f"{len(shared.T):,}", floor)
+    if method == "procrustes":
+        scores = displacement(models, rows)
+    else:
+        scores = overlap(models, rows, neighbours)
+    order = np.argsort(-scores.round(6), kind="stable")  # ties as printed: most frequent first
+    return [(models[0].words[rows[0, index]], float(scores[index])) for index in order]

@@ -1,0 +1,44 @@
+"""Several models read as a series of periods."""
+
+import os
+from collections.abc import Sequence
+from pathlib import PurePath
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.base.errors import DataError, OptionError
+from wv_cli.base.sources import STANDARD_STREAM, source_name
+from wv_cli.vectors.vectors import Vectors
+
+
+def check_one_stdin(paths: Sequence[str | None]) -> None:
+    if paths.count(STANDARD_STREAM) > 1:
+        raise OptionError("only one input can be standard input (-); name files for the others")
+
+
+def above_floor(
+    vectors: Vectors, path: str, top: int | None, min_count: int | None
+) -> NDArray[np.bool_]:
+    """For each row, whether it is among the first `top` and occurred `min_count` times."""
+    above = np.ones(len(vectors), bool)
+    if top is not None:
+        above[top:] = False
+    if min_count is not None:
+        if vectors.counts is None:
+            raise DataError(
+                f"{source_name(path)} holds no counts, which --min-count needs; "
+                "set the floor by rank with --top, or train to a .safetensors file"
+            )
+        above &= vectors.counts >= min_count
+    return above
+
+
+def short_names(paths: Sequence[str]) -> list[str]:
+    """Names for a picture: the paths without the folders and the suffix that all of them share."""
+    parts = [PurePath(path).parts for path in paths]
+    while all(len(own) > 1 and own[0] == parts[0][0] for own in parts):
+        parts = [own[1:] for own in parts]
+    names = [os.path.join(*own) for own in parts]
+    stems, suffixes = zip(*map(os.path.splitext, names), strict=True)
+    return list(stems) if len(set(suffixes)) == 1 else names

@@ -1,0 +1,106 @@
+from typing import Annotated, Literal
+
+from typer import Exit, Option
+
+from wv_cli.base.errors import DataError, OptionError
+from wv_cli.base.progress import log
+from wv_cli.cli.analysis_options import Font, MinCount, ModelPaths, PlotPath, Title
+from wv_cli.cli.options import AsJson, Quiet
+from wv_cli.cli.rows import print_rows
+
+_RANKED_WORDS, _NEIGHBOURS = 20, 10
+_MOST_PLOTTED_NEIGHBOURS = 100
+
+
+def drift_command(
+    paths: ModelPaths,
+    word: Annotated[
+        str | None, Option("--word", metavar="WORD", help="Show its neighbours in each model.")
+    ] = None,
+    method: Annotated[
+        Literal["procrustes", "overlap"] | None,
+        Option(
+            help="procrustes: 1 - cosine after alignment (the default). overlap: minus the number "
+            "of shared neighbours (the default for sparse vectors or unequal sizes)."
+        ),
+    ] = None,
+    k: Annotated[
+        int | None,
+        Option("-k", min=1, help="Words to list: 20, or with --word 10 for each model."),
+    ] = None,
+    every: Annotated[bool, Option("--all", help="List every ranked word.")] = False,
+    top: Annotated[
+        int | None,
+        Option(
+            min=1,
+            metavar="N",
+            help="The frequency floor: use only words among every model's N most frequent. "
+            "By default a quarter of the vocabulary, within 1,000 to 10,000; with --word, all.",
+        ),
+    ] = None,
+    min_count: MinCount = None,
+    neighbours: Annotated[
+        int | None,
+        Option(
+            min=1,
+            metavar="K",
+            help="Neighbours that overlap compares: a tenth of the ranked words, at most 1,000.",
+        ),
+    ] = None,
+    plot: PlotPath = None,
+    title: Title = None,
+    font: Font = None,
+    as_json: AsJson = False,
+    quiet: Quiet = False,
+) -> None:
+    """List the words whose meaning moved most between models, largest change first.
+
+    With three or more models, a word scores its largest change from the first. With --word,
+    --plot draws the word's path.
+
+    \b
+    Example:
+      wv drift early.bin late.bin
+      wv drift early.bin late.bin --word mouse --plot mouse.png
+    """
+    from wv_cli.analysis.drift import rank_drift
+    from wv_cli.analysis.history import draw_path, word_in
+    from wv_cli.analysis.pictures import plan_picture
+    from wv_cli.analysis.series import check_one_stdin, short_names
+    from wv_cli.vectors.files import load
+    from wv_cli.vectors.queries import named
+
+    if len(paths) < 2:
+        raise OptionError("drift compares models; name two or more vector files")
+    if plot is not None and word is None:
+        raise OptionError("--plot draws one word's path; name the word with --word")
+    if plot is not None and (k or 0) > _MOST_PLOTTED_NEIGHBOURS:
+        raise OptionError(f"--plot draws at most {_MOST_PLOTTED_NEIGHBOURS} neighbours; lower -k")
+    if every and (word is not None or k is not None):
+        raise OptionError("--all lists the whole ranking; leave out -k and --word")
+    if neighbours is not None and (method != "overlap" or word is not None):
+        raise OptionError("--neighbours is for ranking by --method overlap; -k sets the rows")
+    check_one_stdin(paths)
+    picture = None if plot is None else plan_picture(plot, paths, font=font, title=title)
+    models = [load(path) for path in paths]
+
+    if word is None:
+        ranking = rank_drift(
+            models, paths, method=method, top=top, min_count=min_count, neighbours=neighbours
+        )
+        shown = ranking if every else ranking[: k or _RANKED_WORDS]
+        print_rows(("word", "score"), shown, as_json=as_json)
+        return
+
+    periods = []
+    for model, path in zip(models, paths, strict=True):
+        try:
+            periods.append(word_in(model, path, word, k or _NEIGHBOURS, top, min_count))
+        except DataError as error:  # a word can be new; the other periods are still answered
+            log.error("%s", error)
+    if picture is not None and periods:
+        draw_path(periods, short_names([period.path for period in periods]), picture)
+    rows = [(each.path, *found) for each in periods for found in named(each.model, each.neighbours)]
+    print_rows(("model", "neighbour", "cosine"), rows, as_json=as_json)
+    if len(periods) < len(models):
+        raise Exit(1)
