@@ -4,17 +4,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from wv_cli.base.errors import DataError
+from wv_cli.base.units import human_bytes
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _ALWAYS_FITS = 64 << 20
-
-
-def human_bytes(size: float) -> str:
-    for unit in ("bytes", "KiB", "MiB", "GiB"):
-        if size < 1024:
-            return f"{size:.0f} {unit}" if unit == "bytes" else f"{size:.1f} {unit}"
-        size /= 1024
-    return f"{size:,.1f} TiB"
 
 
 def available_memory() -> int:

@@ -1,0 +1,164 @@
+"""One step of logistic regression between a few input rows and a few output rows.
+
+Negative sampling and hierarchical softmax, for skip-gram, CBOW and pairs, are all this step.
+Input x meets output c `meetings` times, of which `positives` carry the label 1:
+
+    loss = -positives ln σ(x·c) - (meetings - positives) ln σ(-x·c)
+    step = rate (positives - meetings σ(x·c));   x += step c;   c += step x
+
+All scores come from the old values, so a tile is three small matrix products, held in
+registers. Threads update shared rows without locks (Hogwild); a lost update is only noise.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.kernels.jit import helper
+from wv_cli.kernels.scalars import CACHE_LINE, address_of, prefetch
+from wv_cli.kernels.simd import (
+    PANEL,
+    VECTOR_BYTES,
+    add_to_rows,
+    fma_all,
+    fma_each,
+    lane_sums,
+    load,
+    load_halves,
+    load_panel,
+    panel_addresses,
+    sigmoid,
+    splat,
+    splat_panel,
+    store,
+    zero_panel,
+)
+
+# More inputs than this are taken in turns: one step on an output must not grow with the window.
+MOST_INPUTS = 16
+_PANEL_BYTES = 4 * PANEL
+
+
+class Tile(NamedTuple):
+    """A thread's scratch space. Rows are named by address."""
+
+    inputs: NDArray[np.int64]
+    kinds: NDArray[np.int64]  # for each input, its row of `meetings` and `positives`
+    outputs: NDArray[np.int64]
+    meetings: NDArray[np.float32]  # (kinds, outputs)
+    positives: NDArray[np.float32]
+    upcoming: NDArray[np.int64]  # rows to prefetch for the next tile
+    scores: NDArray[np.float32]  # (panels, inputs, PANEL)
+    steps: NDArray[np.float32]
+    spare_row: NDArray[np.float32]  # zeros, to fill the last panel
+    row_bytes: int
+
+
+def aligned_zeros(*shape: int) -> NDArray[np.float32]:
+    """Zeros that start on a cache line."""
+    size = math.prod(shape)
+    buffer = np.zeros(size + CACHE_LINE // 4, np.float32)
+    skip = -buffer.ctypes.data % CACHE_LINE // 4
+    return buffer[skip : skip + size].reshape(shape)
+
+
+def new_tile(kinds: int, outputs: int, row_bytes: int) -> Tile:
+    panels = -(-outputs // PANEL)
+    return Tile(
+        inputs=np.zeros(MOST_INPUTS + 1, np.int64),
+        kinds=np.zeros(MOST_INPUTS + 1, np.int64),
+        outputs=np.zeros(panels * PANEL, np.int64),
+        meetings=aligned_zeros(kinds, panels * PANEL),
+        positives=aligned_zeros(kinds, panels * PANEL),
+        upcoming=np.zeros(outputs + MOST_INPUTS, np.int64),
+        scores=aligned_zeros(panels, MOST_INPUTS, PANEL),
+        steps=aligned_zeros(panels, MOST_INPUTS, PANEL),
+        spare_row=aligned_zeros(row_bytes // 4),
+        row_bytes=row_bytes,
+    )
+
+
+@helper
+def _score(tile: Tile, inputs: int, panel: int) -> None:
+    outputs = panel_addresses(address_of(tile.outputs) + 8 * PANEL * panel)
+    scores = address_of(tile.scores) + panel * MOST_INPUTS * _PANEL_BYTES
+    for index in range(0, inputs, 2):
+        x, y = tile.inputs[index], tile.inputs[index + 1]
+        x_sums, y_sums = zero_panel(), zero_panel()
+        for offset in range(0, tile.row_bytes, VECTOR_BYTES):
+            c = load_panel(outputs, offset)
+            x_sums = fma_each(load(x + offset), c, x_sums)
+            y_sums = fma_each(load(y + offset), c, y_sums)
+        store(scores + index * _PANEL_BYTES, lane_sums(x_sums, y_sums))
+
+
+@helper
+def _find_steps(tile: Tile, inputs: int, panel: int, rate: float) -> None:
+    meetings, positives = address_of(tile.meetings), address_of(tile.positives)
+    for index in range(0, inputs, 2):
+        x = tile.kinds[index] * tile.meetings.strides[0] + panel * _PANEL_BYTES
+        y = tile.kinds[index + 1] * tile.meetings.strides[0] + panel * _PANEL_BYTES
+        place = (panel * MOST_INPUTS + index) * _PANEL_BYTES
+        chance = sigmoid(load(address_of(tile.scores) + place))
+        error = load_halves(positives + x, positives + y) - chance * load_halves(
+            meetings + x, meetings + y
+        )
+        store(address_of(tile.steps) + place, splat(rate) * error)
+
+
+@helper
+def _update(tile: Tile, inputs: int, panel: int, first_upcoming: int, stop_upcoming: int) -> None:
+    """Each row is read and written once. Prefetches are spread out, lest they queue."""
+    outputs = panel_addresses(address_of(tile.outputs) + 8 * PANEL * panel)
+    steps = address_of(tile.steps) + panel * MOST_INPUTS * _PANEL_BYTES
+    for offset in range(0, tile.row_bytes, VECTOR_BYTES):
+        if offset % CACHE_LINE == 0:
+            for row in range(first_upcoming, stop_upcoming):
+                prefetch(tile.upcoming[np.uint64(row)] + offset)
+        c, changes = load_panel(outputs, offset), zero_panel()
+        for index in range(inputs):
+            address = tile.inputs[index] + offset
+            x, step = load(address), splat_panel(steps + index * _PANEL_BYTES)
+            store(address, fma_all(step, c, x))
+            changes = fma_each(x, step, changes)
+        add_to_rows(outputs, offset, changes)
+
+
+@helper
+def _loss(tile: Tile, inputs: int, outputs: int) -> float:
+    loss = 0.0
+    for index in range(inputs):
+        kind = tile.kinds[index]
+        for output in range(outputs):
+            if tile.meetings[kind, output]:
+                score = np.float64(tile.scores[output // PANEL, index, output % PANEL])
+                softplus = max(score, 0.0) + math.log1p(math.exp(-abs(score)))
+                loss += tile.meetings[kind, output] * softplus
+                loss -= tile.positives[kind, output] * score
+    return loss
+
+
+@helper
+def learn_tile(
+    tile: Tile, inputs: int, outputs: int, upcoming: int, rate: Any, measure: bool
+) -> float:
+    """Take one step on the tile's first rows. Returns the loss before it, if `measure`, else 0.
+
+    `meetings` and `positives` must be zero from `outputs` to the end of its panel.
+    """
+    panels = (outputs + PANEL - 1) // PANEL
+    for padding in range(outputs, panels * PANEL):
+        tile.outputs[padding] = address_of(tile.spare_row)
+    tile.inputs[inputs] = tile.inputs[0]  # inputs are scored in twos
+    for panel in range(panels):
+        _score(tile, inputs, panel)
+    for panel in range(panels):
+        _find_steps(tile, inputs, panel, rate)
+    fetched = 0
+    for panel in range(panels):
+        stop = upcoming if panel == panels - 1 else min(fetched + PANEL + 1, upcoming)
+        _update(tile, inputs, panel, fetched, stop)
+        fetched = stop
+    return _loss(tile, inputs, outputs) if measure else 0.0

@@ -1,0 +1,188 @@
+"""Tokenising and counting: UTF-8 bytes in, word ids out."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.kernels.jit import helper, kernel
+from wv_cli.kernels.scalars import address_of, load_uint64, trailing_zeros
+
+LINE_END = -1  # ids that are not words
+OVERLONG = -2
+PADDING = 8  # readable bytes needed past the end of text, since it is read eight at a time
+
+_LF, _SPACE = 10, 32
+_EACH_BYTE = np.uint64(0x0101010101010101)
+_ALL_BITS = np.uint64(2**64 - 1)
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
+
+
+class HashTable(NamedTuple):
+    """Open addressing. A word of up to eight bytes is its own key, so one probe settles it."""
+
+    slots: NDArray[np.uint64]  # rows of (key, length << 32 | id); a second 0 marks a free row
+    spellings: NDArray[np.uint8]  # the words in id order, each followed by LF
+    starts: NDArray[np.int64]  # where each word begins in `spellings`
+    counts: NDArray[np.int64]
+
+
+@kernel
+def blank_unicode_spaces(text: NDArray[np.uint8], size: int) -> None:
+    """Overwrite the non-ASCII characters at which `str.split` splits with plain spaces."""
+    for at in range(size - 1):
+        lead = text[at]
+        if lead == 0xC2:
+            if text[at + 1] == 0x85 or text[at + 1] == 0xA0:
+                text[at] = text[at + 1] = _SPACE
+        elif 0xE1 <= lead <= 0xE3:
+            code = (lead & 15) << 12 | (text[at + 1] & 63) << 6 | text[at + 2] & 63
+            if 0x2000 <= code <= 0x200A or code in (0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000):
+                text[at] = text[at + 1] = text[at + 2] = _SPACE
+
+
+@helper
+def _token_end(text: Any, at: int, is_separator: Any) -> int:
+    while True:
+        eight = load_uint64(address_of(text) + at)
+        below_33 = (eight - _EACH_BYTE * np.uint64(33)) & ~eight & (_EACH_BYTE << np.uint64(7))
+        if below_33 == 0:
+            at += 8
+            continue
+        at += trailing_zeros(below_33) >> 3
+        if is_separator[text[np.uint64(at)]]:
+            return at
+        at += 1
+
+
+@helper
+def _leading_bytes(address: int, length: int) -> Any:
+    return load_uint64(address) & (_ALL_BITS >> np.uint64(64 - 8 * min(length, 8)))
+
+
+@helper
+def _key(address: int, length: int) -> Any:
+    key = _leading_bytes(address, length)
+    for done in range(8, length, 8):
+        key *= _SCRAMBLE
+        key ^= (key >> np.uint64(29)) ^ _leading_bytes(address + done, length - done)
+    return key
+
+
+@helper
+def _same_bytes(first: int, second: int, length: int) -> bool:
+    for done in range(0, length, 8):
+        left = length - done
+        if _leading_bytes(first + done, left) != _leading_bytes(second + done, left):
+            return False
+    return True
+
+
+@helper
+def _home_slot(key: Any, slots: Any) -> Any:
+    scrambled = (key ^ (key >> np.uint64(31))) * _SCRAMBLE
+    return scrambled >> np.uint64(64 - trailing_zeros(np.uint64(len(slots))))
+
+
+@helper
+def _next_slot(slot: Any, slots: Any) -> Any:
+    return (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
+
+
+@kernel
+def move_slots(old: NDArray[np.uint64], new: NDArray[np.uint64]) -> None:
+    for row in range(len(old)):
+        if old[row, 1]:
+            slot = _home_slot(old[row, 0], new)
+            while new[slot, 1]:
+                slot = _next_slot(slot, new)
+            new[slot, 0], new[slot, 1] = old[row, 0], old[row, 1]
+
+
+@kernel
+def count_tokens(
+    text: NDArray[np.uint8],
+    at: int,
+    size: int,
+    is_separator: NDArray[np.bool_],
+    longest: int,
+    table: HashTable,
+    words: int,
+    ids: NDArray[np.int32],
+    written: int,
+) -> tuple[int, int, int, int]:
+    """Count the tokens of text[at:size], which ends in a separator, and append their ids.
+
+    Stops early when the table is full, or after an overlong token. Returns the position,
+    the length of that token (else 0), and the new values of `words` and `written`.
+    """
+    slots, spellings, starts, counts = table
+    while at < size:
+        first = text[np.uint64(at)]
+        if is_separator[first]:
+            ids[np.uint64(written)] = LINE_END
+            written += first == _LF
+            at += 1
+            continue
+        end = _token_end(text, at, is_separator)
+        length, token = end - at, address_of(text) + at
+        if length > longest:
+            ids[written] = OVERLONG
+            return end, length, words, written + 1
+        key = _key(token, length)
+        slot = _home_slot(key, slots)
+        while True:
+            entry = np.int64(slots[slot, 1])
+            word = entry & 0xFFFFFFFF
+            if (
+                slots[slot, 0] == key
+                and entry >> 32 == length
+                and (
+                    length <= 8 or _same_bytes(token, address_of(spellings) + starts[word], length)
+                )
+            ):
+                break
+            if entry == 0:
+                if words == len(counts):
+                    return at, 0, words, written
+                word, words = np.int64(words), words + 1
+                for offset in range(length):
+                    spellings[starts[word] + offset] = text[at + offset]
+                spellings[starts[word] + length] = _LF
+                starts[words] = starts[word] + length + 1
+                slots[slot, 0], slots[slot, 1] = key, length << 32 | word
+                break
+            slot = _next_slot(slot, slots)
+        counts[np.uint64(word)] += 1
+        ids[np.uint64(written)] = word
+        # The separator is taken here, which saves a badly predicted turn of the loop.
+        ids[np.uint64(written + 1)] = LINE_END
+        written += 1 + (text[np.uint64(end)] == _LF)
+        at = end + 1
+    return at, 0, words, written
+
+
+@kernel
+def encode_tokens(
+    ids: NDArray[np.int32],
+    word_of: NDArray[np.int32],
+    ends_sentence: NDArray[np.bool_],
+    at_start: bool,
+) -> tuple[int, bool]:
+    """Rewrite token ids in place as vocabulary ids, dropping line ends and unknown words.
+
+    The first word of a sentence is stored as ~id. Returns the number of words, and whether
+    the next one starts a sentence.
+    """
+    written = 0
+    for token in ids:
+        if token < 0:
+            at_start |= token == LINE_END
+            continue
+        word = word_of[token]
+        if word >= 0:
+            ids[written] = ~word if at_start else word
+            written += 1
+            at_start = False
+        at_start |= ends_sentence[token]
+    return written, at_start

@@ -1,0 +1,113 @@
+"""A growing table of distinct words, held as bytes so that millions of them stay cheap."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.base.errors import DataError
+from wv_cli.base.words import word_bytes, word_text
+from wv_cli.kernels.tokens import LINE_END, PADDING, HashTable, count_tokens, move_slots
+
+LONGEST_TOKEN = 1000  # bytes
+MOST_WORDS = 2**30
+_FIRST_CAPACITY = 1 << 14
+_WORDS_PER_BATCH = 1 << 16
+
+
+def _extended(array: NDArray[Any], size: int) -> NDArray[Any]:
+    longer = np.zeros(size, array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
+class WordTable:
+    """Gives each word an id, in first-seen order, and counts it."""
+
+    def __init__(self) -> None:
+        self._size = 0
+        self._table = HashTable(
+            slots=np.zeros((2 * _FIRST_CAPACITY, 2), np.uint64),
+            spellings=np.zeros(0, np.uint8),
+            starts=np.zeros(_FIRST_CAPACITY + 1, np.int64),
+            counts=np.zeros(_FIRST_CAPACITY, np.int64),
+        )
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def counts(self) -> NDArray[np.int64]:
+        return self._table.counts[: self._size]
+
+    def count(
+        self,
+        block: bytes,
+        separators: bytes,
+        on_overlong: Callable[[bytes], object] | None = None,
+    ) -> NDArray[np.int32]:
+        """Count a block that ends in a separator. Returns its ids, with LINE_END for each LF.
+
+        With `on_overlong`, a token past the limit goes there and gets the id OVERLONG.
+        """
+        text = np.frombuffer(block + bytes(PADDING), np.uint8)
+        is_separator = np.zeros(256, np.bool_)
+        is_separator[list(separators)] = True
+        longest = LONGEST_TOKEN if on_overlong else len(block)
+        ids = np.empty(len(block) + 1, np.int32)
+        self._reserve_spellings(len(text))
+        at = written = 0
+        while at < len(block):
+            if self._size == len(self._table.counts):
+                self._double()
+            at, overlong, self._size, written = count_tokens(
+                text, at, len(block), is_separator, longest, self._table, self._size, ids, written
+            )
+            if overlong and on_overlong:
+                on_overlong(block[at - overlong : at])
+        return ids[:written]
+
+    def add(self, words: Sequence[str], counts: NDArray[np.int64] | int = 0) -> NDArray[np.int32]:
+        """Add `counts` to `words` and return their ids; -1 for an empty word."""
+        if not len(words):
+            return np.zeros(0, np.int32)
+        stream = self.count(word_bytes("\n".join(words) + "\n"), b"\n")
+        ids = stream[np.flatnonzero(stream == LINE_END) - 1]
+        found = ids >= 0
+        np.add.at(self._table.counts, ids[found], np.broadcast_to(counts, len(ids))[found] - 1)
+        return ids
+
+    def words_between(self, first: int, stop: int) -> list[str]:
+        starts = self._table.starts
+        return word_text(self._table.spellings[starts[first] : starts[stop]].tobytes()).split("\n")[
+            :-1
+        ]
+
+    def batches(self) -> Iterator[tuple[slice, list[str]]]:
+        """All words in id order, a bounded number of strings at a time."""
+        for first in range(0, self._size, _WORDS_PER_BATCH):
+            stop = min(first + _WORDS_PER_BATCH, self._size)
+            yield slice(first, stop), self.words_between(first, stop)
+
+    def words_at(self, ids: NDArray[np.integer]) -> list[str]:
+        spellings, starts = self._table.spellings.data, self._table.starts
+        spans = zip(starts[ids].tolist(), starts[ids + 1].tolist(), strict=True)
+        return word_text(b"".join([spellings[start:stop] for start, stop in spans])).split("\n")[
+            :-1
+        ]
+
+    def _reserve_spellings(self, more: int) -> None:
+        used = int(self._table.starts[self._size])
+        if used + more > len(self._table.spellings):
+            spellings = _extended(self._table.spellings[:used], 2 * (used + more))
+            self._table = self._table._replace(spellings=spellings)
+
+    def _double(self) -> None:
+        old, capacity = self._table, 2 * self._size
+        if capacity > MOST_WORDS:
+            raise DataError(f"the corpus has over {MOST_WORDS:,} distinct tokens; clean it first")
+        slots = np.zeros((2 * capacity, 2), np.uint64)
+        move_slots(old.slots, slots)
+        starts, counts = _extended(old.starts, capacity + 1), _extended(old.counts, capacity)
+        self._table = HashTable(slots, old.spellings, starts, counts)

@@ -1,0 +1,154 @@
+"""Checkpoints: model files that also say where their run stands."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from wv_cli.base.errors import DataError, Terminated
+from wv_cli.base.output import discard_partial_files
+from wv_cli.base.progress import log
+from wv_cli.training.learner import Tally
+from wv_cli.training.settings import Settings, flag
+from wv_cli.training.tables import Tables
+from wv_cli.training.team import Team
+from wv_cli.vectors.files import load, save
+from wv_cli.vectors.vectors import Vectors, Weights, from_weights, weights_of
+
+
+@dataclass(frozen=True)
+class Position:
+    """Every random choice follows from the seed and the position, so this is the whole state."""
+
+    epoch: int = 0
+    step: int = 0
+    tally: Tally = field(default_factory=Tally)  # of this epoch so far
+
+
+def stored_tables(weights: Weights) -> Tables:
+    return {"w": weights.w, "c": weights.c, **weights.extra}
+
+
+def _unfinished(path: Any) -> tuple[Vectors, Weights] | None:
+    if not os.path.exists(path):
+        return None
+    try:
+        vectors = load(path)
+    except DataError as error:
+        raise DataError(f"--checkpoint: {error}; remove the file or name another") from error
+    weights = weights_of(vectors)
+    if weights is None:
+        raise DataError(f"{path} holds vectors, not a checkpoint; name another --checkpoint file")
+    return (vectors, weights) if weights.run.get("finished") is False else None
+
+
+def check_resumable(settings: Settings, recorded: Mapping[str, Any]) -> None:
+    """Refuse, before the corpus is read, to resume with other settings."""
+    if settings.checkpoint is None or (found := _unfinished(settings.checkpoint)) is None:
+        return
+    if not settings.resume:
+        log.warning(
+            f"{settings.checkpoint} holds an unfinished run, which this one will replace; "
+            "to continue it instead, stop now and add --resume"
+        )
+        return
+    before = found[0].settings
+    changes = [
+        f"{flag(name)} was {before.get(name)} and is now {recorded.get(name)}"
+        for name in sorted(before.keys() | recorded.keys())
+        if before.get(name) != recorded.get(name)
+    ]
+    if changes:
+        raise _refusal(settings, "; ".join(changes))
+
+
+def _refusal(settings: Settings, reason: str) -> DataError:
+    return DataError(
+        f"cannot resume {settings.checkpoint}: {reason}; "
+        "run it as before, or remove the checkpoint to start afresh"
+    )
+
+
+class Checkpoints:
+    """Saves and restores one run. Without --checkpoint it does nothing."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        recorded: Mapping[str, Any],
+        weights: Weights,
+        identify: Callable[[], dict[str, Any]],
+        team: Team,
+    ) -> None:
+        """`weights` are views of the live tables. `identify` names what a resumed run must match."""
+        self._settings, self._recorded, self._weights = settings, recorded, weights
+        self._team = team
+        self._path = settings.checkpoint
+        self._identity = identify() if self._path is not None else {}
+        self._saved_at = time.monotonic()
+        self._signal: int | None = None
+        self.resumed_at = Position()
+
+    def restore(self, tables: Tables) -> None:
+        if self._path is None:
+            return
+        if self._team.leads:
+            discard_partial_files(self._path)
+        found = _unfinished(self._path) if self._settings.resume else None
+        if found is not None:
+            self._restore_from(found[1], tables)
+        if any(other != self.resumed_at for other in self._team.gather(self.resumed_at)):
+            raise DataError(f"{self._path} differs between ranks; keep it on a shared file system")
+
+    def _restore_from(self, saved: Weights, tables: Tables) -> None:
+        for name, value in self._identity.items():
+            if saved.run["identity"].get(name) != value:
+                raise _refusal(self._settings, f"{name} is not the same")
+        for name, table in tables.items():
+            table[:] = stored_tables(saved)[name]
+        at = saved.run["position"]
+        self.resumed_at = Position(at["epoch"], at["step"], Tally(**at["tally"]))
+        log.info(f"resuming {self._path} with {at['epoch']} epochs and {at['step']} steps done")
+
+    def is_due(self) -> bool:
+        waited = time.monotonic() - self._saved_at
+        return self._path is not None and (
+            self._signal is not None or waited >= 60 * self._settings.checkpoint_every
+        )
+
+    def save(self, at: Position, *, finished: bool = False) -> None:
+        """Write the checkpoint, then obey any signal that was waiting for it."""
+        if self._path is None:
+            return
+        if self._team.leads:
+            run = {"finished": finished, "position": asdict(at), "identity": self._identity}
+            save(from_weights(replace(self._weights, run=run), self._recorded), self._path, "model")
+        self._saved_at = time.monotonic()
+        for received in filter(None, self._team.gather(self._signal)):
+            log.info(f"stopped; {self._path} holds the work so far, and --resume continues it")
+            raise Terminated if received == signal.SIGTERM else KeyboardInterrupt
+
+    def finish(self) -> None:
+        """Call this only when the result is stored: until then, --resume can still deliver it."""
+        self.save(Position(self._settings.epochs), finished=True)
+
+    @contextmanager
+    def deferring_signals(self) -> Iterator[None]:
+        """Let Ctrl-C and SIGTERM wait for a checkpoint."""
+        if self._path is None or threading.current_thread() is not threading.main_thread():
+            yield
+            return
+
+        def note(number: int, _: object) -> None:
+            self._signal = number
+
+        before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)

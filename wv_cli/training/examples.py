@@ -1,0 +1,61 @@
+"""A chunk's training examples, as windows of a corpus or as listed pairs."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.base.errors import DataError
+from wv_cli.base.memory import require_memory
+from wv_cli.kernels.windows import ALWAYS_KEPT
+from wv_cli.text.corpus import Corpus
+from wv_cli.text.pair_rows import PairRows
+from wv_cli.text.sampling import Sampler, keep_chances, stream_key
+from wv_cli.text.vocabulary import Vocabulary
+from wv_cli.training.learner import Chunk
+
+Data = Corpus | PairRows
+_MOST_PAIRS_PER_EPOCH = 1e13
+
+
+def contexts_of(data: Data) -> Vocabulary:
+    return data.contexts if isinstance(data, PairRows) else data.vocabulary
+
+
+class PairReader:
+    """Rows without counts stream from disk. Rows with counts are drawn in proportion to them,
+    since repeating a row thousands of times on end would train badly."""
+
+    def __init__(self, data: PairRows, sample: float) -> None:
+        self._rows = data.rows
+        self._keep = {
+            "word": keep_chances(data.vocabulary.counts, sample),
+            "context": keep_chances(data.contexts.counts, sample),
+        }
+        self._thins = sample > 0
+        self._sampler = None
+        self.examples = len(data.rows)
+        if data.weighted:
+            require_memory(56 * len(data.rows), "a table of rows with counts", "raise --min-count")
+            self._table = data.rows.read(0, len(data.rows))
+            self._sampler = Sampler(self._table["count"])
+            self.examples = max(math.ceil(self._table["count"].sum()), len(data.rows))
+            if self.examples > _MOST_PAIRS_PER_EPOCH:
+                raise DataError(
+                    f"the counts add up to {self.examples:.2g} pairs an epoch, which would take "
+                    "weeks; scale them down, or use --model glove or svd"
+                )
+
+    def read(self, chunk: Chunk) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """Words and their contexts."""
+        key = stream_key(chunk.key, "pairs", chunk.start)
+        random = np.random.default_rng(key)
+        if self._sampler is None:
+            rows = self._rows.read(chunk.start, chunk.stop)
+            rows = rows.take(random.permutation(len(rows)))
+        else:
+            rows = self._table.take(self._sampler.draw(key, chunk.stop - chunk.start))
+        if self._thins:
+            for role, keep in self._keep.items():
+                rows = rows[random.integers(ALWAYS_KEPT, size=len(rows)) < keep[rows[role]]]
+        return rows["word"].copy(), rows["context"].copy()

@@ -1,0 +1,30 @@
+"""Each word's path through the Huffman tree."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.kernels.huffman import join_lightest, trace_paths
+
+
+class Paths(NamedTuple):
+    """Word i passes nodes[starts[i]:starts[i + 1]], root first; ~node where its label is 0."""
+
+    starts: NDArray[np.int64]
+    nodes: NDArray[np.int32]
+
+
+NO_PATHS = Paths(np.zeros(0, np.int64), np.zeros(0, np.int32))
+
+
+def huffman_paths(counts: NDArray[np.int64]) -> Paths:
+    words = len(counts)
+    weights = np.zeros(2 * words - 1)
+    weights[:words] = np.maximum(counts, 1)  # words of count 0 would hang in one long chain
+    parents, depths = np.zeros(len(weights), np.int32), np.zeros(len(weights), np.int64)
+    join_lightest(np.argsort(-counts, kind="stable")[::-1].copy(), weights, parents, depths)
+    starts = np.concatenate(([0], np.cumsum(depths[:words])))
+    nodes = np.empty(starts[-1], np.int32)
+    trace_paths(parents, starts, nodes)
+    return Paths(starts, nodes)

@@ -1,0 +1,130 @@
+"""One training job, from the user's options to vectors."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any
+
+from wv_cli.base.errors import DataError, OptionError
+from wv_cli.base.output import check_output, is_stream
+from wv_cli.base.progress import log
+from wv_cli.base.sources import StrPath, expand_sources
+from wv_cli.text.options import TextOptions
+from wv_cli.text.pair_rows import PairRows
+from wv_cli.text.vocabulary import ChooseVocabulary
+from wv_cli.training.checkpoint import check_resumable
+from wv_cli.training.continuing import EarlierModel
+from wv_cli.training.examples import Data
+from wv_cli.training.iterative import train_in_epochs
+from wv_cli.training.learner import Learner
+from wv_cli.training.reading import Input, TokenLists, read_data, read_held_out, vocabulary_rule
+from wv_cli.training.settings import Settings, resolve_settings
+from wv_cli.training.softmax import Softmax
+from wv_cli.training.team import Team
+from wv_cli.training.word2vec import Word2vec
+from wv_cli.vectors.vectors import Vectors, from_weights
+
+_LEARNERS: dict[str, Callable[[Data, Settings], Learner]] = {
+    "sgns": Word2vec,
+    "cbow": Word2vec,
+    "softmax": Softmax,
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    given: Mapping[str, Any]  # the settings that the user chose
+    settings: Settings
+    text: TextOptions
+    earlier: EarlierModel | None
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> "Job":
+        """Options are named as the flags; None means the default."""
+        given = {name: value for name, value in options.items() if value is not None}
+        earlier = EarlierModel(given["init"]) if "init" in given else None
+        inherited = earlier.defaults() if earlier else {}
+        text_names = [field.name for field in fields(TextOptions)]
+        text = TextOptions(
+            **{name: inherited.pop(name) for name in text_names if name in inherited}
+            | {name: given.pop(name) for name in text_names if name in given}
+        )
+        settings = resolve_settings(given, inherited)
+        text.check()
+        if settings.pairs and text.split_sentences:
+            raise OptionError("--split-sentences means nothing with --pairs")
+        if earlier and earlier.size != settings.size:
+            raise DataError(
+                f"--size {settings.size} differs from the size of {settings.init}, "
+                f"{earlier.size}; leave out --size"
+            )
+        return cls(given, settings, text, earlier)
+
+    def other_inputs(self) -> list[str]:
+        """Files besides the corpus that no output may replace."""
+        paths = (self.settings.vocab, self.settings.validate)
+        return expand_sources(path for path in paths if path is not None)
+
+    def recorded(self) -> dict[str, Any]:
+        form = asdict(self.text.form) | {"split_sentences": self.text.split_sentences}
+        return self.settings.recorded() | {k: v for k, v in form.items() if v is not None}
+
+    def run(
+        self, corpus: Input, team: Team, deliver: Callable[[Vectors], object] | None = None
+    ) -> Vectors:
+        """Train. `deliver` stores the result before the checkpoint is marked as finished."""
+        if self.settings.checkpoint is not None and team.leads:
+            self._check_checkpoint(self.settings.checkpoint, corpus)
+        choose = vocabulary_rule(self.settings, self.text)
+        data = self._read(corpus, self.earlier.extending(choose) if self.earlier else choose, team)
+        return self.fitted_to(data).train_on(data, team, deliver)
+
+    def _check_checkpoint(self, path: StrPath, corpus: Input) -> None:
+        if is_stream(path):
+            raise OptionError("--checkpoint must name a file, so that it can be read again")
+        inputs = [] if isinstance(corpus, TokenLists) else list(corpus)
+        if self.settings.init is not None:
+            inputs.append(str(self.settings.init))
+        check_output(path, [*inputs, *self.other_inputs()])
+
+    def _read(self, corpus: Input, choose: ChooseVocabulary, team: Team) -> Data:
+        data = read_data(corpus, self.settings, self.text, choose)
+        total = data.vocabulary.counts.sum(dtype=float)
+        log.info(f"vocabulary: {len(data.vocabulary):,} words, counted {total:,.0f} times")
+        return data
+
+    def fitted_to(self, data: Data) -> "Job":
+        """Settle the defaults that depend on the data."""
+        settings = self.settings
+        if isinstance(data, PairRows) and data.context_words is not None:
+            if settings.tied or self.given.get("vectors") == "w+c":
+                raise DataError(
+                    "the contexts are a vocabulary of their own, so they cannot be tied or added "
+                    "to the words; leave out --tied and --vectors w+c"
+                )
+            if settings.vectors == "w+c":
+                settings = replace(settings, vectors="w")
+        return replace(self, settings=settings)
+
+    def train_on(
+        self, data: Data, team: Team, deliver: Callable[[Vectors], object] | None = None
+    ) -> Vectors:
+        settings, recorded = self.settings, self.recorded()
+        check_resumable(settings, recorded)
+        new_learner = _LEARNERS[settings.model]
+        held_out = read_held_out(data, settings, self.text) if team.leads else None
+        weights, finish = train_in_epochs(
+            new_learner(data, settings),
+            data,
+            settings,
+            recorded,
+            team,
+            self.earlier,
+            None if held_out is None else new_learner(held_out, settings),
+        )
+        if self.earlier:
+            weights = self.earlier.merged_into(weights)
+        vectors = from_weights(weights, recorded)
+        if deliver and team.leads:
+            deliver(vectors)
+        finish()
+        return vectors

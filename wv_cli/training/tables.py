@@ -1,0 +1,41 @@
+"""The matrices that kernels update: rows padded to whole cache lines, so vectors never straddle."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.base.memory import require_memory
+from wv_cli.kernels.scalars import CACHE_LINE
+from wv_cli.kernels.tile import aligned_zeros
+
+Table = NDArray[np.float32]  # a view without the padding, which stays zero; see `strides[0]`
+Tables = dict[str, Table]  # "w", "c" and whatever else a model learns
+_VALUES_PER_BLOCK = 1 << 18
+
+
+def _padded(columns: int) -> int:
+    return columns + -columns % (CACHE_LINE // 4)
+
+
+def new_tables(shapes: Mapping[str, tuple[int, int]], copies: float = 1) -> Tables:
+    """Tables of zeros, if `copies` of them all will fit in memory."""
+    size = sum(4 * rows * _padded(columns) for rows, columns in shapes.values())
+    fix = "lower --size or --max-vocab, or raise --min-count"
+    require_memory(int(size * copies), "the model", fix + ", or use fewer --threads" * (copies > 2))
+    return {
+        name: aligned_zeros(rows, _padded(columns))[:, :columns]
+        for name, (rows, columns) in shapes.items()
+    }
+
+
+def row_blocks(table: Table) -> list[Table]:
+    """Views that are small enough to make temporary copies of."""
+    rows = max(1, _VALUES_PER_BLOCK // table.shape[1])
+    return [table[start : start + rows] for start in range(0, len(table), rows)]
+
+
+def fill_uniform(table: Table, limit: float, key: int) -> None:
+    random = np.random.default_rng(key)
+    for block in row_blocks(table):
+        block[:] = (random.random(block.shape, np.float32) - 0.5) * (2 * limit)

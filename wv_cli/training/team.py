@@ -1,0 +1,35 @@
+"""The processes that train one model together: this one alone, or the ranks of an MPI job."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+class Team:
+    """A team of one. Every process of a team must make the same calls in the same order."""
+
+    rank = 0
+    size = 1
+
+    @property
+    def leads(self) -> bool:
+        """The leader reports and writes."""
+        return self.rank == 0
+
+    def gather(self, item: Item) -> list[Item]:
+        """Every process's item, by rank."""
+        return [item]
+
+    def exchange(self, items: Sequence[Item]) -> list[Item]:
+        """Send items[r] to rank r, and return what each rank sent here."""
+        return list(items)
+
+
+def join_team(*, mpi: bool) -> AbstractContextManager[Team]:
+    if not mpi:
+        return nullcontext(Team())
+    from wv_cli.training.mpi import mpi_team
+
+    return mpi_team()
