@@ -21,12 +21,33 @@ from wv_cli.training.settings import Settings, resolve_settings
 from wv_cli.training.softmax import Softmax
 from wv_cli.training.team import Team
 from wv_cli.training.word2vec import Word2vec
-from wv_cli.vectors.vectors import Vectors, from_weights
+from wv_cli.vectors.vectors import Vectors, Weights, from_weights
 
+
+def _glove(data: Data, settings: Settings) -> Learner:
+    from wv_cli.training.glove import Glove
+
+    return Glove(data, settings)
+
+
+def _ppmi(data: Data, settings: Settings) -> Weights:
+    from wv_cli.training.ppmi import ppmi_weights  # SciPy is slow to import
+
+    return ppmi_weights(data, settings)
+
+
+def _svd(data: Data, settings: Settings) -> Weights:
+    from wv_cli.training.svd import svd_weights
+
+    return svd_weights(data, settings)
+
+
+_COMPUTED_AT_ONCE = {"ppmi": _ppmi, "svd": _svd}
 _LEARNERS: dict[str, Callable[[Data, Settings], Learner]] = {
     "sgns": Word2vec,
     "cbow": Word2vec,
     "softmax": Softmax,
+    "glove": _glove,
 }
 
 
@@ -109,6 +130,11 @@ class Job:
         self, data: Data, team: Team, deliver: Callable[[Vectors], object] | None = None
     ) -> Vectors:
         settings, recorded = self.settings, self.recorded()
+        if settings.model in _COMPUTED_AT_ONCE:
+            vectors = from_weights(_COMPUTED_AT_ONCE[settings.model](data, settings), recorded)
+            if deliver:
+                deliver(vectors)
+            return vectors
         check_resumable(settings, recorded)
         new_learner = _LEARNERS[settings.model]
         held_out = read_held_out(data, settings, self.text) if team.leads else None
