@@ -36,7 +36,8 @@ def word_in(
         raise DataError(f"{source_name(path)}: {error}") from error
     if not len(among):
         raise DataError(f"no word of {source_name(path)} is that frequent; lower --min-count")
-    return Period(path, model, row, neighbours(model, [Query((row,))], k, among)[0])
+    [nearest] = neighbours(model, [Query((row,))], k, among)
+    return Period(path, model, row, nearest)
 
 
 def draw_path(periods: Sequence[Period], names: Sequence[str], picture: Picture) -> None:

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 MARKER_RADIUS = 4.0  # lengths here are in typographic points
-_GAPS = (MARKER_RADIUS + 1, 10, 16, 24, 34, 46, 60, 78, 100, 130)
+_GAPS = (MARKER_RADIUS + 1, 10, 16, 24, 34, 46, 60, 78, 100, 125, 150, 175, 200)
 # Sixteen directions on a square, in order of preference: beside, above and below, then the rest.
 _DIRECTIONS = np.array(
     [(1, 0), (-1, 0), (0, 1), (0, -1)]

@@ -60,7 +60,8 @@ class Selection:
         except DataError as error:
             self._report(error)
             return
-        rows = [row, *(other for other, _ in neighbours(self._vectors, [Query((row,))], k)[0])]
+        [nearest] = neighbours(self._vectors, [Query((row,))], k)
+        rows = [row, *(other for other, _ in nearest)]
         self.add_rows(rows)
         self._bold.append(row)
         name = f"near {self._vectors.words[row]}"
