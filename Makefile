@@ -13,8 +13,10 @@ endif
 DEV_INSTALLED = $(VENV)/installed-dev
 
 CORPUS = corpora/sample.txt
+NO_CORPUS_GIVEN = $(filter file,$(origin CORPUS))
 TEXT_FLAGS =
-TRAIN_FLAGS =
+# The sample is so small that it needs more passes than a real corpus.
+TRAIN_FLAGS = $(if $(NO_CORPUS_GIVEN),--epochs 30)
 
 quote = '$(subst ','\'',$1)'
 checksum = $(firstword $(shell printf %s $(call quote,$1) | cksum))
@@ -144,7 +146,7 @@ $(PEERS)/bin/word2vec:
 peers: $(PEERS)/bin/word2vec ## compile the original C programs for the benchmark (needs gcc)
 	@command -v fasttext >/dev/null || echo "fastText is absent; on Debian: apt install fasttext"
 
-BENCH_CORPUS = $(if $(filter file,$(origin CORPUS)),$(BUILD)/dictionaries.txt)
+BENCH_CORPUS = $(if $(NO_CORPUS_GIVEN),$(BUILD)/dictionaries.txt)
 
 bench: $(BENCH_CORPUS) | $(DEV_INSTALLED) ## time wv beside its peers (CORPUS=file, SECTIONS=all)
 	$(BIN)/python -m benchmarks $(or $(BENCH_CORPUS),$(SOURCE)) $(SECTIONS) \

@@ -159,6 +159,16 @@ def test_dictionary_entries_become_lines_of_plain_words(make, tmp_path):
     ]
 
 
+def test_the_demo_gives_sensible_answers(make):
+    make("demo", "--silent", WV=f"{shlex.quote(sys.executable)} -m wv_cli")
+    best = {}
+    for line in make.out.splitlines():
+        query, answer, _score = line.split("\t")
+        best.setdefault(query, answer)
+    assert best["king"] in {"queen", "prince"}
+    assert best["man king woman"] == "queen"
+
+
 def test_every_target_in_help_is_documented(make):
     make()
     targets = [line.split()[1] for line in make.out.splitlines()]
