@@ -10,11 +10,9 @@ import numpy as np
 from wv_cli.analysis.evaluation_files import Ratings, Section
 from wv_cli.base.errors import DataError
 from wv_cli.base.progress import stage
-from wv_cli.vectors.matrices import paired_cosines, row_slices
-from wv_cli.vectors.queries import Answer, Query, analogies
+from wv_cli.vectors.matrices import paired_cosines
+from wv_cli.vectors.queries import Answer, Query, answers
 from wv_cli.vectors.vectors import Vectors
-
-_QUESTIONS_PER_STEP = 1024
 
 
 @dataclass(frozen=True)
@@ -76,17 +74,18 @@ def _first_new_word(answer: Answer, keys: Sequence[str], given: Sequence[str]) -
     return next((keys[row] for row, _ in answer if keys[row] not in given), None)
 
 
-def tally(vocabulary: Vocabulary, section: Section, predict: Predict = _first_new_word) -> Tally:
+def tally(
+    vocabulary: Vocabulary, section: Section, predict: Predict = _first_new_word, threads: int = 1
+) -> Tally:
     known = [rows for rows in map(vocabulary.rows, section.questions) if rows]
     keys = vocabulary.keys
     correct = 0
+    queries = [Query((b, c), (a,)) for a, b, c, _ in known]
+    found = answers(vocabulary.vectors, queries, 5, "add", vocabulary.among, threads)
     with stage("Answering", len(known), "questions") as advance:
-        for part in row_slices(len(known), 1, _QUESTIONS_PER_STEP):
-            queries = [Query((b, c), (a,)) for a, b, c, _ in known[part]]
-            answers = analogies(vocabulary.vectors, queries, 5, among=vocabulary.among)
-            for (*given, wanted), answer in zip(known[part], answers, strict=True):
-                correct += predict(answer, keys, [keys[row] for row in given]) == keys[wanted]
-            advance(len(queries))
+        for (*given, wanted), answer in zip(known, found, strict=True):
+            correct += predict(answer, keys, [keys[row] for row in given]) == keys[wanted]
+            advance(1)
     return Tally(correct, len(known), len(section.questions))
 
 
@@ -110,8 +109,10 @@ def _rating_scores(vocabulary: Vocabulary, ratings: Ratings, name: str) -> list[
     return [Score("all", "spearman", spearman, len(known), len(rows))]
 
 
-def _analogy_scores(vocabulary: Vocabulary, sections: list[Section], name: str) -> list[Score]:
-    tallies = [(section.name, tally(vocabulary, section)) for section in sections]
+def _analogy_scores(
+    vocabulary: Vocabulary, sections: list[Section], name: str, threads: int
+) -> list[Score]:
+    tallies = [(section.name, tally(vocabulary, section, threads=threads)) for section in sections]
     whole = sum((part for _, part in tallies), Tally())
     if not whole.covered:
         raise DataError(
@@ -125,7 +126,9 @@ def _analogy_scores(vocabulary: Vocabulary, sections: list[Section], name: str) 
     ]
 
 
-def evaluate(vocabulary: Vocabulary, test_set: list[Section] | Ratings, name: str) -> list[Score]:
+def evaluate(
+    vocabulary: Vocabulary, test_set: list[Section] | Ratings, name: str, threads: int = 1
+) -> list[Score]:
     if isinstance(test_set, Ratings):
         return _rating_scores(vocabulary, test_set, name)
-    return _analogy_scores(vocabulary, test_set, name)
+    return _analogy_scores(vocabulary, test_set, name, threads)

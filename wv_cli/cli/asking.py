@@ -13,14 +13,12 @@ from wv_cli.base.progress import log
 from wv_cli.base.sources import STANDARD_STREAM
 from wv_cli.cli.rows import print_rows
 from wv_cli.vectors.lookup import find, unknown_message
-from wv_cli.vectors.matrices import row_slices
 from wv_cli.vectors.queries import Answer, Query
 from wv_cli.vectors.search import Among
 from wv_cli.vectors.vectors import Vectors
 from wv_cli.vectors.word_lists import listed_rows
 
 _MAX_LINE_CHARACTERS = 1 << 20
-_ROWS_PER_STEP = 1 << 15
 _SUGGESTED_PER_BATCH = 50  # spelling advice for thousands of words would be slow, and unread
 
 
@@ -81,10 +79,9 @@ def print_answers(
     vectors: Vectors,
     batches: Iterable[Iterable[Sequence[str]]],
     ask: Callable[[Sequence[str]], Query],
-    answer: Callable[[list[Query]], list[Answer]],
+    answer: Callable[[list[Query]], Iterable[Answer]],
     *,
     columns: Sequence[str],
-    k: int,
     as_json: bool,
 ) -> bool:
     """Answer each batch of queries as it comes. Say whether every query could be answered."""
@@ -104,8 +101,7 @@ def print_answers(
                 log.error("%s", error)
                 all_answered = False
         all_answered &= not unknown
-        for part in row_slices(len(queries), min(k, len(vectors)), _ROWS_PER_STEP):
-            answers = zip(labels[part], answer(queries[part]), strict=True)
-            rows = ((label, vectors.words[r], score) for label, a in answers for r, score in a)
-            print_rows(columns, rows, as_json=as_json)
+        answers = zip(labels, answer(queries), strict=True)
+        rows = ((label, vectors.words[row], score) for label, a in answers for row, score in a)
+        print_rows(columns, rows, as_json=as_json)
     return all_answered

@@ -1,17 +1,26 @@
 """Gathering the rows of a text or binary file into one matrix, with no second copy."""
 
-from itertools import islice
-
 import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
 from wv_cli.base.memory import require_memory
 from wv_cli.base.progress import log
+from wv_cli.vectors.matrices import row_slices
 from wv_cli.vectors.vectors import Vectors
 
 _GROWTH_CHECKED = 1 << 27
 _TOO_BIG = "check the file, or keep its first words with: wv export --top N"
+
+
+def _repeated_rows(words: list[str]) -> list[int]:
+    """Rows whose word came before. Sorting hashes is several times as fast as filling a set."""
+    hashes = np.fromiter(map(hash, words), np.int64, len(words))
+    ordered = np.sort(hashes)
+    shared = ordered[1:][ordered[1:] == ordered[:-1]]
+    first: dict[str, int] = {}
+    suspects = np.flatnonzero(np.isin(hashes, shared)).tolist()
+    return [row for row in suspects if first.setdefault(words[row], row) != row]
 
 
 class Collector:
@@ -22,20 +31,20 @@ class Collector:
     ) -> None:
         """`most` rows fit in the file, if its length is known; `limit` words are wanted."""
         self.name, self.size, self.declared, self._limit = name, size, declared, limit
-        self.found = 0
         self.first_line: int | None = None  # while rows are on consecutive lines of text
-        self._repeated = 0
-        self._words: dict[str, None] = {}
-        self._grown = bytearray()  # without a header; the allocator extends it without copying
-        self._matrix: NDArray[np.float32] | None = None
-        if declared is not None:
-            rows = min(n for n in (declared, most, limit) if n is not None)
-            require_memory(4 * rows * size, f"{name} ({declared} x {size})", _TOO_BIG)
-            self._matrix = np.empty((rows, size), np.float32)
+        self.satisfied = False  # `limit` distinct words have been read
+        self._words: list[str] = []
+        expected = (
+            0 if declared is None else min(n for n in (declared, most, limit) if n is not None)
+        )
+        require_memory(4 * expected * size, f"{name} ({declared} x {size})", _TOO_BIG)
+        self._expected = np.empty((expected, size), np.float32)
+        self._more = bytearray()  # any further rows; the allocator extends it without copying
+        self._enough = limit
 
     @property
-    def satisfied(self) -> bool:
-        return self._limit is not None and len(self._words) >= self._limit
+    def found(self) -> int:
+        return len(self._words)
 
     def place(self, ahead: int = 0) -> str:
         """Where the next row stands, or the one `ahead` rows after it."""
@@ -50,22 +59,16 @@ class Collector:
                 f"{self.place(bad)} ('{words[bad][:60]}') holds nan, inf or a number beyond "
                 "float32; remove the row, or train again with a lower learning rate"
             )
-        self.found += len(words)
-        start = len(self._words)
-        self._words.update(dict.fromkeys(words))
-        if (new := len(self._words) - start) < len(words):
-            self._repeated += len(words) - new
-            first = {word: row for row, word in reversed(list(enumerate(words)))}
-            rows = rows[sorted(first[word] for word in islice(reversed(self._words), new))]
-        if self._matrix is not None:
-            room = self._matrix[start : start + new]
-            if len(room) < new and self.declared == len(self._matrix) and not self.satisfied:
-                self._grown += rows[len(room) :].tobytes()  # more rows than the header says
-            room[:] = rows[: len(room)]
-            return
-        if len(self._grown) % _GROWTH_CHECKED + rows.nbytes >= _GROWTH_CHECKED:
+        room = self._expected[self.found : self.found + len(rows)]
+        room[:], rows = rows[: len(room)], rows[len(room) :]
+        if len(self._more) % _GROWTH_CHECKED + rows.nbytes >= _GROWTH_CHECKED:
             require_memory(2 * _GROWTH_CHECKED, f"reading more of {self.name}", _TOO_BIG)
-        self._grown += rows.tobytes()
+        self._more += rows.tobytes()
+        self._words += words
+        if self._limit and self._enough and self.found >= self._enough:
+            repeats = len(_repeated_rows(self._words))
+            self.satisfied = self.found - repeats >= self._limit
+            self._enough = self._limit + 2 * repeats
 
     def _check_total(self, cut: bool, partial: bool) -> None:
         if self.satisfied or (not cut and self.declared in (None, self.found)):
@@ -85,13 +88,20 @@ class Collector:
         self._check_total(cut, partial)
         if not self.found:
             raise DataError(f"{self.name} holds no vectors; check the step that wrote it")
-        if self._repeated:
+        words, matrix = self._words, self._expected
+        repeated = _repeated_rows(words)
+        wanted = min(len(words) - len(repeated), self._limit or len(words))
+        if repeated or wanted > len(matrix):
+            more = np.frombuffer(self._more, np.float32).reshape(-1, self.size)
+            if len(more):
+                matrix = np.concatenate([matrix, more]) if len(matrix) else more
+        if repeated:
             log.warning(
                 "%s: skipped %d duplicate %s; a word's first row wins",
-                *(self.name, self._repeated, "word" if self._repeated == 1 else "words"),
+                *(self.name, len(repeated), "word" if len(repeated) == 1 else "words"),
             )
-        words = list(islice(self._words, self._limit))
-        matrix = np.frombuffer(self._grown, np.float32).reshape(-1, self.size)
-        if self._matrix is not None:
-            matrix = np.concatenate([self._matrix, matrix]) if len(matrix) else self._matrix
-        return Vectors(words, matrix[: len(words)])
+            kept = np.delete(np.arange(len(words)), repeated)[:wanted]
+            words = [words[row] for row in kept.tolist()]
+            for part in row_slices(wanted, self.size):
+                matrix[part] = matrix[kept[part]]
+        return Vectors(words[:wanted], matrix[:wanted])

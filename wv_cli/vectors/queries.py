@@ -1,8 +1,12 @@
 """Neighbours of sums of words, and analogies, for many queries at once."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from threading import Event
+from typing import Any, Literal
 
 import numpy as np
 
@@ -21,6 +25,8 @@ from wv_cli.vectors.search import Among, Block, RowNumbers, Scores, batches, bes
 from wv_cli.vectors.vectors import Matrix, Vectors
 
 Answer = list[tuple[int, float]]  # rows and scores, best first
+# The cosine with the sum; 3CosAdd, cos(x, b) − cos(x, a) + cos(x, c); and 3CosMul.
+Method = Literal["cos", "add", "mul"]
 _CANCELLED = 1e-6  # a sum of unit vectors that is shorter than this is only rounding error
 _MUL_EPSILON = 0.001
 _SPARE = 4  # candidates beyond k, in case float64 orders near-ties differently
@@ -148,25 +154,62 @@ class _Product:
         return b * c / (a + _MUL_EPSILON)
 
 
-def _answers(
-    vectors: Vectors, queries: Sequence[Query], k: int, among: Among, method: str
+def _answer_batch(
+    vectors: Vectors, batch: Sequence[Query], k: int, among: Among, method: Method, stop: Event
 ) -> list[Answer]:
+    score = _Product(vectors, batch) if method == "mul" else _Sum(vectors, batch, method == "cos")
+
+    def unless_stopped(block: Block) -> Scores:
+        if stop.is_set():
+            raise CancelledError
+        return score(block)
+
+    rows, scores = best_rows(vectors, unless_stopped, len(batch), _wanted(batch, k), among)
+    if not is_sparse(vectors.matrix):
+        rows, scores = _rescored(vectors, score, rows)
+    best = []
+    for query, found, values in zip(batch, rows.tolist(), scores.tolist(), strict=True):
+        given = set(query.rows)
+        best.append([x for x in zip(found, values, strict=True) if x[0] not in given][:k])
+    return best
+
+
+def _wanted(queries: Sequence[Query], k: int) -> int:
+    """How many candidates to find, so that `k` are left without the queries' own words."""
+    return k + max((len(set(query.rows)) for query in queries), default=0) + _SPARE
+
+
+def answers(
+    vectors: Vectors,
+    queries: Sequence[Query],
+    k: int,
+    method: Method,
+    among: Among = None,
+    threads: int = 1,
+) -> Iterator[Answer]:
+    """Each query's `k` best rows, in the queries' order."""
     if k < 1:
         raise OptionError(f"k must be at least 1, not {k}")
-    wanted = min(k + max((len(set(q.rows)) for q in queries), default=0) + _SPARE, len(vectors))
-    answers = []
-    for part in batches(vectors, len(queries), wanted, among):
-        batch = queries[part]
-        score = (
-            _Product(vectors, batch) if method == "mul" else _Sum(vectors, batch, method == "cos")
-        )
-        rows, scores = best_rows(vectors, score, len(batch), wanted, among)
-        if not is_sparse(vectors.matrix):
-            rows, scores = _rescored(vectors, score, rows)
-        for query, found, values in zip(batch, rows.tolist(), scores.tolist(), strict=True):
-            given = set(query.rows)
-            answers.append([x for x in zip(found, values, strict=True) if x[0] not in given][:k])
-    return answers
+    stop = Event()
+    work = partial(_answer_batch, vectors, k=k, among=among, method=method, stop=stop)
+    parts = list(batches(vectors, len(queries), _wanted(queries, k), among, threads))
+    if threads == 1 or len(parts) < 2:
+        for part in parts:
+            yield from work(queries[part])
+        return
+    # In order, and only a little ahead of the reader.
+    pool = ThreadPoolExecutor(threads)
+    pending: deque[Future[list[Answer]]] = deque()
+    try:
+        for part in parts:
+            pending.append(pool.submit(work, queries[part]))
+            if len(pending) > threads:
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
 
 
 def _rescored(vectors: Vectors, score: _Sum | _Product, rows: RowNumbers) -> tuple[Any, Any]:
@@ -185,16 +228,7 @@ def neighbours(
     vectors: Vectors, queries: Sequence[Query], k: int, among: Among = None
 ) -> list[Answer]:
     """The `k` rows with the highest cosine to each query's sum."""
-    return _answers(vectors, queries, k, among, "cos")
-
-
-def analogies(
-    vectors: Vectors, queries: Sequence[Query], k: int, method: str = "add", among: Among = None
-) -> list[Answer]:
-    """The `k` best rows by 3CosAdd, cos(x, b) − cos(x, a) + cos(x, c), or by 3CosMul."""
-    if method not in ("add", "mul"):
-        raise OptionError(f"there is no method '{method}'; choose add or mul")
-    return _answers(vectors, queries, k, among, method)
+    return list(answers(vectors, queries, k, "cos", among))
 
 
 def cosines_to(vectors: Vectors, query: Query, rows: Sequence[int]) -> Answer:

@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 
 from wv_cli.base.errors import DataError
+from wv_cli.vectors.decimals import NUMBER
 from wv_cli.vectors.limits import MAX_LINE_BYTES, MAX_SIZE, MAX_WORDS
 from wv_cli.vectors.tensors import starts_like_tensors
-from wv_cli.vectors.text_format import NUMBER, trailing_numbers
+from wv_cli.vectors.text_format import trailing_numbers
 
 _HEADER = re.compile(rb"[ \t]*(\d{1,30})[ \t]+(\d{1,30})[ \t\r]*(?:\n|\Z)")
 _NUMBER_FIELD = re.compile(rb"[ \t,;]" + NUMBER + rb"(?:[ \t,;\r]|\Z)")

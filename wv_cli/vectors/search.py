@@ -29,7 +29,7 @@ Block = slice | RowNumbers
 Among = RowNumbers | None  # the candidates' rows, ascending; None for every word
 
 _TILE_CELLS = 1 << 22
-_MOST_QUERIES = 512
+_FEWEST_QUERIES, _MOST_QUERIES = 32, 512
 _LEAST_BLOCK = 4096
 
 
@@ -45,13 +45,12 @@ def _inverse_lengths(vectors: Vectors) -> NDArray[np.float32] | None:
 def cosines(vectors: Vectors, queries: Matrix, block: Block) -> Scores:
     """The (queries, block) dot products of float32 queries with unit rows."""
     count, size = queries.shape
-    scores: Scores
     if is_sparse(vectors.matrix):
         rows = unit_rows(vectors, block)
         parts = row_slices(count, size, _TILE_CELLS)
-        scores = np.concatenate([(rows @ dense(queries[part].T)).T for part in parts])
-        return scores
+        return np.asarray(np.vstack([(rows @ dense(queries[part].T)).T for part in parts]))
     factors = _inverse_lengths(vectors)
+    scores: Scores
     if factors is None or count > size:  # scale whichever is smaller, the rows or the scores
         scores = queries @ unit_rows(vectors, block).T
     else:
@@ -71,12 +70,23 @@ def _block_length(vectors: Vectors, k: int, among: Among) -> int:
     return max(1, min(length, candidate_count(vectors, among)))
 
 
-def batches(vectors: Vectors, queries: int, k: int, among: Among) -> Iterator[slice]:
-    """Cut the queries into runs that `best_rows` can take at once."""
+def batches(
+    vectors: Vectors, queries: int, k: int, among: Among, threads: int = 1
+) -> Iterator[slice]:
+    """Cut the queries into runs that `best_rows` can take at once, enough for every thread."""
     width = max(_block_length(vectors, k, among), min(k, len(vectors)))
     if not is_sparse(vectors.matrix):
         width = max(width, vectors.matrix.shape[1])
-    return row_slices(queries, max(width, _TILE_CELLS // _MOST_QUERIES), _TILE_CELLS)
+    share = max(-(-queries // threads), _FEWEST_QUERIES)
+    return row_slices(queries, 1, min(share, _MOST_QUERIES, _TILE_CELLS // max(width, 1)))
+
+
+def _floor(scores: Scores, k: int) -> Scores:
+    """A column of values that `k` of each row's scores reach, and few more."""
+    count, width = scores.shape
+    if (groups := width // (16 * k)) > 1:  # the best of each group is cheaper to rank
+        scores = scores[:, : groups * 16 * k].reshape(count, groups, -1).max(axis=1)
+    return np.partition(scores, -k, axis=1)[:, -k, None]
 
 
 def best_rows(
@@ -91,7 +101,7 @@ def best_rows(
         scores = score(part if among is None else among[part])
         width = scores.shape[1]
         if part.start == 0 and width > k:
-            better = scores >= np.partition(scores, -k, axis=1)[:, -k, None]
+            better = scores >= _floor(scores, k)
         else:
             better = scores > best[:, -1:]
         query, column = np.divmod(np.flatnonzero(better), width)

@@ -16,13 +16,11 @@ from wv_cli.base.errors import DataError
 from wv_cli.base.progress import log
 from wv_cli.base.words import word_bytes, word_text
 from wv_cli.vectors.collector import Collector
-from wv_cli.vectors.decimals import decimal_rows
+from wv_cli.vectors.decimals import NUMBER, decimal_rows, is_number, parse_decimals
 from wv_cli.vectors.limits import MAX_LINE_BYTES, MAX_WORD_BYTES
 from wv_cli.vectors.matrices import dense, row_slices
 from wv_cli.vectors.vectors import Vectors
 
-NUMBER = rb"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?|(?i:nan|inf(?:inity)?))"
-is_number = re.compile(NUMBER).fullmatch
 _ends_in_number = re.compile(rb"[ \t]" + NUMBER + rb"\Z").search
 _PADDING = b" \t\r"
 
@@ -60,6 +58,11 @@ def _split_row(line: bytes, size: int, place: str) -> tuple[bytes, bytes]:
 
 def _parse(lines: list[bytes], rows: Collector) -> tuple[list[bytes], NDArray[np.float32]]:
     words, _, numbers = map(list, zip(*(line.partition(b" ") for line in lines), strict=True))
+    parts = [
+        parse_decimals(numbers[p], rows.size) for p in row_slices(len(lines), rows.size, 1 << 14)
+    ]
+    if len(plain := [part for part in parts if part is not None]) == len(parts):
+        return words, np.concatenate(plain)
     with suppress(ValueError):
         if all(numbers) and (matrix := _numbers(numbers)).shape == (len(lines), rows.size):
             return words, matrix

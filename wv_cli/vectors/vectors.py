@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.errors import DataError
+from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.sources import StrPath
 
 Matrix = Any  # float32 rows: a NumPy array (perhaps mapped or strided), or a SciPy csr_array
@@ -98,8 +98,10 @@ class Vectors:
         """The `k` best (word, score) for: `a` is to `b` as `c` is to what?"""
         from wv_cli.vectors import queries
 
+        if method not in ("add", "mul"):
+            raise OptionError(f"there is no method '{method}'; choose add or mul")
         question = queries.analogy_query(self, [a, b, c])
-        return queries.named(self, queries.analogies(self, [question], k, method)[0])
+        return queries.named(self, next(queries.answers(self, [question], k, method)))
 
     def save(self, path: StrPath, format: str | None = None) -> None:
         """Write the vectors in `format`, or else in the format that the name implies."""

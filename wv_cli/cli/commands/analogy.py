@@ -8,7 +8,14 @@ from typer import Argument, Exit, Option
 from wv_cli.base.errors import OptionError
 from wv_cli.base.sources import STANDARD_STREAM, check_encoding
 from wv_cli.cli.options import AsJson, Quiet, VectorsPath
-from wv_cli.cli.query_options import AmongFile, AnswerCount, ListEncoding, Partial, TopCandidates
+from wv_cli.cli.query_options import (
+    AmongFile,
+    AnswerCount,
+    ListEncoding,
+    Partial,
+    TopCandidates,
+    search_threads,
+)
 
 
 def analogy_command(
@@ -35,10 +42,11 @@ def analogy_command(
       wv analogy vectors.bin man king woman
       wv analogy vectors.bin man king woman --method mul -k 3
     """
+    threads = search_threads()
     from wv_cli.cli.asking import candidates, check_one_stdin, print_answers, typed_lines
     from wv_cli.vectors.files import load
     from wv_cli.vectors.lookup import split_words
-    from wv_cli.vectors.queries import analogies, analogy_query
+    from wv_cli.vectors.queries import analogy_query, answers
 
     if words and len(words) == 1:
         words = words[0].split() or words
@@ -60,9 +68,8 @@ def analogy_command(
         vectors,
         batches,
         lambda question: analogy_query(vectors, question),
-        lambda questions: analogies(vectors, questions, k, method, allowed),
+        lambda questions: answers(vectors, questions, k, method, allowed, threads),
         columns=("query", "answer", "score"),
-        k=k,
         as_json=as_json,
     ):
         raise Exit(1)

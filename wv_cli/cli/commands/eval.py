@@ -9,7 +9,7 @@ from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.progress import log
 from wv_cli.base.sources import STANDARD_STREAM, expand_sources, source_name
 from wv_cli.cli.options import AsJson, Quiet, VectorsPath
-from wv_cli.cli.query_options import Partial
+from wv_cli.cli.query_options import Partial, search_threads
 from wv_cli.cli.rows import Row, print_rows
 
 
@@ -37,6 +37,7 @@ def eval_command(
     Example:
       wv eval vectors.bin questions-words.txt wordsim353.tsv
     """
+    threads = search_threads()
     from wv_cli.analysis.evaluation import Vocabulary, evaluate, ignoring_case, keeping_case
     from wv_cli.analysis.evaluation_files import read_test_set
     from wv_cli.vectors.reading import read_vectors
@@ -54,7 +55,7 @@ def eval_command(
     failed = False
     for file, test_set in test_sets:
         try:
-            scores = evaluate(vocabulary, test_set, source_name(file))
+            scores = evaluate(vocabulary, test_set, source_name(file), threads)
             rows += [(file, *astuple(score)) for score in scores]
         except DataError as error:
             log.error("%s", error)

@@ -1,5 +1,6 @@
 """`wv similar`."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -7,7 +8,14 @@ from typer import Argument, Exit, Option
 from wv_cli.base.errors import OptionError
 from wv_cli.base.sources import STANDARD_STREAM, check_encoding
 from wv_cli.cli.options import AsJson, Quiet, VectorsPath
-from wv_cli.cli.query_options import AmongFile, AnswerCount, ListEncoding, Partial, TopCandidates
+from wv_cli.cli.query_options import (
+    AmongFile,
+    AnswerCount,
+    ListEncoding,
+    Partial,
+    TopCandidates,
+    search_threads,
+)
 
 
 def similar_command(
@@ -42,10 +50,11 @@ def similar_command(
       wv similar vectors.bin king woman --minus man
       wv similar vectors.bin king --to queen
     """
+    threads = search_threads()
     from wv_cli.cli.asking import candidates, check_one_stdin, print_answers, typed_lines
     from wv_cli.vectors.files import load
     from wv_cli.vectors.lookup import split_words
-    from wv_cli.vectors.queries import Answer, Query, cosines_to, neighbours, query_row, sum_query
+    from wv_cli.vectors.queries import Answer, Query, answers, cosines_to, query_row, sum_query
 
     if to and (top or among):
         raise OptionError("--to names the only answers; leave out --top and --among")
@@ -62,10 +71,10 @@ def similar_command(
         query_row(vectors, word)  # fail once, not for each query
     targets = [query_row(vectors, word) for word in to or ()]
 
-    def answer(queries: list[Query]) -> list[Answer]:
+    def answer(queries: list[Query]) -> Iterable[Answer]:
         if targets:
             return [cosines_to(vectors, query, targets) for query in queries]
-        return neighbours(vectors, queries, k, allowed)
+        return answers(vectors, queries, k, "cos", allowed, threads)
 
     lines = [words] if words else typed_lines(encoding, "type a word on each line")
     batches = ([split_words(vectors, line) for line in batch] for batch in lines)
@@ -77,7 +86,6 @@ def similar_command(
         lambda query: sum_query(vectors, query, subtracted),
         answer,
         columns=("query", "neighbour", "cosine"),
-        k=k,
         as_json=as_json,
     ):
         raise Exit(1)
