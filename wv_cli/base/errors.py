@@ -1,5 +1,7 @@
 """Errors that users can act on. A message gives the cause, the place and the fix."""
 
+import signal
+
 
 class DataError(ValueError):
     """A problem with data or files; the command exits with 1."""
@@ -11,3 +13,11 @@ class OptionError(ValueError):
 
 class Terminated(KeyboardInterrupt):
     """SIGTERM, raised like Ctrl-C so that the same clean-up runs."""
+
+
+def exit_status(error: BaseException) -> int:
+    if isinstance(error, KeyboardInterrupt):
+        return 128 + (signal.SIGTERM if isinstance(error, Terminated) else signal.SIGINT)
+    if isinstance(error, BrokenPipeError):  # the reader has all that it wants
+        return 0
+    return 2 if isinstance(error, OptionError) else 1

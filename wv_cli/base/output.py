@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, Literal, cast
+from typing import BinaryIO, Literal
 
 from wv_cli.base.errors import DataError
 from wv_cli.base.sources import STANDARD_STREAM, StrPath
@@ -118,4 +118,4 @@ def open_output(path: StrPath) -> Iterator[BinaryIO]:
             open(file.fileno(), "wb", closefd=False) as handle,
             xopen(handle, "wb", format=compression, threads=0) as compressed,
         ):
-            yield cast(BinaryIO, compressed)
+            yield compressed

@@ -22,7 +22,7 @@ def source_name(path: StrPath) -> str:
 def expand_sources(paths: Iterable[StrPath]) -> list[str]:
     """Replace each folder by its visible files, in sorted order, and check that all exist."""
     sources: list[str] = []
-    for path in map(os.fspath, paths):
+    for path in [os.fspath(path) for path in paths]:
         if path != STANDARD_STREAM and os.path.isdir(path):
             found = [
                 str(file)

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from wv_cli import __version__
-from wv_cli.base.errors import DataError, OptionError, Terminated
+from wv_cli.base.errors import DataError, OptionError, Terminated, exit_status
 from wv_cli.base.progress import log
 from wv_cli.cli.console import start_reporting
 
@@ -33,18 +33,15 @@ COMMANDS = (
 )
 
 
-def _exit_status(error: BaseException) -> int:
-    if isinstance(error, KeyboardInterrupt):
-        return 128 + (signal.SIGTERM if isinstance(error, Terminated) else signal.SIGINT)
-    if isinstance(error, BrokenPipeError):
-        return 0
+def _report(error: BaseException) -> None:
+    if isinstance(error, KeyboardInterrupt | BrokenPipeError):
+        return
     if isinstance(error, DataError | OptionError | OSError):
         log.error("%s", error)
     elif isinstance(error, MemoryError):
         log.error("out of memory (%s); use a smaller vocabulary or size", error)
     else:
         log.error("unexpected %s: %s; WV_DEBUG=1 shows where", type(error).__name__, error)
-    return 2 if isinstance(error, OptionError) else 1
 
 
 class _Commands(TyperGroup):
@@ -55,7 +52,8 @@ class _Commands(TyperGroup):
             typers_own = type(error).__module__.startswith(("typer", "click"))
             if typers_own or os.environ.get("WV_DEBUG"):
                 raise
-            status = _exit_status(error)
+            _report(error)
+            status = exit_status(error)
         # Output that could not be written must not be tried again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise typer.Exit(status)

@@ -13,7 +13,6 @@ from wv_cli.kernels.tokens import blank_unicode_spaces
 from wv_cli.text.options import TextOptions
 
 WHITESPACE = b" \n\t\r\x0b\x0c\x1c\x1d\x1e\x1f"
-_ORIGINAL_WHITESPACE = b" \n\t"
 _TOKEN_LIST_SEPARATORS = b"\0\n"
 _DECODING_FIX = (
     "name its encoding with --encoding (such as latin-1 or utf-16), "
@@ -22,14 +21,10 @@ _DECODING_FIX = (
 
 
 class Text(NamedTuple):
-    """Blocks whose last ends in LF, and the bytes that separate their tokens."""
+    """Blocks, and the bytes that separate their tokens: LF, which also ends a line, and others."""
 
     blocks: Iterable[bytes]
     separators: bytes
-
-
-def separators_for(options: TextOptions) -> bytes:
-    return _ORIGINAL_WHITESPACE if options.original_tokens else WHITESPACE
 
 
 def decoded(stream: io.BufferedReader, source: str, options: TextOptions) -> Iterator[str]:
@@ -37,7 +32,7 @@ def decoded(stream: io.BufferedReader, source: str, options: TextOptions) -> Ite
     return decoded_blocks(stream, name, options.encoding, options.errors, _DECODING_FIX)
 
 
-def with_ascii_spaces(block: str) -> bytes:
+def _with_ascii_spaces(block: str) -> bytes:
     data = block.encode("utf-8", "replace")  # some codecs can produce lone surrogates
     if len(data) == len(block):
         return data
@@ -46,7 +41,7 @@ def with_ascii_spaces(block: str) -> bytes:
     return text.tobytes()
 
 
-def ending_in_line_feed(blocks: Iterable[bytes]) -> Iterator[bytes]:
+def _ending_in_line_feed(blocks: Iterable[bytes]) -> Iterator[bytes]:
     last = b"\n"
     for last in filter(None, blocks):
         yield last
@@ -55,10 +50,7 @@ def ending_in_line_feed(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def stream_blocks(stream: io.BufferedReader, source: str, options: TextOptions) -> Iterator[bytes]:
-    if options.original_tokens:
-        raw = iter(lambda: stream.read(BLOCK_CHARACTERS), b"")
-        return ending_in_line_feed(block.replace(b"\r", b"") for block in raw)
-    return ending_in_line_feed(map(with_ascii_spaces, decoded(stream, source, options)))
+    return _ending_in_line_feed(map(_with_ascii_spaces, decoded(stream, source, options)))
 
 
 def source_blocks(source: str, options: TextOptions) -> Iterator[bytes]:
@@ -68,7 +60,7 @@ def source_blocks(source: str, options: TextOptions) -> Iterator[bytes]:
 
 def text_of_files(sources: Iterable[str], options: TextOptions) -> Text:
     blocks = (block for source in sources for block in source_blocks(source, options))
-    return Text(blocks, separators_for(options))
+    return Text(blocks, WHITESPACE)
 
 
 def _token_list_blocks(sentences: Iterable[Iterable[Any]]) -> Iterator[bytes]:

@@ -1,7 +1,7 @@
 """The one pass over the text: tokens are counted, and their ids are handed on."""
 
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,7 +33,7 @@ def _has_plain_words(tokens: WordTable, options: TextOptions) -> bool:
 
 def build_lexicon(tokens: WordTable, options: TextOptions) -> Lexicon:
     """Apply the text options once to each distinct token."""
-    sentence_mark = tokens.add([SENTENCE_MARK]) if options.original_tokens else []
+    sentence_mark = tokens.add([SENTENCE_MARK] if options.original_tokens else [])
     words, word_of = tokens, np.arange(len(tokens), dtype=np.int32)
     ends_sentence = np.zeros(len(tokens), np.bool_)
     ends_sentence[sentence_mark], word_of[sentence_mark] = True, -1
@@ -58,16 +58,8 @@ class Scanner:
 
     def ids(self, text: Text) -> Iterator[NDArray[np.int32]]:
         """Token ids by block, with LINE_END for each line's end and OVERLONG for such a token."""
-        unfinished = b""
-        for block in text.blocks:
-            block = unfinished + block
-            cut = _after_last_separator(block, text.separators)
-            yield self.tokens.count(block[:cut], text.separators, self._on_overlong)
-            # Of an unfinished token, only enough is held to show that it is overlong.
-            held_from = max(cut, len(block) - LONGEST_TOKEN - 1)
-            if self._keep_overlong and held_from > cut:
-                self._keep_overlong(block[cut:held_from])
-            unfinished = block[held_from:]
+        for block in whole_token_blocks(*text, self._keep_overlong):
+            yield self.tokens.count(block, text.separators, self._on_overlong)
 
     def scan(
         self, text: Text, receive: Callable[[NDArray[np.int32]], object] | None = None
@@ -86,11 +78,25 @@ class Scanner:
             self._keep_overlong(token + b"\n")
 
 
-def _after_last_separator(block: bytes, separators: bytes) -> int:
-    cut = 0
-    for separator in separators:
-        cut = max(cut, block.rfind(separator, cut) + 1)
-    return cut
+def whole_token_blocks(
+    blocks: Iterable[bytes],
+    separators: bytes,
+    keep_dropped: Callable[[bytes], object] | None = None,
+) -> Iterator[bytes]:
+    """Cut blocks anew, so that each ends in a separator. An overlong token may lose its start."""
+    unfinished = b""
+    for block in blocks:
+        block, cut = unfinished + block, 0
+        for separator in separators:
+            cut = max(cut, block.rfind(separator, cut) + 1)
+        yield block[:cut]
+        # Of an unfinished token, only enough is held to show that it is overlong.
+        held_from = max(cut, len(block) - LONGEST_TOKEN - 1)
+        if keep_dropped and held_from > cut:
+            keep_dropped(block[cut:held_from])
+        unfinished = block[held_from:]
+    if unfinished:
+        yield unfinished + separators[:1]
 
 
 def warn_of_overlong(count: int) -> None:

@@ -32,14 +32,18 @@ class Vocabulary:
 ChooseVocabulary = Callable[[WordTable], Vocabulary]
 
 
+def require_words(table: WordTable, place: str = "the corpus") -> None:
+    if not table.counts.any():
+        raise DataError(f"{place} is empty: it holds no words; check the path and the text options")
+
+
 def choose_vocabulary(
     table: WordTable, min_count: int, max_vocab: int | None, place: str = "the corpus"
 ) -> Vocabulary:
     """The words that reach `min_count`, most frequent first and ties in first-seen order."""
+    require_words(table, place)
     counts = table.counts
-    highest = int(counts.max(initial=0))
-    if highest == 0:
-        raise DataError(f"{place} is empty: it holds no words; check the path and the text options")
+    highest = int(counts.max())
     if highest < min_count:
         raise DataError(
             f"no word in {place} occurs {min_count} times (highest count: {highest}); "

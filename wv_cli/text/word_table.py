@@ -97,6 +97,20 @@ class WordTable:
             :-1
         ]
 
+    def spelled(self, ids: NDArray[np.int32], spaced: NDArray[np.bool_]) -> bytes:
+        """The words run together, with a space before those in `spaced`, and LF for LINE_END."""
+        spellings, starts = self._table.spellings, self._table.starts
+        is_word = ids != LINE_END
+        firsts = np.where(is_word, starts[ids] - spaced, 0)
+        sizes = np.where(is_word, starts[ids + 1] - 1 - firsts, 1)
+        places = np.cumsum(sizes) - sizes
+        text: NDArray[np.uint8] = spellings[
+            np.arange(sizes.sum()) + (firsts - places).repeat(sizes)
+        ]
+        text[places[~is_word]] = ord("\n")
+        text[places[spaced]] = ord(" ")
+        return text.tobytes()
+
     def _reserve_spellings(self, more: int) -> None:
         used = int(self._table.starts[self._size])
         if used + more > len(self._table.spellings):

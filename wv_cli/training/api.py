@@ -1,7 +1,7 @@
 """`wv_cli.train`, for Python programs."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -13,9 +13,9 @@ from wv_cli.vectors.vectors import Vectors
 
 
 def _as_input(corpus: Any) -> Input:
-    items = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
-    first = next(items, [])
-    everything = chain([first], items)
+    items: Iterator[Any] = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
+    first: Any = next(items, [])
+    everything: Iterator[Any] = chain([first], items)
     if isinstance(first, str | os.PathLike):
         return expand_sources(everything)
     return TokenLists(everything)
@@ -30,4 +30,4 @@ def train(
     Bad data or settings raise ValueError.
     """
     with join_team(mpi=bool(settings.get("mpi"))) as team:
-        return Job.from_options(settings).run(_as_input(corpus), team)
+        return Job.from_options(settings, team).run(_as_input(corpus), team)

@@ -13,11 +13,14 @@ from wv_cli.base.errors import DataError, Terminated
 from wv_cli.base.output import discard_partial_files
 from wv_cli.base.progress import log
 from wv_cli.training.learner import Tally
+from wv_cli.training.schedule import Pause
 from wv_cli.training.settings import Settings, flag
 from wv_cli.training.tables import Tables
 from wv_cli.training.team import Team
 from wv_cli.vectors.files import load, save
 from wv_cli.vectors.vectors import Vectors, Weights, from_weights, weights_of
+
+_SECONDS_OF_PATIENCE = 0.6
 
 
 @dataclass(frozen=True)
@@ -84,13 +87,14 @@ class Checkpoints:
         identify: Callable[[], dict[str, Any]],
         team: Team,
     ) -> None:
-        """`weights` are views of the live tables. `identify` names what a resumed run must match."""
+        """`weights` view the live tables. `identify` names what a resumed run must match."""
         self._settings, self._recorded, self._weights = settings, recorded, weights
         self._team = team
         self._path = settings.checkpoint
         self._identity = identify() if self._path is not None else {}
         self._saved_at = time.monotonic()
         self._signal: int | None = None
+        self._signalled_at = 0.0
         self.resumed_at = Position()
 
     def restore(self, tables: Tables) -> None:
@@ -114,11 +118,12 @@ class Checkpoints:
         self.resumed_at = Position(at["epoch"], at["step"], Tally(**at["tally"]))
         log.info(f"resuming {self._path} with {at['epoch']} epochs and {at['step']} steps done")
 
-    def is_due(self) -> bool:
-        waited = time.monotonic() - self._saved_at
-        return self._path is not None and (
-            self._signal is not None or waited >= 60 * self._settings.checkpoint_every
-        )
+    def is_due(self) -> Pause:
+        now = time.monotonic()
+        if self._signal is not None:
+            return Pause.NOW if now - self._signalled_at > _SECONDS_OF_PATIENCE else Pause.SOON
+        overdue = now - self._saved_at >= 60 * self._settings.checkpoint_every
+        return Pause.SOON if self._path is not None and overdue else Pause.NO
 
     def save(self, at: Position, *, finished: bool = False) -> None:
         """Write the checkpoint, then obey any signal that was waiting for it."""
@@ -144,7 +149,8 @@ class Checkpoints:
             return
 
         def note(number: int, _: object) -> None:
-            self._signal = number
+            if self._signal is None:
+                self._signal, self._signalled_at = number, time.monotonic()
 
         before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
         try:

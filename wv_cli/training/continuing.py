@@ -9,7 +9,7 @@ import numpy as np
 from wv_cli.base.errors import DataError
 from wv_cli.base.progress import log
 from wv_cli.base.sources import StrPath
-from wv_cli.text.vocabulary import ChooseVocabulary, Vocabulary, choose_vocabulary
+from wv_cli.text.vocabulary import ChooseVocabulary, Vocabulary, require_words
 from wv_cli.text.word_table import WordTable
 from wv_cli.training.tables import Table, Tables, row_blocks
 from wv_cli.vectors.files import load
@@ -45,7 +45,7 @@ class EarlierModel:
         """Choose the old words as well, all ordered by their counts in the new text."""
 
         def choose_with_old_words(table: WordTable) -> Vocabulary:
-            choose_vocabulary(table, 1, 1)  # reports an empty corpus
+            require_words(table)
             try:
                 frequent = table.add(choose(table).words)
             except DataError:  # no word is frequent enough to be added; the old ones still learn

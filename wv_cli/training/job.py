@@ -59,7 +59,7 @@ class Job:
     earlier: EarlierModel | None
 
     @classmethod
-    def from_options(cls, options: Mapping[str, Any]) -> "Job":
+    def from_options(cls, options: Mapping[str, Any], team: Team) -> "Job":
         """Options are named as the flags; None means the default."""
         given = {name: value for name, value in options.items() if value is not None}
         earlier = EarlierModel(given["init"]) if "init" in given else None
@@ -69,7 +69,9 @@ class Job:
             **{name: inherited.pop(name) for name in text_names if name in inherited}
             | {name: given.pop(name) for name in text_names if name in given}
         )
-        settings = resolve_settings(given, inherited)
+        racing_is_ruled_out = given.get("mpi") and given.get("deterministic")
+        threads = 1 if racing_is_ruled_out else team.cores
+        settings = resolve_settings(given, inherited | {"threads": threads})
         text.check()
         if settings.pairs and text.split_sentences:
             raise OptionError("--split-sentences means nothing with --pairs")
@@ -108,7 +110,7 @@ class Job:
         check_output(path, [*inputs, *self.other_inputs()])
 
     def _read(self, corpus: Input, choose: ChooseVocabulary, team: Team) -> Data:
-        data = read_data(corpus, self.settings, self.text, choose)
+        data = read_data(corpus, self.settings, self.text, choose, team)
         total = data.vocabulary.counts.sum(dtype=float)
         log.info(f"vocabulary: {len(data.vocabulary):,} words, counted {total:,.0f} times")
         return data

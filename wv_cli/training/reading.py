@@ -14,6 +14,8 @@ from wv_cli.text.vocabulary import ChooseVocabulary, choose_vocabulary
 from wv_cli.text.vocabulary_file import read_vocabulary_file
 from wv_cli.training.examples import Data
 from wv_cli.training.settings import Settings
+from wv_cli.training.team import Team
+from wv_cli.training.team_reading import read_share
 
 
 class TokenLists(NamedTuple):
@@ -32,12 +34,14 @@ def vocabulary_rule(settings: Settings, text: TextOptions) -> ChooseVocabulary:
 
 
 def read_data(
-    given: Input, settings: Settings, text: TextOptions, choose: ChooseVocabulary
+    given: Input, settings: Settings, text: TextOptions, choose: ChooseVocabulary, team: Team
 ) -> Data:
     if isinstance(given, TokenLists):
-        if settings.pairs:
-            raise OptionError("pairs=True reads rows from files; give their paths")
+        if settings.pairs or settings.mpi:
+            raise OptionError("pairs=True and mpi=True read files; give their paths")
         corpus = read_corpus(text_of_token_lists(given.sentences), text, choose)
+    elif team.size > 1:
+        return read_share(given, text, choose, team)
     elif settings.pairs:
         return read_pair_rows(given, text, choose)
     else:

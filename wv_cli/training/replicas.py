@@ -1,2 +1,109 @@
+"""Workers that train their own copies in rounds: threads under --deterministic, ranks under --mpi.
+
+Frequent rows, which every worker changes all the time, are merged after every round. Rarer
+rows collide less, so they are merged less often, and a round costs far less than the model.
+"""
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+
+from wv_cli.base.progress import log
+from wv_cli.base.threads import in_threads
+from wv_cli.base.units import human_bytes
+from wv_cli.text.sampling import stream_key
+from wv_cli.training.learner import Chunk, Learner, Tally
+from wv_cli.training.merging import Each, Replica, merge_rows
+from wv_cli.training.schedule import Pause, part, rate_after, shuffled
+from wv_cli.training.settings import Settings
+from wv_cli.training.tables import Tables, copy_of
+from wv_cli.training.team import Team
+
+_E = lambda n, d: float(os.environ.get(n, d))
+_LONGEST_ROUND = int(_E("RL", 100_000))  # examples for each worker
+_FEWEST_ROUNDS = int(_E("FR", 400))  # in a run; with fewer, a row's first merges are too coarse
+_SHORTEST_ROUND = 200
+_EXAMPLES_PER_MERGED_ROW = _E("EPR", 32)  # keeps merging a small share of the work
+_TIER_STEP = 4
+
+
+def _rate_factor(workers: int) -> float:
+    """Merging damps the rows that workers share, the more so the more workers there are."""
+    return 1 + _E("RF", 0.5) * math.log2(workers)
+
+
 class Replicas:
-    pass
+    def __init__(self, learner: Learner, tables: Tables, settings: Settings, team: Team) -> None:
+        self._learner, self._team = learner, team
+        local = settings.threads if settings.deterministic else 1
+        workers = local * team.size
+        self._threads_each = settings.threads // local
+        self._settings = replace(settings, alpha=settings.alpha * _rate_factor(workers))
+        self._copies = [tables] + [copy_of(tables) for _ in range(local - 1)]
+        self._replicas = {
+            name: [
+                Replica(copy[name], team.rank * local + index, workers)
+                for index, copy in enumerate(self._copies)
+            ]
+            for name in tables
+        }
+        self.examples = sum(team.gather(learner.examples))
+        share = self.examples / workers
+        length = min(max(share * settings.epochs / _FEWEST_ROUNDS, _SHORTEST_ROUND), _LONGEST_ROUND)
+        self.steps = math.ceil(share / length)
+        self._hottest_rows = math.ceil(max(length, _E("HOT", 100_000)) / _EXAMPLES_PER_MERGED_ROW)
+        self._all_rows = max(map(len, tables.values()))
+        log.info(
+            f"{workers} replicas: rate {self._settings.alpha:.3g}, {self.steps:,} rounds an epoch "
+            f"of {share / self.steps:,.0f} {learner.unit} each"
+        )
+
+    def _rows_due(self, step: int) -> int:
+        """Four times the rows are merged a quarter as often, and all at the end of an epoch."""
+        rows, rounds = self._hottest_rows, step + 1
+        while rounds % _TIER_STEP == 0:
+            rows, rounds = rows * _TIER_STEP, rounds // _TIER_STEP
+        return self._all_rows if step + 1 == self.steps else rows
+
+    def _train_round(self, epoch: int, step: int, tables: Tables, place: int) -> Tally:
+        settings, learner = self._settings, self._learner
+        start, stop = part(0, learner.examples, place, self.steps * len(self._copies))
+        pieces = max(math.ceil((stop - start) / learner.chunk_size), self._threads_each)
+        key = stream_key(settings.seed, "epoch", epoch, self._team.rank)
+        rate = rate_after((epoch + (step + 0.5) / self.steps) / settings.epochs, settings)
+        chunks = [Chunk(*part(start, stop, i, pieces), key, rate, rate) for i in range(pieces)]
+        return sum(in_threads(partial(learner.learn, tables), chunks, self._threads_each), Tally())
+
+    def _merge(self, rows: int, each: Each) -> int:
+        return sum(
+            merge_rows(
+                self._replicas[name], min(rows, len(table)), table.strides[0], self._team, each
+            )
+            for name, table in self._copies[0].items()
+        )
+
+    def run(self, epoch: int, first_step: int, pause: Callable[[], Pause]) -> Iterator[Tally]:
+        local, sent = len(self._copies), 0
+        order = shuffled(
+            self.steps * local, stream_key(self._settings.seed, epoch, self._team.rank)
+        )
+        with ThreadPoolExecutor(local) as pool:
+            each: Each = pool.map if local > 1 else map
+            for step in range(first_step, self.steps):
+                places = order[step * local : (step + 1) * local]
+                own = sum(
+                    each(partial(self._train_round, epoch, step), self._copies, places), Tally()
+                )
+                tallies, wishes = zip(*self._team.gather((own, pause())), strict=True)
+                # A checkpoint waits for a full merge if it can: an extra one changes the result.
+                rows = self._all_rows if max(wishes) == Pause.NOW else self._rows_due(step)
+                sent += self._merge(rows, each)
+                yield sum(tallies, Tally())
+                if any(wishes) and rows >= self._all_rows:
+                    break
+        if self._team.size > 1 and step + 1 == self.steps:
+            per_round = human_bytes(sent / (self.steps - first_step))
+            log.info(f"exchanged: rank 0 sent {per_round} a round, {human_bytes(sent)} in all")

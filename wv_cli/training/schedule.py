@@ -1,6 +1,7 @@
 """The order of the chunks, the rate for each, and Hogwild threads that pull them."""
 
 from collections.abc import Callable, Iterator
+from enum import IntEnum
 from functools import partial
 from itertools import takewhile
 from typing import Protocol
@@ -17,12 +18,20 @@ _FEWEST_CHUNKS = 64  # so that a small corpus is shuffled too, and keeps threads
 _SMALLEST_CHUNK = 2000
 
 
+class Pause(IntEnum):
+    """Whether a checkpoint is wanted."""
+
+    NO = 0
+    SOON = 1
+    NOW = 2
+
+
 class Scheduler(Protocol):
     steps: int  # in one epoch
     examples: int  # in one epoch, over all workers
 
-    def run(self, epoch: int, first_step: int, pause: Callable[[], bool]) -> Iterator[Tally]:
-        """Yield a tally for each step, to the epoch's end or until soon after `pause()` is true.
+    def run(self, epoch: int, first_step: int, pause: Callable[[], Pause]) -> Iterator[Tally]:
+        """Yield a tally for each step, to the epoch's end or until `pause` asks for a stop.
 
         When it ends, the tables hold exactly the steps that were yielded.
         """
@@ -58,7 +67,7 @@ class Hogwild:
         self.examples = learner.examples
         self.steps = chunk_count(learner)
 
-    def run(self, epoch: int, first_step: int, pause: Callable[[], bool]) -> Iterator[Tally]:
+    def run(self, epoch: int, first_step: int, pause: Callable[[], Pause]) -> Iterator[Tally]:
         settings, key = self._settings, stream_key(self._settings.seed, "epoch", epoch)
         order = shuffled(self.steps, key)
 

@@ -8,7 +8,6 @@ from typing import Any, Literal, get_args, get_type_hints
 
 from wv_cli.base.errors import OptionError
 from wv_cli.base.sources import StrPath
-from wv_cli.base.threads import usable_cores
 from wv_cli.base.units import parse_bytes
 
 Model = Literal["sgns", "cbow", "softmax", "glove", "ppmi", "svd"]
@@ -186,12 +185,9 @@ def resolve_settings(
         raise TypeError(f"train() has no setting {unknown[0]!r}; they are named as the flags")
     given = {name: _checked(name, value, kinds[name]) for name, value in given.items()}
     chosen = {**(defaults or {}), **given}
-    fitting: dict[str, Any] = {"threads": usable_cores()}
-    fitting |= _MODEL_DEFAULTS.get(chosen.get("model", "sgns"), {})
+    fitting = dict(_MODEL_DEFAULTS.get(chosen.get("model", "sgns"), {}))
     if chosen.get("pairs"):
         fitting["sample"] = 0.0  # rows are trained as they are given
-    if chosen.get("mpi") and chosen.get("deterministic"):
-        fitting["threads"] = 1
     settings = Settings(**(fitting | chosen))
     if "min_alpha" not in given:
         settings = replace(settings, min_alpha=min(settings.min_alpha, settings.alpha))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from wv_cli.base.memory import require_memory
@@ -27,6 +28,18 @@ def new_tables(shapes: Mapping[str, tuple[int, int]], copies: float = 1) -> Tabl
         name: aligned_zeros(rows, _padded(columns))[:, :columns]
         for name, (rows, columns) in shapes.items()
     }
+
+
+def copy_of(tables: Tables) -> Tables:
+    copies = new_tables({name: (len(table), table.shape[1]) for name, table in tables.items()})
+    for name, copy in copies.items():
+        copy[:] = tables[name]
+    return copies
+
+
+def padded(table: Table) -> Table:
+    """The same memory, with the padding."""
+    return as_strided(table, (len(table), _padded(table.shape[1])))
 
 
 def row_blocks(table: Table) -> list[Table]:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
+from wv_cli.base.threads import usable_cores
+
 Item = TypeVar("Item")
 
 
@@ -12,6 +14,7 @@ class Team:
 
     rank = 0
     size = 1
+    cores = usable_cores()  # that this process should use
 
     @property
     def leads(self) -> bool:

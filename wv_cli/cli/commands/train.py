@@ -137,7 +137,7 @@ def train_command(
     chosen = {name: value for name, value in context.params.items() if hasattr(Settings, name)}
     given = {name: value for name, value in (chosen | asdict(text)).items() if value is not False}
     with join_team(mpi=mpi) as team:
-        job, written_as = Job.from_options(given), format_for(output, format)
+        job, written_as = Job.from_options(given, team), format_for(output, format)
         if job.settings.model == "ppmi" and written_as != "model":
             raise OptionError(
                 "--model ppmi gives sparse vectors; write them to a .safetensors file"

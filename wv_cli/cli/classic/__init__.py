@@ -1,0 +1,1 @@
+"""The original C programs, as a thin layer over the library."""

@@ -1,0 +1,140 @@
+"""The C program `word2vec`."""
+
+import re
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from wv_cli.base.errors import DataError, OptionError
+from wv_cli.base.output import check_output
+from wv_cli.base.progress import Advance, use_display
+from wv_cli.base.sources import expand_sources
+from wv_cli.cli.classic.flags import Flag, parse_flags, say, usage, wants_usage
+from wv_cli.cli.console import start_reporting
+from wv_cli.cli.rows import print_rows
+
+if TYPE_CHECKING:
+    from wv_cli.vectors.vectors import Vectors
+
+FLAGS = {
+    "-train": Flag(str, None, "the corpus"),
+    "-output": Flag(str, None, "where to write; without it, stop after the vocabulary"),
+    "-size": Flag(int, 100, "numbers in each vector"),
+    "-window": Flag(int, 5, "largest reach on each side"),
+    "-sample": Flag(float, 1e-3, "thin out words more frequent than this; 0 keeps all"),
+    "-hs": Flag(int, 0, "1 adds hierarchical softmax"),
+    "-negative": Flag(int, 5, "negatives for each prediction"),
+    "-threads": Flag(int, 12, "threads to train with"),
+    "-iter": Flag(int, 5, "passes over the corpus"),
+    "-min-count": Flag(int, 5, "leave out words seen fewer times"),
+    "-cbow": Flag(int, 1, "1 for CBOW, 0 for skip-gram"),
+    "-alpha": Flag(float, None, "rate at the start (default 0.05 for CBOW, 0.025 for skip-gram)"),
+    "-classes": Flag(int, 0, "write this many word classes instead of vectors"),
+    "-binary": Flag(int, 0, "1 writes binary vectors"),
+    "-save-vocab": Flag(str, None, "write the words and their counts"),
+    "-read-vocab": Flag(str, None, "take the words and their counts from this file"),
+    "-debug": Flag(int, 2, "1 prints totals; 2 adds progress"),
+}
+_LAST_RATE = 1e-4  # as a share of the first
+
+
+def _options(flags: Mapping[str, Any]) -> dict[str, Any]:
+    alpha = flags["-alpha"]
+    if alpha is None:
+        alpha = 0.05 if flags["-cbow"] else 0.025
+    return {
+        **{name: flags[f"-{name}"] for name in ("size", "window", "negative", "threads")},
+        "model": "cbow" if flags["-cbow"] else "sgns",
+        "cbow_gradient": "original" if flags["-cbow"] else None,
+        "sample": min(flags["-sample"], 1),
+        "hs": flags["-hs"] > 0,
+        "epochs": flags["-iter"],
+        "alpha": alpha,
+        "min_alpha": alpha * _LAST_RATE,
+    }
+
+
+@contextmanager
+def _progress_line(
+    alpha: float, threads: int, title: str, total: float | None, unit: str, done: float
+) -> Iterator[Advance]:
+    began = shown = time.monotonic()
+
+    def advance(amount: float, loss: float | None = None) -> None:
+        nonlocal done, shown
+        done, now = done + amount, time.monotonic()
+        if title == "Training" and total and (now - shown > 0.2 or done >= total):
+            shown, speed = now, done / max(now - began, 1e-6) / threads / 1000
+            say(
+                f"\rAlpha: {alpha * max(1 - done / total, _LAST_RATE):f}  "
+                f"Progress: {100 * done / total:.2f}%  Words/thread/sec: {speed:.2f}k  "
+            )
+
+    yield advance
+
+
+def _write(trained: "Vectors", flags: Mapping[str, Any]) -> None:
+    import numpy as np
+
+    from wv_cli.analysis.clusters import save_classes
+    from wv_cli.text.scan import SENTENCE_MARK
+    from wv_cli.vectors.files import save
+    from wv_cli.vectors.vectors import Vectors
+
+    size = flags["-size"]
+    untrained = np.random.default_rng(1).uniform(-0.5 / size, 0.5 / size, (1, size))
+    matrix = np.concatenate((untrained, trained.matrix), dtype=np.float32)
+    vectors = Vectors([SENTENCE_MARK, *trained.words], matrix)
+    if flags["-classes"]:
+        save_classes(vectors, flags["-classes"], flags["-output"])
+    else:
+        written_as = "binary" if flags["-binary"] else "text"
+        save(vectors, flags["-output"], written_as, trailing_space=True)
+
+
+def _run(flags: Mapping[str, Any]) -> None:
+    from wv_cli.text.corpus import require_pairs
+    from wv_cli.text.original import OriginalText
+    from wv_cli.text.scan import SENTENCE_MARK
+    from wv_cli.training.job import Job
+    from wv_cli.training.team import Team
+
+    job = Job.from_options(_options(flags), Team())
+    say(f"Starting training using file {flags['-train']}\n")
+    inputs = expand_sources(filter(None, (flags["-train"], flags["-read-vocab"])))
+    if flags["-save-vocab"] is not None:
+        check_output(flags["-save-vocab"], [flags["-train"]])
+        inputs.append(flags["-save-vocab"])
+    if flags["-output"] is not None:
+        check_output(flags["-output"], inputs)
+    start_reporting(quiet=True)
+    text = OriginalText(flags["-train"])
+    corpus = text.corpus(flags["-min-count"], flags["-read-vocab"])
+    words = [SENTENCE_MARK, *corpus.vocabulary.words]
+    counts = [text.sentence_marks, *corpus.vocabulary.counts.tolist()]
+    if flags["-debug"] > 0:
+        say(f"Vocab size: {len(words)}\nWords in train file: {sum(counts)}\n")
+    if flags["-save-vocab"] is not None:
+        rows = zip(words, counts, strict=True)
+        print_rows(("word", "count"), rows, output=flags["-save-vocab"], separator=" ")
+    if flags["-output"] is None:
+        return
+    require_pairs(len(corpus), corpus.sentences)
+    if flags["-debug"] > 1:
+        use_display(partial(_progress_line, job.settings.alpha, job.settings.threads))
+    _write(job.train_on(corpus, Team()), flags)
+
+
+def word2vec(arguments: list[str]) -> int:
+    if wants_usage(arguments):
+        say(usage("word2vec", FLAGS))
+        return 0
+    try:
+        _run(parse_flags(arguments, FLAGS))
+    except (DataError, OptionError) as error:  # name the flags as the user spells them
+        message = str(error).replace("--epochs", "--iter").replace("add --hs", "add --hs 1")
+        names = "|".join(FLAGS)
+        raise type(error)(re.sub(rf"(?<!\S)-({names})\b", r"\1", message)) from error
+    return 0
