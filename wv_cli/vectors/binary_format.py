@@ -10,6 +10,7 @@ from wv_cli.base.errors import DataError
 from wv_cli.base.words import word_bytes, word_text
 from wv_cli.vectors.collector import Collector
 from wv_cli.vectors.limits import MAX_WORD_BYTES
+from wv_cli.vectors.mapped import MappedRows
 from wv_cli.vectors.matrices import dense, row_slices
 from wv_cli.vectors.vectors import Vectors
 
@@ -35,18 +36,17 @@ def read_binary(blocks: Iterable[bytes], rows: Collector, *, partial: bool) -> V
     width = 4 * rows.size
     # The second branch takes an unfinished row in one step; it leaves the group empty.
     row_pattern = re.compile(rb"([^ ]*+ ).{%d}|.+" % width, re.DOTALL)
-    rest = b""
+    rest, position = b"", 0
     for block in blocks:
         data = rest + block
         starts = list(filter(None, row_pattern.findall(data)))
         end = 0
         if starts:
             ends = np.cumsum(np.fromiter(map(len, starts), np.intp, len(starts)) + width)
-            at_every_byte = np.ndarray(len(data) - width + 1, f"V{width}", data, strides=(1,))
-            numbers = at_every_byte[ends - width].view("<f4").reshape(-1, rows.size)
-            rows.add(_words(starts, rows), numbers)
-            end = ends[-1]
-        rest = data[end:]
+            numbers = MappedRows(data, ends - width, rows.size)[:]
+            rows.add(_words(starts, rows), numbers, ends - width + position)
+            end = int(ends[-1])
+        rest, position = data[end:], position + end
         if rows.satisfied:
             break
         if len(rest) > MAX_WORD_BYTES + 2 + width:

@@ -1,14 +1,18 @@
 """Gathering the rows of a text or binary file into one matrix, with no second copy."""
 
+from mmap import mmap
+
 import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
 from wv_cli.base.memory import require_memory
 from wv_cli.base.progress import log
-from wv_cli.vectors.matrices import row_slices
-from wv_cli.vectors.vectors import Vectors
+from wv_cli.vectors.mapped import MappedRows
+from wv_cli.vectors.matrices import lengths, row_lengths, row_slices
+from wv_cli.vectors.vectors import Matrix, Vectors, remember
 
+Offsets = NDArray[np.intp]
 _GROWTH_CHECKED = 1 << 27
 _TOO_BIG = "check the file, or keep its first words with: wv export --top N"
 
@@ -23,24 +27,67 @@ def _repeated_rows(words: list[str]) -> list[int]:
     return [row for row in suspects if first.setdefault(words[row], row) != row]
 
 
+class CopiedRows:
+    """Keeps rows in one matrix in memory."""
+
+    def __init__(self, what: str, size: int, expected: int) -> None:
+        require_memory(4 * expected * size, what, _TOO_BIG)
+        self._what, self._filled = what, 0
+        self._expected = np.empty((expected, size), np.float32)
+        self._more = bytearray()  # any further rows; the allocator extends it without copying
+
+    def add(self, rows: NDArray[np.float32], offsets: Offsets | None) -> None:
+        room = self._expected[self._filled : self._filled + len(rows)]
+        room[:], rows = rows[: len(room)], rows[len(room) :]
+        self._filled += len(room)
+        if len(self._more) % _GROWTH_CHECKED + rows.nbytes >= _GROWTH_CHECKED:
+            require_memory(2 * _GROWTH_CHECKED, f"reading more of {self._what}", _TOO_BIG)
+        self._more += rows.tobytes()
+
+    def matrix(self, kept: NDArray[np.intp]) -> Matrix:
+        matrix, size = self._expected, self._expected.shape[1]
+        if kept[-1] >= len(matrix):
+            more = np.frombuffer(self._more, np.float32).reshape(-1, size)
+            matrix = np.concatenate([matrix, more]) if len(matrix) else more
+        if kept[-1] >= len(kept):  # close the gaps in place
+            for part in row_slices(len(kept), size):
+                matrix[part] = matrix[kept[part]]
+        return matrix[: len(kept)]
+
+
+class RowsInFile:
+    """Keeps only where rows lie in a mapped binary file, counting from `start`."""
+
+    def __init__(self, file: mmap, start: int, size: int) -> None:
+        self._file, self._start, self._size = file, start, size
+        self._offsets: list[Offsets] = []
+
+    def add(self, rows: NDArray[np.float32], offsets: Offsets | None) -> None:
+        assert offsets is not None
+        self._offsets.append(offsets + self._start)
+
+    def matrix(self, kept: NDArray[np.intp]) -> Matrix:
+        return MappedRows(self._file, np.concatenate(self._offsets)[kept], self._size)
+
+
 class Collector:
     """Checks rows as they arrive, drops repeated words and compares the total with the header."""
 
     def __init__(
-        self, name: str, size: int, declared: int | None, most: int | None, limit: int | None
+        self,
+        name: str,
+        size: int,
+        declared: int | None,
+        limit: int | None,
+        store: CopiedRows | RowsInFile,
     ) -> None:
-        """`most` rows fit in the file, if its length is known; `limit` words are wanted."""
-        self.name, self.size, self.declared, self._limit = name, size, declared, limit
+        self.name, self.size, self.declared = name, size, declared
         self.first_line: int | None = None  # while rows are on consecutive lines of text
         self.satisfied = False  # `limit` distinct words have been read
+        self._limit = self._enough = limit
+        self._store = store
         self._words: list[str] = []
-        expected = (
-            0 if declared is None else min(n for n in (declared, most, limit) if n is not None)
-        )
-        require_memory(4 * expected * size, f"{name} ({declared} x {size})", _TOO_BIG)
-        self._expected = np.empty((expected, size), np.float32)
-        self._more = bytearray()  # any further rows; the allocator extends it without copying
-        self._enough = limit
+        self._lengths: list[NDArray[np.float64]] = []
 
     @property
     def found(self) -> int:
@@ -52,18 +99,17 @@ class Collector:
         line = f" on line {row + self.first_line}" if self.first_line else ""
         return f"{self.name}, row {row + 1}{line}"
 
-    def add(self, words: list[str], rows: NDArray[np.float32]) -> None:
-        if not np.isfinite(rows).all():
-            bad = int(np.isfinite(rows).all(axis=1).argmin())
+    def add(
+        self, words: list[str], rows: NDArray[np.float32], offsets: Offsets | None = None
+    ) -> None:
+        self._lengths.append(row_lengths(rows))
+        if not (finite := np.isfinite(self._lengths[-1])).all():
+            bad = int(finite.argmin())
             raise DataError(
                 f"{self.place(bad)} ('{words[bad][:60]}') holds nan, inf or a number beyond "
                 "float32; remove the row, or train again with a lower learning rate"
             )
-        room = self._expected[self.found : self.found + len(rows)]
-        room[:], rows = rows[: len(room)], rows[len(room) :]
-        if len(self._more) % _GROWTH_CHECKED + rows.nbytes >= _GROWTH_CHECKED:
-            require_memory(2 * _GROWTH_CHECKED, f"reading more of {self.name}", _TOO_BIG)
-        self._more += rows.tobytes()
+        self._store.add(rows, offsets)
         self._words += words
         if self._limit and self._enough and self.found >= self._enough:
             repeats = len(_repeated_rows(self._words))
@@ -88,20 +134,14 @@ class Collector:
         self._check_total(cut, partial)
         if not self.found:
             raise DataError(f"{self.name} holds no vectors; check the step that wrote it")
-        words, matrix = self._words, self._expected
-        repeated = _repeated_rows(words)
-        wanted = min(len(words) - len(repeated), self._limit or len(words))
-        if repeated or wanted > len(matrix):
-            more = np.frombuffer(self._more, np.float32).reshape(-1, self.size)
-            if len(more):
-                matrix = np.concatenate([matrix, more]) if len(matrix) else more
+        words, repeated = self._words, _repeated_rows(self._words)
+        kept = np.delete(np.arange(len(words)), repeated)[: self._limit]
         if repeated:
             log.warning(
                 "%s: skipped %d duplicate %s; a word's first row wins",
                 *(self.name, len(repeated), "word" if len(repeated) == 1 else "words"),
             )
-            kept = np.delete(np.arange(len(words)), repeated)[:wanted]
             words = [words[row] for row in kept.tolist()]
-            for part in row_slices(wanted, self.size):
-                matrix[part] = matrix[kept[part]]
-        return Vectors(words[:wanted], matrix[:wanted])
+        vectors = Vectors(words[: len(kept)], self._store.matrix(kept))
+        remember(vectors, lengths, np.concatenate(self._lengths)[kept])
+        return vectors

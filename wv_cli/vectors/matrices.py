@@ -16,7 +16,7 @@ SHORTEST, LONGEST = 1e-12, 1e12
 
 
 def is_sparse(matrix: Matrix) -> bool:
-    return not isinstance(matrix, np.ndarray)
+    return hasattr(matrix, "nnz")
 
 
 def dense(matrix: Matrix) -> NDArray[np.float32]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.sources import StrPath
+from wv_cli.vectors.mapped import MappedRows
 
 Matrix = Any  # float32 rows: a NumPy array (perhaps mapped or strided), or a SciPy csr_array
 Role = Literal["w", "c", "w+c"]
@@ -48,7 +49,7 @@ class Vectors:
     ) -> None:
         if hasattr(matrix, "tocsr"):
             matrix = matrix.tocsr().astype(np.float32, copy=False)
-        else:
+        elif not isinstance(matrix, MappedRows):
             matrix = np.asarray(matrix, np.float32)
         if matrix.ndim != 2 or matrix.shape[0] != len(words) or matrix.shape[1] == 0:
             raise DataError(f"{len(words)} words need one row each, not a {matrix.shape} matrix")
@@ -124,6 +125,11 @@ def once_per_vectors(derive: Callable[[Vectors], Derived]) -> Callable[[Vectors]
         return cast(Derived, vectors._derived[cached])
 
     return cached
+
+
+def remember(vectors: Vectors, derive: Callable[[Vectors], Derived], result: Derived) -> None:
+    """Supply the result of a `once_per_vectors` function that is already at hand."""
+    vectors._derived[derive] = result
 
 
 def from_weights(weights: Weights, settings: Mapping[str, Any]) -> Vectors:

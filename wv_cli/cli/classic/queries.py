@@ -81,7 +81,7 @@ def _show_nearest(vectors: Vectors, query: Query, heading: str, above: float) ->
 
 def distance(arguments: list[str]) -> int:
     def work() -> None:
-        vectors, _ = read_vectors(arguments[0])
+        vectors, _ = read_vectors(arguments[0], for_queries=True)
         for words in _prompted("Enter word or sentence (EXIT to break): "):
             if rows := _positions(vectors, words, unknown=-1):
                 _show_nearest(vectors, Query(tuple(rows)), f"{'':7}Cosine distance", above=-2)
@@ -91,7 +91,7 @@ def distance(arguments: list[str]) -> int:
 
 def word_analogy(arguments: list[str]) -> int:
     def work() -> None:
-        vectors, _ = read_vectors(arguments[0])
+        vectors, _ = read_vectors(arguments[0], for_queries=True)
         for words in _prompted("Enter three words (EXIT to break): "):
             if len(words) != 3:
                 start = f"{'Only ' if len(words) < 3 else ''}{len(words)} words were entered.."

@@ -44,9 +44,9 @@ def analogy_command(
     """
     threads = search_threads()
     from wv_cli.cli.asking import candidates, check_one_stdin, print_answers, typed_lines
-    from wv_cli.vectors.files import load
     from wv_cli.vectors.lookup import split_words
     from wv_cli.vectors.queries import analogy_query, answers
+    from wv_cli.vectors.reading import read_vectors
 
     if words and len(words) == 1:
         words = words[0].split() or words
@@ -56,7 +56,7 @@ def analogy_command(
     check_one_stdin(
         vectors=path == STANDARD_STREAM, candidates=among == STANDARD_STREAM, questions=not words
     )
-    vectors = load(path, partial=partial)
+    vectors, _ = read_vectors(path, partial=partial, for_queries=True)
     allowed = candidates(vectors, top, among, encoding)
     batches: Iterable[list[list[str]]]
     if words:

@@ -26,7 +26,7 @@ def info_command(
     from wv_cli.vectors.description import describe
     from wv_cli.vectors.reading import read_vectors
 
-    facts = describe(*read_vectors(path, partial=partial)).items()
+    facts = describe(*read_vectors(path, partial=partial, for_queries=True)).items()
     # Settings are not scores: six decimals would turn a rate of 1e-7 into 0.
     if as_json:
         with open_output(STANDARD_STREAM) as file:

@@ -52,9 +52,9 @@ def similar_command(
     """
     threads = search_threads()
     from wv_cli.cli.asking import candidates, check_one_stdin, print_answers, typed_lines
-    from wv_cli.vectors.files import load
     from wv_cli.vectors.lookup import split_words
     from wv_cli.vectors.queries import Answer, Query, answers, cosines_to, query_row, sum_query
+    from wv_cli.vectors.reading import read_vectors
 
     if to and (top or among):
         raise OptionError("--to names the only answers; leave out --top and --among")
@@ -64,7 +64,7 @@ def similar_command(
     check_one_stdin(
         vectors=path == STANDARD_STREAM, candidates=among == STANDARD_STREAM, queries=not words
     )
-    vectors = load(path, partial=partial)
+    vectors, _ = read_vectors(path, partial=partial, for_queries=True)
     allowed = candidates(vectors, top, among, encoding)
     subtracted = [word for text in minus or () for word in split_words(vectors, text)]
     for word in subtracted:
