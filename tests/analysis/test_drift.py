@@ -78,7 +78,7 @@ def test_displacement_agrees_with_scipy(rng, count):
 
 
 @pytest.mark.parametrize("as_matrix", [np.asarray, sparse.csr_array])
-@pytest.mark.parametrize("count, words, k", [(2, 60, 1), (3, 200, 25), (2, 700, 400)])
+@pytest.mark.parametrize("count, words, k", [(2, 60, 1), (3, 200, 25), (2, 2100, 400)])
 def test_overlap_agrees_with_sets(rng, as_matrix, count, words, k):
     matrices = periods(rng, count, words)
     first, *later = (
@@ -87,7 +87,15 @@ def test_overlap_agrees_with_sets(rng, as_matrix, count, words, k):
     )
     expected = [-min(len(own & other[row]) for other in later) for row, own in enumerate(first)]
     models = [shuffled(model(as_matrix(matrix)), rng) for matrix in matrices]
-    assert scores(models, method="overlap", neighbours=k) == numbered(expected)
+    found = scores(models, method="overlap", neighbours=k, top=words, threads=2)
+    errors = np.abs([found[word] - score for word, score in numbered(expected).items()])
+    assert errors.max() <= 1 and errors.mean() < 0.004  # float32 can turn a near tie
+
+
+def test_tied_cosines_give_exactly_k_neighbours_and_no_drift(rng):
+    ties = model(sparse.csr_array(np.eye(40)))
+    found = scores([ties, shuffled(ties, rng)], method="overlap", neighbours=6)
+    assert found == numbered([-6] * 40)
 
 
 def test_rare_words_stay_below_the_default_floor(rng):

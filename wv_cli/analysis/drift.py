@@ -1,17 +1,17 @@
 """Ranking words by how far their meaning moved between models."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.analysis.alignment import rotations, shared_rows, why_not_alignable
+from wv_cli.analysis.overlap import kept_neighbours
 from wv_cli.analysis.series import above_floor
 from wv_cli.base.errors import DataError
-from wv_cli.base.progress import log, stage
+from wv_cli.base.progress import log
 from wv_cli.vectors.matrices import row_slices, unit_rows
-from wv_cli.vectors.search import nearest
 from wv_cli.vectors.vectors import Vectors
 
 Method = Literal["procrustes", "overlap"]
@@ -20,7 +20,6 @@ Floats = NDArray[np.float64]
 
 _LEAST_DEFAULT_TOP, _MOST_DEFAULT_TOP = 1000, 10_000
 _MOST_DEFAULT_NEIGHBOURS = 1000
-_NEIGHBOURS_PER_BATCH = 1 << 18
 
 
 def default_top(models: Sequence[Vectors]) -> int:
@@ -41,17 +40,7 @@ def displacement(models: Sequence[Vectors], rows: SharedRows) -> Floats:
     return scores
 
 
-def _neighbourhoods(model: Vectors, rows: NDArray[np.intp], k: int) -> Iterator[NDArray[np.intp]]:
-    """Batches of each word's `k` nearest among `rows`, as positions in `rows`."""
-    # In the first model's order, so that every model breaks ties alike.
-    shared = Vectors([""] * len(rows), unit_rows(model, rows))
-    positions = np.arange(len(rows))
-    for part in row_slices(len(rows), k, _NEIGHBOURS_PER_BATCH):
-        found = nearest(shared, shared.matrix[part], k, exclude=positions[part])
-        yield np.concatenate([neighbours for neighbours, _ in found])
-
-
-def overlap(models: Sequence[Vectors], rows: SharedRows, k: int | None) -> Floats:
+def overlap(models: Sequence[Vectors], rows: SharedRows, k: int | None, threads: int) -> Floats:
     """−(how many of its `k` first neighbours a word keeps), at its worst (Gonen et al. 2020)."""
     count = rows.shape[1]
     if count < 3:
@@ -64,15 +53,8 @@ def overlap(models: Sequence[Vectors], rows: SharedRows, k: int | None) -> Float
             f"give --neighbours below {count - 1}"
         )
     log.info("comparing the %d nearest neighbours of each", k)
-    searches = [_neighbourhoods(model, own, k) for model, own in zip(models, rows, strict=True)]
-    kept = []
-    with stage("Comparing neighbours", count) as advance:
-        for first, *later in zip(*searches, strict=True):
-            # A neighbour in both lists shows as a repeat in their sorted union.
-            unions = (np.sort(np.hstack([first, other]), axis=1) for other in later)
-            kept.append(np.min([(np.diff(union) == 0).sum(axis=1) for union in unions], axis=0))
-            advance(len(first))
-    return -np.concatenate(kept).astype(np.float64)
+    units = [unit_rows(model, own) for model, own in zip(models, rows, strict=True)]
+    return -kept_neighbours(units, k, threads).astype(np.float64)
 
 
 def _choose_method(models: Sequence[Vectors], method: Method | None) -> Method:
@@ -92,6 +74,7 @@ def rank_drift(
     top: int | None = None,
     min_count: int | None = None,
     neighbours: int | None = None,
+    threads: int = 1,
 ) -> list[tuple[str, float]]:
     """The words above the frequency floor in every model, with their scores, largest first."""
     method = _choose_method(models, method)
@@ -113,6 +96,6 @@ def rank_drift(
     if method == "procrustes":
         scores = displacement(models, rows)
     else:
-        scores = overlap(models, rows, neighbours)
+        scores = overlap(models, rows, neighbours, threads)
     order = np.argsort(-scores.round(6), kind="stable")  # ties as printed: most frequent first
     return [(models[0].words[rows[0, index]], float(scores[index])) for index in order]

@@ -6,6 +6,7 @@ from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.progress import log
 from wv_cli.cli.analysis_options import Font, MinCount, ModelPaths, PlotPath, Title
 from wv_cli.cli.options import AsJson, Quiet
+from wv_cli.cli.query_options import search_threads
 from wv_cli.cli.rows import print_rows
 
 _RANKED_WORDS, _NEIGHBOURS = 20, 10
@@ -63,6 +64,7 @@ def drift_command(
       wv drift early.bin late.bin
       wv drift early.bin late.bin --word mouse --plot mouse.png
     """
+    threads = search_threads()
     from wv_cli.analysis.drift import rank_drift
     from wv_cli.analysis.history import draw_path, word_in
     from wv_cli.analysis.pictures import plan_picture
@@ -86,7 +88,13 @@ def drift_command(
 
     if word is None:
         ranking = rank_drift(
-            models, paths, method=method, top=top, min_count=min_count, neighbours=neighbours
+            models,
+            paths,
+            method=method,
+            top=top,
+            min_count=min_count,
+            neighbours=neighbours,
+            threads=threads,
         )
         shown = ranking if every else ranking[: k or _RANKED_WORDS]
         print_rows(("word", "score"), shown, as_json=as_json)
