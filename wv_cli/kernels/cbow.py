@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper, kernel
-from wv_cli.kernels.objectives import Step, aim_tile, expect_inputs, rate_at
+from wv_cli.kernels.objectives import Step, aim_tile, pace, prefetch_inputs
 from wv_cli.kernels.scalars import address_of
 from wv_cli.kernels.simd import VECTOR_BYTES, fma, load, splat, store
 from wv_cli.kernels.tile import Tile, learn_tile
@@ -63,8 +63,8 @@ def learn_cbow(
     loss, measured = 0.0, 0
     for turn, first in enumerate(range(0, len(centres), step.group)):
         stop = min(first + step.group, len(centres))
-        outputs, upcoming = aim_tile(tile, step, centres, first, turn)
-        upcoming = expect_inputs(tile, step, words, offset + stop + window, upcoming)
+        outputs = aim_tile(tile, step, centres, first, turn)
+        prefetch_inputs(step, words, offset + stop + window, tile.row_bytes)
         inputs = 0
         for member in range(stop - first):
             count = _list_context(windows, first + member, step, row_bytes, rows[member])
@@ -75,8 +75,8 @@ def learn_cbow(
                 inputs += 1
         if inputs == 0:
             continue
-        rate, measure = rate_at(step, first, len(centres)), turn % step.measure_every == 0
-        loss += learn_tile(tile, inputs, outputs, upcoming, rate, measure)
+        rate, measure = pace(step, turn, len(centres))
+        loss += learn_tile(tile, inputs, outputs, rate, measure)
         measured += inputs * measure
         for member in range(stop - first):
             count = stops[first + member] - starts[first + member] - 1

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper
+from wv_cli.kernels.scalars import CACHE_LINE, address_of, count_bits, prefetch
 from wv_cli.kernels.simd import PANEL
 from wv_cli.kernels.tile import Tile
 
-LARGEST_GROUP = 3
+GROUP = 3  # with five negatives, its outputs fill whole panels
 
 
 class Step(NamedTuple):
@@ -22,90 +23,87 @@ class Step(NamedTuple):
 
     inputs_at: int  # the address of W
     outputs_at: int  # the address of C, or of the tree's nodes
-    group: int  # centres that share negatives
+    group: int  # centres in a tile: GROUP, or 1 for hierarchical softmax
     negatives: NDArray[np.int32]  # (groups + 1, K): one more is read, for prefetching
     path_starts: NDArray[np.int64]  # empty, unless the objective is hierarchical softmax
     path_nodes: NDArray[np.int32]  # ~node where the label is 0
     first_rate: float
     last_rate: float
-    measure_every: int  # the loss is summed over every so many groups
+    measure_every: int  # the loss is summed over every so many groups; a power of two
 
 
-def set_group_labels(tile: Tile, group: int, negatives: int) -> None:
-    paired = np.arange(1 << group)[:, None] >> np.arange(group) & 1
-    tile.positives[:, :group] = tile.meetings[:, :group] = paired
-    tile.meetings[:, group : group + negatives] = paired.sum(axis=1, keepdims=True)
+def set_group_labels(tile: Tile, negatives: int) -> None:
+    paired = np.arange(1 << GROUP)[:, None] >> np.arange(GROUP) & 1
+    tile.positives[:, :GROUP] = tile.meetings[:, :GROUP] = paired
+    tile.meetings[:, GROUP : GROUP + negatives] = paired.sum(axis=1, keepdims=True)
 
 
 @helper
-def _count_meetings(tile: Tile, step: Step, column: int, skipped: int) -> None:
-    for kind in range(len(tile.meetings)):
-        meetings = 0
-        for member in range(step.group):
-            meetings += (kind & ~skipped) >> member & 1
-        tile.meetings[kind, column] = meetings
+def word_at(words: Any, position: int) -> int:
+    """Past the end, the last word: a short group or a prefetch needs some valid row."""
+    return np.int64(words[np.uint64(min(position, len(words) - 1))])
 
 
 @helper
 def _aim_at_negatives(tile: Tile, step: Step, targets: Any, first: int, turn: int) -> int:
-    last, row_bytes = len(targets) - 1, tile.row_bytes
-    for member in range(step.group):
-        tile.outputs[member] = step.outputs_at + targets[min(first + member, last)] * row_bytes
-        following = targets[min(first + step.group + member, last)]
-        tile.upcoming[member] = step.outputs_at + following * row_bytes
-    every_member = len(tile.meetings) - 1
+    base, row_bytes = step.outputs_at, tile.row_bytes
+    for member in range(GROUP):
+        tile.outputs[member] = base + word_at(targets, first + member) * row_bytes
+        tile.upcoming[member] = base + word_at(targets, first + GROUP + member) * row_bytes
     for draw in range(step.negatives.shape[1]):
-        column = step.group + draw
-        tile.outputs[column] = step.outputs_at + step.negatives[turn, draw] * row_bytes
-        tile.upcoming[column] = step.outputs_at + step.negatives[turn + 1, draw] * row_bytes
+        column = np.uint64(GROUP + draw)
+        row = base + step.negatives[np.uint64(turn), draw] * row_bytes
+        tile.outputs[column] = row
+        tile.upcoming[column] = base + step.negatives[np.uint64(turn + 1), draw] * row_bytes
         skipped = 0  # a centre is never its own negative
-        for member in range(step.group):
-            skipped |= (tile.outputs[member] == tile.outputs[column]) << member
-        if skipped or tile.meetings[every_member, column] != step.group:
-            _count_meetings(tile, step, column, skipped)
-    return step.group + step.negatives.shape[1]
+        for member in range(GROUP):
+            skipped |= (tile.outputs[member] == row) << member
+        if skipped or tile.meetings[(1 << GROUP) - 1, column] != GROUP:
+            for kind in range(1 << GROUP):
+                tile.meetings[kind, column] = count_bits(kind & ~skipped)
+    return GROUP + step.negatives.shape[1]
 
 
 @helper
-def _aim_at_path(tile: Tile, step: Step, targets: Any, first: int) -> tuple[int, int]:
-    start = step.path_starts[targets[first]]
-    depth = step.path_starts[targets[first] + 1] - start
-    for level in range(depth):
-        node = step.path_nodes[start + level]
-        tile.outputs[level] = step.outputs_at + max(node, ~node) * tile.row_bytes
-        tile.meetings[1, level], tile.positives[1, level] = 1, node >= 0
-    for level in range(depth, (depth + PANEL - 1) // PANEL * PANEL):
-        tile.meetings[1, level] = tile.positives[1, level] = 0
-    following = targets[min(first + 1, len(targets) - 1)]
-    start = step.path_starts[following]
-    upcoming = step.path_starts[following + 1] - start
-    for level in range(upcoming):
-        node = step.path_nodes[start + level]
-        tile.upcoming[level] = step.outputs_at + max(node, ~node) * tile.row_bytes
-    return depth, upcoming
+def _list_path(step: Step, word: int, row_bytes: int, rows: Any) -> tuple[int, int]:
+    start, stop = step.path_starts[word], step.path_starts[word + 1]
+    for level in range(stop - start):
+        node = step.path_nodes[np.uint64(start + level)]
+        rows[level] = step.outputs_at + max(node, ~node) * row_bytes
+    return start, stop
 
 
 @helper
-def aim_tile(tile: Tile, step: Step, targets: Any, first: int, turn: int) -> tuple[int, int]:
-    """Set the outputs for group `turn`, which starts at targets[first].
+def _aim_at_path(tile: Tile, step: Step, targets: Any, first: int) -> int:
+    _list_path(step, word_at(targets, first + 1), tile.row_bytes, tile.upcoming)
+    start, stop = _list_path(step, word_at(targets, first), tile.row_bytes, tile.outputs)
+    path = step.path_nodes[start:stop]
+    for level in range((len(path) + PANEL - 1) // PANEL * PANEL):
+        on_path = level < len(path)
+        tile.meetings[1, level], tile.positives[1, level] = on_path, on_path and path[level] >= 0
+        if not on_path:
+            tile.outputs[level] = address_of(tile.spare_row)
+    return len(path)
 
-    Returns how many outputs and upcoming rows were set.
-    """
+
+@helper
+def aim_tile(tile: Tile, step: Step, targets: Any, first: int, turn: int) -> int:
+    """Set the outputs for group `turn`, which starts at targets[first]; returns how many."""
     if len(step.path_starts):
         return _aim_at_path(tile, step, targets, first)
-    outputs = _aim_at_negatives(tile, step, targets, first, turn)
-    return outputs, outputs
+    return _aim_at_negatives(tile, step, targets, first, turn)
 
 
 @helper
-def expect_inputs(tile: Tile, step: Step, words: Any, first: int, upcoming: int) -> int:
-    """List for prefetching the input rows of the next group, from words[first] on."""
-    for member in range(step.group):
-        word = words[min(first + member, len(words) - 1)]
-        tile.upcoming[upcoming + member] = step.inputs_at + word * tile.row_bytes
-    return upcoming + step.group
+def prefetch_inputs(step: Step, words: Any, first: int, row_bytes: int) -> None:
+    """Fetch the input rows that the next group adds, from words[first] on."""
+    for offset in range(0, row_bytes, CACHE_LINE):
+        for member in range(GROUP):
+            prefetch(step.inputs_at + word_at(words, first + member) * row_bytes + offset)
 
 
 @helper
-def rate_at(step: Step, done: int, total: int) -> Any:
-    return np.float32(step.first_rate + (step.last_rate - step.first_rate) * done / total)
+def pace(step: Step, turn: int, targets: int) -> tuple[Any, bool]:
+    """The rate for a group, and whether its loss is measured."""
+    fall = (step.last_rate - step.first_rate) * step.group / targets
+    return np.float32(step.first_rate + fall * turn), turn & (step.measure_every - 1) == 0

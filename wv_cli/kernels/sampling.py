@@ -37,7 +37,9 @@ def fill_alias_table(
 @kernel
 def draw_from_alias_table(table: NDArray[np.uint32], key: int, drawn: NDArray[np.int32]) -> None:
     for index in range(len(drawn)):
-        slot = np.uint64(below(random_bits(key, 2 * index), len(table)))
-        coin = random_bits(key, 2 * index + 1) >> np.uint64(32)
-        alias = table[slot, 1]
-        drawn[index] = np.uint32(slot) if coin < table[slot, 0] else alias
+        bits = random_bits(key, index)
+        slot = below(bits, len(table))
+        chance, alias = table[np.uint64(slot), 0], np.int64(table[np.uint64(slot), 1])
+        # A mask, not a branch: this coin cannot be predicted.
+        keeps = (np.int64(np.uint32(bits)) - np.int64(chance)) >> 63
+        drawn[index] = alias + ((slot - alias) & keeps)

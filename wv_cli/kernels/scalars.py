@@ -41,6 +41,14 @@ def trailing_zeros(_: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.ctpop(values[0])
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic
 def prefetch(_: Any, address: Any) -> Any:
     """Start to fetch a cache line that will be written. Any address is safe."""
 

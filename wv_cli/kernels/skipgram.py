@@ -1,39 +1,62 @@
 """Skip-gram: each context word's input row predicts the centre."""
 
-from wv_cli.kernels.jit import kernel
-from wv_cli.kernels.objectives import Step, aim_tile, expect_inputs, rate_at
+import numpy as np
+
+from wv_cli.kernels.jit import helper, kernel
+from wv_cli.kernels.objectives import GROUP, Step, aim_tile, pace, prefetch_inputs
+from wv_cli.kernels.scalars import count_bits
 from wv_cli.kernels.tile import MOST_INPUTS, Tile, learn_tile
 from wv_cli.kernels.windows import Windows
+
+_KIND_BITS = 64 // MOST_INPUTS
+_ALL_ONES = 0x1111111111111111  # the lowest bit of each kind
+
+
+@helper
+def _ones_below(count: int) -> int:
+    count = min(max(count, 0), MOST_INPUTS)
+    return _ALL_ONES >> (_KIND_BITS * (MOST_INPUTS - count)) if count else 0
+
+
+@helper
+def _kinds_from(windows: Windows, first: int, stop: int, low: int) -> int:
+    """The kinds of the MOST_INPUTS positions from `low` on, packed into one number."""
+    kinds = 0
+    for member in range(GROUP):
+        if first + member < stop:
+            index, centre = np.uint64(first + member), windows.offset + first + member - low
+            window = _ones_below(windows.stops[index] - low) ^ _ones_below(
+                windows.starts[index] - low
+            )
+            kinds |= (window ^ _ones_below(centre + 1) ^ _ones_below(centre)) << member
+    return kinds
 
 
 @kernel
 def learn_skipgram(windows: Windows, window: int, step: Step, tile: Tile) -> tuple[float, int]:
-    """Train on every window. Returns the summed loss of the measured pairs, and their number."""
+    """Train on every window. Returns the summed loss of the measured pairs, and their number.
+
+    The centres of a group must share one reach, so that their windows form one stretch.
+    """
     words, offset, starts, stops = windows
     centres = words[offset : offset + len(starts)]
-    loss, measured_pairs = 0.0, 0
+    loss, measured = 0.0, 0
     for turn, first in enumerate(range(0, len(centres), step.group)):
         stop = min(first + step.group, len(centres))
-        outputs, upcoming = aim_tile(tile, step, centres, first, turn)
-        upcoming = expect_inputs(tile, step, words, offset + stop + window, upcoming)
-        rate, measure = rate_at(step, first, len(centres)), turn % step.measure_every == 0
-        for low in range(starts[first], stops[stop - 1], MOST_INPUTS):
-            inputs = pairs = 0
-            for position in range(low, min(low + MOST_INPUTS, stops[stop - 1])):
-                kind = 0
-                for centre in range(first, stop):
-                    paired = (
-                        (starts[centre] <= position)
-                        & (position < stops[centre])
-                        & (position != offset + centre)
-                    )
-                    kind |= paired << (centre - first)
-                    pairs += paired
-                tile.inputs[inputs] = step.inputs_at + words[position] * tile.row_bytes
-                tile.kinds[inputs] = kind
+        outputs = aim_tile(tile, step, centres, first, turn)
+        prefetch_inputs(step, words, offset + stop + window, tile.row_bytes)
+        rate, measure = pace(step, turn, len(centres))
+        end = stops[np.uint64(stop - 1)]
+        for low in range(starts[np.uint64(first)], end, MOST_INPUTS):
+            kinds, inputs = _kinds_from(windows, first, stop, low), 0
+            measured += count_bits(kinds) * measure
+            position = low
+            while kinds:
+                kind, place = kinds & ((1 << GROUP) - 1), np.uint64(inputs)
+                tile.inputs[place] = step.inputs_at + words[np.uint64(position)] * tile.row_bytes
+                tile.kinds[place] = kind
                 inputs += kind != 0
+                kinds, position = kinds >> _KIND_BITS, position + 1
             if inputs:
-                loss += learn_tile(tile, inputs, outputs, upcoming, rate, measure)
-                measured_pairs += pairs * measure
-                upcoming = 0
-    return loss, measured_pairs
+                loss += learn_tile(tile, inputs, outputs, rate, measure)
+    return loss, measured

@@ -49,7 +49,7 @@ class Tile(NamedTuple):
     outputs: NDArray[np.int64]
     meetings: NDArray[np.float32]  # (kinds, outputs)
     positives: NDArray[np.float32]
-    upcoming: NDArray[np.int64]  # rows to prefetch for the next tile
+    upcoming: NDArray[np.int64]  # the next tile's outputs, to prefetch
     scores: NDArray[np.float32]  # (panels, inputs, PANEL)
     steps: NDArray[np.float32]
     spare_row: NDArray[np.float32]  # zeros, to fill the last panel
@@ -66,16 +66,17 @@ def aligned_zeros(*shape: int) -> NDArray[np.float32]:
 
 def new_tile(kinds: int, outputs: int, row_bytes: int) -> Tile:
     panels = -(-outputs // PANEL)
+    spare_row = aligned_zeros(row_bytes // 4)
     return Tile(
         inputs=np.zeros(MOST_INPUTS + 1, np.int64),
         kinds=np.zeros(MOST_INPUTS + 1, np.int64),
-        outputs=np.zeros(panels * PANEL, np.int64),
+        outputs=np.full(panels * PANEL, spare_row.ctypes.data, np.int64),
         meetings=aligned_zeros(kinds, panels * PANEL),
         positives=aligned_zeros(kinds, panels * PANEL),
-        upcoming=np.zeros(outputs + MOST_INPUTS, np.int64),
+        upcoming=np.zeros(panels * PANEL, np.int64),
         scores=aligned_zeros(panels, MOST_INPUTS, PANEL),
         steps=aligned_zeros(panels, MOST_INPUTS, PANEL),
-        spare_row=aligned_zeros(row_bytes // 4),
+        spare_row=spare_row,
         row_bytes=row_bytes,
     )
 
@@ -109,14 +110,14 @@ def _find_steps(tile: Tile, inputs: int, panel: int, rate: float) -> None:
 
 
 @helper
-def _update(tile: Tile, inputs: int, panel: int, first_upcoming: int, stop_upcoming: int) -> None:
+def _update(tile: Tile, inputs: int, panel: int) -> None:
     """Each row is read and written once. Prefetches are spread out, lest they queue."""
     outputs = panel_addresses(address_of(tile.outputs) + 8 * PANEL * panel)
     steps = address_of(tile.steps) + panel * MOST_INPUTS * _PANEL_BYTES
     for offset in range(0, tile.row_bytes, VECTOR_BYTES):
         if offset % CACHE_LINE == 0:
-            for row in range(first_upcoming, stop_upcoming):
-                prefetch(tile.upcoming[np.uint64(row)] + offset)
+            for row in range(PANEL):
+                prefetch(tile.upcoming[np.uint64(PANEL * panel + row)] + offset)
         c, changes = load_panel(outputs, offset), zero_panel()
         for index in range(inputs):
             address = tile.inputs[index] + offset
@@ -141,24 +142,16 @@ def _loss(tile: Tile, inputs: int, outputs: int) -> float:
 
 
 @helper
-def learn_tile(
-    tile: Tile, inputs: int, outputs: int, upcoming: int, rate: Any, measure: bool
-) -> float:
+def learn_tile(tile: Tile, inputs: int, outputs: int, rate: Any, measure: bool) -> float:
     """Take one step on the tile's first rows. Returns the loss before it, if `measure`, else 0.
 
-    `meetings` and `positives` must be zero from `outputs` to the end of its panel.
+    From `outputs` to the end of its panel, rows must be the spare one, and meet nothing.
     """
     panels = (outputs + PANEL - 1) // PANEL
-    for padding in range(outputs, panels * PANEL):
-        tile.outputs[padding] = address_of(tile.spare_row)
-    tile.inputs[inputs] = tile.inputs[0]  # inputs are scored in twos
+    tile.inputs[np.uint64(inputs)] = tile.inputs[0]  # inputs are scored in twos
     for panel in range(panels):
         _score(tile, inputs, panel)
-    for panel in range(panels):
         _find_steps(tile, inputs, panel, rate)
-    fetched = 0
     for panel in range(panels):
-        stop = upcoming if panel == panels - 1 else min(fetched + PANEL + 1, upcoming)
-        _update(tile, inputs, panel, fetched, stop)
-        fetched = stop
+        _update(tile, inputs, panel)
     return _loss(tile, inputs, outputs) if measure else 0.0

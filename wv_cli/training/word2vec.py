@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from wv_cli.kernels.cbow import learn_cbow
-from wv_cli.kernels.objectives import LARGEST_GROUP, Step, set_group_labels
+from wv_cli.kernels.objectives import GROUP, Step, set_group_labels
 from wv_cli.kernels.pairs import learn_pairs
 from wv_cli.kernels.skipgram import learn_skipgram
 from wv_cli.kernels.tile import Tile, aligned_zeros, new_tile
@@ -31,13 +31,12 @@ class Word2vec:
     def __init__(self, data: Data, settings: Settings) -> None:
         self._settings = settings
         counts = contexts_of(data).counts
-        self._group = LARGEST_GROUP
         self._noise = Sampler(counts, settings.ns_exponent) if settings.negative else None
         self._paths = huffman_paths(counts) if settings.hs else NO_PATHS
         self._depth = int(np.diff(self._paths.starts).max(initial=0))
         self._reader: WindowReader | PairReader
         if isinstance(data, Corpus):
-            centres_per_draw = 0 if settings.fixed_window else self._group
+            centres_per_draw = 0 if settings.fixed_window else GROUP
             self._reader = WindowReader(data, settings.window, settings.sample, centres_per_draw)
             self.examples, self.unit = len(data), "words"
         else:
@@ -68,7 +67,7 @@ class Word2vec:
             path_nodes=self._paths.nodes,
             first_rate=chunk.first_rate,
             last_rate=chunk.last_rate,
-            measure_every=max(1, self.examples // (self._group * _MEASURED_PER_EPOCH)),
+            measure_every=1 << (self.examples // (2 * GROUP * _MEASURED_PER_EPOCH)).bit_length(),
         )
         results = []
         if settings.hs:
@@ -76,15 +75,15 @@ class Word2vec:
             results.append(kernel(tree_step, new_tile(2, max(self._depth, 1), row_bytes)))
         if self._noise is not None:
             key = stream_key(chunk.key, "negatives", chunk.start)
-            negatives = self._noise.draw(key, (targets // self._group + 2) * settings.negative)
+            negatives = self._noise.draw(key, (targets // GROUP + 2) * settings.negative)
             step = step._replace(
                 outputs_at=tables.get("c", tables["w"]).ctypes.data,
-                group=self._group,
+                group=GROUP,
                 negatives=negatives.reshape(-1, settings.negative),
                 path_starts=NO_PATHS.starts,
             )
-            tile = new_tile(1 << self._group, self._group + settings.negative, row_bytes)
-            set_group_labels(tile, self._group, settings.negative)
+            tile = new_tile(1 << GROUP, GROUP + settings.negative, row_bytes)
+            set_group_labels(tile, settings.negative)
             results.append(kernel(step, tile))
         # The two objectives measure different samples, so their means are added.
         measured = results[-1][1]
@@ -104,8 +103,8 @@ class Word2vec:
         if self._settings.model == "sgns":
             return lambda step, tile: learn_skipgram(windows, window, step, tile), targets
         divide = self._settings.cbow_gradient == "corrected"
-        means = aligned_zeros(2 * self._group, row_bytes // 4)
-        rows = np.zeros((self._group, min(2 * window + 1, len(windows.words))), np.int64)
+        means = aligned_zeros(2 * GROUP, row_bytes // 4)
+        rows = np.zeros((GROUP, min(2 * window + 1, len(windows.words))), np.int64)
         return lambda step, tile: learn_cbow(
             windows, window, step, tile, divide, means, rows
         ), targets
