@@ -262,3 +262,27 @@ def fma_all(_: Any, factors: Any, panel: Any, x: Any) -> Any:
 def lane_sums(_: Any, first: Any, second: Any) -> Any:
     """One vector that holds the total of each vector of two panels."""
     return _lowered(Vector(Panel, Panel), lambda b, first, second: _lane_sums(b, first + second))
+
+
+@intrinsic
+def clip(_: Any, x: Any, limit: Any) -> Any:
+    """x within ±limit; NaN stays NaN."""
+    return _lowered(Vector(Vector, Vector), _clip)
+
+
+@intrinsic
+def inverse_sqrt(_: Any, x: Any) -> Any:
+    """1 / √x, with a relative error under 4e-4: x86's estimate is far faster than division."""
+
+    def emit(builder: Any, x: Any) -> Any:
+        if "+avx512f" in _FEATURES:
+            name, values = "avx512.rsqrt14.ps.512", [x, x, ir.IntType(16)(-1)]
+        elif "+avx" in _FEATURES:
+            name, values = "avx.rsqrt.ps.256", [x]
+        else:
+            return builder.fdiv(_constant(1.0), _call(builder, "sqrt", x))
+        kind = ir.FunctionType(_FLOATS, [value.type for value in values])
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.{name}")
+        return builder.call(function, values)
+
+    return _lowered(Vector(Vector), emit)
