@@ -19,11 +19,15 @@ def _padded(columns: int) -> int:
     return columns + -columns % (CACHE_LINE // 4)
 
 
-def new_tables(shapes: Mapping[str, tuple[int, int]], copies: float = 1) -> Tables:
-    """Tables of zeros, if `copies` of them all will fit in memory."""
+def check_tables_fit(shapes: Mapping[str, tuple[int, int]], copies: float = 1) -> None:
     size = sum(4 * rows * _padded(columns) for rows, columns in shapes.values())
     fix = "lower --size or --max-vocab, or raise --min-count"
     require_memory(int(size * copies), "the model", fix + ", or use fewer --threads" * (copies > 2))
+
+
+def new_tables(shapes: Mapping[str, tuple[int, int]], copies: float = 1) -> Tables:
+    """Tables of zeros, if `copies` of them all will fit in memory."""
+    check_tables_fit(shapes, copies)
     return {
         name: aligned_zeros(rows, _padded(columns))[:, :columns]
         for name, (rows, columns) in shapes.items()
