@@ -6,9 +6,10 @@ from benchmarks.report import beside_skipgram, note, speed_up
 
 
 def pass_on_rounds(case: str, run: Run) -> None:
-    for line in dict.fromkeys(run.err.splitlines()):
-        if "round" in line.lower() or "exchang" in line.lower():
-            print(f"- {case}: {line}", flush=True)
+    """Print the last line of each kind that wv wrote about its rounds."""
+    last = {line.partition(":")[0]: line for line in run.err.splitlines() if "round" in line}
+    for line in last.values():
+        print(f"- {case}: {line}", flush=True)
 
 
 def run(bench: Bench) -> None:
