@@ -121,3 +121,15 @@ def test_a_file_without_coverage_is_an_error_and_the_rest_are_scored(wv, test_se
     done = wv("eval", "v.bin", "foreign", put("other", ": s\nw x y z\n"), "ratings", status=1)
     assert "0 of 2 pairs" in done.err and "0 of 1 questions" in done.err
     assert [row[0] for row in done.rows] == ["ratings"]
+
+
+def test_any_text_is_a_test_set_or_a_clean_error(read):
+    pieces = ["a", "b", "1", "2,5", ".5", *' \t,;":#|\n\n\n', "\u00a0", "word1", "score"]
+    rng = np.random.default_rng(0)
+    kinds = set()
+    for _ in range(1500):
+        try:
+            kinds.add(type(read("".join(rng.choice(pieces, rng.integers(1, 16))))))
+        except DataError:
+            kinds.add(DataError)
+    assert kinds == {list, Ratings, DataError}

@@ -164,6 +164,7 @@ REFUSED = {
     "cut gzip": (gzip.compress(text())[:-9], "cut short"),
     "empty": (b"", "empty"),
     "fastText": (b"\xba\x16\x4f\x2f\x0c\0\0\0" + bytes(60), "fastText"),
+    "old fastText": (np.array([100, 5, 5, 1, 5, 1, 2, 2, 9], "<i4").tobytes(), "fastText"),
     "pickle": (pickle.dumps({"vectors": [1.0]}), "pickle.*gensim"),
     "npy": (npy(), "NumPy"),
     "zip": (b"PK\x03\x04\x14\0\0\0", "zip"),

@@ -1,6 +1,5 @@
 """Every format against itself, against independent readers, and after mutation."""
 
-import os
 import random
 
 import numpy as np
@@ -144,7 +143,7 @@ def mutated(content, rng):
 def test_a_mutated_file_gives_sound_vectors_or_a_clean_error(tmp_path, kind):
     content, rng = valid_file(kind, tmp_path / "v"), random.Random(kind)
     outcomes = set()
-    for _ in range(int(os.environ.get("WV_MUTATIONS", 400))):
+    for _ in range(400):
         try:
             vectors = load(put(tmp_path / "v", mutated(content, rng)))
             neighbours = vectors.similar(vectors.words[0])

@@ -32,26 +32,39 @@ def _words(starts: list[bytes], rows: Collector) -> list[str]:
     return word_text(joined).split(" ")[:-1]
 
 
-def read_binary(blocks: Iterable[bytes], rows: Collector, *, partial: bool) -> Vectors:
+def _add_whole_rows(data: bytes | memoryview, position: int, rows: Collector) -> int:
+    """Add the whole rows in `data`, which lies at `position`, and say where they end."""
     width = 4 * rows.size
     # The second branch takes an unfinished row in one step; it leaves the group empty.
-    row_pattern = re.compile(rb"([^ ]*+ ).{%d}|.+" % width, re.DOTALL)
+    starts = list(filter(None, re.findall(rb"(?s)([^ ]*+ ).{%d}|.+" % width, data)))
+    end = 0
+    if starts:
+        ends = np.cumsum(np.fromiter(map(len, starts), np.intp, len(starts)) + width)
+        numbers = MappedRows(data, ends - width, rows.size)[:]
+        rows.add(_words(starts, rows), numbers, ends - width + position)
+        end = int(ends[-1])
+    if len(data) - end > MAX_WORD_BYTES + 2 + width:
+        raise _damaged(rows, 0)
+    return end
+
+
+def read_binary(blocks: Iterable[bytes], rows: Collector, *, partial: bool) -> Vectors:
     rest, position = b"", 0
     for block in blocks:
         data = rest + block
-        starts = list(filter(None, row_pattern.findall(data)))
-        end = 0
-        if starts:
-            ends = np.cumsum(np.fromiter(map(len, starts), np.intp, len(starts)) + width)
-            numbers = MappedRows(data, ends - width, rows.size)[:]
-            rows.add(_words(starts, rows), numbers, ends - width + position)
-            end = int(ends[-1])
+        end = _add_whole_rows(data, position, rows)
         rest, position = data[end:], position + end
         if rows.satisfied:
             break
-        if len(rest) > MAX_WORD_BYTES + 2 + width:
-            raise _damaged(rows, 0)
     return rows.finish(cut=bool(rest.strip()), partial=partial)
+
+
+def scan_binary(body: memoryview, rows: Collector, *, partial: bool) -> Vectors:
+    """As `read_binary`, over a mapped file."""
+    position = 0
+    for part in row_slices(len(body), 1, 1 << 20):
+        position += _add_whole_rows(body[position : part.stop], position, rows)
+    return rows.finish(cut=bool(bytes(body[position:]).strip()), partial=partial)
 
 
 def write_binary(vectors: Vectors, file: BinaryIO) -> None:

@@ -1,7 +1,5 @@
 """Gathering the rows of a text or binary file into one matrix, with no second copy."""
 
-from mmap import mmap
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -56,18 +54,18 @@ class CopiedRows:
 
 
 class RowsInFile:
-    """Keeps only where rows lie in a mapped binary file, counting from `start`."""
+    """Keeps only where rows lie in the body of a mapped binary file."""
 
-    def __init__(self, file: mmap, start: int, size: int) -> None:
-        self._file, self._start, self._size = file, start, size
+    def __init__(self, body: memoryview, size: int) -> None:
+        self._body, self._size = body, size
         self._offsets: list[Offsets] = []
 
     def add(self, rows: NDArray[np.float32], offsets: Offsets | None) -> None:
         assert offsets is not None
-        self._offsets.append(offsets + self._start)
+        self._offsets.append(offsets)
 
     def matrix(self, kept: NDArray[np.intp]) -> Matrix:
-        return MappedRows(self._file, np.concatenate(self._offsets)[kept], self._size)
+        return MappedRows(self._body, np.concatenate(self._offsets)[kept], self._size)
 
 
 class Collector:
@@ -126,7 +124,10 @@ class Collector:
         if not self.found:
             raise DataError(f"{problem}; it is cut short or damaged, so fetch it again")
         if not partial:
-            raise DataError(f"{problem}; fetch it again, or load the whole rows with --partial")
+            raise DataError(
+                f"{problem}; fetch it again, or load the whole rows with --partial "
+                "(wv export can then save them)"
+            )
         log.warning("%s", problem)
 
     def finish(self, *, cut: bool, partial: bool) -> Vectors:

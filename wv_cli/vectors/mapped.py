@@ -1,6 +1,5 @@
 """Rows that stay in a word2vec binary file, so that a query need not copy gigabytes first."""
 
-from mmap import mmap
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ class MappedRows:
 
     ndim = 2
 
-    def __init__(self, buffer: mmap | bytes, offsets: NDArray[np.intp], size: int) -> None:
+    def __init__(self, buffer: bytes | memoryview, offsets: NDArray[np.intp], size: int) -> None:
         self.shape = (len(offsets), size)
         self._offsets = offsets
         starts = len(buffer) - 4 * size + 1

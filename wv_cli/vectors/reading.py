@@ -10,7 +10,7 @@ from itertools import chain
 from wv_cli.base.memory import require_memory
 from wv_cli.base.progress import Advance, stage
 from wv_cli.base.sources import StrPath, is_plain_file, open_bytes, source_name
-from wv_cli.vectors.binary_format import read_binary
+from wv_cli.vectors.binary_format import read_binary, scan_binary
 from wv_cli.vectors.collector import Collector, CopiedRows, RowsInFile
 from wv_cli.vectors.limits import MAX_LINE_BYTES
 from wv_cli.vectors.model_format import read_model
@@ -81,12 +81,14 @@ def read_vectors(
             return read_model(_mapped(path) if plain else _gathered(blocks), name), layout.format
         binary = layout.format == "binary"
         large = length is None or length >= _LARGE_FILE_BYTES
-        store: CopiedRows | RowsInFile
         if for_queries and binary and plain and large:
-            store = RowsInFile(_mapped(path), layout.start, layout.size)
-        else:
-            what = f"{name} ({layout.declared or 'rows'} x {layout.size})"
-            store = CopiedRows(what, layout.size, _expected_rows(layout, length, limit))
+            body = memoryview(_mapped(path))[layout.start :]
+            rows = Collector(
+                name, layout.size, layout.declared, None, RowsInFile(body, layout.size)
+            )
+            return scan_binary(body, rows, partial=partial), layout.format
+        what = f"{name} ({layout.declared or 'rows'} x {layout.size})"
+        store = CopiedRows(what, layout.size, _expected_rows(layout, length, limit))
         rows = Collector(name, layout.size, layout.declared, limit, store)
         if layout.format == "text":
             rows.first_line = head.count(b"\n", 0, layout.start) + 1

@@ -95,7 +95,7 @@ def word_analogy(arguments: list[str]) -> int:
         for words in _prompted("Enter three words (EXIT to break): "):
             if len(words) != 3:
                 start = f"{'Only ' if len(words) < 3 else ''}{len(words)} words were entered.."
-                _say(f"{start} exactly three are needed: A is to B as C is to ?\n")
+                _say(f"{start} three words are needed: A is to B as C is to ?\n")
             elif rows := _positions(vectors, words, unknown=0):
                 a, b, c = rows
                 _show_nearest(vectors, Query((b, c), (a,)), f"{'':14}Distance", above=0)

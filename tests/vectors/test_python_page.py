@@ -1,0 +1,12 @@
+import re
+from pathlib import Path
+
+PAGE = Path(__file__).parents[2] / "docs" / "python.md"
+
+
+def test_the_examples_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec("".join(re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL)), names)
+    assert capsys.readouterr().out.startswith("queen ")
+    assert abs(names["centred"].matrix.mean(axis=0)).max() < 1e-6
