@@ -90,10 +90,7 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     for name in names:
-        try:
-            module = import_module(f"wv_cli.cli.commands.{name}")
-        except ModuleNotFoundError:  # TEMPORARY
-            continue
+        module = import_module(f"wv_cli.cli.commands.{name}")
         settings = getattr(module, "CONTEXT_SETTINGS", None)
         app.command(name, context_settings=settings)(getattr(module, f"{name}_command"))
     return app

@@ -50,7 +50,7 @@ def _unfinished(path: Any) -> tuple[Vectors, Weights] | None:
 
 
 def check_resumable(settings: Settings, recorded: Mapping[str, Any]) -> None:
-    """Refuse, before the corpus is read, to resume with other settings."""
+    """Refuse to resume with other settings."""
     if settings.checkpoint is None or (found := _unfinished(settings.checkpoint)) is None:
         return
     if not settings.resume:

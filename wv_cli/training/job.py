@@ -15,40 +15,12 @@ from wv_cli.training.checkpoint import check_resumable
 from wv_cli.training.continuing import EarlierModel
 from wv_cli.training.examples import Data
 from wv_cli.training.iterative import train_in_epochs
-from wv_cli.training.learner import Learner
+from wv_cli.training.models import computed_at_once, new_learner
+from wv_cli.training.preset import QUALITY, centred, quality_epochs
 from wv_cli.training.reading import Input, TokenLists, read_data, read_held_out, vocabulary_rule
 from wv_cli.training.settings import Settings, resolve_settings
-from wv_cli.training.softmax import Softmax
 from wv_cli.training.team import Team
-from wv_cli.training.word2vec import Word2vec
 from wv_cli.vectors.vectors import Vectors, Weights, from_weights
-
-
-def _glove(data: Data, settings: Settings) -> Learner:
-    from wv_cli.training.glove import Glove
-
-    return Glove(data, settings)
-
-
-def _ppmi(data: Data, settings: Settings) -> Weights:
-    from wv_cli.training.ppmi import ppmi_weights  # SciPy is slow to import
-
-    return ppmi_weights(data, settings)
-
-
-def _svd(data: Data, settings: Settings) -> Weights:
-    from wv_cli.training.svd import svd_weights
-
-    return svd_weights(data, settings)
-
-
-_COMPUTED_AT_ONCE = {"ppmi": _ppmi, "svd": _svd}
-_LEARNERS: dict[str, Callable[[Data, Settings], Learner]] = {
-    "sgns": Word2vec,
-    "cbow": Word2vec,
-    "softmax": Softmax,
-    "glove": _glove,
-}
 
 
 @dataclass(frozen=True)
@@ -71,7 +43,8 @@ class Job:
         )
         racing_is_ruled_out = given.get("mpi") and given.get("deterministic")
         threads = 1 if racing_is_ruled_out else team.cores
-        settings = resolve_settings(given, inherited | {"threads": threads})
+        preset = QUALITY if "preset" in given else {}
+        settings = resolve_settings(given, inherited | preset | {"threads": threads})
         text.check()
         if settings.pairs and text.split_sentences:
             raise OptionError("--split-sentences means nothing with --pairs")
@@ -118,6 +91,9 @@ class Job:
     def fitted_to(self, data: Data) -> "Job":
         """Settle the defaults that depend on the data."""
         settings = self.settings
+        if settings.preset and "epochs" not in self.given:
+            words = data.vocabulary.counts.sum(dtype=float)
+            settings = replace(settings, epochs=quality_epochs(words))
         if isinstance(data, PairRows) and data.context_words is not None:
             if settings.tied or self.given.get("vectors") == "w+c":
                 raise DataError(
@@ -131,28 +107,24 @@ class Job:
     def train_on(
         self, data: Data, team: Team, deliver: Callable[[Vectors], object] | None = None
     ) -> Vectors:
-        settings, recorded = self.settings, self.recorded()
-        if settings.model in _COMPUTED_AT_ONCE:
-            vectors = from_weights(_COMPUTED_AT_ONCE[settings.model](data, settings), recorded)
-            if deliver:
-                deliver(vectors)
-            return vectors
-        check_resumable(settings, recorded)
-        new_learner = _LEARNERS[settings.model]
-        held_out = read_held_out(data, settings, self.text) if team.leads else None
-        weights, finish = train_in_epochs(
-            new_learner(data, settings),
-            data,
-            settings,
-            recorded,
-            team,
-            self.earlier,
-            None if held_out is None else new_learner(held_out, settings),
-        )
+        weights, finish = computed_at_once(data, self.settings), None
+        if weights is None:
+            weights, finish = self._train_in_epochs(data, team)
         if self.earlier:
             weights = self.earlier.merged_into(weights)
-        vectors = from_weights(weights, recorded)
+        if self.settings.preset:
+            weights = centred(weights)
+        vectors = from_weights(weights, self.recorded())
         if deliver and team.leads:
             deliver(vectors)
-        finish()
+        if finish:
+            finish()
         return vectors
+
+    def _train_in_epochs(self, data: Data, team: Team) -> tuple[Weights, Callable[[], None]]:
+        settings = self.settings
+        check_resumable(settings, self.recorded())
+        held_out = read_held_out(data, settings, self.text) if team.leads else None
+        judge = None if held_out is None else new_learner(held_out, settings)
+        learner = new_learner(data, settings)
+        return train_in_epochs(learner, data, settings, self.recorded(), team, self.earlier, judge)

@@ -75,7 +75,7 @@ class Replica:
 def merge_rows(
     replicas: Sequence[Replica], rows: int, row_bytes: int, team: Team, each: Each
 ) -> int:
-    """Make the first `rows` rows the same in all replicas. Returns the bytes sent to other ranks."""
+    """Make the first rows the same in all replicas. Returns the bytes sent to other ranks."""
     local, workers = len(replicas), len(replicas) * team.size
     batch, sent = max(_BATCH_BYTES // row_bytes // workers, 16) * workers, 0
     for start in range(0, rows, batch):

@@ -1,0 +1,90 @@
+"""Every example in the help and the manual runs as it is written."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import wv_cli
+from wv_cli.cli.main import COMMANDS
+
+ROOT = Path(__file__).parents[2]
+# The tutorial and the make targets have tests of their own.
+PAGES = [
+    ROOT / "README.md",
+    *sorted(set((ROOT / "docs").glob("*.md")) - {ROOT / "docs/tutorial.md"}),
+]
+INSTALLS = re.compile(r"^(make|git|pip|pipx|uv|cd|python -m benchmarks|\.|source) ", re.M)
+
+
+def shell_examples(page):
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.S)
+    return [block for block in blocks if not INSTALLS.search(block)]
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    """What the examples assume that the reader has."""
+    folder = tmp_path_factory.mktemp("files")
+    shutil.copytree(ROOT / "corpora" / "words", folder, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "corpora", folder / "corpora")
+    for name in ("corpus.txt", "more.txt"):
+        shutil.copy(ROOT / "corpora" / "sample.txt", folder / name)
+    vectors = wv_cli.train(folder / "corpus.txt", size=16, threads=1)
+    for name in ("vectors", "early", "late", "1960", "1975", "1990"):
+        vectors.save(folder / f"{name}.bin")
+    (folder / "questions-words.txt").write_text(": family\nman king woman queen\n")
+    (folder / "wordsim353.tsv").write_text("king\tqueen\t9\nking\tdog\t1\ncat\tdog\t7\n")
+    return folder
+
+
+@pytest.fixture
+def run(files, tmp_path):
+    shutil.copytree(files, tmp_path, dirs_exist_ok=True)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+    def run_script(*command):
+        options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "input": "", "text": True}
+        done = subprocess.run(command, capture_output=True, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run_script
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_examples_in_the_help(run, command):
+    examples = re.search(r"Examples?:\n(.*?)\n\n", run("wv", command, "--help"), re.S)[1]
+    assert f"wv {command}" in examples
+    run("bash", "-eo", "pipefail", "-c", examples)
+
+
+@pytest.mark.parametrize("page", list(filter(shell_examples, PAGES)), ids=lambda page: page.name)
+def test_the_examples_in_the_manual(run, page):
+    run("bash", "-eo", "pipefail", "-c", "".join(shell_examples(page)))
+
+
+def test_the_python_examples(run):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S)
+    assert blocks
+    run(sys.executable, "-c", "".join(blocks))
+
+
+def test_the_manual_names_every_command_and_its_links_lead_somewhere():
+    listing = (ROOT / "docs/commands.md").read_text("utf-8")
+    assert all(f"`wv {command}`" in listing for command in COMMANDS)
+    for page in [*PAGES, ROOT / "docs/tutorial.md"]:
+        for target, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        ):
+            linked = page.parent / target if target else page
+            assert linked.exists(), (page.name, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.M)
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+                ]

@@ -1,0 +1,156 @@
+import os
+import re
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from running import WV, start, wait_for_new_version
+from samples import as_text, topic_purity, topic_sentences
+
+import wv_cli
+from wv_cli.training.word2vec import Word2vec
+from wv_cli.vectors.vectors import weights_of
+
+SENTENCES = topic_sentences()
+TRAIN = ("train", "c.txt", "--sample", 0, "--epochs", 40, "-q")
+SAVING = ("--checkpoint", "ck", "--checkpoint-every", 0, "--resume")
+
+
+@pytest.fixture(autouse=True)
+def corpus(wv):
+    Path("c.txt").write_text(as_text(SENTENCES))
+
+
+def crash_midway(monkeypatch, after_chunks=20, **settings):
+    learn, calls = Word2vec.learn, iter(range(after_chunks))
+
+    def failing(*arguments):
+        if next(calls, None) is None:
+            raise RuntimeError("power cut")
+        return learn(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(RuntimeError, match="power cut"):
+        patch.setattr(Word2vec, "learn", failing)
+        wv_cli.train("c.txt", checkpoint="ck", checkpoint_every=0, **settings)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--threads", 1),
+        ("--threads", 1, "--model", "cbow", "--hs"),
+        ("--threads", 2, "--deterministic", "--epochs", 10),
+    ],
+)
+def test_killed_and_resumed_gives_the_bytes_of_an_unbroken_run(wv, options):
+    wv(*TRAIN, *options, "-o", "whole.bin")
+    for stop in (signal.SIGKILL, signal.SIGKILL, signal.SIGKILL):
+        process = start(*WV, *TRAIN, *options, *SAVING, "-o", "v.bin")
+        for _ in range(7):
+            wait_for_new_version("ck", process)
+        process.send_signal(stop)
+        assert process.wait() == -stop
+    assert len(wv("similar", "ck", "a1").rows) == 10
+    log = wv(*TRAIN[:-1], *options, "--checkpoint", "ck", "--resume", "-o", "v.bin").err
+    assert "resuming" in log
+    assert Path("v.bin").read_bytes() == Path("whole.bin").read_bytes()
+    assert sorted(os.listdir()) == ["c.txt", "ck", "v.bin", "whole.bin"]
+
+
+@pytest.mark.parametrize("options", [[], ["--deterministic", "--threads", 2]])
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_saves_a_checkpoint(stop, status, options):
+    process = start(*WV, *TRAIN[:-1], *options, "--epochs", 10**6, "--checkpoint", "ck", "-o", "v")
+    wait_for_new_version("ck", process)
+    process.send_signal(stop)
+    assert "--resume continues it" in process.communicate()[1]
+    assert process.returncode == status
+    assert weights_of(wv_cli.load("ck")).run["finished"] is False
+    assert not Path("v").exists()
+
+
+def test_resume_starts_afresh_after_a_finished_run(wv):
+    for size in (8, 9):
+        log = wv("train", "c.txt", "-o", "v", "--checkpoint", "ck", "--resume", "--size", size).err
+        assert "epoch 1/5" in log
+        assert wv_cli.load("ck").matrix.shape[1] == size
+
+
+def test_a_run_whose_output_failed_is_not_trained_again(wv):
+    train = ("train", "c.txt", "--checkpoint", "ck", "--resume", "-o")
+    wv(*train, "/dev/full", status=1)
+    assert "epoch 1/5" not in wv(*train, "v.bin").err
+    assert np.array_equal(wv_cli.load("v.bin").matrix, wv_cli.load("ck").matrix)
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"size": 7}, "--size was 100 and is now 7"),
+        ({"lowercase": True}, "--lowercase"),
+        ({"corpus": SENTENCES[::-1]}, "corpus"),
+    ],
+)
+def test_resuming_something_else_is_refused_by_name(monkeypatch, change, named):
+    crash_midway(monkeypatch, threads=1)
+    before = Path("ck").read_bytes()
+    with pytest.raises(ValueError, match=named):
+        wv_cli.train(**{"corpus": "c.txt"} | change, checkpoint="ck", resume=True)
+    assert Path("ck").read_bytes() == before
+
+
+def test_a_file_that_is_no_checkpoint_is_never_overwritten(wv):
+    Path("notes.txt").write_text("my notes\n")
+    wv("train", "c.txt", "-o", "v", "--checkpoint", "notes.txt", "--resume", status=1)
+    assert Path("notes.txt").read_text() == "my notes\n"
+
+
+def test_hogwild_resumes_with_another_number_of_threads(monkeypatch):
+    crash_midway(monkeypatch, threads=8, sample=0)
+    vectors = wv_cli.train("c.txt", checkpoint="ck", resume=True, threads=3, sample=0)
+    assert topic_purity(vectors) > 0.97
+
+
+def test_a_checkpoint_of_format_1_resumes(tmp_path):
+    stored = Path(__file__).parent / "checkpoint-v1.safetensors"
+    Path("ck").write_bytes(stored.read_bytes())
+    assert weights_of(wv_cli.load("ck")).run["position"]["step"] > 0
+    vectors = wv_cli.train(
+        stored.with_suffix(".txt"), checkpoint="ck", resume=True, size=8, sample=0
+    )
+    assert topic_purity(vectors) > 0.9
+
+
+@pytest.mark.parametrize("name", ["old.safetensors", "old.bin"])
+def test_init_keeps_old_words_and_adds_new_ones(wv, name):
+    old = wv_cli.train([s for s in SENTENCES if s[0] < "e"], size=16, sample=0)
+    old.save(name)
+    Path("new.txt").write_text(as_text(s for s in SENTENCES if s[0] > "c"))
+    wv("train", "new.txt", "--init", name, "--sample", 0, "-o", "new.safetensors")
+    new = wv_cli.load("new.safetensors")
+    assert len(new) == 96
+    assert np.array_equal(new["a1"], old["a1"])
+    assert not np.array_equal(new["d1"], old["d1"])
+    assert topic_purity(new) > 0.9
+    if name.endswith("safetensors"):
+        assert new.counts[new.words.index("d1")] == 2 * old.counts[old.words.index("d1")]
+        assert (np.diff(new.counts) <= 0).all()
+    assert "--size" in wv("train", "new.txt", "--init", name, "--size", 9, "-o", "x", status=1).err
+
+
+def held_out_losses(wv, *options):
+    log = wv(
+        "train", "c.txt", "--validate", "held.txt", "--sample", 0, "--threads", 1, *options
+    ).err
+    return [float(loss) for loss in re.findall(r"held-out loss ([\d.]+)", log)]
+
+
+def test_held_out_loss_falls_has_fixed_negatives_and_changes_nothing(wv):
+    Path("held.txt").write_text(as_text(topic_sentences(300, seed=9)) + "unknown words\n")
+    losses = held_out_losses(wv, "-o", "a.bin", "--alpha", 0.003)
+    assert len(losses) == 5
+    assert losses[-1] < losses[0]
+    wv("train", "c.txt", "--sample", 0, "--threads", 1, "-o", "b.bin", "--alpha", 0.003)
+    assert Path("a.bin").read_bytes() == Path("b.bin").read_bytes()
+    assert len(set(held_out_losses(wv, "-o", "c.bin", "--init", "a.bin", "--alpha", 1e-20))) == 1

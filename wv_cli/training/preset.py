@@ -1,0 +1,28 @@
+"""`--preset quality`: the speed that is to spare, spent on better vectors."""
+
+from dataclasses import replace
+
+from wv_cli.vectors.vectors import Matrix, Weights
+
+# Fewer frequent words make each epoch cheaper and let windows reach further. With less of the
+# work left to them, a higher rate brings rare words along.
+QUALITY = {"sample": 1e-4, "alpha": 0.05}
+_MOST_EPOCHS, _FEWEST_EPOCHS = 25, 5
+_WORDS_THAT_GET_THE_MOST = 10_000_000
+
+
+def quality_epochs(words: float) -> int:
+    """Repeats help most where text is short, so they fall with the root of its length."""
+    epochs = round(_MOST_EPOCHS * (_WORDS_THAT_GET_THE_MOST / max(words, 1)) ** 0.5)
+    return int(min(max(epochs, _FEWEST_EPOCHS), _MOST_EPOCHS))
+
+
+def centred(weights: Weights) -> Weights:
+    """Negative sampling pushes all vectors one way, which says nothing of any word."""
+
+    def without_mean(matrix: Matrix) -> Matrix:
+        return matrix - matrix.mean(axis=0, dtype=float).astype(matrix.dtype)
+
+    w = without_mean(weights.w)
+    c = w if weights.c is weights.w else None if weights.c is None else without_mean(weights.c)
+    return replace(weights, w=w, c=c)
