@@ -136,7 +136,7 @@ def test_a_line_splits_at_whitespace_except_inside_known_words():
 )
 def test_close_spellings_are_found_among_many_words(typed, meant):
     filler = map("".join, np.random.default_rng(0).choice(list("aegiknrstv"), (30_000, 8)))
-    vectors = named(*filler, "king", "the", "Paris", "receive", "café")
+    vectors = named(*filler, "kin", "king", "the", "Paris", "receive", "café")
     assert close_spellings(vectors, typed)[0] == meant
     assert close_spellings(vectors, "zzzzqq") == []
 

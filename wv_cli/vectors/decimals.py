@@ -81,7 +81,7 @@ def parse_decimals(lines: list[bytes], size: int) -> NDArray[np.float32] | None:
         second &= _KEPT_BYTES.take(widths - 8, mode="clip")
         stray |= second | (second + _each_byte(0x76))
         mantissas, scale = mantissas * 10**8 + _eight_digits(second), 1e14
-    values = (mantissas / scale).astype(np.float32)
+    values: NDArray[np.float32] = (mantissas / scale).astype(np.float32)
     values.view(np.uint32)[:] |= negative * np.uint32(1 << 31)
 
     others = np.flatnonzero(unusual | (stray & _each_byte(0x80) != 0))

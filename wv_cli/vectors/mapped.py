@@ -19,5 +19,5 @@ class MappedRows:
 
     def __getitem__(self, rows: Any) -> NDArray[np.float32]:
         offsets = self._offsets[rows]
-        numbers = self._row_at_every_byte[offsets.ravel()].view("<f4")
+        numbers: NDArray[np.float32] = self._row_at_every_byte[offsets.ravel()].view("<f4")
         return numbers.reshape(*offsets.shape, self.shape[1])

@@ -11,7 +11,7 @@ import numpy as np
 
 from wv_cli.base.errors import DataError
 from wv_cli.base.words import word_bytes, word_text
-from wv_cli.vectors.limits import MAX_WORDS
+from wv_cli.vectors.limits import MAX_SPARSE_SIZE
 from wv_cli.vectors.matrices import is_sparse, lengths, row_slices
 from wv_cli.vectors.tensors import Buffer, Tensors, read_header, read_tensors, write_tensors
 from wv_cli.vectors.vectors import Matrix, Vectors, Weights, backed_by, from_weights, weights_of
@@ -98,11 +98,11 @@ def _read_matrix(tensors: Tensors, name: str) -> Matrix | None:
         # SciPy trusts these arrays: a wrong index would crash the process.
         _require(
             indices.dtype.kind == indptr.dtype.kind == "i"
-            and shape[1] <= MAX_WORDS
+            and shape[1] <= MAX_SPARSE_SIZE
             and (indptr[0], indptr[-1]) == (0, len(data))
             and (indptr[:-1] <= indptr[1:]).all()
             and 0 <= indices.min(initial=0) <= indices.max(initial=0) < shape[1],
-            f"the sparse matrix '{name}' has wrong indices",
+            f"the sparse matrix '{name}' has wrong indices or too many columns",
         )
         matrix = csr_array((data, indices, indptr), shape=tuple(shape.tolist()))
         _require(matrix.has_canonical_format, f"the sparse matrix '{name}' is out of order")

@@ -118,6 +118,7 @@ class _Sum:
             terms, signs = _signs(queries)
             if len(terms) < len(queries):
                 self._probes, self._mix = unit_rows(vectors, terms), signs.multiply(scale).tocsr()
+            self._probes = self._probes.tocsc()  # or SciPy would convert them for each block
 
     def __call__(self, block: Block) -> Scores:
         scores = cosines(self._vectors, self._probes, block)

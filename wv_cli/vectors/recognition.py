@@ -16,7 +16,7 @@ _SAMPLED_LINES = 20
 
 _OTHER_FILES = {
     rb"\xba\x16\x4f\x2f": "a fastText model; use the .vec file that comes with it",
-    rb"(?s:[^\0].\0\0)(?s:..\0\0){7}": "an old fastText model; use the .vec file that comes with it",
+    rb"(?s:[^\0].\0\0)(?s:..\0\0){7}": "an old fastText model; use its .vec file",
     rb"\x80[\x02-\x05]": (
         "a Python pickle, such as a model saved by gensim; pickles are never opened, so "
         "convert it with gensim's save_word2vec_format"

@@ -45,16 +45,12 @@ def _inverse_lengths(vectors: Vectors) -> NDArray[np.float32] | None:
 def cosines(vectors: Vectors, queries: Matrix, block: Block) -> Scores:
     """The (queries, block) dot products of float32 queries with unit rows."""
     count, size = queries.shape
-    if is_sparse(vectors.matrix):
-        rows = unit_rows(vectors, block)
-        parts = row_slices(count, size, _TILE_CELLS)
-        return np.asarray(np.vstack([(rows @ dense(queries[part].T)).T for part in parts]))
     factors = _inverse_lengths(vectors)
-    scores: Scores
-    if factors is None or count > size:  # scale whichever is smaller, the rows or the scores
-        scores = queries @ unit_rows(vectors, block).T
-    else:
-        scores = queries @ vectors.matrix[block].T
+    # Scale whichever is smaller, the rows or the scores.
+    scale_rows = factors is None or count > size
+    rows = unit_rows(vectors, block) if scale_rows else vectors.matrix[block]
+    scores: Scores = dense(rows @ queries.T).T if is_sparse(rows) else queries @ rows.T
+    if factors is not None and not scale_rows:
         scores *= factors[block]
     return scores
 
@@ -64,9 +60,10 @@ def candidate_count(vectors: Vectors, among: Among) -> int:
 
 
 def _block_length(vectors: Vectors, k: int, among: Among) -> int:
-    length = max(_LEAST_BLOCK, 64 * k)
-    if not is_sparse(vectors.matrix):
-        length = min(length, 2 * _TILE_CELLS // vectors.matrix.shape[1])
+    if is_sparse(vectors.matrix):  # a frequent word's row is long, and Ctrl-C waits for a block
+        length = max(_LEAST_BLOCK // 4, 64 * k)
+    else:
+        length = min(max(_LEAST_BLOCK, 64 * k), 2 * _TILE_CELLS // vectors.matrix.shape[1])
     return max(1, min(length, candidate_count(vectors, among)))
 
 

@@ -54,7 +54,7 @@ def close_spellings(vectors: Vectors, word: str, count: int = 3) -> list[str]:
         if matcher.real_quick_ratio() < _LEAST_LIKENESS:
             continue
         # Swapped letters cost a short word too much in `ratio` alone: "teh" against "the".
-        likeness = (2 * matcher.ratio() + matcher.quick_ratio()) / 3
+        likeness = (matcher.ratio() + matcher.quick_ratio()) / 2
         if likeness >= _LEAST_LIKENESS or (len(candidate) == len(word) == 3 and likeness > 0.6):
             close.append((-likeness, row))
     return [vectors.words[row] for _, row in sorted(close)[:count]]
