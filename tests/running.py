@@ -1,6 +1,7 @@
 """Commands that are interrupted while they run."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -9,7 +10,11 @@ WV = [sys.executable, "-m", "wv_cli"]
 
 
 def start(*command):
-    return subprocess.Popen(list(map(str, command)), stderr=subprocess.PIPE, text=True)
+    def hear_ctrl_c():  # a shell's background jobs, as CI may be, start with it ignored
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    words = list(map(str, command))
+    return subprocess.Popen(words, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c)
 
 
 def wait_until(condition, process):

@@ -17,9 +17,8 @@ def corpus(wv):
 
 def test_text_output_has_the_original_layout(wv):
     result = wv(*TRAIN, "-output", "v.bin", "-size", 20, "-size", 7, "-sample", 0)
-    assert result.out.startswith(
-        "Starting training using file c.txt\nVocab size: 97\nWords in train file: 33000\n\rAlpha: 0.0"
-    )
+    totals = "Vocab size: 97\nWords in train file: 33000\n"
+    assert result.out.startswith(f"Starting training using file c.txt\n{totals}\rAlpha: 0.0")
     header, *rows = Path("v.bin").read_text().splitlines()
     assert header == "97 20"
     assert rows[0].startswith("</s> ")

@@ -1,47 +1,81 @@
+import queue
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import reference
 from numpy.testing import assert_allclose, assert_array_equal
 
-from wv_cli.training.merging import Replica, merge_rows
-from wv_cli.training.tables import copy_of, new_tables
+from wv_cli.training.merging import MergedTable
+from wv_cli.training.tables import copy_of
 from wv_cli.training.team import Team
 
 
-def replicas_of(base, workers):
-    tables = new_tables({"w": base.shape})
-    tables["w"][:] = base
-    copies = [copy_of(tables)["w"] for _ in range(workers)]
-    return copies, [Replica(copy, worker, workers) for worker, copy in enumerate(copies)]
+class Rank(Team):
+    """A thread that stands in for a process."""
+
+    def __init__(self, rank, mail):
+        self.rank, self.size, self._mail = rank, len(mail), mail
+
+    def exchange(self, items):
+        for boxes, item in zip(self._mail, items, strict=True):
+            boxes[self.rank].put(item)
+        return [box.get(timeout=200) for box in self._mail[self.rank]]
+
+    def gather(self, item):
+        return self.exchange([item] * self.size)
 
 
+def workers_with(base, workers, as_ranks):
+    """The workers' copies, and a function that merges their first rows."""
+    copies = [copy_of(base) for _ in range(workers)]
+    mail = [[queue.Queue() for _ in copies] for _ in copies]
+    tables = [MergedTable([copy], Rank(rank, mail)) for rank, copy in enumerate(copies)]
+    tables = tables if as_ranks else [MergedTable(copies, Team())]
+
+    def merge(rows):
+        with ThreadPoolExecutor(workers) as pool:
+            return list(
+                pool.map(lambda t: sum(t.merge(*batch) for batch in t.batches(rows)), tables)
+            )
+
+    return copies, merge
+
+
+@pytest.mark.parametrize("as_ranks", [False, True])
 @pytest.mark.parametrize(("workers", "rows", "size"), [(2, 9, 3), (5, 3, 17), (3, 4000, 300)])
-def test_merges_follow_the_overlap_rule(workers, rows, size):
+def test_merges_follow_the_overlap_rule(workers, rows, size, as_ranks):
     random = np.random.default_rng(workers)
-    copies, replicas = replicas_of(random.normal(size=(rows, size)), workers)
+    copies, merge = workers_with(random.normal(size=(rows, size)), workers, as_ranks)
     for _ in range(2):
         base, common = copies[0].astype(float), random.normal(size=(rows, size))
         for copy in copies:
             touched = random.random((rows, 1)) < 0.6
             copy += touched * (common * random.normal() + random.normal(size=(rows, size)))
         expected = reference.overlap_rule(base, copies)
-        merge_rows(replicas, rows, copies[0].strides[0], Team(), map)
+        merge(rows)
         assert_allclose(copies[0], expected, atol=1e-4)
         assert all(np.array_equal(copy, copies[0]) for copy in copies)
 
 
 def test_equal_changes_are_averaged_and_unrelated_ones_summed():
-    (first, second), replicas = replicas_of(np.zeros((3, 2)), 2)
+    (first, second), merge = workers_with(np.zeros((3, 2)), 2, as_ranks=False)
     first[:2], second[:2] = [(1, 0), (1, 0)], [(1, 0), (0, 1)]
-    assert [len(parcel.rows) for parcel in replicas[0].changes(range(2, 3))] == [0, 0]
-    merge_rows(replicas, 3, first.strides[0], Team(), map)
+    merge(3)
     assert_array_equal(second, [(1, 0), (1, 1), (0, 0)])
 
 
+def test_only_rows_that_changed_are_sent():
+    (first, _), merge = workers_with(np.zeros((1000, 16)), 2, as_ranks=True)
+    assert merge(1000) == [0, 0]
+    first[999] = 1
+    assert merge(1000) == [4 + 16 * 4 + 4] * 2  # to its owner, and back
+
+
 def test_rows_that_wait_for_a_later_merge_keep_their_changes():
-    (first, second), replicas = replicas_of(np.zeros((4, 1)), 2)
+    (first, second), merge = workers_with(np.zeros((4, 1)), 2, as_ranks=False)
     first[:] = 1
-    merge_rows(replicas, 2, first.strides[0], Team(), map)
+    merge(2)
     assert second.ravel().tolist() == [1, 1, 0, 0]
-    merge_rows(replicas, 4, first.strides[0], Team(), map)
+    merge(4)
     assert second.ravel().tolist() == [1, 1, 1, 1]

@@ -10,7 +10,7 @@ from wv_cli.kernels.skipgram import learn_skipgram
 from wv_cli.kernels.tile import aligned_zeros, new_tile
 from wv_cli.kernels.windows import Windows
 from wv_cli.training.huffman import NO_PATHS, huffman_paths
-from wv_cli.training.tables import new_tables, padded
+from wv_cli.training.tables import new_tables
 
 # Small enough that updates within a run hardly meet, large enough to show in float32.
 SMALL_RATE = 6e-5
@@ -63,7 +63,8 @@ def inputs_by_centre(model, windows):
 def assert_step_is_gradient(before, after, gradient):
     assert np.abs(gradient).max() > 0.01
     assert_allclose((before - after) / SMALL_RATE, gradient, atol=0.02 * np.abs(gradient).max())
-    assert not padded(after)[:, after.shape[1] :].any()
+    with_padding = np.lib.stride_tricks.as_strided(after, (len(after), after.strides[0] // 4))
+    assert not with_padding[:, after.shape[1] :].any()
 
 
 def random_problem(words, size, window, seed):
@@ -88,8 +89,12 @@ MODELS = ["skipgram", "cbow-original", "cbow-corrected", "pairs"]
 def test_negative_sampling_matches_the_reference(model, words, size, window, count):
     random, w, c, windows = random_problem(words, size, window, seed=count)
     negatives = random.integers(words, size=(len(windows.words) // GROUP + 2, count))
+
+    def group_of(centre):
+        return centre % -(-len(windows.words) // GROUP) if "cbow" in model else centre // GROUP
+
     cases = [
-        reference.against_noise(inputs, windows.words[centre], negatives[centre // GROUP])
+        reference.against_noise(inputs, windows.words[centre], negatives[group_of(centre)])
         for centre, lists in enumerate(inputs_by_centre(model, windows))
         for inputs in lists
     ]

@@ -55,19 +55,21 @@ def learn_cbow(
 ) -> tuple[float, int]:
     """Train on every window. Returns the summed loss of the measured centres, and their number.
 
+    The centres of a group lie far apart: neighbours would push the context words that they
+    share away from the same negatives three times over, which costs accuracy and saves nothing.
     With `divide`, a context row gets its true gradient, 1/m of the mean's; without, all of
     it, as in the original. Scratch: `means` (2 * group, row) and `rows` (group, widest window).
     """
     words, offset, starts, stops = windows
     centres, row_bytes = words[offset : offset + len(starts)], tile.row_bytes
+    turns = (len(centres) + step.group - 1) // step.group
     loss, measured = 0.0, 0
-    for turn, first in enumerate(range(0, len(centres), step.group)):
-        stop = min(first + step.group, len(centres))
-        outputs = aim_tile(tile, step, centres, first, turn)
-        prefetch_inputs(step, words, offset + stop + window, tile.row_bytes)
+    for turn in range(turns):
+        outputs = aim_tile(tile, step, centres, turn, turns)
+        prefetch_inputs(step, words, offset + turn + 1 + window, turns, row_bytes)
         inputs = 0
-        for member in range(stop - first):
-            count = _list_context(windows, first + member, step, row_bytes, rows[member])
+        for member, centre in enumerate(range(turn, len(centres), turns)):
+            count = _list_context(windows, centre, step, row_bytes, rows[member])
             if count:
                 mean = address_of(means) + 2 * member * row_bytes
                 _average(rows[member], count, row_bytes, mean, mean + row_bytes)
@@ -78,8 +80,8 @@ def learn_cbow(
         rate, measure = pace(step, turn, len(centres))
         loss += learn_tile(tile, inputs, outputs, rate, measure)
         measured += inputs * measure
-        for member in range(stop - first):
-            count = stops[first + member] - starts[first + member] - 1
+        for member, centre in enumerate(range(turn, len(centres), turns)):
+            count = stops[centre] - starts[centre] - 1
             if count:
                 mean = address_of(means) + 2 * member * row_bytes
                 share = 1 / count if divide else 1.0

@@ -1,6 +1,6 @@
 """The outputs of a tile: centres and their negatives, or the path to a word in the Huffman tree.
 
-With negative sampling, a group of neighbouring centres shares one draw of negatives. An
+With negative sampling, a group of centres shares one draw of negatives. An
 input's kind is the set of the group's centres that it is paired with, one bit each. It meets
 each of them once, and each negative once for each of them.
 """
@@ -45,11 +45,13 @@ def word_at(words: Any, position: int) -> int:
 
 
 @helper
-def _aim_at_negatives(tile: Tile, step: Step, targets: Any, first: int, turn: int) -> int:
+def _aim_at_negatives(tile: Tile, step: Step, targets: Any, turn: int, apart: int) -> int:
     base, row_bytes = step.outputs_at, tile.row_bytes
+    advance = GROUP if apart == 1 else 1
     for member in range(GROUP):
-        tile.outputs[member] = base + word_at(targets, first + member) * row_bytes
-        tile.upcoming[member] = base + word_at(targets, first + GROUP + member) * row_bytes
+        target = turn * advance + member * apart
+        tile.outputs[member] = base + word_at(targets, target) * row_bytes
+        tile.upcoming[member] = base + word_at(targets, target + advance) * row_bytes
     for draw in range(step.negatives.shape[1]):
         column = np.uint64(GROUP + draw)
         row = base + step.negatives[np.uint64(turn), draw] * row_bytes
@@ -87,19 +89,22 @@ def _aim_at_path(tile: Tile, step: Step, targets: Any, first: int) -> int:
 
 
 @helper
-def aim_tile(tile: Tile, step: Step, targets: Any, first: int, turn: int) -> int:
-    """Set the outputs for group `turn`, which starts at targets[first]; returns how many."""
+def aim_tile(tile: Tile, step: Step, targets: Any, turn: int, apart: int) -> int:
+    """Set the outputs for group `turn`, and return how many there are.
+
+    If a group's members are 1 `apart`, the next group follows them; else each moves on by 1.
+    """
     if len(step.path_starts):
-        return _aim_at_path(tile, step, targets, first)
-    return _aim_at_negatives(tile, step, targets, first, turn)
+        return _aim_at_path(tile, step, targets, turn)
+    return _aim_at_negatives(tile, step, targets, turn, apart)
 
 
 @helper
-def prefetch_inputs(step: Step, words: Any, first: int, row_bytes: int) -> None:
+def prefetch_inputs(step: Step, words: Any, first: int, apart: int, row_bytes: int) -> None:
     """Fetch the input rows that the next group adds, from words[first] on."""
     for offset in range(0, row_bytes, CACHE_LINE):
         for member in range(GROUP):
-            prefetch(step.inputs_at + word_at(words, first + member) * row_bytes + offset)
+            prefetch(step.inputs_at + word_at(words, first + member * apart) * row_bytes + offset)
 
 
 @helper

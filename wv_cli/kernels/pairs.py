@@ -16,8 +16,8 @@ def learn_pairs(
     loss, measured = 0.0, 0
     for turn, first in enumerate(range(0, len(words), step.group)):
         inputs = min(step.group, len(words) - first)
-        outputs = aim_tile(tile, step, contexts, first, turn)
-        prefetch_inputs(step, words, first + inputs, tile.row_bytes)
+        outputs = aim_tile(tile, step, contexts, turn, 1)
+        prefetch_inputs(step, words, first + inputs, 1, tile.row_bytes)
         for member in range(inputs):
             tile.inputs[member] = step.inputs_at + words[first + member] * tile.row_bytes
             tile.kinds[member] = 1 << member

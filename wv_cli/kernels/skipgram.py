@@ -43,8 +43,8 @@ def learn_skipgram(windows: Windows, window: int, step: Step, tile: Tile) -> tup
     loss, measured = 0.0, 0
     for turn, first in enumerate(range(0, len(centres), step.group)):
         stop = min(first + step.group, len(centres))
-        outputs = aim_tile(tile, step, centres, first, turn)
-        prefetch_inputs(step, words, offset + stop + window, tile.row_bytes)
+        outputs = aim_tile(tile, step, centres, turn, 1)
+        prefetch_inputs(step, words, offset + stop + window, 1, tile.row_bytes)
         rate, measure = pace(step, turn, len(centres))
         end = stops[np.uint64(stop - 1)]
         for low in range(starts[np.uint64(first)], end, MOST_INPUTS):

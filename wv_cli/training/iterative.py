@@ -51,7 +51,7 @@ def train_in_epochs(
     """Returns the weights, and a function to call once they are safely stored."""
     local_replicas = settings.threads if settings.deterministic else 1
     replicas = local_replicas * team.size
-    tables = new_tables(learner.shapes, copies=local_replicas + (replicas > 1) / team.size)
+    tables = new_tables(learner.shapes, copies=local_replicas + (replicas > 1))
     learner.initialise(tables)
     if earlier is not None:
         earlier.copy_into(tables, data.vocabulary, contexts_of(data))

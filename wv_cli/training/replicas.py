@@ -5,34 +5,34 @@ rows collide less, so they are merged less often, and a round costs far less tha
 """
 
 import math
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from wv_cli.base.progress import log
 from wv_cli.base.threads import in_threads
 from wv_cli.base.units import human_bytes
 from wv_cli.text.sampling import stream_key
 from wv_cli.training.learner import Chunk, Learner, Tally
-from wv_cli.training.merging import Each, Replica, merge_rows
+from wv_cli.training.merging import MergedTable
 from wv_cli.training.schedule import Pause, part, rate_after, shuffled
 from wv_cli.training.settings import Settings
 from wv_cli.training.tables import Tables, copy_of
 from wv_cli.training.team import Team
 
-_E = lambda n, d: float(os.environ.get(n, d))
-_LONGEST_ROUND = int(_E("RL", 100_000))  # examples for each worker
-_FEWEST_ROUNDS = int(_E("FR", 400))  # in a run; with fewer, a row's first merges are too coarse
+Each = Callable[..., Iterator[Any]]  # `map`, perhaps over threads
+_LONGEST_ROUND = 100_000  # examples for each worker
+_FEWEST_ROUNDS = 400  # in a run; with fewer, workers drift too far apart between merges
 _SHORTEST_ROUND = 200
-_EXAMPLES_PER_MERGED_ROW = _E("EPR", 32)  # keeps merging a small share of the work
+_HOTTEST_ROWS = 1024  # merged after every round, at a small share of a long round's cost
 _TIER_STEP = 4
 
 
 def _rate_factor(workers: int) -> float:
     """Merging damps the rows that workers share, the more so the more workers there are."""
-    return 1 + _E("RF", 0.5) * math.log2(workers)
+    return 1 + math.log2(workers) / 4
 
 
 class Replicas:
@@ -42,19 +42,13 @@ class Replicas:
         workers = local * team.size
         self._threads_each = settings.threads // local
         self._settings = replace(settings, alpha=settings.alpha * _rate_factor(workers))
-        self._copies = [tables] + [copy_of(tables) for _ in range(local - 1)]
-        self._replicas = {
-            name: [
-                Replica(copy[name], team.rank * local + index, workers)
-                for index, copy in enumerate(self._copies)
-            ]
-            for name in tables
-        }
+        more = [{name: copy_of(table) for name, table in tables.items()} for _ in range(local - 1)]
+        self._copies = [tables, *more]
+        self._merged = [MergedTable([copy[name] for copy in self._copies], team) for name in tables]
         self.examples = sum(team.gather(learner.examples))
         share = self.examples / workers
         length = min(max(share * settings.epochs / _FEWEST_ROUNDS, _SHORTEST_ROUND), _LONGEST_ROUND)
         self.steps = math.ceil(share / length)
-        self._hottest_rows = math.ceil(max(length, _E("HOT", 100_000)) / _EXAMPLES_PER_MERGED_ROW)
         self._all_rows = max(map(len, tables.values()))
         log.info(
             f"{workers} replicas: rate {self._settings.alpha:.3g}, {self.steps:,} rounds an epoch "
@@ -63,7 +57,7 @@ class Replicas:
 
     def _rows_due(self, step: int) -> int:
         """Four times the rows are merged a quarter as often, and all at the end of an epoch."""
-        rows, rounds = self._hottest_rows, step + 1
+        rows, rounds = _HOTTEST_ROWS, step + 1
         while rounds % _TIER_STEP == 0:
             rows, rounds = rows * _TIER_STEP, rounds // _TIER_STEP
         return self._all_rows if step + 1 == self.steps else rows
@@ -78,12 +72,8 @@ class Replicas:
         return sum(in_threads(partial(learner.learn, tables), chunks, self._threads_each), Tally())
 
     def _merge(self, rows: int, each: Each) -> int:
-        return sum(
-            merge_rows(
-                self._replicas[name], min(rows, len(table)), table.strides[0], self._team, each
-            )
-            for name, table in self._copies[0].items()
-        )
+        batches = [(table, *batch) for table in self._merged for batch in table.batches(rows)]
+        return sum(each(MergedTable.merge, *zip(*batches, strict=True)))
 
     def run(self, epoch: int, first_step: int, pause: Callable[[], Pause]) -> Iterator[Tally]:
         local, sent = len(self._copies), 0

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from wv_cli.base.memory import require_memory
@@ -19,13 +18,13 @@ def _padded(columns: int) -> int:
     return columns + -columns % (CACHE_LINE // 4)
 
 
-def check_tables_fit(shapes: Mapping[str, tuple[int, int]], copies: float = 1) -> None:
+def check_tables_fit(shapes: Mapping[str, tuple[int, int]], copies: int = 1) -> None:
     size = sum(4 * rows * _padded(columns) for rows, columns in shapes.values())
     fix = "lower --size or --max-vocab, or raise --min-count"
-    require_memory(int(size * copies), "the model", fix + ", or use fewer --threads" * (copies > 2))
+    require_memory(size * copies, "the model", fix + ", or use fewer --threads" * (copies > 2))
 
 
-def new_tables(shapes: Mapping[str, tuple[int, int]], copies: float = 1) -> Tables:
+def new_tables(shapes: Mapping[str, tuple[int, int]], copies: int = 1) -> Tables:
     """Tables of zeros, if `copies` of them all will fit in memory."""
     check_tables_fit(shapes, copies)
     return {
@@ -34,16 +33,10 @@ def new_tables(shapes: Mapping[str, tuple[int, int]], copies: float = 1) -> Tabl
     }
 
 
-def copy_of(tables: Tables) -> Tables:
-    copies = new_tables({name: (len(table), table.shape[1]) for name, table in tables.items()})
-    for name, copy in copies.items():
-        copy[:] = tables[name]
-    return copies
-
-
-def padded(table: Table) -> Table:
-    """The same memory, with the padding."""
-    return as_strided(table, (len(table), _padded(table.shape[1])))
+def copy_of(table: Table) -> Table:
+    copy = new_tables({"copy": (len(table), table.shape[1])})["copy"]
+    copy[:] = table
+    return copy
 
 
 def row_blocks(table: Table) -> list[Table]:

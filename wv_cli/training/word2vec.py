@@ -36,7 +36,8 @@ class Word2vec:
         self._depth = int(np.diff(self._paths.starts).max(initial=0))
         self._reader: WindowReader | PairReader
         if isinstance(data, Corpus):
-            centres_per_draw = 0 if settings.fixed_window else GROUP
+            sharing_a_reach = GROUP if settings.model == "sgns" and settings.negative else 1
+            centres_per_draw = 0 if settings.fixed_window else sharing_a_reach
             self._reader = WindowReader(data, settings.window, settings.sample, centres_per_draw)
             self.examples, self.unit = len(data), "words"
         else:
