@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -47,15 +46,16 @@ def _draw_points(figure: Figure, axes: Axes, points: Floats, groups: Sequence[st
 
 
 def _draw_arrows(axes: Axes, points: Floats, word_map: WordMap) -> Floats:
-    """Draw the arrows, and return spots along them."""
+    """Draw the arrows, and return spots along every line drawn."""
     ends = points[np.array(word_map.arrows, dtype=int).reshape(-1, 2)]
     for tail, head in ends:
         arrow = FancyArrowPatch(tail, head, arrowstyle="-|>", mutation_scale=14, color="#333333")
         axes.add_patch(arrow)
     if word_map.parallelograms:
-        for first, second in pairwise(ends):
-            for side in np.stack([first, second], axis=1):
-                axes.plot(*side.T, color=GREY, linestyle=":", linewidth=1)
+        sides = np.stack([ends[:-1], ends[1:]], axis=2).reshape(-1, 2, 2)
+        for side in sides:
+            axes.plot(*side.T, color=GREY, linestyle=":", linewidth=1)
+        ends = np.concatenate([ends, sides])
     return np.linspace(ends[:, 0], ends[:, 1], 60).reshape(-1, 2)
 
 
