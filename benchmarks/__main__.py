@@ -1,6 +1,7 @@
 """Measure wv beside its peers and print Markdown tables. docs/make.md lists the sections."""
 
 import argparse
+import compileall
 import os
 import platform
 import shutil
@@ -14,6 +15,7 @@ from pathlib import Path
 
 from xopen import xopen
 
+import wv_cli
 from benchmarks.bench import Bench
 from benchmarks.process import Absent, Failed
 from benchmarks.report import note
@@ -68,6 +70,7 @@ def main() -> None:
     options = parse_options()
     folders = [sysconfig.get_path("scripts"), options.peers, os.environ["PATH"]]
     os.environ["PATH"] = os.pathsep.join(str(folder) for folder in folders if folder)
+    compileall.compile_dir(wv_cli.__path__[0], quiet=2)  # as pip does for the peers
     versions = ", ".join(f"{name} {version(name)}" for name in ("wv-toolkit", "numba", "gensim"))
     print(f"# Benchmark on {options.corpus.name}, {options.threads} threads")
     note(f"{platform.platform()}, Python {platform.python_version()}, {versions}.")

@@ -1,5 +1,7 @@
 """The `wv` command: its subcommands, and the one place where failures become exit codes."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -103,6 +105,9 @@ def _terminate(*_: object) -> NoReturn:
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    # Imports make many objects and no garbage; searching them costs a tenth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, _terminate)
     start_reporting()
     # Building only the command that was named keeps start-up short.

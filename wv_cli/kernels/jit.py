@@ -9,6 +9,8 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,17 +21,28 @@ _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
 _cache_is_writable = True
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba's own cache first imports its whole compiler and SciPy's BLAS, which is half of a
+    small run's time. Finished code needs only the runtime."""
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, target_context)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
     global _cache_is_writable
     # Numba watches only the function's own file. With a digest of all kernels in the name of
     # the cache entry, a change to a helper elsewhere can never leave old code running.
     function.__qualname__ += f"_{_DIGEST}"
+    compiled = njit(**_OPTIONS)(function)
     try:
-        return cast(Function, njit(cache=True, **_OPTIONS)(function))
+        compiled._cache = _QuickCache(function)
     except RuntimeError:  # raised when no cache folder is writable
         _cache_is_writable = False
-        return cast(Function, njit(**_OPTIONS)(function))
+    return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:

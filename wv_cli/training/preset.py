@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from wv_cli.vectors.vectors import Matrix, Weights
 
-# Fewer frequent words make each epoch cheaper and let windows reach further. With less of the
-# work left to them, a higher rate brings rare words along.
-QUALITY = {"sample": 1e-4, "alpha": 0.05}
-_MOST_EPOCHS, _FEWEST_EPOCHS = 25, 5
+# Fewer frequent words make each epoch cheaper and let windows reach further, and a higher rate
+# brings rare words along. More negatives steady that rate; 13 exactly fill the kernel's panels.
+QUALITY = {"sample": 1e-4, "alpha": 0.05, "negative": 13}
+_MOST_EPOCHS, _FEWEST_EPOCHS = 15, 5
 _WORDS_THAT_GET_THE_MOST = 10_000_000
 
 
