@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -121,3 +122,12 @@ def test_without_a_writable_cache_it_runs_and_says_how_to_keep_one(wv, own_copy)
     result = wv("vocab", "-", stdin="a", env=nowhere)
     assert result.out == "a 1\n"
     assert "NUMBA_CACHE_DIR" in result.err
+
+
+@pytest.mark.parametrize("command", ["train c.txt -o v", "classic word2vec -train c.txt -output v"])
+@pytest.mark.parametrize("ending", ["2>&1 | true", ">&- 2>&- <&-"])
+def test_training_outlives_the_reader_of_its_log(wv, command, ending):
+    Path("c.txt").write_text(TEXT)
+    line = f"{shlex.join(WV)} {command} {ending}"
+    subprocess.run(["bash", "-o", "pipefail", "-c", line], check=True)
+    assert "a1" in wv_cli.load("v")

@@ -9,6 +9,7 @@ from running import WV, start, wait_for_new_version
 from samples import as_text, topic_purity, topic_sentences
 
 import wv_cli
+from wv_cli.base.output import discard_partial_files, open_output
 from wv_cli.training.word2vec import Word2vec
 from wv_cli.vectors.vectors import weights_of
 
@@ -154,3 +155,38 @@ def test_held_out_loss_falls_has_fixed_negatives_and_changes_nothing(wv):
     wv("train", "c.txt", "--sample", 0, "--threads", 1, "-o", "b.bin", "--alpha", 0.003)
     assert Path("a.bin").read_bytes() == Path("b.bin").read_bytes()
     assert len(set(held_out_losses(wv, "-o", "c.bin", "--init", "a.bin", "--alpha", 1e-20))) == 1
+
+
+def test_a_trained_model_is_not_taken_for_a_checkpoint(wv):
+    wv("train", "c.txt", "-o", "m.safetensors")
+    before = Path("m.safetensors").read_bytes()
+    os.mkfifo("never-written")
+    error = wv("train", "never-written", "-o", "v", "--checkpoint", "m.safetensors", status=1).err
+    assert "not a checkpoint" in error
+    assert Path("m.safetensors").read_bytes() == before
+
+
+def test_leftovers_of_a_checkpoint_with_a_similar_name_are_left_alone():
+    first, second = (f"{'[long]' * 20}-seed{seed}" for seed in (1, 2))
+    with open_output(first) as file:
+        discard_partial_files(second)
+        file.write(b"whole")
+    assert Path(first).read_bytes() == b"whole"
+
+
+def test_init_carries_over_only_what_fits():
+    wv_cli.train(SENTENCES, size=4, tied=True, split_sentences=True).save("m.safetensors")
+    assert wv_cli.train(SENTENCES, init="m.safetensors").settings["tied"]
+    assert "tied" not in wv_cli.train(SENTENCES, init="m.safetensors", model="cbow").settings
+    Path("p").write_text("a1 a2 9\na2 a1 9\n")
+    assert len(wv_cli.train("p", pairs=True, init="m.safetensors")) == 96
+
+
+def test_init_keeps_old_contexts_of_their_own():
+    Path("old").write_text("tea cup 9\nsoup bowl 9\n")
+    Path("new").write_text("milk jug 9\ntea cup 9\n")
+    old = wv_cli.train("old", pairs=True, size=4, vectors="c")
+    old.save("m.safetensors")
+    new = wv_cli.train("new", pairs=True, init="m.safetensors", vectors="c")
+    assert sorted(new.words) == ["bowl", "cup", "jug"]
+    assert np.array_equal(new["bowl"], old["bowl"])

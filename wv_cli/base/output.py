@@ -1,9 +1,9 @@
 """Writing results so that a failure never leaves half a file or costs the old one."""
 
-import glob
 import os
 import shutil
 import sys
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -34,7 +34,8 @@ def is_stream(path: StrPath) -> bool:
 
 
 def _partial_path(target: Path, tag: str) -> Path:
-    return target.with_name(f".{target.name[:60]}.{tag}.partial")
+    # A checksum stands for the name, which may be too long to add to.
+    return target.with_name(f".wv-{zlib.crc32(os.fsencode(target.name)):08x}.{tag}.partial")
 
 
 @contextmanager
@@ -48,6 +49,10 @@ def _blaming(path: StrPath) -> Iterator[None]:
             f"cannot write {os.fspath(path)}: {str(error.strerror or error).lower()}; "
             "check that its folder exists, is writable and has room"
         ) from error
+
+
+def discard_writes_to(descriptor: int) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
 
 
 def same_file(first: StrPath, second: StrPath) -> bool:
@@ -76,8 +81,8 @@ def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
 
 def discard_partial_files(path: StrPath) -> None:
     """Remove what a killed process left while writing `path`."""
-    pattern = _partial_path(Path(glob.escape(os.path.realpath(path))), "????????")
-    for leftover in glob.glob(str(pattern)):
+    pattern = _partial_path(Path(os.path.realpath(path)), "*")
+    for leftover in pattern.parent.glob(pattern.name):
         with suppress(OSError):
             os.unlink(leftover)
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from wv_cli.base.output import discard_writes_to
 from wv_cli.base.progress import Advance, log, use_display
 from wv_cli.base.words import printable
 
@@ -13,7 +14,10 @@ class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         label = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
         # sys.stderr is looked up each time: a live progress bar replaces it.
-        print(label + printable(record.getMessage()), file=sys.stderr, flush=True)
+        try:
+            print(label + printable(record.getMessage()), file=sys.stderr, flush=True)
+        except OSError:  # a log that nobody can read is no reason to lose the work
+            discard_writes_to(2)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from typer.core import TyperGroup
 
 from wv_cli import __version__
 from wv_cli.base.errors import DataError, OptionError, Terminated, exit_status
+from wv_cli.base.output import discard_writes_to
 from wv_cli.base.progress import log
 from wv_cli.cli.console import start_reporting
 
@@ -57,7 +58,7 @@ class _Commands(TyperGroup):
             _report(error)
             status = exit_status(error)
         # Output that could not be written must not be tried again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_writes_to(1)
         raise typer.Exit(status)
 
 
@@ -102,7 +103,15 @@ def _terminate(*_: object) -> NoReturn:
     raise Terminated
 
 
+def _open_closed_streams() -> None:
+    """As after `>&-`. Otherwise the next file to be opened would take the stream's place."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+
+
 def main() -> None:
+    _open_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     # Imports make many objects and no garbage; searching them costs a tenth of a short run.

@@ -39,7 +39,7 @@ def set_group_labels(tile: Tile, negatives: int) -> None:
 
 
 @helper
-def word_at(words: Any, position: int) -> int:
+def word_at(words: Any, position: int) -> Any:
     """Past the end, the last word: a short group or a prefetch needs some valid row."""
     return np.int64(words[np.uint64(min(position, len(words) - 1))])
 

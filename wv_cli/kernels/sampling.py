@@ -17,18 +17,18 @@ _CERTAIN = 2**32 - 1
 def fill_alias_table(
     shares: NDArray[np.float64], order: NDArray[np.int64], small: int, table: NDArray[np.uint32]
 ) -> None:
-    """Fill rows of (chance to keep the slot, alias) from shares whose mean is 1.
+    """Fill rows of (chance to keep the slot, slot, alias) from shares whose mean is 1.
 
     `order` lists the `small` slots with a share below 1 first. `shares` is used up.
     """
     for slot in range(len(shares)):
-        table[slot, 0], table[slot, 1] = _CERTAIN, slot
+        table[slot, 0], table[slot, 1], table[slot, 2] = _CERTAIN, slot, slot
     donor = small
     for place in range(len(order)):
         if place >= donor or donor == len(order):
             break
         slot, alias = order[place], order[donor]
-        table[slot, 0], table[slot, 1] = max(shares[slot], 0.0) * _CERTAIN, alias
+        table[slot, 0], table[slot, 2] = max(shares[slot], 0.0) * _CERTAIN, alias
         shares[alias] -= 1 - shares[slot]
         if shares[alias] < 1:  # now small itself: its turn comes after the others
             donor += 1
@@ -38,8 +38,6 @@ def fill_alias_table(
 def draw_from_alias_table(table: NDArray[np.uint32], key: int, drawn: NDArray[np.int32]) -> None:
     for index in range(len(drawn)):
         bits = random_bits(key, index)
-        slot = below(bits, len(table))
-        chance, alias = table[np.uint64(slot), 0], np.int64(table[np.uint64(slot), 1])
-        # A mask, not a branch: this coin cannot be predicted.
-        keeps = (np.int64(np.uint32(bits)) - np.int64(chance)) >> 63
-        drawn[index] = alias + ((slot - alias) & keeps)
+        slot = np.uint64(below(bits, len(table)))
+        # The coin picks a column, not a branch, since it cannot be predicted.
+        drawn[index] = table[slot, np.uint64(1 + (np.uint32(bits) >= table[slot, 0]))]

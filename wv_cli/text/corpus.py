@@ -19,6 +19,12 @@ class Corpus:
     ids: Spool  # the first word of each sentence is stored as ~id
     sentences: int
 
+    context_words = None  # the contexts are the words
+
+    @property
+    def spool(self) -> Spool:
+        return self.ids
+
     def __len__(self) -> int:
         return len(self.ids)
 

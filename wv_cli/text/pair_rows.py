@@ -31,6 +31,10 @@ class PairRows:
     weighted: bool  # whether any count is other than 1
 
     @property
+    def spool(self) -> Spool:
+        return self.rows
+
+    @property
     def context_words(self) -> list[str] | None:
         return None if self.contexts.words is self.vocabulary.words else list(self.contexts.words)
 
@@ -81,12 +85,12 @@ def _totals(spool: Spool, role: str, lexicon: Lexicon) -> NDArray[np.int64]:
 
 
 def _vocabularies(
-    spool: Spool, lexicon: Lexicon, choose: ChooseVocabulary
+    spool: Spool, lexicon: Lexicon, choose: ChooseVocabulary, choose_contexts: ChooseVocabulary
 ) -> tuple[Vocabulary, Vocabulary]:
     table = lexicon.words
     as_word, as_context = _totals(spool, "word", lexicon), _totals(spool, "context", lexicon)
     table.counts[:] = as_context
-    contexts = choose(table)
+    contexts = choose_contexts(table)
     is_context = contexts.ids_of(table)[: len(as_word)] >= 0
     shared = as_word[is_context & (as_context > 0)].all()
     table.counts[: len(as_word)] = (
@@ -130,11 +134,16 @@ def _encode(spool: Spool, lexicon: Lexicon, words: Vocabulary, contexts: Vocabul
 
 
 def read_pair_rows(
-    sources: Iterable[str], options: TextOptions, choose: ChooseVocabulary
+    sources: Iterable[str],
+    options: TextOptions,
+    choose: ChooseVocabulary,
+    choose_contexts: ChooseVocabulary | None = None,
 ) -> PairRows:
     """A word's count is the sum of its rows' counts, rounded up."""
     spool, lexicon = _scan(sources, options)
-    return _encode(spool, lexicon, *_vocabularies(spool, lexicon, choose))
+    return _encode(
+        spool, lexicon, *_vocabularies(spool, lexicon, choose, choose_contexts or choose)
+    )
 
 
 def read_pair_rows_like(known: PairRows, sources: Iterable[str], options: TextOptions) -> PairRows:

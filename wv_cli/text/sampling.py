@@ -32,7 +32,7 @@ class Sampler:
         np.power(weights / weights.max(), exponent, out=shares, where=weights > 0)
         shares *= len(shares) / shares.sum()
         is_large = shares >= 1
-        self._table = np.empty((len(shares), 2), np.uint32)
+        self._table = np.empty((len(shares), 3), np.uint32)
         order = np.argsort(is_large, kind="stable")
         fill_alias_table(shares, order, len(shares) - int(is_large.sum()), self._table)
 

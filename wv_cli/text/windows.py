@@ -11,10 +11,13 @@ from wv_cli.text.sampling import keep_chances, stream_key
 class WindowReader:
     """Reads the windows of any stretch. Stretches that tile the corpus give each pair once."""
 
+    unit = "words"
+
     def __init__(
         self, corpus: Corpus, window: int, sample: float = 0.0, centres_per_draw: int = 0
     ) -> None:
         """Each run of `centres_per_draw` centres draws one reach; 0 gives the full window."""
+        self.examples = len(corpus)
         self._ids = corpus.ids
         self._window = window
         self._keep = keep_chances(corpus.vocabulary.counts, sample)

@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -44,13 +44,13 @@ def _unfinished(path: Any) -> tuple[Vectors, Weights] | None:
     except DataError as error:
         raise DataError(f"--checkpoint: {error}; remove the file or name another") from error
     weights = weights_of(vectors)
-    if weights is None:
+    if weights is None or "finished" not in weights.run:
         raise DataError(f"{path} holds vectors, not a checkpoint; name another --checkpoint file")
-    return (vectors, weights) if weights.run.get("finished") is False else None
+    return (vectors, weights) if not weights.run["finished"] else None
 
 
-def check_resumable(settings: Settings, recorded: Mapping[str, Any]) -> None:
-    """Refuse to resume with other settings."""
+def check_resumable(settings: Settings, recorded: Mapping[str, Any], unsettled: Set[str]) -> None:
+    """Refuse to resume with other settings. Those `unsettled` will follow from the corpus."""
     if settings.checkpoint is None or (found := _unfinished(settings.checkpoint)) is None:
         return
     if not settings.resume:
@@ -62,7 +62,7 @@ def check_resumable(settings: Settings, recorded: Mapping[str, Any]) -> None:
     before = found[0].settings
     changes = [
         f"{flag(name)} was {before.get(name)} and is now {recorded.get(name)}"
-        for name in sorted(before.keys() | recorded.keys())
+        for name in sorted((before.keys() | recorded.keys()) - unsettled)
         if before.get(name) != recorded.get(name)
     ]
     if changes:
@@ -124,6 +124,9 @@ class Checkpoints:
             return Pause.NOW if now - self._signalled_at > _SECONDS_OF_PATIENCE else Pause.SOON
         overdue = now - self._saved_at >= 60 * self._settings.checkpoint_every
         return Pause.SOON if self._path is not None and overdue else Pause.NO
+
+    def is_urgent(self) -> bool:
+        return self.is_due() == Pause.NOW
 
     def save(self, at: Position, *, finished: bool = False) -> None:
         """Write the checkpoint, then obey any signal that was waiting for it."""

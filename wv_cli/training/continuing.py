@@ -1,7 +1,9 @@
 """--init: going on from an earlier model, with its words kept and new ones added."""
 
 import zlib
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,9 +16,6 @@ from wv_cli.text.word_table import WordTable
 from wv_cli.training.tables import Table, Tables, row_blocks
 from wv_cli.vectors.files import load
 from wv_cli.vectors.vectors import Weights, weights_of
-
-_INHERITED = ("lowercase", "strip_punctuation", "lemmatize", "split_sentences")
-_INHERITED_FROM_WORD2VEC = ("model", "tied")
 
 
 class EarlierModel:
@@ -32,30 +31,24 @@ class EarlierModel:
     def size(self) -> int:
         return int(self._weights.w.shape[1])
 
-    def defaults(self) -> dict[str, Any]:
-        """The settings that carry over unless the user gives others."""
-        is_word2vec = self._settings.get("model") in ("sgns", "cbow")
-        names = _INHERITED + _INHERITED_FROM_WORD2VEC * is_word2vec
-        return {"size": self.size} | {n: self._settings[n] for n in names if self._settings.get(n)}
+    def defaults(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The settings that carry over, as far as they fit those that the user gave."""
+        old, names = self._settings, ["lowercase", "strip_punctuation", "lemmatize"]
+        if not given.get("pairs"):
+            names += ["split_sentences"] + ["model"] * (old.get("model") == "cbow")
+        if old.get("model") == given.get("model", "sgns") == "sgns":
+            names.append("tied")
+        return {"size": self.size} | {name: old[name] for name in names if old.get(name)}
 
     def checksum(self) -> int:
         return sum(zlib.crc32(block.tobytes()) for block in row_blocks(self._weights.w))
 
-    def extending(self, choose: ChooseVocabulary) -> ChooseVocabulary:
-        """Choose the old words as well, all ordered by their counts in the new text."""
-
-        def choose_with_old_words(table: WordTable) -> Vocabulary:
-            require_words(table)
-            try:
-                frequent = table.add(choose(table).words)
-            except DataError:  # no word is frequent enough to be added; the old ones still learn
-                frequent = np.zeros(0, np.int32)
-            old = table.add(self._weights.words)
-            ids = np.union1d(frequent, old[old >= 0])
-            ids = ids[np.argsort(-table.counts[ids], kind="stable")]
-            return Vocabulary(table.words_at(ids), table.counts[ids])
-
-        return choose_with_old_words
+    def extending(self, choose: ChooseVocabulary) -> tuple[ChooseVocabulary, ChooseVocabulary]:
+        """Rules for the words and for the contexts, each of which keeps the old ones as well."""
+        old = self._weights
+        return partial(_with, old.words, choose), partial(
+            _with, old.context_words or old.words, choose
+        )
 
     def copy_into(self, tables: Tables, words: Vocabulary, contexts: Vocabulary) -> None:
         old = self._weights
@@ -86,12 +79,27 @@ class EarlierModel:
         return replace(new, words=[new.words[i] for i in order], counts=counts[order], w=w, c=c)
 
 
-def _shared_rows(old_words: Any, new_words: Any) -> tuple[list[int], list[int]]:
+def _with(old_words: Sequence[str], choose: ChooseVocabulary, table: WordTable) -> Vocabulary:
+    """The chosen words and the old ones, ordered by their counts in the new text."""
+    require_words(table)
+    try:
+        frequent = table.add(choose(table).words)
+    except DataError:  # no word is frequent enough to be added; the old ones still learn
+        frequent = np.zeros(0, np.int32)
+    old = table.add(old_words)
+    ids = np.union1d(frequent, old[old >= 0])
+    ids = ids[np.argsort(-table.counts[ids], kind="stable")]
+    return Vocabulary(table.words_at(ids), table.counts[ids])
+
+
+def _shared_rows(old_words: Sequence[str], new_words: Sequence[str]) -> tuple[list[int], list[int]]:
     place = {word: row for row, word in enumerate(new_words)}
     old_rows = [row for row, word in enumerate(old_words) if word in place]
     return old_rows, [place[old_words[row]] for row in old_rows]
 
 
-def _copy_rows(source: Table, old_words: Any, target: Table, vocabulary: Vocabulary) -> None:
+def _copy_rows(
+    source: Table, old_words: Sequence[str], target: Table, vocabulary: Vocabulary
+) -> None:
     old_rows, new_rows = _shared_rows(old_words, vocabulary.words)
     target[new_rows] = source[old_rows]

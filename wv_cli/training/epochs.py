@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from itertools import takewhile
 
 import numpy as np
 
@@ -40,12 +42,15 @@ def _check_weights(tables: Tables, settings: Settings) -> None:
             raise _diverged(settings)
 
 
-def held_out_loss(learner: Learner, tables: Tables, settings: Settings) -> Tally:
+def _held_out_text(
+    learner: Learner, tables: Tables, settings: Settings, give_up: Callable[[], bool]
+) -> str:
     """The loss at a rate of 0. One key serves every epoch, so all meet the same negatives."""
     count, key = chunk_count(learner), stream_key(settings.seed, "held out")
-    chunks = (Chunk(*part(0, learner.examples, i, count), key, 0.0, 0.0) for i in range(count))
-    tallies = in_threads(lambda chunk: learner.learn(tables, chunk), chunks, settings.threads)
-    return sum(tallies, Tally())
+    indices = takewhile(lambda _: not give_up(), range(count))
+    chunks = (Chunk(*part(0, learner.examples, i, count), key, 0.0, 0.0) for i in indices)
+    tally = sum(in_threads(partial(learner.learn, tables), chunks, settings.threads), Tally())
+    return f", held-out loss {_loss_text(tally)}" if tally.read == learner.examples else ""
 
 
 def _loss_text(tally: Tally) -> str:
@@ -58,13 +63,14 @@ def run_epochs(
     tables: Tables,
     settings: Settings,
     checkpoints: Checkpoints,
-    validate: Callable[[], Tally] | None = None,
+    held_out: Learner | None,
 ) -> None:
     """Train from where `checkpoints` stands to the end."""
     at = checkpoints.resumed_at
     total = settings.epochs * scheduler.examples
     done = at.epoch * scheduler.examples + at.tally.read
     saw_pairs = done > 0
+    learner.learn(tables, Chunk(0, 0, 0, 0.0, 0.0))  # compiles here, where Ctrl-C is heard
     with stage("Training", total, learner.unit, done) as advance, checkpoints.deferring_signals():
         while at.epoch < settings.epochs:
             began, read_before = time.perf_counter(), at.tally.read
@@ -77,9 +83,13 @@ def run_epochs(
                     _check_weights(tables, settings)
                     checkpoints.save(at)
             speed = (at.tally.read - read_before) / (time.perf_counter() - began)
-            held_out = f", held-out loss {_loss_text(validate())}" if validate else ""
+            more = (
+                _held_out_text(held_out, tables, settings, checkpoints.is_urgent)
+                if held_out
+                else ""
+            )
             log.info(
-                f"epoch {at.epoch + 1}/{settings.epochs}: loss {_loss_text(at.tally)}{held_out}, "
+                f"epoch {at.epoch + 1}/{settings.epochs}: loss {_loss_text(at.tally)}{more}, "
                 f"{at.tally.read:,} {learner.unit}, {speed:,.0f} {learner.unit}/s"
             )
             saw_pairs |= at.tally.measured > 0

@@ -12,7 +12,9 @@ from wv_cli.text.corpus import Corpus
 from wv_cli.text.pair_rows import PairRows
 from wv_cli.text.sampling import Sampler, keep_chances, stream_key
 from wv_cli.text.vocabulary import Vocabulary
+from wv_cli.text.windows import WindowReader
 from wv_cli.training.learner import Chunk
+from wv_cli.training.settings import Settings
 
 Data = Corpus | PairRows
 _MOST_PAIRS_PER_EPOCH = 1e13
@@ -22,9 +24,20 @@ def contexts_of(data: Data) -> Vocabulary:
     return data.contexts if isinstance(data, PairRows) else data.vocabulary
 
 
+def reader_for(
+    data: Data, settings: Settings, centres_per_draw: int
+) -> "WindowReader | PairReader":
+    if isinstance(data, PairRows):
+        return PairReader(data, settings.sample)
+    centres_per_draw = 0 if settings.fixed_window else centres_per_draw
+    return WindowReader(data, settings.window, settings.sample, centres_per_draw)
+
+
 class PairReader:
     """Rows without counts stream from disk. Rows with counts are drawn in proportion to them,
     since repeating a row thousands of times on end would train badly."""
+
+    unit = "pairs"
 
     def __init__(self, data: PairRows, sample: float) -> None:
         self._rows = data.rows

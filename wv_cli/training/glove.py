@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from wv_cli.kernels.glove import Side, learn_cells
-from wv_cli.text.pair_rows import PairRows
 from wv_cli.text.sampling import stream_key
 from wv_cli.training.counting import counts_of
 from wv_cli.training.examples import Data, contexts_of
@@ -40,8 +39,7 @@ class Glove:
         largest = max(band.cells["value"].max(initial=1) for band in counts.bands())
         # Untrained vectors lose at most half of the square.
         self.diverged_loss = max(math.log(largest) ** 2, 10.0)
-        folder = (data.rows if isinstance(data, PairRows) else data.ids).folder
-        self._cells = shuffled_cells(counts, folder, settings.seed, settings.threads)
+        self._cells = shuffled_cells(counts, data.spool.folder, settings.seed, settings.threads)
         self.examples = len(self._cells)
         self.chunk_size = _VALUES_PER_CHUNK // max(settings.size, 100)
 
@@ -54,6 +52,8 @@ class Glove:
     def learn(self, tables: Tables, chunk: Chunk) -> Tally:
         """AdaGrad lowers the steps itself, so the chunk's falling rate is not used."""
         settings, cells = self._settings, self._cells.read(chunk.start, chunk.stop)
+        if not len(cells):
+            return Tally()
         weights = cells["log_count"] - np.float32(math.log(settings.x_max))
         weights *= _WEIGHT_EXPONENT
         np.exp(np.minimum(weights, 0, out=weights), out=weights)

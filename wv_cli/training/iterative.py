@@ -2,14 +2,12 @@
 
 import zlib
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any
 
 from wv_cli.base.words import word_bytes
-from wv_cli.text.pair_rows import PairRows
 from wv_cli.training.checkpoint import Checkpoints
 from wv_cli.training.continuing import EarlierModel
-from wv_cli.training.epochs import held_out_loss, run_epochs
+from wv_cli.training.epochs import run_epochs
 from wv_cli.training.examples import Data, contexts_of
 from wv_cli.training.learner import Learner
 from wv_cli.training.replicas import Replicas
@@ -28,15 +26,18 @@ def _weights(data: Data, tables: Tables, tied: bool) -> Weights:
         counts=data.vocabulary.counts,
         w=tables["w"],
         c=tables["w"] if tied else tables.get("c"),
-        context_words=data.context_words if isinstance(data, PairRows) else None,
+        context_words=data.context_words,
         extra={name: table for name, table in tables.items() if name not in _NAMED_APART},
     )
 
 
 def _checksum(data: Data) -> list[int]:
     words = word_bytes("\n".join([*data.vocabulary.words, *contexts_of(data).words]))
-    spool = data.rows if isinstance(data, PairRows) else data.ids
-    return [len(spool), spool.checksum(), zlib.crc32(words + data.vocabulary.counts.tobytes())]
+    return [
+        len(data.spool),
+        data.spool.checksum(),
+        zlib.crc32(words + data.vocabulary.counts.tobytes()),
+    ]
 
 
 def train_in_epochs(
@@ -61,6 +62,7 @@ def train_in_epochs(
         return {
             "the number of --mpi ranks or --deterministic --threads": replicas,
             "the corpus or its vocabulary": team.gather(_checksum(data)),
+            "--epochs": settings.epochs,
             "the --init model": earlier and earlier.checksum(),
         }
 
@@ -71,6 +73,5 @@ def train_in_epochs(
         if replicas > 1
         else Hogwild(learner, tables, settings)
     )
-    validate = partial(held_out_loss, held_out, tables, settings) if held_out else None
-    run_epochs(learner, scheduler, tables, settings, checkpoints, validate)
+    run_epochs(learner, scheduler, tables, settings, checkpoints, held_out)
     return weights, checkpoints.finish

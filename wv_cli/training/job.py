@@ -9,8 +9,6 @@ from wv_cli.base.output import check_output, is_stream
 from wv_cli.base.progress import log
 from wv_cli.base.sources import StrPath, expand_sources
 from wv_cli.text.options import TextOptions
-from wv_cli.text.pair_rows import PairRows
-from wv_cli.text.vocabulary import ChooseVocabulary
 from wv_cli.training.checkpoint import check_resumable
 from wv_cli.training.continuing import EarlierModel
 from wv_cli.training.examples import Data
@@ -35,7 +33,7 @@ class Job:
         """Options are named as the flags; None means the default."""
         given = {name: value for name, value in options.items() if value is not None}
         earlier = EarlierModel(given["init"]) if "init" in given else None
-        inherited = earlier.defaults() if earlier else {}
+        inherited = earlier.defaults(given) if earlier else {}
         text_names = [field.name for field in fields(TextOptions)]
         text = TextOptions(
             **{name: inherited.pop(name) for name in text_names if name in inherited}
@@ -46,8 +44,6 @@ class Job:
         preset = QUALITY if "preset" in given else {}
         settings = resolve_settings(given, inherited | preset | {"threads": threads})
         text.check()
-        if settings.pairs and text.split_sentences:
-            raise OptionError("--split-sentences means nothing with --pairs")
         if earlier and earlier.size != settings.size:
             raise DataError(
                 f"--size {settings.size} differs from the size of {settings.init}, "
@@ -70,8 +66,7 @@ class Job:
         """Train. `deliver` stores the result before the checkpoint is marked as finished."""
         if self.settings.checkpoint is not None and team.leads:
             self._check_checkpoint(self.settings.checkpoint, corpus)
-        choose = vocabulary_rule(self.settings, self.text)
-        data = self._read(corpus, self.earlier.extending(choose) if self.earlier else choose, team)
+        data = self._read(corpus, team)
         return self.fitted_to(data).train_on(data, team, deliver)
 
     def _check_checkpoint(self, path: StrPath, corpus: Input) -> None:
@@ -81,9 +76,16 @@ class Job:
         if self.settings.init is not None:
             inputs.append(str(self.settings.init))
         check_output(path, [*inputs, *self.other_inputs()])
+        unsettled = {"epochs": self.settings.preset, "vectors": self.settings.pairs}
+        check_resumable(self.settings, self.recorded(), {n for n in unsettled if unsettled[n]})
 
-    def _read(self, corpus: Input, choose: ChooseVocabulary, team: Team) -> Data:
-        data = read_data(corpus, self.settings, self.text, choose, team)
+    def _read(self, corpus: Input, team: Team) -> Data:
+        # Only the leader chooses the vocabulary, so only it reads --vocab, which may be a pipe.
+        settings = self.settings if team.leads else replace(self.settings, vocab=None)
+        choose = choose_contexts = vocabulary_rule(settings, self.text)
+        if self.earlier:
+            choose, choose_contexts = self.earlier.extending(choose)
+        data = read_data(corpus, settings, self.text, team, choose, choose_contexts)
         total = data.vocabulary.counts.sum(dtype=float)
         log.info(f"vocabulary: {len(data.vocabulary):,} words, counted {total:,.0f} times")
         return data
@@ -94,7 +96,7 @@ class Job:
         if settings.preset and "epochs" not in self.given:
             words = data.vocabulary.counts.sum(dtype=float)
             settings = replace(settings, epochs=quality_epochs(words))
-        if isinstance(data, PairRows) and data.context_words is not None:
+        if data.context_words is not None:
             if settings.tied or self.given.get("vectors") == "w+c":
                 raise DataError(
                     "the contexts are a vocabulary of their own, so they cannot be tied or added "
@@ -123,7 +125,6 @@ class Job:
 
     def _train_in_epochs(self, data: Data, team: Team) -> tuple[Weights, Callable[[], None]]:
         settings = self.settings
-        check_resumable(settings, self.recorded())
         held_out = read_held_out(data, settings, self.text) if team.leads else None
         judge = None if held_out is None else new_learner(held_out, settings)
         learner = new_learner(data, settings)

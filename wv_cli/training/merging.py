@@ -14,7 +14,7 @@ _BATCH_BYTES = 1 << 20
 
 
 def _first(changes: Changes, count: int) -> Changes:
-    return Changes(*(array[:count] for array in changes))
+    return Changes(changes.rows[:count], changes.sums[:count], changes.energies[:count])
 
 
 class MergedTable:

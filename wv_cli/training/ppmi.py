@@ -7,7 +7,6 @@ from wv_cli.base.errors import DataError
 from wv_cli.base.memory import require_memory
 from wv_cli.counts.cells import starts_of
 from wv_cli.counts.pmi import pmi_bands
-from wv_cli.text.pair_rows import PairRows
 from wv_cli.training.counting import counts_of
 from wv_cli.training.examples import Data
 from wv_cli.training.settings import Settings
@@ -39,5 +38,5 @@ def ppmi_weights(data: Data, settings: Settings) -> Weights:
         words=data.vocabulary.words,
         counts=data.vocabulary.counts,
         w=ppmi_matrix(data, settings),
-        context_words=data.context_words if isinstance(data, PairRows) else None,
+        context_words=data.context_words,
     )

@@ -34,7 +34,12 @@ def vocabulary_rule(settings: Settings, text: TextOptions) -> ChooseVocabulary:
 
 
 def read_data(
-    given: Input, settings: Settings, text: TextOptions, choose: ChooseVocabulary, team: Team
+    given: Input,
+    settings: Settings,
+    text: TextOptions,
+    team: Team,
+    choose: ChooseVocabulary,
+    choose_contexts: ChooseVocabulary | None = None,
 ) -> Data:
     if isinstance(given, TokenLists):
         if settings.pairs or settings.mpi:
@@ -43,7 +48,9 @@ def read_data(
     elif team.size > 1:
         return read_share(given, text, choose, team)
     elif settings.pairs:
-        return read_pair_rows(given, text, choose)
+        if text.split_sentences:
+            raise OptionError("--split-sentences means nothing with --pairs")
+        return read_pair_rows(given, text, choose, choose_contexts)
     else:
         corpus = read_corpus(text_of_files(given, text), text, choose)
     require_pairs(len(corpus), corpus.sentences)

@@ -7,8 +7,11 @@ rows collide less, so they are merged less often, and a round costs far less tha
 import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
+from threading import Event
 from typing import Any
 
 from wv_cli.base.progress import log
@@ -38,6 +41,7 @@ def _rate_factor(workers: int) -> float:
 class Replicas:
     def __init__(self, learner: Learner, tables: Tables, settings: Settings, team: Team) -> None:
         self._learner, self._team = learner, team
+        self._abandoned = Event()  # lets threads leave a round when the run fails or is stopped
         local = settings.threads if settings.deterministic else 1
         workers = local * team.size
         self._threads_each = settings.threads // local
@@ -69,19 +73,28 @@ class Replicas:
         key = stream_key(settings.seed, "epoch", epoch, self._team.rank)
         rate = rate_after((epoch + (step + 0.5) / self.steps) / settings.epochs, settings)
         chunks = [Chunk(*part(start, stop, i, pieces), key, rate, rate) for i in range(pieces)]
-        return sum(in_threads(partial(learner.learn, tables), chunks, self._threads_each), Tally())
+        wanted = takewhile(lambda _: not self._abandoned.is_set(), chunks)
+        return sum(in_threads(partial(learner.learn, tables), wanted, self._threads_each), Tally())
 
     def _merge(self, rows: int, each: Each) -> int:
         batches = [(table, *batch) for table in self._merged for batch in table.batches(rows)]
         return sum(each(MergedTable.merge, *zip(*batches, strict=True)))
+
+    @contextmanager
+    def _each_worker(self) -> Iterator[Each]:
+        with ThreadPoolExecutor(len(self._copies)) as pool:
+            try:
+                yield pool.map if len(self._copies) > 1 else map
+            except BaseException:
+                self._abandoned.set()
+                raise
 
     def run(self, epoch: int, first_step: int, pause: Callable[[], Pause]) -> Iterator[Tally]:
         local, sent = len(self._copies), 0
         order = shuffled(
             self.steps * local, stream_key(self._settings.seed, epoch, self._team.rank)
         )
-        with ThreadPoolExecutor(local) as pool:
-            each: Each = pool.map if local > 1 else map
+        with self._each_worker() as each:
             for step in range(first_step, self.steps):
                 places = order[step * local : (step + 1) * local]
                 own = sum(

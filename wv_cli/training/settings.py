@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal, get_args, get_type_hints
 
+from wv_cli.base.choices import Role
 from wv_cli.base.errors import OptionError
 from wv_cli.base.sources import StrPath
 from wv_cli.base.units import parse_bytes
 
 Model = Literal["sgns", "cbow", "softmax", "glove", "ppmi", "svd"]
-Role = Literal["w", "c", "w+c"]
 CbowGradient = Literal["original", "corrected"]
 Distance = Literal["flat", "harmonic"]
 Preset = Literal["quality"]

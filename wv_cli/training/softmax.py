@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 from wv_cli.base.errors import DataError
 from wv_cli.base.progress import log
 from wv_cli.base.units import human_duration
-from wv_cli.text.corpus import Corpus
 from wv_cli.text.sampling import stream_key
-from wv_cli.text.windows import WindowReader, pairs_in
-from wv_cli.training.examples import Data, PairReader, contexts_of
+from wv_cli.text.windows import pairs_in
+from wv_cli.training.examples import Data, PairReader, contexts_of, reader_for
 from wv_cli.training.learner import Chunk, Tally
 from wv_cli.training.settings import Settings
 from wv_cli.training.tables import Table, Tables, fill_uniform
@@ -63,14 +62,8 @@ def _check_cost(outputs: int, examples: int, settings: Settings) -> None:
 class Softmax:
     def __init__(self, data: Data, settings: Settings) -> None:
         self._settings = settings
-        self._reader: WindowReader | PairReader
-        if isinstance(data, Corpus):
-            centres_per_draw = 0 if settings.fixed_window else 1
-            self._reader = WindowReader(data, settings.window, settings.sample, centres_per_draw)
-            self.examples, self.unit = len(data), "words"
-        else:
-            self._reader = PairReader(data, settings.sample)
-            self.examples, self.unit = self._reader.examples, "pairs"
+        self._reader = reader_for(data, settings, centres_per_draw=1)
+        self.examples, self.unit = self._reader.examples, self._reader.unit
         outputs = len(contexts_of(data))
         _check_cost(outputs, self.examples, settings)
         self._batch = min(max(outputs, 8), _LARGEST_BATCH)

@@ -15,7 +15,6 @@ from wv_cli.base.memory import require_memory
 from wv_cli.base.progress import Advance, log, stage
 from wv_cli.counts.cells import cut_rows
 from wv_cli.kernels.sparse import multiply_rows
-from wv_cli.text.pair_rows import PairRows
 from wv_cli.training.examples import Data
 from wv_cli.training.ppmi import SHRINK_THE_MATRIX, ppmi_matrix
 from wv_cli.training.settings import Settings
@@ -114,5 +113,4 @@ def svd_vectors(matrix: Matrix, settings: Settings) -> tuple[Matrix, Matrix]:
 
 def svd_weights(data: Data, settings: Settings) -> Weights:
     w, c = svd_vectors(ppmi_matrix(data, settings), settings)
-    context_words = data.context_words if isinstance(data, PairRows) else None
-    return Weights(data.vocabulary.words, data.vocabulary.counts, w, c, context_words)
+    return Weights(data.vocabulary.words, data.vocabulary.counts, w, c, data.context_words)

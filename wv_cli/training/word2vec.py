@@ -10,10 +10,8 @@ from wv_cli.kernels.objectives import GROUP, Step, set_group_labels
 from wv_cli.kernels.pairs import learn_pairs
 from wv_cli.kernels.skipgram import learn_skipgram
 from wv_cli.kernels.tile import Tile, aligned_zeros, new_tile
-from wv_cli.text.corpus import Corpus
 from wv_cli.text.sampling import Sampler, stream_key
-from wv_cli.text.windows import WindowReader
-from wv_cli.training.examples import Data, PairReader, contexts_of
+from wv_cli.training.examples import Data, PairReader, contexts_of, reader_for
 from wv_cli.training.huffman import NO_PATHS, huffman_paths
 from wv_cli.training.learner import Chunk, Tally
 from wv_cli.training.settings import Settings
@@ -34,15 +32,9 @@ class Word2vec:
         self._noise = Sampler(counts, settings.ns_exponent) if settings.negative else None
         self._paths = huffman_paths(counts) if settings.hs else NO_PATHS
         self._depth = int(np.diff(self._paths.starts).max(initial=0))
-        self._reader: WindowReader | PairReader
-        if isinstance(data, Corpus):
-            sharing_a_reach = GROUP if settings.model == "sgns" and settings.negative else 1
-            centres_per_draw = 0 if settings.fixed_window else sharing_a_reach
-            self._reader = WindowReader(data, settings.window, settings.sample, centres_per_draw)
-            self.examples, self.unit = len(data), "words"
-        else:
-            self._reader = PairReader(data, settings.sample)
-            self.examples, self.unit = self._reader.examples, "pairs"
+        sharing_a_reach = GROUP if settings.model == "sgns" and settings.negative else 1
+        self._reader = reader_for(data, settings, sharing_a_reach)
+        self.examples, self.unit = self._reader.examples, self._reader.unit
         outputs = 1 + settings.negative + self._depth
         products = max(settings.size, 64) * outputs * (settings.window + 1)
         self.chunk_size = min(max(_PRODUCTS_PER_CHUNK // products, 16), _LARGEST_CHUNK)

@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from typing import BinaryIO
+from typing import BinaryIO, get_args
 
 import numpy as np
 
+from wv_cli.base.choices import Format
 from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.output import check_output, content_suffix, is_stream, open_output
 from wv_cli.base.progress import log
@@ -21,7 +22,7 @@ from wv_cli.vectors.reading import read_vectors
 from wv_cli.vectors.text_format import trailing_numbers, write_text
 from wv_cli.vectors.vectors import Vectors
 
-FORMATS = ("text", "binary", "glove", "npy", "projector", "model")
+FORMATS = get_args(Format)
 _BY_SUFFIX = {".bin": "binary", ".safetensors": "model", ".npy": "npy"}
 _WITH_WORD_FILE = ("npy", "projector")
 # What a word cannot hold in each format, because it would be read back as another word.

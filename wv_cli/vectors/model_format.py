@@ -5,10 +5,11 @@ import mmap
 import os
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, get_args
 
 import numpy as np
 
+from wv_cli.base.choices import Role
 from wv_cli.base.errors import DataError
 from wv_cli.base.words import word_bytes, word_text
 from wv_cli.vectors.limits import MAX_SPARSE_SIZE
@@ -144,7 +145,7 @@ def _read_about(header: dict[str, Any], name: str) -> dict[str, Any]:
         )
     settings = about["settings"]
     _require(
-        settings.get("vectors") in (None, "w", "c", "w+c")
+        settings.get("vectors") in (None, *get_args(Role))
         and isinstance(settings.get("lemmatize"), str | None),
         "its settings are wrong",
     )

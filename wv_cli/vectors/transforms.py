@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from wv_cli.base.choices import Role
 from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.memory import require_memory
 from wv_cli.base.progress import log
 from wv_cli.vectors.matrices import check_densifiable, dense, row_slices, unit_rows
 from wv_cli.vectors.search import RowNumbers
-from wv_cli.vectors.vectors import Matrix, Role, Vectors, Weights, from_weights, weights_of
+from wv_cli.vectors.vectors import Matrix, Vectors, Weights, from_weights, weights_of
 
 _SPACING = re.compile("[ \n\0]")
 

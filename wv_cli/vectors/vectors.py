@@ -13,7 +13,6 @@ from wv_cli.base.sources import StrPath
 from wv_cli.vectors.mapped import MappedRows
 
 Matrix = Any  # float32 rows: a NumPy array (perhaps mapped or strided), or a SciPy csr_array
-Role = Literal["w", "c", "w+c"]
 Derived = TypeVar("Derived")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from wv_cli.base.errors import DataError, OptionError
-from wv_cli.base.output import open_output
+from wv_cli.base.output import discard_writes_to, open_output
 from wv_cli.base.sources import STANDARD_STREAM
 from wv_cli.base.words import word_bytes
 
@@ -16,10 +16,18 @@ class Flag(NamedTuple):
     meaning: str
 
 
-def say(text: str) -> None:
+def say(text: str | bytes) -> None:
     """The originals print every message on stdout."""
     with open_output(STANDARD_STREAM) as file:
-        file.write(word_bytes(text))
+        file.write(word_bytes(text) if isinstance(text, str) else text)
+
+
+def remark(text: str) -> None:
+    """Say what is no result: the work goes on even if nobody reads it."""
+    try:
+        say(text)
+    except (BrokenPipeError, DataError):
+        discard_writes_to(1)
 
 
 def wants_usage(arguments: Sequence[str]) -> bool:

@@ -8,11 +8,11 @@ from itertools import chain, takewhile
 from wv_cli.analysis.evaluation import Tally, Vocabulary, tally
 from wv_cli.analysis.evaluation_files import Section
 from wv_cli.base.errors import OptionError
-from wv_cli.base.output import open_output
 from wv_cli.base.progress import log
 from wv_cli.base.sources import STANDARD_STREAM
 from wv_cli.base.words import word_bytes, word_text
 from wv_cli.cli.asking import waiting_lines
+from wv_cli.cli.classic.flags import say
 from wv_cli.vectors.lookup import find
 from wv_cli.vectors.matrices import lengths
 from wv_cli.vectors.queries import Answer, Query, neighbours, sum_length
@@ -23,21 +23,16 @@ _ROWS_SHOWN = 40
 _MISSING_FILE = 255
 
 
-def _say(text: str | bytes) -> None:
-    with open_output(STANDARD_STREAM) as file:
-        file.write(word_bytes(text) if isinstance(text, str) else text)
-
-
 def _run(arguments: Sequence[str], usage: str, most: int, work: Callable[[], None]) -> int:
     if not arguments or arguments[0] in ("-h", "--help"):
-        _say(f"Usage: wv classic {usage}\nFILE holds word vectors in any format that wv reads\n")
+        say(f"Usage: wv classic {usage}\nFILE holds word vectors in any format that wv reads\n")
         return 0
     if len(arguments) > most:
         raise OptionError(f"'{arguments[most]}' is one argument too many; use: {usage}")
     if arguments[0] == STANDARD_STREAM:
         raise OptionError("queries come from standard input, so FILE cannot; name a file")
     if not os.path.exists(arguments[0]):
-        _say("Input file not found\n")
+        say("Input file not found\n")
         log.error("cannot read %s: no such file; check the path", arguments[0])
         return _MISSING_FILE
     work()
@@ -49,21 +44,21 @@ def _words(line: str) -> list[str]:
 
 
 def _prompted(prompt: str) -> Iterator[list[str]]:
-    _say(prompt)
+    say(prompt)
     for line in chain.from_iterable(waiting_lines()):
         if line == "EXIT":
             return
         yield _words(line)
-        _say(prompt)
+        say(prompt)
 
 
 def _positions(vectors: Vectors, words: Sequence[str], unknown: int) -> list[int] | None:
     rows = []
     for word in words:
         row = find(vectors, word)
-        _say(f"\nWord: {word}  Position in vocabulary: {unknown if row is None else row}\n")
+        say(f"\nWord: {word}  Position in vocabulary: {unknown if row is None else row}\n")
         if row is None:
-            _say("Out of dictionary word!\n")
+            say("Out of dictionary word!\n")
             return None
         rows.append(row)
     return rows
@@ -71,12 +66,12 @@ def _positions(vectors: Vectors, words: Sequence[str], unknown: int) -> list[int
 
 def _show_nearest(vectors: Vectors, query: Query, heading: str, above: float) -> None:
     if not lengths(vectors)[list(query.rows)].all() or not sum_length(vectors, query):
-        _say("Zero vector: it has no neighbours!\n")
+        say("Zero vector: it has no neighbours!\n")
         return
-    _say(f"\n{'':46}Word{heading}\n{'-' * 72}\n")
+    say(f"\n{'':46}Word{heading}\n{'-' * 72}\n")
     answer = neighbours(vectors, [query], _ROWS_SHOWN)[0]
     rows = [(word_bytes(vectors.words[row]), cosine) for row, cosine in answer if cosine > above]
-    _say(b"".join(b"%50b\t\t%f\n" % row for row in rows))
+    say(b"".join(b"%50b\t\t%f\n" % row for row in rows))
 
 
 def distance(arguments: list[str]) -> int:
@@ -95,7 +90,7 @@ def word_analogy(arguments: list[str]) -> int:
         for words in _prompted("Enter three words (EXIT to break): "):
             if len(words) != 3:
                 start = f"{'Only ' if len(words) < 3 else ''}{len(words)} words were entered.."
-                _say(f"{start} three words are needed: A is to B as C is to ?\n")
+                say(f"{start} three words are needed: A is to B as C is to ?\n")
             elif rows := _positions(vectors, words, unknown=0):
                 a, b, c = rows
                 _show_nearest(vectors, Query((b, c), (a,)), f"{'':14}Distance", above=0)
@@ -132,7 +127,7 @@ def _print_accuracy(vocabulary: Vocabulary) -> None:
             syntactic += part
         else:
             semantic += part
-        _say(
+        say(
             f"{section.name}:\n"
             f"ACCURACY TOP1: {100 * part.accuracy:.2f} %  ({part.correct} / {part.covered})\n"
             f"Total accuracy: {100 * (semantic + syntactic).accuracy:.2f} %   "
@@ -141,7 +136,7 @@ def _print_accuracy(vocabulary: Vocabulary) -> None:
         )
     whole = semantic + syntactic
     share = 100 * whole.covered / max(whole.total, 1)
-    _say(f"Questions seen / total: {whole.covered} {whole.total}   {share:.2f} % \n")
+    say(f"Questions seen / total: {whole.covered} {whole.total}   {share:.2f} % \n")
 
 
 def compute_accuracy(arguments: list[str]) -> int:

@@ -3,7 +3,7 @@
 from wv_cli.base.errors import OptionError
 from wv_cli.base.output import check_output, open_output
 from wv_cli.base.sources import expand_sources
-from wv_cli.cli.classic.flags import Flag, parse_flags, say, usage, wants_usage
+from wv_cli.cli.classic.flags import Flag, parse_flags, remark, usage, wants_usage
 
 FLAGS = {
     "-train": Flag(str, None, "the corpus"),
@@ -16,12 +16,12 @@ FLAGS = {
 
 def word2phrase(arguments: list[str]) -> int:
     if wants_usage(arguments):
-        say(usage("word2phrase", FLAGS))
+        remark(usage("word2phrase", FLAGS))
         return 0
     flags = parse_flags(arguments, FLAGS)
     if flags["-output"] is None:
         raise OptionError("there is nowhere to write; name a file with -output FILE")
-    say(f"Starting training using file {flags['-train']}\n")
+    remark(f"Starting training using file {flags['-train']}\n")
     check_output(flags["-output"], expand_sources([flags["-train"]]))
 
     from wv_cli.text.original import ORIGINAL, OriginalText
@@ -34,7 +34,7 @@ def word2phrase(arguments: list[str]) -> int:
     words = int(phrases.words.counts.sum())
     frequent = phrases.join_pairs(flags["-min-count"], flags["-threshold"])
     if flags["-debug"] > 0:  # the original counts `</s>` among its entries
-        say(f"\nVocab size (unigrams + bigrams): {frequent + 1}\nWords in train file: {words}\n")
+        remark(f"\nVocab size (unigrams + bigrams): {frequent + 1}\nWords in train file: {words}\n")
     with open_output(flags["-output"]) as file:
         file.writelines(phrases.text(leading_space=True))
     return 0

@@ -11,7 +11,7 @@ from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.output import check_output
 from wv_cli.base.progress import Advance, use_display
 from wv_cli.base.sources import expand_sources
-from wv_cli.cli.classic.flags import Flag, parse_flags, say, usage, wants_usage
+from wv_cli.cli.classic.flags import Flag, parse_flags, remark, usage, wants_usage
 from wv_cli.cli.console import start_reporting
 from wv_cli.cli.rows import print_rows
 
@@ -67,7 +67,7 @@ def _progress_line(
         done, now = done + amount, time.monotonic()
         if title == "Training" and total and (now - shown > 0.2 or done >= total):
             shown, speed = now, done / max(now - began, 1e-6) / threads / 1000
-            say(
+            remark(
                 f"\rAlpha: {alpha * max(1 - done / total, _LAST_RATE):f}  "
                 f"Progress: {100 * done / total:.2f}%  Words/thread/sec: {speed:.2f}k  "
             )
@@ -102,7 +102,7 @@ def _run(flags: Mapping[str, Any]) -> None:
     from wv_cli.training.team import Team
 
     job = Job.from_options(_options(flags), Team())
-    say(f"Starting training using file {flags['-train']}\n")
+    remark(f"Starting training using file {flags['-train']}\n")
     inputs = expand_sources(filter(None, (flags["-train"], flags["-read-vocab"])))
     if flags["-save-vocab"] is not None:
         check_output(flags["-save-vocab"], [flags["-train"]])
@@ -115,7 +115,7 @@ def _run(flags: Mapping[str, Any]) -> None:
     words = [SENTENCE_MARK, *corpus.vocabulary.words]
     counts = [text.sentence_marks, *corpus.vocabulary.counts.tolist()]
     if flags["-debug"] > 0:
-        say(f"Vocab size: {len(words)}\nWords in train file: {sum(counts)}\n")
+        remark(f"Vocab size: {len(words)}\nWords in train file: {sum(counts)}\n")
     if flags["-save-vocab"] is not None:
         rows = zip(words, counts, strict=True)
         print_rows(("word", "count"), rows, output=flags["-save-vocab"], separator=" ")
@@ -129,7 +129,7 @@ def _run(flags: Mapping[str, Any]) -> None:
 
 def word2vec(arguments: list[str]) -> int:
     if wants_usage(arguments):
-        say(usage("word2vec", FLAGS))
+        remark(usage("word2vec", FLAGS))
         return 0
     try:
         _run(parse_flags(arguments, FLAGS))

@@ -1,9 +1,10 @@
 """`wv export`."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option
 
+from wv_cli.base.choices import Format, Role
 from wv_cli.base.errors import OptionError
 from wv_cli.base.output import check_output
 from wv_cli.base.sources import STANDARD_STREAM, check_encoding, expand_sources, source_name
@@ -17,11 +18,11 @@ def export_command(
         str, Option("--output", "-o", metavar="OUT", help="Where to write; - for stdout.")
     ],
     format: Annotated[
-        Literal["text", "binary", "glove", "npy", "projector", "model"] | None,
+        Format | None,
         Option(help="By default the name decides: .bin, .safetensors, .npy, else text."),
     ] = None,
     role: Annotated[
-        Literal["w", "c", "w+c"] | None,
+        Role | None,
         Option("--vectors", help="A model file's target vectors, context vectors or their sum."),
     ] = None,
     align_to: Annotated[

@@ -1,7 +1,6 @@
 """`wv pairs`."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Context, Option
@@ -25,7 +24,7 @@ _FOR_PMI = ("smoothing", "shift")
 _FOR_COUNTING = ("pairs", "distance", "memory", "threads", *_FOR_PMI)
 
 
-def _check_meaning(given: Mapping[str, Any], weight: str | None, text: TextOptions) -> None:
+def _check_meaning(given: Mapping[str, Any], weight: str | None) -> None:
     for name in given:
         if weight and name in _FOR_DRAWING:
             raise OptionError(f"{flag(name)} means nothing with --weight, which counts every pair")
@@ -33,22 +32,6 @@ def _check_meaning(given: Mapping[str, Any], weight: str | None, text: TextOptio
             raise OptionError(f"{flag(name)} means nothing without --weight pmi or ppmi")
         if name in _FOR_COUNTING and not weight:
             raise OptionError(f"{flag(name)} means nothing without --weight count, pmi or ppmi")
-    if "pairs" in given and text.split_sentences:
-        raise OptionError("--split-sentences means nothing with --pairs")
-
-
-def _read(sources: Sequence[str], settings: Settings, text: TextOptions) -> "Data":
-    from wv_cli.text.blocks import text_of_files
-    from wv_cli.text.corpus import read_corpus, require_pairs
-    from wv_cli.text.pair_rows import read_pair_rows
-    from wv_cli.text.vocabulary import choose_vocabulary
-
-    choose = partial(choose_vocabulary, min_count=settings.min_count, max_vocab=settings.max_vocab)
-    if settings.pairs:
-        return read_pair_rows(sources, text, choose)
-    corpus = read_corpus(text_of_files(sources, text), text, choose)
-    require_pairs(len(corpus), corpus.sentences)
-    return corpus
 
 
 def _matrix_rows(data: "Data", weight: str, settings: Settings) -> Iterable[Row]:
@@ -124,7 +107,7 @@ def pairs_command(
       wv pairs corpus.txt --weight ppmi --smoothing 0.75 --min-count 5
     """
     given = {k: v for k, v in context.params.items() if v is not None and v is not False}
-    _check_meaning(given, weight, text)
+    _check_meaning(given, weight)
     if sample is not None and not 0 <= sample <= 1:
         raise OptionError(f"--sample must be a number from 0 to 1, not {sample}")
     shared = given.keys() & {"window", "min_count", "max_vocab", "seed", *_FOR_COUNTING}
@@ -135,8 +118,11 @@ def pairs_command(
 
     from wv_cli.text.corpus import Corpus
     from wv_cli.text.pair_listing import list_pairs
+    from wv_cli.training.reading import read_data, vocabulary_rule
+    from wv_cli.training.team import Team
 
-    data, columns = _read(sources, settings, text), ["target", "context"]
+    data = read_data(sources, settings, text, Team(), vocabulary_rule(settings, text))
+    columns = ["target", "context"]
     if weight:
         columns.append("value")
         rows = _matrix_rows(data, weight, settings)

@@ -1,18 +1,17 @@
 import sys
 from dataclasses import asdict
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Context, Option
 
+from wv_cli.base.choices import Format, Role
 from wv_cli.base.errors import OptionError
 from wv_cli.base.output import same_file
 from wv_cli.base.sources import STANDARD_STREAM, expand_sources
 from wv_cli.cli.options import Quiet
 from wv_cli.cli.text_options import CorpusPaths, MaxVocab, with_text_options
 from wv_cli.text.options import TextOptions
-from wv_cli.training.settings import CbowGradient, Distance, Model, Preset, Role, Settings
-
-Format = Literal["text", "binary", "glove", "npy", "projector", "model"]
+from wv_cli.training.settings import CbowGradient, Distance, Model, Preset, Settings
 
 
 def _setting(explanation: str, default: object = None, **more: Any) -> Any:
