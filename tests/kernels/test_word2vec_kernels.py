@@ -7,7 +7,7 @@ from wv_cli.kernels.cbow import learn_cbow
 from wv_cli.kernels.objectives import GROUP, Step, set_group_labels
 from wv_cli.kernels.pairs import learn_pairs
 from wv_cli.kernels.skipgram import learn_skipgram
-from wv_cli.kernels.tile import aligned_zeros, new_tile
+from wv_cli.kernels.tile import MOST_INPUTS, aligned_zeros, new_tile
 from wv_cli.kernels.windows import Windows
 from wv_cli.training.huffman import NO_PATHS, huffman_paths
 from wv_cli.training.tables import new_tables
@@ -33,21 +33,24 @@ def windows_of(sentences, window):
     return Windows(np.concatenate(sentences).astype(np.int32), 0, starts, stops)
 
 
-def run_kernel(model, w, c, windows, rate, negatives=None, paths=NO_PATHS):
+def run_kernel(
+    model, w, c, windows, rate, negatives=None, paths=NO_PATHS, limits=(GROUP, MOST_INPUTS)
+):
+    group, most_inputs = limits
     row_bytes = w.strides[0]
     if negatives is None:
         group, negatives, tile = 1, np.zeros((0, 0)), new_tile(2, len(c), row_bytes)
     else:
-        group, tile = GROUP, new_tile(1 << GROUP, GROUP + negatives.shape[1], row_bytes)
+        tile = new_tile(1 << GROUP, GROUP + negatives.shape[1], row_bytes)
         set_group_labels(tile, negatives.shape[1])
     addresses = w.ctypes.data, c.ctypes.data
-    step = Step(*addresses, group, negatives.astype(np.int32), *paths, rate, rate, 1)
+    step = Step(*addresses, group, most_inputs, negatives.astype(np.int32), *paths, rate, rate, 1)
     if model == "skipgram":
         return learn_skipgram(windows, 5, step, tile)
     if model == "pairs":
         return learn_pairs(np.roll(windows.words, 1), windows.words, step, tile)
     means, rows = aligned_zeros(2 * GROUP, row_bytes // 4), np.zeros((GROUP, 100), np.int64)
-    return learn_cbow(windows, 5, step, tile, model == "cbow-corrected", means, rows)
+    return learn_cbow(windows, 5, model == "cbow-corrected", means, rows, step, tile)
 
 
 def inputs_by_centre(model, windows):
@@ -126,6 +129,23 @@ def test_hierarchical_softmax_matches_the_reference(model, words, size):
     run_kernel(model, w, nodes, windows, SMALL_RATE, paths=paths)
     assert_step_is_gradient(old_w, w, w_gradient)
     assert_step_is_gradient(old_nodes, nodes, gradient)
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("most_inputs", [2, 5, 16])
+def test_smaller_steps_take_the_same_pairs(model, most_inputs):
+    random, w, c, windows = random_problem(20, 9, 12, seed=2)
+    negatives = random.integers(20, size=(len(windows.words) + 2, 6))
+    cases = [
+        reference.against_noise(inputs, windows.words[centre], negatives[centre])
+        for centre, lists in enumerate(inputs_by_centre(model, windows))
+        for inputs in lists
+    ]
+    loss, _, c_gradient = reference.predictions(w, c, cases)
+    old_c = c.astype(float)
+    measured = run_kernel(model, w, c, windows, SMALL_RATE, negatives, limits=(1, most_inputs))
+    assert measured == pytest.approx((loss, len(cases)), 0.01)
+    assert_step_is_gradient(old_c, c, c_gradient)
 
 
 def test_a_tied_matrix_gets_both_gradients():

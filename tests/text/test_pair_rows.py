@@ -23,6 +23,9 @@ def read(folder, text, min_count=1, **options):
         "tea cup 2\n\n  tea   pot\nmilk\u00a0cup 5e-1",
         "\ufeffword\tcontext\tcount\r\ntea \t cup\t2\t\r\ntea pot\r\n\t\t\r\nmilk\tcup\t.5\r\n",
         'Item,Basket,Weight\n"tea","cup",2\ntea, pot,\n,,\nmilk,cup,0.5\n',
+        '"tea"\t"cup"\t"2"\n"tea"\t"pot"\n"milk"\t"cup"\t0.5\n',
+        "# An edge list\n# From\tTo\ntea\tcup\t2\ntea\tpot\nmilk\tcup\t0.5\n",
+        "user_id,item_id\ntea,cup,2\ntea,pot\nmilk,cup,0.5\n",
         "tea;cup;2\ntea;pot;1\nmilk;cup;0.5\n",
     ],
 )

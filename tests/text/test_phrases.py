@@ -55,6 +55,10 @@ def test_pairs_are_not_counted_across_lines_or_sentences():
     assert joined("a. b. " * 9 + "\n", split_sentences=True) == "a. b. " * 8 + "a. b.\n"
 
 
+def test_a_sentence_whose_full_stop_is_stripped_ends_its_line():
+    assert joined("a b. c d.\ne\n", split_sentences=True, strip_punctuation=True) == "a b\nc d\ne\n"
+
+
 def test_overlong_tokens_pass_through():
     blobs = f"{'x' * 20_000} a b {'y' * 1001}\n{'z' * 5000}\n"
     assert joined("a b\n" * 5 + blobs) == "a_b\n" * 5 + blobs.replace("a b", "a_b")

@@ -100,6 +100,12 @@ def test_a_failing_thread_ends_the_run_with_its_message(monkeypatch, determinist
         wv_cli.train(topic_sentences(), threads=4, deterministic=deterministic)
 
 
+def test_words_that_the_format_cannot_hold_are_refused_before_training(wv):
+    error = wv("train", "-", "--pairs", "-o", "v.bin", stdin="green tea\tcup\t9\n", status=1).err
+    assert ".safetensors" in error
+    assert "epoch" not in error
+
+
 def test_a_run_that_subsampling_emptied_says_so(wv):
     options = ("--min-count", 1, "--sample", 1e-12)
     assert "--sample 0" in wv("train", "-", "-o", "v", *options, stdin="a b c").err

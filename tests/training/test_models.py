@@ -58,6 +58,23 @@ def test_contexts_may_be_a_vocabulary_of_their_own(wv):
     assert "vocabulary of their own" in refusal.err
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"fixed_window": True, "window": 10, "preset": "quality"},
+        {"fixed_window": True, "window": 20, "alpha": 0.1},
+        {"alpha": 0.2},
+        {"alpha": 0.1, "window": 20, "hs": True, "negative": 0},
+    ],
+    ids=str,
+)
+def test_graph_walks_train_at_high_rates_and_wide_windows(settings):
+    random = np.random.default_rng(0)
+    sides = np.cumsum(random.random((400, 40)) < 0.03, axis=1) + random.integers(2, size=(400, 1))
+    walks = [[f"{'ab'[side % 2]}{random.integers(17)}" for side in walk] for walk in sides]
+    assert topic_purity(wv_cli.train(walks, sample=0, threads=1, **settings)) > 0.97
+
+
 def test_w_plus_c_is_their_sum():
     w, c, both = (
         wv_cli.train(SENTENCES, **QUICK, threads=1, vectors=role).matrix

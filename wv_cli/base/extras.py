@@ -5,8 +5,6 @@ from types import ModuleType
 
 from wv_cli.base.errors import DataError
 
-_PACKAGES = {"plot": "matplotlib", "lemma": "simplemma", "mpi": "mpi4py"}
-
 
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import a module of an optional extra, or say how to install it."""
@@ -15,5 +13,5 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         raise DataError(
             f"this needs the '{extra}' extra ({error}); in wv's source folder run: "
-            f"pip install '.[{extra}]'  (or anywhere: pip install {_PACKAGES[extra]})"
+            f"pip install '.[{extra}]'  (or the same with `pipx install -f` or `uv tool install`)"
         ) from error

@@ -116,7 +116,9 @@ def decoded_blocks(
         block = text.read(BLOCK_CHARACTERS).removeprefix("\ufeff")
         while block:
             if "\0" in block:
-                raise UnicodeError("it holds NUL characters")
+                raise UnicodeError(
+                    "it holds NUL characters, as UTF-16 does, or a zip or tar to be unpacked"
+                )
             yield block
             block = text.read(BLOCK_CHARACTERS)
     except UnicodeError as error:

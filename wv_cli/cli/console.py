@@ -1,6 +1,8 @@
 """Standard error: messages, and progress bars on a terminal."""
 
 import logging
+import os
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,8 +34,10 @@ def _progress_bar(title: str, total: float | None, unit: str, done: float) -> It
         progress.TextColumn("{task.fields[status]}", markup=False),
         progress.TimeRemainingColumn() if total else progress.TimeElapsedColumn(),
         progress.TextColumn("left" if total else ""),
-        console=Console(stderr=True),
+        console=Console(stderr=True, soft_wrap=True),
         transient=True,
+        # While input is piped in, the command before this one may be drawing a bar of its own.
+        disable=total is None and stat.S_ISFIFO(os.fstat(0).st_mode),
         redirect_stdout=False,
     )
     task_id = bar.add_task(title, total=total, completed=int(done), status="")

@@ -47,11 +47,11 @@ def _spread(rows: Any, count: int, row_bytes: int, mean: int, copy: int, share: 
 def learn_cbow(
     windows: Windows,
     window: int,
-    step: Step,
-    tile: Tile,
     divide: bool,
     means: NDArray[np.float32],
     rows: NDArray[np.int64],
+    step: Step,
+    tile: Tile,
 ) -> tuple[float, int]:
     """Train on every window. Returns the summed loss of the measured centres, and their number.
 

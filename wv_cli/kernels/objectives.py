@@ -23,7 +23,8 @@ class Step(NamedTuple):
 
     inputs_at: int  # the address of W
     outputs_at: int  # the address of C, or of the tree's nodes
-    group: int  # centres in a tile: GROUP, or 1 for hierarchical softmax
+    group: int  # centres in a tile: GROUP or 1; always 1 for hierarchical softmax
+    most_inputs: int  # in a tile; skip-gram takes more than these in turns
     negatives: NDArray[np.int32]  # (groups + 1, K): one more is read, for prefetching
     path_starts: NDArray[np.int64]  # empty, unless the objective is hierarchical softmax
     path_nodes: NDArray[np.int32]  # ~node where the label is 0
@@ -47,7 +48,7 @@ def word_at(words: Any, position: int) -> Any:
 @helper
 def _aim_at_negatives(tile: Tile, step: Step, targets: Any, turn: int, apart: int) -> int:
     base, row_bytes = step.outputs_at, tile.row_bytes
-    advance = GROUP if apart == 1 else 1
+    advance = step.group if apart == 1 else 1
     for member in range(GROUP):
         target = turn * advance + member * apart
         tile.outputs[member] = base + word_at(targets, target) * row_bytes

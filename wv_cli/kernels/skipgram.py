@@ -40,6 +40,7 @@ def learn_skipgram(windows: Windows, window: int, step: Step, tile: Tile) -> tup
     """
     words, offset, starts, stops = windows
     centres = words[offset : offset + len(starts)]
+    one_turn = _ones_below(step.most_inputs) * ((1 << GROUP) - 1)
     loss, measured = 0.0, 0
     for turn, first in enumerate(range(0, len(centres), step.group)):
         stop = min(first + step.group, len(centres))
@@ -47,8 +48,8 @@ def learn_skipgram(windows: Windows, window: int, step: Step, tile: Tile) -> tup
         prefetch_inputs(step, words, offset + stop + window, 1, tile.row_bytes)
         rate, measure = pace(step, turn, len(centres))
         end = stops[np.uint64(stop - 1)]
-        for low in range(starts[np.uint64(first)], end, MOST_INPUTS):
-            kinds, inputs = _kinds_from(windows, first, stop, low), 0
+        for low in range(starts[np.uint64(first)], end, step.most_inputs):
+            kinds, inputs = _kinds_from(windows, first, stop, low) & one_turn, 0
             measured += count_bits(kinds) * measure
             position = low
             while kinds:

@@ -36,7 +36,6 @@ from wv_cli.kernels.simd import (
     zero_panel,
 )
 
-# More inputs than this are taken in turns: one step on an output must not grow with the window.
 MOST_INPUTS = 16
 _PANEL_BYTES = 4 * PANEL
 

@@ -69,9 +69,10 @@ def _rows_of(source: str, options: TextOptions, scanner: Scanner) -> Iterator[ND
             found = scanner.tokens.words_at(
                 ids[firsts[bad] : firsts[bad] + fields[bad]][:6].clip(0)
             )
+            a_count = "a count from 0 to 1e15, written as 1670 or 0.5"
             raise DataError(
                 f"{source_name(source)}, line {lines_before + filled[bad] + 1}: "
-                f"expected {ROW_FORMAT}; found {found}"
+                f"expected {a_count if fields[bad] == 3 else ROW_FORMAT}; found {found}"
             )
         lines_before += len(ends)
         yield rows[(rows["count"] > 0) & (rows["word"] >= 0) & (rows["context"] >= 0)]

@@ -11,13 +11,15 @@ from wv_cli.text.blocks import decoded
 from wv_cli.text.options import TextOptions
 
 ROW_FORMAT = (
-    "a word, a context and perhaps a count (a plain number from 0 to 1e15, such as 1670 or 0.5), "
-    "separated by tabs; leave out --pairs for running text"
+    "a word, a context and perhaps a count, separated by tabs; leave out --pairs for running text"
 )
+_ROLE = r"(word|context|target|source|src|dst|from|to|user|item|product|basket|order|node)"
+_NAME = rf"{_ROLE}[ _]?(node)?(id|[12])?"
 _HEADER = re.compile(
-    r"(\w[\w ]*\t\w[\w ]*\t(count|weight|freq|frequency|value|label|n)s?|(word|target)\tcontext)\n",
+    rf"(\w[\w ]*\t\w[\w ]*\t(count|weight|freq|frequency|value|label|n)s?|{_NAME}\t{_NAME})\n",
     re.IGNORECASE,
 )
+_LEADING_COMMENTS = re.compile(r"(# .*\n)*")  # as edge lists have; `#tag` is a word
 _OTHER_SPACE = re.compile(r"[^\S\t\n]")
 _LINES_TO_JUDGE_BY = 50
 
@@ -49,7 +51,13 @@ def _fields(line: str, delimiter: str | None) -> list[str]:
 
 
 def _spreadsheet_delimiter(block: str) -> str | None:
-    lines = [line for line in block.split("\n", _LINES_TO_JUDGE_BY)[:-1] if line.strip(" ,;")]
+    lines = [
+        line for line in block.lstrip().split("\n", _LINES_TO_JUDGE_BY)[:-1] if line.strip(" ,;")
+    ]
+    if not lines:
+        return None
+    if all(line.startswith('"') and '"\t' in line[1:] and line[1] != "\t" for line in lines):
+        return "\t"
     for delimiter in ";,":
         if all("\t" not in line and len(_fields(line, delimiter)) in (2, 3) for line in lines):
             return delimiter
@@ -73,9 +81,9 @@ def _with_tabs(block: str, delimiter: str | None, source: str, lines_before: int
 
 
 def tab_separated_blocks(source: str, options: TextOptions) -> Iterator[bytes]:
-    """Whole lines with tabs between fields. A header row is left blank, so line numbers hold."""
+    """Whole lines with tabs between fields. A header is left blank, so line numbers hold."""
     blocks = _whole_lines(source, options)
-    first = next(blocks, "")
+    first = _LEADING_COMMENTS.sub(lambda found: "\n" * found[0].count("\n"), next(blocks, ""), 1)
     delimiter, lines_before = _spreadsheet_delimiter(first), 0
     for block in chain([first], blocks):
         rows = _with_tabs(block, delimiter, source, lines_before)

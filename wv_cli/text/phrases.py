@@ -57,10 +57,16 @@ class PhraseCorpus:
         nothing = LINE_END if options.original_tokens else _REMOVED  # there, `</s>` is a line end
         words = np.where(lexicon.word_of < 0, nothing, lexicon.word_of)
         word_of = np.append(words, [OVERLONG, LINE_END]).astype(np.int32)  # for ids -2 and -1
-        ends_sentence = np.append(lexicon.ends_sentence, [False, False])
+        ends_sentence = np.append(lexicon.ends_sentence & (words != LINE_END), [False, False])
         self._ids = Spool(self._folder)
+        # Where the full stop is stripped, only a line end can tell the next command of it.
+        mark = LINE_END if options.strip_punctuation else _SENTENCE_END
+        done = 0
         for block in tokens.blocks():
-            ids = np.insert(word_of[block], np.flatnonzero(ends_sentence[block]) + 1, _SENTENCE_END)
+            done += len(block)
+            following = np.concatenate((block[1:], tokens.read(done, done + 1), [LINE_END]))
+            ends = ends_sentence[block] & (following[: len(block)] != LINE_END)
+            ids = np.insert(word_of[block], np.flatnonzero(ends) + 1, mark)
             self._ids.append(ids[ids != _REMOVED])
 
     def _keep_overlong(self, piece: bytes) -> None:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
 from wv_cli.base.memory import require_memory
+from wv_cli.base.progress import log
 from wv_cli.kernels.windows import ALWAYS_KEPT
 from wv_cli.text.corpus import Corpus
 from wv_cli.text.pair_rows import PairRows
@@ -18,6 +19,7 @@ from wv_cli.training.settings import Settings
 
 Data = Corpus | PairRows
 _MOST_PAIRS_PER_EPOCH = 1e13
+_PAIRS_WORTH_A_WARNING = 1e10
 
 
 def contexts_of(data: Data) -> Vocabulary:
@@ -57,6 +59,10 @@ class PairReader:
                 raise DataError(
                     f"the counts add up to {self.examples:.2g} pairs an epoch, which would take "
                     "weeks; scale them down, or use --model glove or svd"
+                )
+            if self.examples > _PAIRS_WORTH_A_WARNING:
+                log.warning(
+                    f"the counts add up to {self.examples:,} pairs an epoch; this will be slow"
                 )
 
     def read(self, chunk: Chunk) -> tuple[NDArray[np.int32], NDArray[np.int32]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.output import check_output, is_stream
@@ -13,12 +13,18 @@ from wv_cli.training.checkpoint import check_resumable
 from wv_cli.training.continuing import EarlierModel
 from wv_cli.training.examples import Data
 from wv_cli.training.iterative import train_in_epochs
-from wv_cli.training.models import computed_at_once, new_learner
+from wv_cli.training.models import computed_at_once, new_learner, own_threads_only
 from wv_cli.training.preset import QUALITY, centred, quality_epochs
 from wv_cli.training.reading import Input, TokenLists, read_data, read_held_out, vocabulary_rule
 from wv_cli.training.settings import Settings, resolve_settings
 from wv_cli.training.team import Team
+from wv_cli.vectors.files import check_words, save
 from wv_cli.vectors.vectors import Vectors, Weights, from_weights
+
+
+class Output(NamedTuple):
+    path: StrPath
+    format: str
 
 
 @dataclass(frozen=True)
@@ -60,14 +66,16 @@ class Job:
         form = asdict(self.text.form) | {"split_sentences": self.text.split_sentences}
         return self.settings.recorded() | {k: v for k, v in form.items() if v is not None}
 
-    def run(
-        self, corpus: Input, team: Team, deliver: Callable[[Vectors], object] | None = None
-    ) -> Vectors:
-        """Train. `deliver` stores the result before the checkpoint is marked as finished."""
+    def run(self, corpus: Input, team: Team, output: Output | None = None) -> Vectors:
+        """Train. The output is written before the checkpoint is marked as finished."""
         if self.settings.checkpoint is not None and team.leads:
             self._check_checkpoint(self.settings.checkpoint, corpus)
         data = self._read(corpus, team)
-        return self.fitted_to(data).train_on(data, team, deliver)
+        if output:
+            contexts = data.context_words if self.settings.vectors == "c" else None
+            fix = "write a .safetensors file, which `wv export --rename-spaced` can convert"
+            check_words(contexts or data.vocabulary.words, output.format, fix)
+        return self.fitted_to(data).train_on(data, team, output)
 
     def _check_checkpoint(self, path: StrPath, corpus: Input) -> None:
         if is_stream(path):
@@ -106,19 +114,18 @@ class Job:
                 settings = replace(settings, vectors="w")
         return replace(self, settings=settings)
 
-    def train_on(
-        self, data: Data, team: Team, deliver: Callable[[Vectors], object] | None = None
-    ) -> Vectors:
+    def train_on(self, data: Data, team: Team, output: Output | None = None) -> Vectors:
         weights, finish = computed_at_once(data, self.settings), None
         if weights is None:
-            weights, finish = self._train_in_epochs(data, team)
+            with own_threads_only(self.settings):
+                weights, finish = self._train_in_epochs(data, team)
         if self.earlier:
             weights = self.earlier.merged_into(weights)
         if self.settings.preset:
             weights = centred(weights)
         vectors = from_weights(weights, self.recorded())
-        if deliver and team.leads:
-            deliver(vectors)
+        if output and team.leads:
+            save(vectors, *output)
         if finish:
             finish()
         return vectors

@@ -1,5 +1,7 @@
 """Which code trains which model. The count models are imported late: SciPy is slow to load."""
 
+from contextlib import AbstractContextManager, nullcontext
+
 from wv_cli.training.examples import Data
 from wv_cli.training.learner import Learner
 from wv_cli.training.settings import Settings
@@ -19,6 +21,16 @@ def computed_at_once(data: Data, settings: Settings) -> Weights | None:
 
         return svd_weights(data, settings)
     return None
+
+
+def own_threads_only(settings: Settings) -> AbstractContextManager[object]:
+    """Softmax's products are small and already on our threads; BLAS's own would only compete."""
+    if settings.model != "softmax":
+        return nullcontext()
+    from threadpoolctl import threadpool_limits
+
+    limit: AbstractContextManager[object] = threadpool_limits(1, "blas")
+    return limit
 
 
 def new_learner(data: Data, settings: Settings) -> Learner:

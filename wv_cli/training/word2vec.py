@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from wv_cli.kernels.pairs import learn_pairs
 from wv_cli.kernels.skipgram import learn_skipgram
 from wv_cli.kernels.tile import Tile, aligned_zeros, new_tile
 from wv_cli.text.sampling import Sampler, stream_key
+from wv_cli.training.batching import batch_limits
 from wv_cli.training.examples import Data, PairReader, contexts_of, reader_for
 from wv_cli.training.huffman import NO_PATHS, huffman_paths
 from wv_cli.training.learner import Chunk, Tally
@@ -51,10 +53,12 @@ class Word2vec:
     def learn(self, tables: Tables, chunk: Chunk) -> Tally:
         settings, row_bytes = self._settings, tables["w"].strides[0]
         kernel, targets = self._kernel_for(chunk, row_bytes)
+        group, most_inputs = batch_limits(settings, len(tables["w"]), chunk.first_rate)
         step = Step(
             inputs_at=tables["w"].ctypes.data,
             outputs_at=0,
             group=1,
+            most_inputs=most_inputs,
             negatives=_NO_NEGATIVES,
             path_starts=self._paths.starts,
             path_nodes=self._paths.nodes,
@@ -68,10 +72,10 @@ class Word2vec:
             results.append(kernel(tree_step, new_tile(2, max(self._depth, 1), row_bytes)))
         if self._noise is not None:
             key = stream_key(chunk.key, "negatives", chunk.start)
-            negatives = self._noise.draw(key, (targets // GROUP + 2) * settings.negative)
+            negatives = self._noise.draw(key, (targets // group + 2) * settings.negative)
             step = step._replace(
                 outputs_at=tables.get("c", tables["w"]).ctypes.data,
-                group=GROUP,
+                group=group,
                 negatives=negatives.reshape(-1, settings.negative),
                 path_starts=NO_PATHS.starts,
             )
@@ -87,17 +91,12 @@ class Word2vec:
         """A kernel that is bound to the chunk's examples, and the number of their targets."""
         if isinstance(self._reader, PairReader):
             words, contexts = self._reader.read(chunk)
-            return lambda step, tile: learn_pairs(words, contexts, step, tile), len(words)
-        windows, window = (
-            self._reader.read(chunk.start, chunk.stop, chunk.key),
-            self._settings.window,
-        )
-        targets = len(windows.starts)
+            return partial(learn_pairs, words, contexts), len(words)
+        windows = self._reader.read(chunk.start, chunk.stop, chunk.key)
+        targets, window = len(windows.starts), self._settings.window
         if self._settings.model == "sgns":
-            return lambda step, tile: learn_skipgram(windows, window, step, tile), targets
+            return partial(learn_skipgram, windows, window), targets
         divide = self._settings.cbow_gradient == "corrected"
         means = aligned_zeros(2 * GROUP, row_bytes // 4)
         rows = np.zeros((GROUP, min(2 * window + 1, len(windows.words))), np.int64)
-        return lambda step, tile: learn_cbow(
-            windows, window, step, tile, divide, means, rows
-        ), targets
+        return partial(learn_cbow, windows, window, divide, means, rows), targets

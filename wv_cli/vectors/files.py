@@ -63,15 +63,16 @@ def check_vector_output(
         check_output(_word_file(path), inputs)
 
 
-def _check_words(words: Sequence[str], format: str) -> None:
+def check_words(words: Sequence[str], format: str, fix: str) -> None:
+    if format == "model":
+        return
     unwritable = list(filter(re.compile(_UNWRITABLE[format]).search, words))
     if format == "glove" and trailing_numbers(word_bytes(words[0])):
         unwritable.insert(0, words[0])  # the first row gives the size
     if unwritable:
         raise DataError(
             f"the {format} format cannot hold the space or line break in '{unwritable[0][:60]}' "
-            f"({len(unwritable)} such words); export with --rename-spaced or --drop-spaced, or "
-            "write a .safetensors file"
+            f"(words like it: {len(unwritable)}); {fix}"
         )
     if any(len(w) > MAX_WORD_BYTES // 4 and len(word_bytes(w)) > MAX_WORD_BYTES for w in words):
         raise DataError(f"a word is over {MAX_WORD_BYTES:,} bytes long; write a .safetensors file")
@@ -113,8 +114,8 @@ def save(
     if not len(vectors):
         raise DataError("there are no vectors to save")
     _check_numbers(vectors, format)
-    if format != "model":
-        _check_words(vectors.words, format)
+    fix = "export with --rename-spaced or --drop-spaced, or write a .safetensors file"
+    check_words(vectors.words, format, fix)
     with open_output(path) as file:
         if format == "model":
             write_model(vectors, file)

@@ -129,9 +129,9 @@ def train_command(
       wv train corpus.txt -o vectors.bin
       wv train corpus.txt -o model.safetensors --model cbow --size 300 --lowercase
     """
-    from wv_cli.training.job import Job
+    from wv_cli.training.job import Job, Output
     from wv_cli.training.team import join_team
-    from wv_cli.vectors.files import check_vector_output, format_for, save
+    from wv_cli.vectors.files import check_vector_output, format_for
 
     chosen = {name: value for name, value in context.params.items() if hasattr(Settings, name)}
     given = {name: value for name, value in (chosen | asdict(text)).items() if value is not False}
@@ -148,4 +148,4 @@ def train_command(
         sources = expand_sources(corpus)
         if team.leads:
             check_vector_output(output, written_as, [*sources, *job.other_inputs()])
-        job.run(sources, team, deliver=lambda vectors: save(vectors, output, written_as))
+        job.run(sources, team, Output(output, written_as))

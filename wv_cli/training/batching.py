@@ -1,0 +1,28 @@
+"""How many pairs one step may take together.
+
+A step moves an output row by the sum over its pairs, all from the old values, so a large one
+overshoots where the same pairs in turn would not. That takes a high rate or a wide window,
+and comes sooner in a small vocabulary, where rows repeat within a step and resemble each other.
+"""
+
+from wv_cli.kernels.objectives import GROUP
+from wv_cli.kernels.tile import MOST_INPUTS
+from wv_cli.training.settings import Settings
+
+_SMALL_VOCABULARY = 1000
+_SAFE_LOAD, _SAFE_LOAD_IF_SMALL = 1.3, 0.5  # rate x pairs; the defaults come to 0.45
+
+
+def batch_limits(settings: Settings, words: int, rate: float) -> tuple[int, int]:
+    """The centres that share negatives, and the most input rows in a tile."""
+    pairs = 1
+    if settings.model == "sgns" and not settings.pairs:
+        pairs = min(
+            2 * settings.window if settings.fixed_window else settings.window + 1, MOST_INPUTS
+        )
+    safe = _SAFE_LOAD
+    if words < _SMALL_VOCABULARY:  # many negatives are then the same few rows
+        safe = _SAFE_LOAD_IF_SMALL * min(1, 5 / max(settings.negative, 1))
+    if rate * GROUP * pairs <= safe:
+        return GROUP, MOST_INPUTS
+    return 1, min(max(int(safe / rate), 2), MOST_INPUTS)
