@@ -39,6 +39,15 @@ def files(tmp_path_factory):
         vectors.save(folder / f"{name}.bin")
     (folder / "questions-words.txt").write_text(": family\nman king woman queen\n")
     (folder / "wordsim353.tsv").write_text("king\tqueen\t9\nking\tdog\t1\ncat\tdog\t7\n")
+    (folder / "plays").mkdir()
+    for name, text in {
+        "henry-v": "battle wit",
+        "twelfth-night": "fool wit",
+        "lear": "fool",
+    }.items():
+        (folder / "plays" / f"{name}.txt").write_text(text)
+    shutil.copy(folder / "corpus.txt", folder / "notes.txt")
+    (folder / "queries.txt").write_text("king queen\ndog\n")
     return folder
 
 

@@ -77,3 +77,8 @@ def test_a_wrong_vocabulary_file_is_explained(tmp_path, listing, cause):
     (tmp_path / "v").write_text(listing)
     with pytest.raises(ValueError, match=cause):
         wv_cli.train([["a", "b"]] * 9, vocab=tmp_path / "v")
+
+
+def test_listed_words_that_the_corpus_lacks_get_a_warning(wv):
+    Path("v").write_text("a 9\nb 9\nabsent 9\n")
+    assert "lacks 1 of" in wv("train", "-", "--vocab", "v", "-o", "out", stdin="a b").err

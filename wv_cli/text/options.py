@@ -23,6 +23,10 @@ class TextOptions:
     def form(self) -> WordForm:
         return WordForm(self.lowercase, self.strip_punctuation, self.lemmatize)
 
+    def check_fit_for_pairs(self) -> None:
+        if self.split_sentences:
+            raise OptionError("--split-sentences means nothing with --pairs")
+
     def check(self) -> None:
         check_encoding(self.encoding)
         if self.errors not in ("strict", "replace", "ignore"):

@@ -50,6 +50,8 @@ class Job:
         preset = QUALITY if "preset" in given else {}
         settings = resolve_settings(given, inherited | preset | {"threads": threads})
         text.check()
+        if settings.pairs:
+            text.check_fit_for_pairs()
         if earlier and earlier.size != settings.size:
             raise DataError(
                 f"--size {settings.size} differs from the size of {settings.init}, "

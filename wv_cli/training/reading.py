@@ -5,13 +5,15 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from wv_cli.base.errors import OptionError
+from wv_cli.base.progress import log
 from wv_cli.base.sources import expand_sources, source_name
 from wv_cli.text.blocks import text_of_files, text_of_token_lists
 from wv_cli.text.corpus import Corpus, read_corpus, require_pairs
 from wv_cli.text.options import TextOptions
 from wv_cli.text.pair_rows import PairRows, read_pair_rows, read_pair_rows_like
-from wv_cli.text.vocabulary import ChooseVocabulary, choose_vocabulary
+from wv_cli.text.vocabulary import ChooseVocabulary, Vocabulary, choose_vocabulary
 from wv_cli.text.vocabulary_file import read_vocabulary_file
+from wv_cli.text.word_table import WordTable
 from wv_cli.training.examples import Data
 from wv_cli.training.settings import Settings
 from wv_cli.training.team import Team
@@ -30,7 +32,14 @@ def vocabulary_rule(settings: Settings, text: TextOptions) -> ChooseVocabulary:
     if settings.vocab is None:
         return choose
     listed = choose(read_vocabulary_file(settings.vocab, text), place=source_name(settings.vocab))
-    return lambda _: listed
+
+    def choose_listed(table: WordTable) -> Vocabulary:
+        ids = table.add(listed.words)
+        if not settings.pairs and (absent := int((table.counts[ids] == 0).sum())):
+            log.warning(f"the corpus lacks {absent:,} of --vocab's words, which stay untrained")
+        return listed
+
+    return choose_listed
 
 
 def read_data(
@@ -48,8 +57,6 @@ def read_data(
     elif team.size > 1:
         return read_share(given, text, choose, team)
     elif settings.pairs:
-        if text.split_sentences:
-            raise OptionError("--split-sentences means nothing with --pairs")
         return read_pair_rows(given, text, choose, choose_contexts)
     else:
         corpus = read_corpus(text_of_files(given, text), text, choose)

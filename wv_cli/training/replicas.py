@@ -29,13 +29,17 @@ Each = Callable[..., Iterator[Any]]  # `map`, perhaps over threads
 _LONGEST_ROUND = 100_000  # examples for each worker
 _FEWEST_ROUNDS = 400  # in a run; with fewer, workers drift too far apart between merges
 _SHORTEST_ROUND = 200
-_HOTTEST_ROWS = 1024  # merged after every round, at a small share of a long round's cost
 _TIER_STEP = 4
 
 
 def _rate_factor(workers: int) -> float:
     """Merging damps the rows that workers share, the more so the more workers there are."""
     return 1 + math.log2(workers) / 4
+
+
+def _hottest_rows(workers: int) -> int:
+    """The rows merged after every round. More workers collide on rarer rows."""
+    return min(128 * (workers + 2), 4096)
 
 
 class Replicas:
@@ -53,6 +57,7 @@ class Replicas:
         share = self.examples / workers
         length = min(max(share * settings.epochs / _FEWEST_ROUNDS, _SHORTEST_ROUND), _LONGEST_ROUND)
         self.steps = math.ceil(share / length)
+        self._hottest_rows = _hottest_rows(workers)
         self._all_rows = max(map(len, tables.values()))
         log.info(
             f"{workers} replicas: rate {self._settings.alpha:.3g}, {self.steps:,} rounds an epoch "
@@ -61,7 +66,7 @@ class Replicas:
 
     def _rows_due(self, step: int) -> int:
         """Four times the rows are merged a quarter as often, and all at the end of an epoch."""
-        rows, rounds = _HOTTEST_ROWS, step + 1
+        rows, rounds = self._hottest_rows, step + 1
         while rounds % _TIER_STEP == 0:
             rows, rounds = rows * _TIER_STEP, rounds // _TIER_STEP
         return self._all_rows if step + 1 == self.steps else rows

@@ -113,6 +113,8 @@ def pairs_command(
     shared = given.keys() & {"window", "min_count", "max_vocab", "seed", *_FOR_COUNTING}
     defaults = {"model": "ppmi", "smoothing": 1.0, "threads": usable_cores()}
     settings = resolve_settings({name: given[name] for name in sorted(shared)}, defaults)
+    if settings.pairs:
+        text.check_fit_for_pairs()
     sources = expand_sources(corpus)
     check_output(output, sources)
 
