@@ -148,6 +148,19 @@ def test_smaller_steps_take_the_same_pairs(model, most_inputs):
     assert_step_is_gradient(old_c, c, c_gradient)
 
 
+@pytest.mark.parametrize("count", [1, 5, 6, 25])
+def test_a_large_step_comes_from_the_old_values_in_every_panel(count):
+    _, w, c, _ = random_problem(30, 37, 1, seed=count)
+    windows = Windows(np.arange(4, dtype=np.int32), 0, *np.array([[0], [4]], np.int32))
+    negatives = np.tile(np.arange(4, 4 + count), (2, 1))
+    cases = [reference.against_noise([word], 0, negatives[0]) for word in (1, 2, 3)]
+    _, w_gradient, c_gradient = reference.predictions(w, c, cases)
+    expected_w, expected_c = w - w_gradient, c - c_gradient
+    run_kernel("skipgram", w, c, windows, 1.0, negatives)
+    assert_allclose(w, expected_w, atol=1e-3)
+    assert_allclose(c, expected_c, atol=1e-3)
+
+
 def test_a_tied_matrix_gets_both_gradients():
     random, w, _, windows = random_problem(12, 20, 3, seed=1)
     w *= 0.5

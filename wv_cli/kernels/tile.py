@@ -51,6 +51,7 @@ class Tile(NamedTuple):
     upcoming: NDArray[np.int64]  # the next tile's outputs, to prefetch
     scores: NDArray[np.float32]  # (panels, inputs, PANEL)
     steps: NDArray[np.float32]
+    old_inputs: NDArray[np.float32]  # as the first panel found them, for the later panels
     spare_row: NDArray[np.float32]  # zeros, to fill the last panel
     row_bytes: int
 
@@ -75,6 +76,7 @@ def new_tile(kinds: int, outputs: int, row_bytes: int) -> Tile:
         upcoming=np.zeros(panels * PANEL, np.int64),
         scores=aligned_zeros(panels, MOST_INPUTS, PANEL),
         steps=aligned_zeros(panels, MOST_INPUTS, PANEL),
+        old_inputs=aligned_zeros(MOST_INPUTS * row_bytes // 4),
         spare_row=spare_row,
         row_bytes=row_bytes,
     )
@@ -109,8 +111,12 @@ def _find_steps(tile: Tile, inputs: int, panel: int, rate: float) -> None:
 
 
 @helper
-def _update(tile: Tile, inputs: int, panel: int) -> None:
-    """Each row is read and written once. Prefetches are spread out, lest they queue."""
+def _update(tile: Tile, inputs: int, panel: int, keep: bool, recall: bool) -> None:
+    """Each row is read and written once. Prefetches are spread out, lest they queue.
+
+    `keep` saves the inputs as they were, and `recall` moves the outputs by those. Callers pass
+    constants, so that both branches compile out of the loop.
+    """
     outputs = panel_addresses(address_of(tile.outputs) + 8 * PANEL * panel)
     steps = address_of(tile.steps) + panel * MOST_INPUTS * _PANEL_BYTES
     for offset in range(0, tile.row_bytes, VECTOR_BYTES):
@@ -118,10 +124,15 @@ def _update(tile: Tile, inputs: int, panel: int) -> None:
             for row in range(PANEL):
                 prefetch(tile.upcoming[np.uint64(PANEL * panel + row)] + offset)
         c, changes = load_panel(outputs, offset), zero_panel()
+        old = address_of(tile.old_inputs) + offset * MOST_INPUTS
         for index in range(inputs):
             address = tile.inputs[index] + offset
             x, step = load(address), splat_panel(steps + index * _PANEL_BYTES)
             store(address, fma_all(step, c, x))
+            if keep:
+                store(old + index * VECTOR_BYTES, x)
+            if recall:
+                x = load(old + index * VECTOR_BYTES)
             changes = fma_each(x, step, changes)
         add_to_rows(outputs, offset, changes)
 
@@ -151,6 +162,10 @@ def learn_tile(tile: Tile, inputs: int, outputs: int, rate: Any, measure: bool) 
     for panel in range(panels):
         _score(tile, inputs, panel)
         _find_steps(tile, inputs, panel, rate)
-    for panel in range(panels):
-        _update(tile, inputs, panel)
+    if panels > 1:
+        _update(tile, inputs, 0, True, False)
+        for panel in range(1, panels):
+            _update(tile, inputs, panel, False, True)
+    elif panels:
+        _update(tile, inputs, 0, False, False)
     return _loss(tile, inputs, outputs) if measure else 0.0
