@@ -53,6 +53,7 @@ def peer_script(name: str) -> Command:
 
 def run_once(command: Command, stdin: str = "", **environment: str) -> Run:
     words = [str(word) for word in command]
+    os.sync()  # or the run would share the cores with writing earlier files to disk
     with tempfile.NamedTemporaryFile("r") as report:
         done = subprocess.run(
             [sys.executable, "-I", "-S", HERE / "launcher.py", report.name, *words],

@@ -1,6 +1,5 @@
 """One query on a large file of random vectors that is in the page cache."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +28,6 @@ def run(bench: Bench) -> None:
     binary, model = bench.scratch / "big.bin", bench.scratch / "big.safetensors"
     write_random_vectors(binary, words)
     run_once(["wv", "export", binary, "-o", model])
-    os.sync()  # or the first runs would share the cores with writing these files to disk
     timing_table("Speed ÷ gensim's")
     compare(bench, f"{words:,} × {SIZE}", [f"word{words // 2}"], binary, model)
     note(f"The matrix takes {words * SIZE * 4 / 2**20:,.0f} MiB; peaks count mapped pages.")

@@ -1,7 +1,5 @@
 """The corpus ten times over, as lines and as one line. Min-count 50 keeps the job's vocabulary."""
 
-import os
-
 from benchmarks.bench import MIN_COUNT, Bench
 from benchmarks.process import Failed, peer_script
 from benchmarks.report import speed_up, timing_row, timing_table
@@ -14,7 +12,6 @@ def run(bench: Bench) -> None:
     lines, one_line = bench.scratch / "lines.txt", bench.scratch / "one-line.txt"
     lines.write_bytes(text * TIMES)
     one_line.write_bytes(text.replace(b"\n", b" ") * TIMES)
-    os.sync()  # or the first runs would share the cores with writing these files to disk
     shapes = {"ten times": lines, f"one line of {len(text) * TIMES / 1e6:.0f} MB": one_line}
 
     timing_table("Speed ÷ Counter's")
