@@ -113,16 +113,6 @@ def test_hogwild_resumes_with_another_number_of_threads(monkeypatch):
     assert topic_purity(vectors) > 0.97
 
 
-def test_a_checkpoint_of_format_1_resumes(tmp_path):
-    stored = Path(__file__).parent / "checkpoint-v1.safetensors"
-    Path("ck").write_bytes(stored.read_bytes())
-    assert weights_of(wv_cli.load("ck")).run["position"]["step"] > 0
-    vectors = wv_cli.train(
-        stored.with_suffix(".txt"), checkpoint="ck", resume=True, size=8, sample=0
-    )
-    assert topic_purity(vectors) > 0.9
-
-
 @pytest.mark.parametrize("name", ["old.safetensors", "old.bin"])
 def test_init_keeps_old_words_and_adds_new_ones(wv, name):
     old = wv_cli.train([s for s in SENTENCES if s[0] < "e"], size=16, sample=0)

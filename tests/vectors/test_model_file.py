@@ -13,7 +13,7 @@ from wv_cli import Vectors, load
 from wv_cli.base.errors import DataError
 from wv_cli.vectors.vectors import Weights, from_weights, weights_of
 
-VERSION_1 = Path(__file__).parents[1] / "data" / "version1.safetensors"
+VERSION_1 = Path(__file__).parents[1] / "released/version1/tiny.safetensors"
 COUNTS = np.array([2**40, 9, 8, 7, 6])
 
 
