@@ -1,10 +1,16 @@
+import math
 import os
 import subprocess
 import sys
 from dataclasses import dataclass
 
+import numpy as np
 import pytest
 from hypothesis import settings
+
+from wv_cli.kernels import tile
+from wv_cli.kernels.tile import aligned_zeros
+from wv_cli.models import tables
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -45,3 +51,27 @@ def wv(tmp_path, monkeypatch):
         return result
 
     return run
+
+
+GUARD = np.uint32(
+    0x7FA00001
+)  # a signalling NaN: reading it spoils results, adding to it changes it
+
+
+@pytest.fixture(autouse=True)
+def guard_rows(monkeypatch):
+    """Kernels use raw addresses, so every table gets two rows on each side that must not change."""
+    guards = []
+
+    def guarded_zeros(*shape):
+        size, margin = math.prod(shape), 32 * -(-shape[-1] // 16)
+        bits = aligned_zeros(size + 2 * margin).view(np.uint32)
+        bits[:margin] = bits[-margin:] = GUARD
+        if len(guards) < 500:
+            guards.extend((bits[:margin], bits[-margin:]))
+        return bits[margin:-margin].view(np.float32).reshape(shape)
+
+    for module in (tables, tile):
+        monkeypatch.setattr(module, "aligned_zeros", guarded_zeros)
+    yield
+    assert all((guard == GUARD).all() for guard in guards), "a kernel wrote outside its table"

@@ -1,20 +1,33 @@
 """Small corpora for tests."""
 
-from functools import partial
-
 import numpy as np
 
-from wv_cli.text.blocks import text_of_token_lists
-from wv_cli.text.corpus import read_corpus
-from wv_cli.text.options import TextOptions
-from wv_cli.text.vocabulary import choose_vocabulary
+from wv_cli.corpus.encoded import encode_corpus
+from wv_cli.corpus.options import TextOptions
+from wv_cli.corpus.reading import read_data, vocabulary_rule
+from wv_cli.corpus.scan import scan
+from wv_cli.corpus.sources.source import Source, source_of
+from wv_cli.corpus.sources.token_lists import TokenLists
 
 TOPICS, WORDS_PER_TOPIC = 8, 12
 
 
 def encoded(sentences, min_count=1):
-    choose = partial(choose_vocabulary, min_count=min_count, max_vocab=None)
-    return read_corpus(text_of_token_lists(sentences), TextOptions(), choose)
+    scanned = scan(TokenLists(sentences, TextOptions()))
+    return encode_corpus(scanned, vocabulary_rule(min_count).words(scanned.lexicon.words))
+
+
+def pair_rows(path, min_count=1, **options):
+    source = source_of([str(path)], TextOptions(pairs=True, **options))
+    return read_data(source, vocabulary_rule(min_count))
+
+
+def source_of_blocks(blocks, **options):
+    class Blocks(Source):
+        def blocks(self, path):
+            return blocks
+
+    return Blocks(["blocks"], TextOptions(**options))
 
 
 def topic_sentences(count=3000, seed=0):

@@ -1,8 +1,8 @@
 """Watching which examples a run trains."""
 
-from wv_cli.training.glove import Glove
-from wv_cli.training.softmax import Softmax
-from wv_cli.training.word2vec import Word2vec
+from wv_cli.models.glove import Glove
+from wv_cli.models.softmax import Softmax
+from wv_cli.models.word2vec import Word2vec
 
 
 def joined(chunks):

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from wv_cli.vectors.embedding import from_weights
+from wv_cli.vectors.vectors import as_vectors
+
 WORDS = ["the", "king", "queen", "café", "東京"]
 ROWS = np.array(
     [[0.5, -0.25, 1], [1, 2, 0.125], [1, 2.5, -0.5], [-3, 0.75, 0.5], [12.5, 0, -1]], np.float32
@@ -49,3 +52,7 @@ def unit(rows):
 
 def ranked(scores, leave_out, k):
     return [row for row in np.argsort(-scores, kind="stable").tolist() if row not in leave_out][:k]
+
+
+def vectors_of(weights, settings):
+    return as_vectors(from_weights(weights, settings))

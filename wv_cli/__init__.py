@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wv_cli.training.api import train
-    from wv_cli.vectors.files import load
-    from wv_cli.vectors.vectors import Vectors
+    from wv_cli.vectors.vectors import Vectors, load
 
 __all__ = ["Vectors", "load", "train"]
 __version__ = "0.1.0"
 
-_HOMES = {"Vectors": "vectors.vectors", "load": "vectors.files", "train": "training.api"}
+_HOMES = {"Vectors": "vectors.vectors", "load": "vectors.vectors", "train": "training.api"}
 
 
 def __getattr__(name: str) -> Any:

@@ -16,6 +16,7 @@ from running import WV, start
 from samples import as_text, topic_sentences
 
 import wv_cli
+from wv_cli.cli.main import COMMANDS
 
 TEXT = as_text(topic_sentences())
 
@@ -131,3 +132,31 @@ def test_training_outlives_the_reader_of_its_log(wv, command, ending):
     line = f"{shlex.join(WV)} {command} {ending}"
     subprocess.run(["bash", "-o", "pipefail", "-c", line], check=True)
     assert "a1" in wv_cli.load("v")
+
+
+@pytest.mark.parametrize("removed", ["FunctionCache._load_overload", "rtsys.initialize"])
+def test_a_change_to_numbas_private_cache_costs_only_time(wv, removed):
+    """Numba's own code goes on working, as it would in a release that made the change."""
+    Path("changed.py").write_text(f"""
+import inspect
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+from wv_cli.cli.main import main
+def only_for_numba(*arguments, original={removed}):
+    assert "wv_cli" not in inspect.stack(0)[1].filename
+    return original(*arguments)
+{removed} = only_for_numba
+main()
+""")
+    wv("vocab", "-", stdin="a")
+    command = [sys.executable, "changed.py", "vocab", "-"]
+    done = subprocess.run(command, input="a", capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("a 1\n", "")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_shows_no_ranges_and_no_long_list(wv, command):
+    shown = wv(command, "--help").out
+    assert not re.search(r"x[<>]=?\d|(?i:integer range)", shown)
+    assert max(group.count("\n  -") for group in shown.split("\n\n")) <= 13
+    assert command != "train" or shown.index("\n  --size") < shown.index("\n  --negative")

@@ -16,9 +16,10 @@ from count_references import (
     write_sentences,
 )
 
+from wv_cli.corpus.options import TextOptions
+from wv_cli.corpus.sources.source import source_of
 from wv_cli.counts import counter
 from wv_cli.counts.tfidf import Index
-from wv_cli.text.options import TextOptions
 
 
 @pytest.fixture
@@ -85,7 +86,7 @@ def test_rankings_match_the_reference_across_batch_edges(monkeypatch, tmp_path, 
     weights = np.where(counts, 1 + np.log10(counts.clip(1)), 0)
     weights *= np.log10(len(names) / np.count_nonzero(counts[:-1], axis=0))
     weights /= np.linalg.norm(weights, axis=1, keepdims=True)
-    index = Index(files, TextOptions(), lines=lines)
+    index = Index(source_of(files, TextOptions()), lines=lines)
     for row, asked in ((-1, index.query_of_text(" ".join(query))), (9, index.query_of_document(9))):
         cosines = weights[:-1] @ weights[row]
         order = sorted(np.flatnonzero(cosines), key=lambda i: -round(cosines[i], 10))

@@ -1,28 +1,17 @@
 """The counter against a dictionary of pairs, cut into batches and tasks of many sizes."""
 
 from collections import Counter
-from functools import partial
 
 import numpy as np
 import pytest
 from count_references import cooccurrences, random_sentences
+from samples import encoded, pair_rows
 
 from wv_cli.counts import counter
 from wv_cli.counts.cooccurrence import count_cooccurrences
 from wv_cli.counts.listing import list_cells
-from wv_cli.text.blocks import text_of_token_lists
-from wv_cli.text.corpus import read_corpus
-from wv_cli.text.options import TextOptions
-from wv_cli.text.pair_rows import read_pair_rows
-from wv_cli.text.vocabulary import choose_vocabulary
-from wv_cli.training.examples import contexts_of
 
-EVERY_WORD = partial(choose_vocabulary, min_count=1, max_vocab=None)
 PLENTY = 1 << 30
-
-
-def encoded(sentences):
-    return read_corpus(text_of_token_lists(sentences), TextOptions(), EVERY_WORD)
 
 
 def count(data, window=5, distance="flat", memory=PLENTY, threads=1):
@@ -32,7 +21,7 @@ def count(data, window=5, distance="flat", memory=PLENTY, threads=1):
 
 
 def cells_of(matrix, data):
-    names = data.vocabulary.words, contexts_of(data).words
+    names = data.vocabulary.words, data.contexts.words
     return {
         (w, c): value for w, c, value in list_cells(matrix.bands(size=500), *names, whole=False)
     }
@@ -67,7 +56,7 @@ def test_columns_are_in_order_in_a_wide_vocabulary():
         assert (np.diff(places) > 0).all()
 
 
-def pair_rows(tmp_path):
+def listed_rows(tmp_path):
     random = np.random.default_rng(0)
     rows = [
         (f"w{word}", f"c{context}", 10 ** random.uniform(-9, 9))
@@ -75,11 +64,11 @@ def pair_rows(tmp_path):
     ]
     path = tmp_path / "rows.tsv"
     path.write_text("".join(f"{word}\t{context}\t{value}\n" for word, context, value in rows))
-    return rows, read_pair_rows([str(path)], TextOptions(), EVERY_WORD)
+    return rows, pair_rows(path)
 
 
 def test_repeated_rows_are_summed(small_batches, tmp_path):
-    rows, data = pair_rows(tmp_path)
+    rows, data = listed_rows(tmp_path)
     expected = Counter()
     for word, context, value in rows:
         expected[word, context] += value
@@ -88,7 +77,7 @@ def test_repeated_rows_are_summed(small_batches, tmp_path):
 
 @pytest.mark.parametrize("listed", [False, True])
 def test_threads_and_memory_change_no_bit(small_batches, tmp_path, listed):
-    data = pair_rows(tmp_path)[1] if listed else encoded(random_sentences(600, 700))
+    data = listed_rows(tmp_path)[1] if listed else encoded(random_sentences(600, 700))
     expected = list(cells_of(count(data, 7, "harmonic"), data).items())
     for threads, memory in [(1, 1), (2, 5000), (8, 20_000), (3, PLENTY)]:
         assert list(cells_of(count(data, 7, "harmonic", memory, threads), data).items()) == expected

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from wv_cli.kernels.glove import GLOVE_CELL, Side, learn_cells
-from wv_cli.training.tables import new_tables
+from wv_cli.models.tables import Shape, new_tables
 
 
 def new_model(words, contexts, size):
     shapes = {}
     for name, rows in (("w", words), ("c", contexts)):
         shapes |= {name: (rows, size), f"{name}_squares": (rows, size), f"{name}_bias": (rows, 2)}
-    return new_tables(shapes)
+    return new_tables({name: Shape(*shape) for name, shape in shapes.items()})
 
 
 def weight(count, x_max):

@@ -6,12 +6,12 @@ import pytest
 import reference
 from numpy.testing import assert_allclose, assert_array_equal
 
-from wv_cli.training.merging import MergedTable
-from wv_cli.training.tables import copy_of
-from wv_cli.training.team import Team
+from wv_cli.base.ranks import Ranks
+from wv_cli.models.tables import copy_of
+from wv_cli.training.parallel.merging import MergedTable
 
 
-class Rank(Team):
+class Rank(Ranks):
     """A thread that stands in for a process."""
 
     def __init__(self, rank, mail):
@@ -31,7 +31,7 @@ def workers_with(base, workers, as_ranks):
     copies = [copy_of(base) for _ in range(workers)]
     mail = [[queue.Queue() for _ in copies] for _ in copies]
     tables = [MergedTable([copy], Rank(rank, mail)) for rank, copy in enumerate(copies)]
-    tables = tables if as_ranks else [MergedTable(copies, Team())]
+    tables = tables if as_ranks else [MergedTable(copies, Ranks())]
 
     def merge(rows):
         with ThreadPoolExecutor(workers) as pool:

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
+from wv_cli.corpus.sampling import Sampler, keep_chances
 from wv_cli.kernels.windows import ALWAYS_KEPT
-from wv_cli.text.sampling import Sampler, keep_chances
 
 
 def test_counts_99_and_1():

@@ -4,20 +4,20 @@ import reference
 from numpy.testing import assert_allclose
 
 from wv_cli.kernels.cbow import learn_cbow
-from wv_cli.kernels.objectives import GROUP, Step, set_group_labels
+from wv_cli.kernels.objectives import GROUP, Plan, set_group_labels
 from wv_cli.kernels.pairs import learn_pairs
 from wv_cli.kernels.skipgram import learn_skipgram
 from wv_cli.kernels.tile import MOST_INPUTS, aligned_zeros, new_tile
 from wv_cli.kernels.windows import Windows
-from wv_cli.training.huffman import NO_PATHS, huffman_paths
-from wv_cli.training.tables import new_tables
+from wv_cli.models.huffman import NO_PATHS, huffman_paths
+from wv_cli.models.tables import Shape, new_tables
 
 # Small enough that updates within a run hardly meet, large enough to show in float32.
 SMALL_RATE = 6e-5
 
 
 def tables_holding(**arrays):
-    tables = new_tables({name: np.shape(array) for name, array in arrays.items()})
+    tables = new_tables({name: Shape(*np.shape(array)) for name, array in arrays.items()})
     for name, array in arrays.items():
         tables[name][:] = array
     return tables.values()
@@ -44,13 +44,13 @@ def run_kernel(
         tile = new_tile(1 << GROUP, GROUP + negatives.shape[1], row_bytes)
         set_group_labels(tile, negatives.shape[1])
     addresses = w.ctypes.data, c.ctypes.data
-    step = Step(*addresses, group, most_inputs, negatives.astype(np.int32), *paths, rate, rate, 1)
+    plan = Plan(*addresses, group, most_inputs, negatives.astype(np.int32), *paths, rate, rate, 1)
     if model == "skipgram":
-        return learn_skipgram(windows, 5, step, tile)
+        return learn_skipgram(windows, 5, plan, tile)
     if model == "pairs":
-        return learn_pairs(np.roll(windows.words, 1), windows.words, step, tile)
+        return learn_pairs(np.roll(windows.words, 1), windows.words, plan, tile)
     means, rows = aligned_zeros(2 * GROUP, row_bytes // 4), np.zeros((GROUP, 100), np.int64)
-    return learn_cbow(windows, 5, model == "cbow-corrected", means, rows, step, tile)
+    return learn_cbow(windows, 5, model == "cbow-corrected", means, rows, plan, tile)
 
 
 def inputs_by_centre(model, windows):

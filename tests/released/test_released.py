@@ -13,6 +13,7 @@ from safetensors.numpy import load_file
 from spies import stretches_by_epoch
 
 import wv_cli
+from wv_cli.training.parallel import replicas, schedule
 
 HERE = Path(__file__).parent
 CHECKPOINTS = json.loads((STORED / "checkpoints.json").read_text())
@@ -54,6 +55,8 @@ def test_pickled_vectors_open_whole(tmp_path):
 @pytest.mark.parametrize("name", CHECKPOINTS)
 def test_a_stored_checkpoint_resumes_where_it_stopped(tmp_path, monkeypatch, name):
     run, checkpoint = CHECKPOINTS[name], shutil.copy(STORED / name, tmp_path)
+    monkeypatch.setattr(schedule, "_SMALLEST_CHUNK", 300)  # as a later release might
+    monkeypatch.setattr(replicas, "_SHORTEST_ROUND", 300)
     trained = stretches_by_epoch(monkeypatch)
     wv_cli.train(STORED / run["corpus"], **run["settings"], checkpoint=checkpoint, resume=True)
     rest_of_epoch, *later = trained()

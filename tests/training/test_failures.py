@@ -1,13 +1,14 @@
 import os
 import resource
 import signal
+import threading
 from pathlib import Path
 
 import pytest
 from samples import as_text, topic_sentences
 
 import wv_cli
-from wv_cli.training.word2vec import Word2vec
+from wv_cli.models.word2vec import Word2vec
 
 TEXT = as_text(topic_sentences(1000))
 
@@ -86,13 +87,17 @@ def test_a_model_larger_than_memory_is_refused_with_the_estimate():
 
 
 def test_a_softmax_too_large_gets_an_estimate_and_a_pointer():
-    with pytest.raises(ValueError, match=r"estimated \d+ \w+.*--model sgns"):
+    with pytest.raises(ValueError, match=r"estimated \d+ \w+.*`model` sgns"):
         wv_cli.train([range(50_000)], model="softmax", min_count=1)
 
 
 @pytest.mark.parametrize("deterministic", [False, True])
 def test_a_failing_thread_ends_the_run_with_its_message(monkeypatch, deterministic):
-    def fail(self, tables, chunk):
+    learn = Word2vec.learn
+
+    def fail(*arguments):
+        if threading.current_thread() is threading.main_thread():  # the warm-up
+            return learn(*arguments)
         raise RuntimeError("worker trouble")
 
     monkeypatch.setattr(Word2vec, "learn", fail)

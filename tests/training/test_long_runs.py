@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 from running import WV, start, wait_for_new_version
 from samples import as_text, topic_purity, topic_sentences
+from spies import stretches_by_epoch
 
 import wv_cli
 from wv_cli.base.output import discard_partial_files, open_output
-from wv_cli.training.word2vec import Word2vec
-from wv_cli.vectors.vectors import weights_of
+from wv_cli.models.word2vec import Word2vec
+from wv_cli.training.parallel import replicas, schedule
+from wv_cli.vectors.embedding import weights_of
 
 SENTENCES = topic_sentences()
 TRAIN = ("train", "c.txt", "--sample", 0, "--epochs", 40, "-q")
@@ -54,7 +56,7 @@ def test_killed_and_resumed_gives_the_bytes_of_an_unbroken_run(wv, options):
         assert process.wait() == -stop
     assert len(wv("similar", "ck", "a1").rows) == 10
     log = wv(*TRAIN[:-1], *options, "--checkpoint", "ck", "--resume", "-o", "v.bin").err
-    assert "resuming" in log
+    assert "resuming" in log and "epoch 1/" not in log
     assert Path("v.bin").read_bytes() == Path("whole.bin").read_bytes()
     assert sorted(os.listdir()) == ["c.txt", "ck", "v.bin", "whole.bin"]
 
@@ -88,8 +90,8 @@ def test_a_run_whose_output_failed_is_not_trained_again(wv):
 @pytest.mark.parametrize(
     ("change", "named"),
     [
-        ({"size": 7}, "--size was 100 and is now 7"),
-        ({"lowercase": True}, "--lowercase"),
+        ({"size": 7}, "`size` was 100 and is now 7"),
+        ({"lowercase": True}, "`lowercase`"),
         ({"corpus": SENTENCES[::-1]}, "corpus"),
     ],
 )
@@ -107,10 +109,37 @@ def test_a_file_that_is_no_checkpoint_is_never_overwritten(wv):
     assert Path("notes.txt").read_text() == "my notes\n"
 
 
+def assert_resumes_at_its_place(monkeypatch, **settings):
+    stored = weights_of(wv_cli.load("ck"))
+    at, trained = stored.run["position"], stretches_by_epoch(monkeypatch)
+    vectors = wv_cli.train("c.txt", checkpoint="ck", resume=True, **settings)
+    rest_of_epoch, *later = trained()
+    assert at["step"] > 0 and len(later) == 4 - at["epoch"]
+    assert sum(stop - start for start, stop in rest_of_epoch) == 30_000 - at["tally"]["read"]
+    assert np.corrcoef(vectors.matrix.ravel(), stored.w.ravel())[0, 1] > 0.5
+
+
 def test_hogwild_resumes_with_another_number_of_threads(monkeypatch):
     crash_midway(monkeypatch, threads=8, sample=0)
-    vectors = wv_cli.train("c.txt", checkpoint="ck", resume=True, threads=3, sample=0)
-    assert topic_purity(vectors) > 0.97
+    assert_resumes_at_its_place(monkeypatch, threads=3, sample=0)
+
+
+@pytest.mark.parametrize("settings", [{"threads": 1}, {"threads": 2, "deterministic": True}])
+def test_a_checkpoint_keeps_its_place_when_chunks_are_retuned(monkeypatch, settings):
+    crash_midway(monkeypatch, **settings)
+    monkeypatch.setattr(schedule, "_SMALLEST_CHUNK", 700)
+    monkeypatch.setattr(replicas, "_SHORTEST_ROUND", 700)
+    assert_resumes_at_its_place(monkeypatch, **settings)
+
+
+def test_a_setting_that_is_newer_than_a_checkpoint_had_its_default(monkeypatch):
+    crash_midway(monkeypatch, threads=1)
+    older = wv_cli.load("ck")
+    del older.settings["ns_exponent"]
+    older.save("ck", "model")
+    with pytest.raises(ValueError, match=r"`ns_exponent` was 0\.75 and is now 0\.5"):
+        wv_cli.train("c.txt", checkpoint="ck", resume=True, ns_exponent=0.5)
+    assert_resumes_at_its_place(monkeypatch, threads=1)
 
 
 @pytest.mark.parametrize("name", ["old.safetensors", "old.bin"])

@@ -4,20 +4,21 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
-from vector_samples import ROWS, WORDS, binary, put, random_vectors, text, unit
+from vector_samples import ROWS, WORDS, binary, put, random_vectors, text, unit, vectors_of
 
 from wv_cli import Vectors, load
 from wv_cli.analysis.clusters import word_classes
 from wv_cli.base.errors import DataError, OptionError
 from wv_cli.vectors import transforms
-from wv_cli.vectors.vectors import Weights, from_weights, weights_of
+from wv_cli.vectors.embedding import Weights, weights_of
+from wv_cli.vectors.writing import save
 
 CONTEXTS = ROWS[::-1] * 2
 
 
 def model(role="w", c=CONTEXTS, context_words=None):
     weights = Weights(WORDS, np.array([9, 8, 7, 6, 5]), ROWS, c, context_words, run={"epoch": 1})
-    return from_weights(weights, {"vectors": role, "lowercase": True})
+    return vectors_of(weights, {"vectors": role, "lowercase": True})
 
 
 def test_trimming_a_model_keeps_contexts_counts_and_settings(wv):
@@ -41,7 +42,7 @@ def test_contexts_with_a_vocabulary_of_their_own():
 
 
 def test_a_matrix_that_is_not_there_is_refused(tmp_path):
-    transforms.normalized(model("w+c")).save(tmp_path / "m.safetensors")
+    save(transforms.normalized(model("w+c")), tmp_path / "m.safetensors")
     only_the_sum = load(tmp_path / "m.safetensors")
     np.testing.assert_allclose(only_the_sum.matrix, unit(ROWS + CONTEXTS), atol=1e-6)
     for vectors, role in [(only_the_sum, "w"), (Vectors(WORDS, ROWS), "c")]:

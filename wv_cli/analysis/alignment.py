@@ -7,14 +7,15 @@ from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
 from wv_cli.base.progress import log
+from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.lookup import find_exact
-from wv_cli.vectors.matrices import is_sparse, lengths, row_slices, unit_rows
-from wv_cli.vectors.vectors import Vectors
+from wv_cli.vectors.matrices import lengths, unit_rows
+from wv_cli.vectors.rows import is_sparse, row_slices
 
 Rotation = NDArray[np.float64]
 
 
-def shared_rows(models: Sequence[Vectors]) -> NDArray[np.intp]:
+def shared_rows(models: Sequence[Embedding]) -> NDArray[np.intp]:
     """(models, words): the rows of the words that have a non-zero vector in every model."""
     rows = np.arange(len(models[0]))[None]
     for model in models[1:]:
@@ -33,7 +34,7 @@ def shared_rows(models: Sequence[Vectors]) -> NDArray[np.intp]:
     return rows
 
 
-def why_not_alignable(models: Sequence[Vectors]) -> str | None:
+def why_not_alignable(models: Sequence[Embedding]) -> str | None:
     if any(is_sparse(model.matrix) for model in models):
         return "sparse vectors cannot be rotated"
     sizes = list(dict.fromkeys(str(model.matrix.shape[1]) for model in models))
@@ -42,7 +43,7 @@ def why_not_alignable(models: Sequence[Vectors]) -> str | None:
     return None
 
 
-def _rotation(vectors: Vectors, base: Vectors) -> Rotation:
+def _rotation(vectors: Embedding, base: Embedding) -> Rotation:
     """R = UVᵀ, where BᵀA = UΣVᵀ and A (base) and B hold the shared words' unit rows."""
     base_rows, rows = shared_rows([base, vectors])
     size = base.matrix.shape[1]
@@ -60,7 +61,7 @@ def _rotation(vectors: Vectors, base: Vectors) -> Rotation:
     return np.asarray(u @ v_transposed, np.float64)
 
 
-def rotations(models: Sequence[Vectors]) -> list[Rotation]:
+def rotations(models: Sequence[Embedding]) -> list[Rotation]:
     """For each model, the rotation that aligns it to its aligned predecessor."""
     if reason := why_not_alignable(models):
         raise DataError(f"{reason}; train dense models with the same --size")
@@ -70,10 +71,10 @@ def rotations(models: Sequence[Vectors]) -> list[Rotation]:
     return chain
 
 
-def align(vectors: Vectors, base: Vectors) -> Vectors:
+def align(vectors: Embedding, base: Embedding) -> Embedding:
     """All of `vectors` in the space of `base`. Lengths and cosines stay as they were."""
     rotation = rotations([base, vectors])[1]
     turned = np.empty(vectors.matrix.shape, np.float32)
     for part in row_slices(*turned.shape):
         turned[part] = vectors.matrix[part] @ rotation
-    return Vectors(vectors.words, turned, counts=vectors.counts, settings=vectors.settings)
+    return Embedding(vectors.words, turned, counts=vectors.counts, settings=vectors.settings)

@@ -4,13 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.base.errors import OptionError
+from wv_cli.base.inputs import StrPath
 from wv_cli.base.memory import require_memory
 from wv_cli.base.output import open_output
 from wv_cli.base.progress import stage
-from wv_cli.base.sources import StrPath
 from wv_cli.base.words import word_bytes
-from wv_cli.vectors.matrices import dense, inverse, is_sparse, row_slices, unit_rows
-from wv_cli.vectors.vectors import Matrix, Vectors
+from wv_cli.vectors.embedding import Embedding
+from wv_cli.vectors.matrices import unit_rows
+from wv_cli.vectors.rows import Matrix, dense, inverse, is_sparse, row_slices
 
 _ROUNDS = 10
 
@@ -29,7 +30,7 @@ def _centres(matrix: Matrix, classes: NDArray[np.intp], count: int) -> NDArray[n
     return (sums * inverse(np.linalg.norm(sums, axis=1))[:, None]).astype(np.float32)
 
 
-def word_classes(vectors: Vectors, count: int) -> NDArray[np.intp]:
+def word_classes(vectors: Embedding, count: int) -> NDArray[np.intp]:
     """Each word's class. Word i starts in class i mod `count`; the lowest class wins ties."""
     if count < 1:
         raise OptionError(f"the number of classes must be at least 1, not {count}")
@@ -50,7 +51,7 @@ def word_classes(vectors: Vectors, count: int) -> NDArray[np.intp]:
     return classes
 
 
-def save_classes(vectors: Vectors, count: int, path: StrPath) -> None:
+def save_classes(vectors: Embedding, count: int, path: StrPath) -> None:
     """Write `word class` rows in vocabulary order."""
     rows = zip(vectors.words, word_classes(vectors, count).tolist(), strict=True)
     with open_output(path) as file:

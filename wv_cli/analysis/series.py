@@ -7,18 +7,13 @@ from pathlib import PurePath
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.errors import DataError, OptionError
-from wv_cli.base.sources import STANDARD_STREAM, source_name
-from wv_cli.vectors.vectors import Vectors
-
-
-def check_one_stdin(paths: Sequence[str | None]) -> None:
-    if paths.count(STANDARD_STREAM) > 1:
-        raise OptionError("only one input can be standard input (-); name files for the others")
+from wv_cli.base.errors import DataError
+from wv_cli.base.inputs import input_name
+from wv_cli.vectors.embedding import Embedding
 
 
 def above_floor(
-    vectors: Vectors, path: str, top: int | None, min_count: int | None
+    vectors: Embedding, path: str, top: int | None, min_count: int | None
 ) -> NDArray[np.bool_]:
     """For each row, whether it is among the first `top` and occurred `min_count` times."""
     above = np.ones(len(vectors), bool)
@@ -27,7 +22,7 @@ def above_floor(
     if min_count is not None:
         if vectors.counts is None:
             raise DataError(
-                f"{source_name(path)} holds no counts, which --min-count needs; "
+                f"{input_name(path)} holds no counts, which --min-count needs; "
                 "set the floor by rank with --top, or train to a .safetensors file"
             )
         above &= vectors.counts >= min_count

@@ -1,6 +1,12 @@
-"""Errors that users can act on. A message gives the cause, the place and the fix."""
+"""Errors that users can act on. A message gives the cause, the place and the fix.
 
+Messages name a setting as `min_count`, in backticks; the command line spells it as its flag.
+"""
+
+import re
 import signal
+
+NAMED_SETTING = re.compile(r"(?<![^\s(])`([a-z_]+)`")  # users' words stand in quotes
 
 
 class DataError(ValueError):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, Literal
 
 from wv_cli.base.errors import DataError
-from wv_cli.base.sources import STANDARD_STREAM, StrPath
+from wv_cli.base.inputs import STANDARD_STREAM, StrPath
 
 _COMPRESSIONS: dict[str, Literal["gz", "bz2", "xz", "zst"]] = {
     ".gz": "gz",

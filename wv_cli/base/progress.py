@@ -5,11 +5,22 @@ command line installs a display.
 """
 
 import logging
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Protocol
 
+from wv_cli.base.errors import DataError
+
 log = logging.getLogger("wv_cli")
+
+
+@contextmanager
+def reported() -> Iterator[None]:
+    """Log a `DataError` and go on to the next query. The command will exit with 1."""
+    try:
+        yield
+    except DataError as error:
+        log.error("%s", error)
 
 
 class Advance(Protocol):

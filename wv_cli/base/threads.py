@@ -17,26 +17,42 @@ def usable_cores() -> int:
 
 
 def in_threads(
-    work: Callable[[Chunk], Result], chunks: Iterable[Chunk], threads: int
+    work: Callable[[Chunk], Result], chunks: Iterable[Chunk], threads: int, in_order: bool = False
 ) -> Generator[Result, None, None]:
-    """Yield `work(chunk)` for each chunk as it finishes; in order, with one thread.
+    """Yield `work(chunk)` for each chunk, in order or as they finish.
 
     Chunks are taken only slightly ahead of the threads. A worker's exception is raised here.
     """
     if threads == 1:
         yield from map(work, chunks)
         return
-    finished: SimpleQueue[Future[Result]] = SimpleQueue()
+    due: SimpleQueue[Future[Result]] = SimpleQueue()
     pool = ThreadPoolExecutor(threads)
     waiting = 0
     try:
         for chunk in chunks:
-            pool.submit(work, chunk).add_done_callback(finished.put)
+            future = pool.submit(work, chunk)
+            if in_order:
+                due.put(future)
+            else:
+                future.add_done_callback(due.put)
             waiting += 1
             if waiting == 2 * threads:
                 waiting -= 1
-                yield finished.get().result()
+                yield due.get().result()
         for _ in range(waiting):
-            yield finished.get().result()
+            yield due.get().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def search_threads() -> int:
+    """How many threads should search. Call it before NumPy is imported.
+
+    Threads that each take a batch of queries keep every core busy; BLAS's own threads idle
+    between products. A user who has set the number of BLAS threads gets just those.
+    """
+    if {"OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"} & set(os.environ):
+        return 1
+    os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+    return min(usable_cores(), 16)  # each holds a batch of scores

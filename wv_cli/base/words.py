@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache, partial
 from typing import Any, Self
@@ -47,7 +47,7 @@ def _lemmatizer(language: str) -> Callable[[str], str]:
         lemmatize("a")
     except ValueError as error:
         raise OptionError(
-            f"--lemmatize {language} is not a language that simplemma knows; "
+            f"`lemmatize` {language} is not a language that simplemma knows; "
             "give a code such as en, de or fr"
         ) from error
     return lemmatize
@@ -70,6 +70,9 @@ class WordForm:
         if self.lemmatize is not None:
             _lemmatizer(self.lemmatize)
 
+    def words_in(self, text: str) -> list[str]:
+        return list(filter(None, map(self.apply, text.split())))
+
     def apply(self, token: str) -> str:
         """The word for a token, in NFC; empty if nothing is left of it."""
         word = unicodedata.normalize("NFC", token)
@@ -82,3 +85,8 @@ class WordForm:
             if self.lowercase:  # a lemma can come back in capitals
                 word = word.lower()
         return unicodedata.normalize("NFC", word)
+
+
+def some_of(words: Sequence[str], shown: int = 5) -> str:
+    listed = ", ".join(f"'{word[:60]}'" for word in words[:shown])
+    return listed + (", ..." if len(words) > shown else "")

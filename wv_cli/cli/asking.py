@@ -1,4 +1,4 @@
-"""What `similar` and `analogy` share: where queries come from, and printing their answers."""
+"""What `similar` and `analogy` share: where queries come from, and their answers."""
 
 import codecs
 import io
@@ -8,28 +8,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from wv_cli.base.errors import DataError, OptionError
-from wv_cli.base.progress import log
-from wv_cli.base.sources import STANDARD_STREAM
-from wv_cli.cli.rows import print_rows
+from wv_cli.base.errors import DataError
+from wv_cli.base.inputs import STANDARD_STREAM, check_encoding, check_one_stdin
+from wv_cli.base.progress import log, reported
+from wv_cli.cli.rows import Row
 from wv_cli.vectors.lookup import find, unknown_message
-from wv_cli.vectors.queries import Answer, Query
-from wv_cli.vectors.search import Among
-from wv_cli.vectors.vectors import Vectors
+from wv_cli.vectors.reading import read_vectors
+from wv_cli.vectors.search.answers import Method, answers
+from wv_cli.vectors.search.queries import Query
 from wv_cli.vectors.word_lists import listed_rows
+
+Labelled = tuple[str, Query]
 
 _MAX_LINE_CHARACTERS = 1 << 20
 _SUGGESTED_PER_BATCH = 50  # spelling advice for thousands of words would be slow, and unread
-
-
-def check_one_stdin(**readers: bool) -> None:
-    """Refuse if more than one of the named inputs would come from standard input."""
-    names = [name for name, reads in readers.items() if reads]
-    if len(names) > 1:
-        raise OptionError(
-            f"{' and '.join(names)} cannot both come from standard input ({STANDARD_STREAM}); "
-            "give one of them as arguments or as a file"
-        )
 
 
 def waiting_lines(encoding: str = "utf-8") -> Iterator[list[str]]:
@@ -65,43 +57,50 @@ def typed_lines(encoding: str, hint: str) -> Iterator[list[str]]:
     return waiting_lines(encoding)
 
 
-def candidates(vectors: Vectors, top: int | None, among: str | None, encoding: str) -> Among:
-    end = min(top or len(vectors), len(vectors))
-    if among is None:
-        return None if end == len(vectors) else np.arange(end)
-    rows = np.sort(listed_rows(vectors, among, encoding))
-    if rows[0] >= end:
-        raise DataError(f"no word of {among} is among the first {end}; raise --top")
-    return rows[rows < end]
+class Asking:
+    """The vectors of a query command, and the words that may be answers."""
 
+    def __init__(
+        self,
+        path: str,
+        *,
+        typed: bool,
+        top: int | None,
+        among: str | None,
+        encoding: str,
+        partial: bool,
+    ) -> None:
+        check_encoding(encoding)
+        check_one_stdin([path, among, STANDARD_STREAM if typed else None])
+        self.vectors = vectors = read_vectors(path, partial=partial, for_queries=True)[0]
+        end = min(top or len(vectors), len(vectors))
+        self._among = None if end == len(vectors) else np.arange(end)
+        if among is not None:
+            rows = np.sort(listed_rows(vectors, among, encoding))
+            if rows[0] >= end:
+                raise DataError(f"no word of {among} is among the first {end}; raise --top")
+            self._among = rows[rows < end]
 
-def print_answers(
-    vectors: Vectors,
-    batches: Iterable[Iterable[Sequence[str]]],
-    ask: Callable[[Sequence[str]], Query],
-    answer: Callable[[list[Query]], Iterable[Answer]],
-    *,
-    columns: Sequence[str],
-    as_json: bool,
-) -> bool:
-    """Answer each batch of queries as it comes. Say whether every query could be answered."""
-    all_answered = True
-    for batch in batches:
-        labels, queries, unknown = [], [], 0
+    def queries(
+        self, batch: Iterable[Sequence[str]], ask: Callable[[Sequence[str]], Query]
+    ) -> list[Labelled]:
+        """The queries that can be asked, with their labels. The others are reported."""
+        queries, unknown = [], 0
         for words in filter(None, batch):
-            missing = [word for word in dict.fromkeys(words) if find(vectors, word) is None]
+            missing = [word for word in dict.fromkeys(words) if find(self.vectors, word) is None]
             for word in missing:
                 unknown += 1
-                log.error("%s", unknown_message(vectors, word, unknown <= _SUGGESTED_PER_BATCH))
-            try:
-                if not missing:
-                    queries.append(ask(words))
-                    labels.append(" ".join(words))
-            except DataError as error:
-                log.error("%s", error)
-                all_answered = False
-        all_answered &= not unknown
-        answers = zip(labels, answer(queries), strict=True)
-        rows = ((label, vectors.words[row], score) for label, a in answers for row, score in a)
-        print_rows(columns, rows, as_json=as_json)
-    return all_answered
+                log.error(
+                    "%s", unknown_message(self.vectors, word, unknown <= _SUGGESTED_PER_BATCH)
+                )
+            if not missing:
+                with reported():
+                    queries.append((" ".join(words), ask(words)))
+        return queries
+
+    def best(self, queries: list[Labelled], k: int, method: Method, threads: int) -> Iterator[Row]:
+        found = answers(
+            self.vectors, [query for _, query in queries], k, method, self._among, threads
+        )
+        for (label, _), answer in zip(queries, found, strict=True):
+            yield from ((label, self.vectors.words[row], score) for row, score in answer)

@@ -2,24 +2,42 @@
 
 import logging
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from wv_cli.base.errors import NAMED_SETTING
 from wv_cli.base.output import discard_writes_to
 from wv_cli.base.progress import Advance, log, use_display
 from wv_cli.base.words import printable
 
+flags: dict[str, str] = {}  # for the settings that the running command spells in its own way
+
+
+def _as_flag(setting: re.Match[str]) -> str:
+    return flags.get(setting[1]) or "--" + setting[1].replace("_", "-")
+
 
 class _StderrHandler(logging.Handler):
+    saw_error = False
+
     def emit(self, record: logging.LogRecord) -> None:
+        self.saw_error |= record.levelno >= logging.ERROR
         label = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
         # sys.stderr is looked up each time: a live progress bar replaces it.
         try:
-            print(label + printable(record.getMessage()), file=sys.stderr, flush=True)
+            print(
+                label + printable(NAMED_SETTING.sub(_as_flag, record.getMessage())),
+                file=sys.stderr,
+                flush=True,
+            )
         except OSError:  # a log that nobody can read is no reason to lose the work
             discard_writes_to(2)
+
+
+messages = _StderrHandler()
 
 
 @contextmanager
@@ -54,7 +72,7 @@ def _progress_bar(title: str, total: float | None, unit: str, done: float) -> It
 
 def start_reporting(*, quiet: bool = False) -> None:
     """Send the library's messages to stderr. `quiet` leaves only warnings and errors."""
-    log.handlers = [_StderrHandler()]
+    log.handlers = [messages]
     log.propagate = False
     log.setLevel(logging.WARNING if quiet else logging.INFO)
     use_display(_progress_bar if sys.stderr.isatty() and not quiet else None)

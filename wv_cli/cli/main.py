@@ -15,7 +15,8 @@ from wv_cli import __version__
 from wv_cli.base.errors import DataError, OptionError, Terminated, exit_status
 from wv_cli.base.output import discard_writes_to
 from wv_cli.base.progress import log
-from wv_cli.cli.console import start_reporting
+from wv_cli.cli.console import messages, start_reporting
+from wv_cli.cli.help import GroupedHelp
 
 # Each is the function of that name (plus `_command`) in the module of that name in `commands`.
 COMMANDS = (
@@ -50,7 +51,8 @@ def _report(error: BaseException) -> None:
 class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         try:
-            return super().invoke(ctx)
+            super().invoke(ctx)
+            raise typer.Exit(int(messages.saw_error))  # a command may report one and go on
         except (Exception, KeyboardInterrupt) as error:
             typers_own = type(error).__module__.startswith(("typer", "click"))
             if typers_own or os.environ.get("WV_DEBUG"):
@@ -95,7 +97,9 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     for name in names:
         module = import_module(f"wv_cli.cli.commands.{name}")
         settings = getattr(module, "CONTEXT_SETTINGS", None)
-        app.command(name, context_settings=settings)(getattr(module, f"{name}_command"))
+        app.command(name, cls=GroupedHelp, context_settings=settings)(
+            getattr(module, f"{name}_command")
+        )
     return app
 
 

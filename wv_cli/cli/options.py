@@ -1,10 +1,14 @@
 """Options that several commands share."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from wv_cli.cli.console import start_reporting
+from wv_cli.cli.help import OUTPUT
+from wv_cli.vectors.formats import FORMATS
+
+FILES, PICTURE = "Reading files", "Picture"  # groups in the help
 
 
 def _set_quiet(quiet: bool) -> bool:
@@ -13,10 +17,84 @@ def _set_quiet(quiet: bool) -> bool:
 
 
 Quiet = Annotated[
-    bool, Option("--quiet", "-q", callback=_set_quiet, help="Show only warnings and errors.")
+    bool,
+    Option(
+        "--quiet",
+        "-q",
+        callback=_set_quiet,
+        rich_help_panel=OUTPUT,
+        help="Show only warnings and errors.",
+    ),
 ]
-AsJson = Annotated[bool, Option("--json", help="Write JSON Lines, keyed by column name.")]
+AsJson = Annotated[
+    bool, Option("--json", rich_help_panel=OUTPUT, help="Write JSON Lines, keyed by column name.")
+]
 Seed = Annotated[int, Option(min=0, max=2**63 - 1, help="Seed of the random choices.")]
 VectorsPath = Annotated[
     str, Argument(metavar="VECTORS", help="A vector file in any known format, or - for stdin.")
+]
+
+if TYPE_CHECKING:
+    FormatName = str
+else:
+    FormatName = Literal[*FORMATS]
+
+Partial = Annotated[
+    bool,
+    Option(
+        "--partial",
+        rich_help_panel=FILES,
+        help="Use the whole rows of a vector file that was cut short.",
+    ),
+]
+ListEncoding = Annotated[
+    str,
+    Option(
+        "--encoding",
+        metavar="NAME",
+        rich_help_panel=FILES,
+        help="Encoding of word lists, test sets and typed queries.",
+    ),
+]
+AnswerCount = Annotated[int, Option("-k", min=1, metavar="K", help="Answers for each query.")]
+TopCandidates = Annotated[
+    int | None, Option("--top", min=1, metavar="N", help="Answer only from the first N words.")
+]
+AmongFile = Annotated[
+    str | None,
+    Option("--among", metavar="FILE", help="Answer only from these words, one on each line."),
+]
+
+
+ModelPaths = Annotated[
+    list[str], Argument(metavar="VECTORS...", help="Vector files, one for each period, in order.")
+]
+PlotPath = Annotated[
+    str | None,
+    Option(
+        "--plot",
+        metavar="FILE",
+        rich_help_panel=PICTURE,
+        help="Also draw a .png, .svg or .pdf picture.",
+    ),
+]
+Title = Annotated[
+    str | None, Option(metavar="TEXT", rich_help_panel=PICTURE, help="A title for the picture.")
+]
+Font = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        rich_help_panel=PICTURE,
+        help="An installed font or a font file, for scripts such as Chinese.",
+    ),
+]
+MinCount = Annotated[
+    int | None,
+    Option(
+        min=1,
+        max=2**63 - 1,
+        metavar="N",
+        help="Use only words seen N times or more in every model. Needs .safetensors files.",
+    ),
 ]

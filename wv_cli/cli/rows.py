@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from wv_cli.base.inputs import STANDARD_STREAM
 from wv_cli.base.output import open_output
-from wv_cli.base.sources import STANDARD_STREAM
 from wv_cli.base.words import printable, word_bytes
 
 Cell = str | int | float | None

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.sources import StrPath
+from wv_cli.base.inputs import StrPath
+from wv_cli.base.spool import Spool
 from wv_cli.kernels.cooccurrence import CELL
-from wv_cli.text.spool import Spool
 
 Cells = NDArray[np.void]  # of CELL
 CELLS_PER_BAND = 1 << 18

@@ -5,18 +5,18 @@ from functools import partial
 import numpy as np
 
 from wv_cli.base.progress import stage
+from wv_cli.corpus.encoded import Data
+from wv_cli.corpus.pair_rows import PairRows
 from wv_cli.counts.cells import Budget, CellMatrix
 from wv_cli.counts.counter import Batch, batch_of_cells, batch_of_windows, sum_batches
-from wv_cli.text.corpus import Corpus
-from wv_cli.text.pair_rows import PairRows
 
 _PAIRS_PER_BATCH = 1 << 32  # keeps the commonest word's row short enough for Ctrl-C
 
 
-def _windows(corpus: Corpus, window: int, distance: str, start: int, most: int) -> Batch:
+def _windows(corpus: Data, window: int, distance: str, start: int, most: int) -> Batch:
     stop = min(start + min(most, _PAIRS_PER_BATCH // window), len(corpus))
     low = max(start - window, 0)
-    ids = corpus.ids.read(low, stop + window)
+    ids = corpus.spool.read(low, stop + window)
     longest_sentence = np.diff(np.flatnonzero(ids < 0), prepend=0, append=len(ids)).max()
     reach = min(window, longest_sentence)
     weights = 1 / np.arange(1, reach + 1) if distance == "harmonic" else np.ones(reach)
@@ -24,22 +24,19 @@ def _windows(corpus: Corpus, window: int, distance: str, start: int, most: int) 
 
 
 def _listed(data: PairRows, start: int, most: int) -> Batch:
-    rows = data.rows.read(start, start + most // 2)  # a row is much larger than a word's id
+    rows = data.spool.read(start, start + most // 2)  # a row is much larger than a word's id
     return batch_of_cells(
         len(rows), rows["word"], rows["context"], rows["count"], len(data.vocabulary)
     )
 
 
 def count_cooccurrences(
-    data: Corpus | PairRows, *, window: int, distance: str, memory: int, threads: int
+    data: Data, *, window: int, distance: str, memory: int, threads: int
 ) -> CellMatrix:
     """A pair counts 1, or 1/distance if `distance` is "harmonic". Listed pairs bring counts."""
-    words = len(data.vocabulary)
+    read, unit = partial(_windows, data, window, distance), "words"
     if isinstance(data, PairRows):
-        read, spool, unit, contexts = partial(_listed, data), data.rows, "rows", len(data.contexts)
-    else:
-        read = partial(_windows, data, window, distance)
-        spool, unit, contexts = data.ids, "words", words
-    budget = Budget(memory, spool.folder)
-    with stage("Counting", len(spool), unit) as advance:
-        return sum_batches(read, len(spool), (words, contexts), budget, threads, advance)
+        read, unit = partial(_listed, data), "rows"
+    shape, budget = (len(data.vocabulary), len(data.contexts)), Budget(memory, data.spool.folder)
+    with stage("Counting", len(data), unit) as advance:
+        return sum_batches(read, len(data), shape, budget, threads, advance)

@@ -10,14 +10,12 @@ from numpy.typing import NDArray
 from wv_cli.base.errors import DataError
 from wv_cli.base.output import same_file
 from wv_cli.base.progress import stage
+from wv_cli.corpus.scan import scan
+from wv_cli.corpus.sources.source import Source
+from wv_cli.corpus.word_table import WordTable
 from wv_cli.counts.cells import Budget, CellMatrix
 from wv_cli.counts.counter import Batch, batch_of_cells, sum_batches
 from wv_cli.kernels.tokens import LINE_END
-from wv_cli.text.blocks import text_of_files
-from wv_cli.text.options import TextOptions
-from wv_cli.text.scan import Lexicon, Scanner, build_lexicon, warn_of_overlong
-from wv_cli.text.spool import Spool
-from wv_cli.text.word_table import WordTable
 
 _MOST_DOCUMENTS = 2**31 - 2
 _ALL_IN_MEMORY = 2**62
@@ -27,7 +25,7 @@ _ALL_IN_MEMORY = 2**62
 class Documents:
     """Names the documents, which are numbered in the order of reading."""
 
-    sources: Sequence[str]
+    paths: Sequence[str]
     firsts: NDArray[np.int64]  # each source's first document, and at the end their number
     are_lines: bool
 
@@ -36,38 +34,38 @@ class Documents:
 
     def names(self, documents: NDArray[np.integer]) -> list[str]:
         if not self.are_lines:
-            return [self.sources[document] for document in documents.tolist()]
+            return [self.paths[document] for document in documents.tolist()]
         files = np.searchsorted(self.firsts, documents, "right") - 1
         places = zip(files.tolist(), (documents - self.firsts[files] + 1).tolist(), strict=True)
-        return [f"{self.sources[file]}:{line}" for file, line in places]
+        return [f"{self.paths[file]}:{line}" for file, line in places]
 
     def number(self, file: int, line: int) -> int:
         """The document at a place from `locate`."""
         length = int(self.firsts[file + 1] - self.firsts[file])
         if line > length:
             raise DataError(
-                f"{self.sources[file]} has no line {line}: its last is {length}; check --like"
+                f"{self.paths[file]} has no line {line}: its last is {length}; check --like"
             )
         return int(self.firsts[file]) + line - 1
 
 
-def distinct_sources(sources: Sequence[str]) -> list[str]:
+def distinct_paths(paths: Sequence[str]) -> list[str]:
     """A file that is named twice, say once through its folder, is one document."""
     first_names: dict[str, str] = {}
-    for source in sources:
+    for source in paths:
         first_names.setdefault(os.path.realpath(source), source)
     return list(first_names.values())
 
 
-def locate(name: str, sources: Sequence[str], *, lines: bool) -> tuple[int, int]:
+def locate(name: str, paths: Sequence[str], *, lines: bool) -> tuple[int, int]:
     """The source and the line (1 for a whole file) that a document's name stands for."""
     path, _, digits = name.rpartition(":") if lines else (name, "", "1")
     if not (path and digits.isdecimal() and len(digits) < 19 and int(digits) > 0):
         raise DataError(
             f"--like {name} names no line; with --lines a document is FILE:NUMBER, "
-            f"such as {sources[0]}:1"
+            f"such as {paths[0]}:1"
         )
-    for file, source in enumerate(sources):
+    for file, source in enumerate(paths):
         if same_file(source, path):
             return file, int(digits)
     raise DataError(
@@ -76,31 +74,18 @@ def locate(name: str, sources: Sequence[str], *, lines: bool) -> tuple[int, int]
     )
 
 
-def _scan(
-    sources: Sequence[str], options: TextOptions, lines: bool
-) -> tuple[Spool, Lexicon, Documents]:
-    """In the spool, LINE_END follows each document."""
-    spool, scanner = Spool(options.temp_dir), Scanner()
-    sizes = np.zeros(len(sources) + 1, np.int64)
-    with stage("Reading") as advance:
-        for file, source in enumerate(sources, 1):
-            for ids in scanner.ids(text_of_files([source], options)):
-                advance(len(ids))
-                if lines:
-                    sizes[file] += np.count_nonzero(ids == LINE_END)
-                spool.append(ids if lines else ids[ids != LINE_END])
-            if not lines:
-                sizes[file] = 1
-                spool.append(np.array([LINE_END]))
-    warn_of_overlong(scanner.overlong)
-    return spool, build_lexicon(scanner.tokens, options), Documents(sources, sizes.cumsum(), lines)
-
-
 def count_terms(
-    sources: Sequence[str], options: TextOptions, *, lines: bool, threads: int
+    source: Source, *, lines: bool, threads: int
 ) -> tuple[WordTable, Documents, CellMatrix]:
     """The matrix has a row for each term of the table and a column for each document."""
-    spool, lexicon, documents = _scan(sources, options, lines)
+    spool, lexicon, extents = scan(source)
+    first_lines = np.zeros(len(source.paths) + 1, np.int64)
+    for extent in extents:
+        first_lines[extent.place.file + 1] += extent.lines
+    first_lines = first_lines.cumsum()
+    documents = Documents(
+        source.paths, first_lines if lines else np.arange(len(first_lines)), lines
+    )
     if not lexicon.words.counts.any():
         raise DataError("the documents are empty; check the paths and the text options")
     if len(documents) > _MOST_DOCUMENTS:
@@ -113,12 +98,14 @@ def count_terms(
     def read(start: int, most: int) -> Batch:
         nonlocal ended
         ids = spool.read(start, start + most)
-        columns = np.cumsum(ids == LINE_END, dtype=np.int32) + ended
+        columns = np.cumsum(ids == LINE_END, dtype=np.int64) + ended
         ended, terms = int(columns[-1]), term_of.take(ids)
         is_term = terms >= 0
+        if not lines:
+            columns = np.searchsorted(first_lines, columns, "right") - 1
         return batch_of_cells(len(ids), terms[is_term], columns[is_term], 1.0, shape[0])
 
-    budget = Budget(_ALL_IN_MEMORY, options.temp_dir)
+    budget = Budget(_ALL_IN_MEMORY, spool.folder)
     with stage("Counting", len(spool)) as advance:
         counts = sum_batches(read, len(spool), shape, budget, threads, advance)
     return lexicon.words, documents, counts

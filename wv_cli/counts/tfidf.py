@@ -13,16 +13,16 @@ from numpy.typing import NDArray
 from wv_cli.base.errors import DataError
 from wv_cli.base.progress import log
 from wv_cli.base.threads import usable_cores
+from wv_cli.corpus.sources.source import Source
 from wv_cli.counts.cells import Band, joined
 from wv_cli.counts.documents import count_terms
-from wv_cli.text.options import TextOptions
 
 _TIE_DIGITS = 12  # cosines that differ only by rounding are ties
 _NAMED_IN_MESSAGES = 3
 _LONGEST_QUOTE = 60
 
 
-class Query(NamedTuple):
+class TermWeights(NamedTuple):
     terms: NDArray[np.integer]
     weights: NDArray[np.float64]
     document: int | None = None  # that it came from, which is no answer
@@ -45,10 +45,10 @@ def _some(names: Sequence[str], count: int) -> str:
 class Index:
     """For each term, the documents that hold it, so that a query reads only its own terms."""
 
-    def __init__(self, sources: Sequence[str], options: TextOptions, *, lines: bool) -> None:
-        self._form = options.form
+    def __init__(self, source: Source, *, lines: bool) -> None:
+        self._form = source.options.form
         self._terms, self.documents, self._counts = count_terms(
-            sources, options, lines=lines, threads=usable_cores()
+            source, lines=lines, threads=usable_cores()
         )
         self._has_words = np.zeros(len(self.documents), np.bool_)
         for band in self._counts.bands():
@@ -95,8 +95,8 @@ class Index:
                     f"{names} hold {why} so their tf-idf vectors are zero and match nothing"
                 )
 
-    def query_of_text(self, text: str) -> Query:
-        counts = Counter(filter(None, map(self._form.apply, text.split())))
+    def query_of_text(self, text: str) -> TermWeights:
+        counts = Counter(self._form.words_in(text))
         words = list(counts)
         terms = self._terms.add(words)
         known = terms < len(self._idf)
@@ -111,14 +111,14 @@ class Index:
             raise DataError(f"the query {_quoted(text)} has a zero tf-idf vector: {why}")
         if unknown:
             log.warning(f"{missing}; searching by the other words of {_quoted(text)}")
-        return Query(terms[known], weights)
+        return TermWeights(terms[known], weights)
 
     def _advice(self) -> str:
         if self._form.lowercase and self._form.strip_punctuation:
             return "try other words"
         return "try other words, or --lowercase and --strip-punctuation"
 
-    def query_of_document(self, document: int) -> Query:
+    def query_of_document(self, document: int) -> TermWeights:
         if self._lengths[document] == 0:
             (name,) = self.documents.names(np.array([document]))
             why = self._why_zero(self._has_words[document])
@@ -129,9 +129,9 @@ class Index:
             terms.append(band.rows.start + np.searchsorted(band.lengths.cumsum(), places, "right"))
             counts.append(band.cells["value"][places])
         found = np.concatenate(terms)
-        return Query(found, _weights(np.concatenate(counts), self._idf[found]), document)
+        return TermWeights(found, _weights(np.concatenate(counts), self._idf[found]), document)
 
-    def rank(self, query: Query, k: int) -> list[tuple[str, float]]:
+    def rank(self, query: TermWeights, k: int) -> list[tuple[str, float]]:
         """The best `k` (name, cosine) that share a weighted term; ties in the order of reading."""
         products = np.zeros(len(self.documents))
         for term, weight in zip(query.terms.tolist(), query.weights.tolist(), strict=True):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper, kernel
-from wv_cli.kernels.objectives import Step, aim_tile, pace, prefetch_inputs
+from wv_cli.kernels.objectives import Plan, prefetch_inputs, rate_of, set_outputs
 from wv_cli.kernels.scalars import address_of
 from wv_cli.kernels.simd import VECTOR_BYTES, fma, load, splat, store
 from wv_cli.kernels.tile import Tile, learn_tile
@@ -14,10 +14,10 @@ from wv_cli.kernels.windows import Windows
 
 
 @helper
-def _list_context(windows: Windows, centre: int, step: Step, row_bytes: int, rows: Any) -> int:
+def _list_context(windows: Windows, centre: int, plan: Plan, row_bytes: int, rows: Any) -> int:
     count = 0
     for position in range(windows.starts[centre], windows.stops[centre]):
-        rows[np.uint64(count)] = step.inputs_at + windows.words[np.uint64(position)] * row_bytes
+        rows[np.uint64(count)] = plan.inputs_at + windows.words[np.uint64(position)] * row_bytes
         count += position != windows.offset + centre
     return count
 
@@ -50,7 +50,7 @@ def learn_cbow(
     divide: bool,
     means: NDArray[np.float32],
     rows: NDArray[np.int64],
-    step: Step,
+    plan: Plan,
     tile: Tile,
 ) -> tuple[float, int]:
     """Train on every window. Returns the summed loss of the measured centres, and their number.
@@ -62,22 +62,22 @@ def learn_cbow(
     """
     words, offset, starts, stops = windows
     centres, row_bytes = words[offset : offset + len(starts)], tile.row_bytes
-    turns = (len(centres) + step.group - 1) // step.group
+    turns = (len(centres) + plan.group - 1) // plan.group
     loss, measured = 0.0, 0
     for turn in range(turns):
-        outputs = aim_tile(tile, step, centres, turn, turns)
-        prefetch_inputs(step, words, offset + turn + 1 + window, turns, row_bytes)
+        outputs = set_outputs(tile, plan, centres, turn, turns)
+        prefetch_inputs(plan, words, offset + turn + 1 + window, turns, row_bytes)
         inputs = 0
         for member, centre in enumerate(range(turn, len(centres), turns)):
-            count = _list_context(windows, centre, step, row_bytes, rows[member])
+            count = _list_context(windows, centre, plan, row_bytes, rows[member])
             if count:
                 mean = address_of(means) + 2 * member * row_bytes
                 _average(rows[member], count, row_bytes, mean, mean + row_bytes)
-                tile.inputs[inputs], tile.kinds[inputs] = mean, 1 << member
+                tile.inputs[inputs], tile.masks[inputs] = mean, 1 << member
                 inputs += 1
         if inputs == 0:
             continue
-        rate, measure = pace(step, turn, len(centres))
+        rate, measure = rate_of(plan, turn, len(centres))
         loss += learn_tile(tile, inputs, outputs, rate, measure)
         measured += inputs * measure
         for member, centre in enumerate(range(turn, len(centres), turns)):

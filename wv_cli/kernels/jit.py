@@ -3,32 +3,40 @@
 import hashlib
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import config, njit
 from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fastmath: it would let LLVM delete the checks for NaN.
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
+_DIGEST = hashlib.sha256(_SOURCES + repr(config.BOUNDSCHECK).encode()).hexdigest()[:12]
 _cache_is_writable = True
 
 
-class _QuickCache(FunctionCache):  # type: ignore[misc]
+@cache
+def _quick_cache() -> Any:
     """Numba's own cache first imports its whole compiler and SciPy's BLAS, which is half of a
-    small run's time. Finished code needs only the runtime."""
+    small run's time. Finished code needs only the runtime. All of this is private to Numba, so
+    if any of it fails, the public way serves.
+    """
+    from numba.core.caching import FunctionCache
+    from numba.core.runtime import rtsys
 
-    def load_overload(self, signature: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, target_context)
+    class QuickCache(FunctionCache):  # type: ignore[misc]
+        def load_overload(self, signature: Any, context: Any) -> Any:
+            with suppress(Exception):
+                rtsys.initialize(context)
+                return self._load_overload(signature, context)
+            return super().load_overload(signature, context)
+
+    return QuickCache
 
 
 def kernel(function: Function) -> Function:
@@ -37,11 +45,13 @@ def kernel(function: Function) -> Function:
     # Numba watches only the function's own file. With a digest of all kernels in the name of
     # the cache entry, a change to a helper elsewhere can never leave old code running.
     function.__qualname__ += f"_{_DIGEST}"
-    compiled = njit(**_OPTIONS)(function)
     try:
-        compiled._cache = _QuickCache(function)
+        compiled = njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # raised when no cache folder is writable
         _cache_is_writable = False
+        return cast(Function, njit(**_OPTIONS)(function))
+    with suppress(Exception):
+        compiled._cache = _quick_cache()(function)
     return cast(Function, compiled)
 
 

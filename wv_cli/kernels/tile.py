@@ -1,10 +1,10 @@
 """One step of logistic regression between a few input rows and a few output rows.
 
 Negative sampling and hierarchical softmax, for skip-gram, CBOW and pairs, are all this step.
-Input x meets output c `meetings` times, of which `positives` carry the label 1:
+Input x is paired with output c `weight` times, of which `positives` carry the label 1:
 
-    loss = -positives ln σ(x·c) - (meetings - positives) ln σ(-x·c)
-    step = rate (positives - meetings σ(x·c));   x += step c;   c += step x
+    loss = -positives ln σ(x·c) - (weight - positives) ln σ(-x·c)
+    gradient = rate (positives - weight σ(x·c));   x += gradient c;   c += gradient x
 
 All scores come from the old values, so a tile is three small matrix products, held in
 registers. Threads update shared rows without locks (Hogwild); a lost update is only noise.
@@ -44,13 +44,13 @@ class Tile(NamedTuple):
     """A thread's scratch space. Rows are named by address."""
 
     inputs: NDArray[np.int64]
-    kinds: NDArray[np.int64]  # for each input, its row of `meetings` and `positives`
+    masks: NDArray[np.int64]  # for each input, its row of `weights` and `positives`
     outputs: NDArray[np.int64]
-    meetings: NDArray[np.float32]  # (kinds, outputs)
+    weights: NDArray[np.float32]  # (masks, outputs)
     positives: NDArray[np.float32]
     upcoming: NDArray[np.int64]  # the next tile's outputs, to prefetch
     scores: NDArray[np.float32]  # (panels, inputs, PANEL)
-    steps: NDArray[np.float32]
+    gradients: NDArray[np.float32]
     old_inputs: NDArray[np.float32]  # as the first panel found them, for the later panels
     spare_row: NDArray[np.float32]  # zeros, to fill the last panel
     row_bytes: int
@@ -64,18 +64,18 @@ def aligned_zeros(*shape: int) -> NDArray[np.float32]:
     return buffer[skip : skip + size].reshape(shape)
 
 
-def new_tile(kinds: int, outputs: int, row_bytes: int) -> Tile:
+def new_tile(masks: int, outputs: int, row_bytes: int) -> Tile:
     panels = -(-outputs // PANEL)
     spare_row = aligned_zeros(row_bytes // 4)
     return Tile(
         inputs=np.zeros(MOST_INPUTS + 1, np.int64),
-        kinds=np.zeros(MOST_INPUTS + 1, np.int64),
+        masks=np.zeros(MOST_INPUTS + 1, np.int64),
         outputs=np.full(panels * PANEL, spare_row.ctypes.data, np.int64),
-        meetings=aligned_zeros(kinds, panels * PANEL),
-        positives=aligned_zeros(kinds, panels * PANEL),
+        weights=aligned_zeros(masks, panels * PANEL),
+        positives=aligned_zeros(masks, panels * PANEL),
         upcoming=np.zeros(panels * PANEL, np.int64),
         scores=aligned_zeros(panels, MOST_INPUTS, PANEL),
-        steps=aligned_zeros(panels, MOST_INPUTS, PANEL),
+        gradients=aligned_zeros(panels, MOST_INPUTS, PANEL),
         old_inputs=aligned_zeros(MOST_INPUTS * row_bytes // 4),
         spare_row=spare_row,
         row_bytes=row_bytes,
@@ -97,17 +97,17 @@ def _score(tile: Tile, inputs: int, panel: int) -> None:
 
 
 @helper
-def _find_steps(tile: Tile, inputs: int, panel: int, rate: float) -> None:
-    meetings, positives = address_of(tile.meetings), address_of(tile.positives)
+def _find_gradients(tile: Tile, inputs: int, panel: int, rate: float) -> None:
+    weights, positives = address_of(tile.weights), address_of(tile.positives)
     for index in range(0, inputs, 2):
-        x = tile.kinds[index] * tile.meetings.strides[0] + panel * _PANEL_BYTES
-        y = tile.kinds[index + 1] * tile.meetings.strides[0] + panel * _PANEL_BYTES
+        x = tile.masks[index] * tile.weights.strides[0] + panel * _PANEL_BYTES
+        y = tile.masks[index + 1] * tile.weights.strides[0] + panel * _PANEL_BYTES
         place = (panel * MOST_INPUTS + index) * _PANEL_BYTES
         chance = sigmoid(load(address_of(tile.scores) + place))
         error = load_halves(positives + x, positives + y) - chance * load_halves(
-            meetings + x, meetings + y
+            weights + x, weights + y
         )
-        store(address_of(tile.steps) + place, splat(rate) * error)
+        store(address_of(tile.gradients) + place, splat(rate) * error)
 
 
 @helper
@@ -118,7 +118,7 @@ def _update(tile: Tile, inputs: int, panel: int, keep: bool, recall: bool) -> No
     constants, so that both branches compile out of the loop.
     """
     outputs = panel_addresses(address_of(tile.outputs) + 8 * PANEL * panel)
-    steps = address_of(tile.steps) + panel * MOST_INPUTS * _PANEL_BYTES
+    gradients = address_of(tile.gradients) + panel * MOST_INPUTS * _PANEL_BYTES
     for offset in range(0, tile.row_bytes, VECTOR_BYTES):
         if offset % CACHE_LINE == 0:
             for row in range(PANEL):
@@ -127,13 +127,13 @@ def _update(tile: Tile, inputs: int, panel: int, keep: bool, recall: bool) -> No
         old = address_of(tile.old_inputs) + offset * MOST_INPUTS
         for index in range(inputs):
             address = tile.inputs[index] + offset
-            x, step = load(address), splat_panel(steps + index * _PANEL_BYTES)
-            store(address, fma_all(step, c, x))
+            x, gradient = load(address), splat_panel(gradients + index * _PANEL_BYTES)
+            store(address, fma_all(gradient, c, x))
             if keep:
                 store(old + index * VECTOR_BYTES, x)
             if recall:
                 x = load(old + index * VECTOR_BYTES)
-            changes = fma_each(x, step, changes)
+            changes = fma_each(x, gradient, changes)
         add_to_rows(outputs, offset, changes)
 
 
@@ -141,13 +141,13 @@ def _update(tile: Tile, inputs: int, panel: int, keep: bool, recall: bool) -> No
 def _loss(tile: Tile, inputs: int, outputs: int) -> float:
     loss = 0.0
     for index in range(inputs):
-        kind = tile.kinds[index]
+        mask = tile.masks[index]
         for output in range(outputs):
-            if tile.meetings[kind, output]:
+            if tile.weights[mask, output]:
                 score = np.float64(tile.scores[output // PANEL, index, output % PANEL])
                 softplus = max(score, 0.0) + math.log1p(math.exp(-abs(score)))
-                loss += tile.meetings[kind, output] * softplus
-                loss -= tile.positives[kind, output] * score
+                loss += tile.weights[mask, output] * softplus
+                loss -= tile.positives[mask, output] * score
     return loss
 
 
@@ -155,13 +155,13 @@ def _loss(tile: Tile, inputs: int, outputs: int) -> float:
 def learn_tile(tile: Tile, inputs: int, outputs: int, rate: Any, measure: bool) -> float:
     """Take one step on the tile's first rows. Returns the loss before it, if `measure`, else 0.
 
-    From `outputs` to the end of its panel, rows must be the spare one, and meet nothing.
+    From `outputs` to the end of its panel, rows must be the spare one, with weight 0.
     """
     panels = (outputs + PANEL - 1) // PANEL
     tile.inputs[np.uint64(inputs)] = tile.inputs[0]  # inputs are scored in twos
     for panel in range(panels):
         _score(tile, inputs, panel)
-        _find_steps(tile, inputs, panel, rate)
+        _find_gradients(tile, inputs, panel, rate)
     if panels > 1:
         _update(tile, inputs, 0, True, False)
         for panel in range(1, panels):

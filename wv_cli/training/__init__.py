@@ -1,1 +1,1 @@
-"""Training: settings, scheduling over threads and ranks, and one file per model."""
+"""One run from start to end: its settings, epochs, checkpoints and warm start."""

@@ -4,21 +4,24 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from wv_cli.base.declarations import declared
 from wv_cli.base.errors import DataError, Terminated
 from wv_cli.base.output import discard_partial_files
 from wv_cli.base.progress import log
-from wv_cli.training.learner import Tally
-from wv_cli.training.schedule import Pause
-from wv_cli.training.settings import Settings, flag
-from wv_cli.training.tables import Tables
-from wv_cli.training.team import Team
-from wv_cli.vectors.files import load, save
-from wv_cli.vectors.vectors import Vectors, Weights, from_weights, weights_of
+from wv_cli.base.ranks import Ranks
+from wv_cli.models.learner import Tally
+from wv_cli.models.settings import Settings
+from wv_cli.models.tables import Tables
+from wv_cli.training.parallel.schedule import Pause
+from wv_cli.training.resolve import recorded
+from wv_cli.vectors.embedding import Embedding, Weights, from_weights, weights_of
+from wv_cli.vectors.vectors import load
+from wv_cli.vectors.writing import save
 
 _SECONDS_OF_PATIENCE = 0.6
 
@@ -30,40 +33,40 @@ class Position:
     epoch: int = 0
     step: int = 0
     tally: Tally = field(default_factory=Tally)  # of this epoch so far
+    steps: int | None = None  # in an epoch, so that a later release cuts it at the same places
 
 
-def stored_tables(weights: Weights) -> Tables:
-    return {"w": weights.w, "c": weights.c, **weights.extra}
-
-
-def _unfinished(path: Any) -> tuple[Vectors, Weights] | None:
+def _unfinished(path: Any) -> tuple[Embedding, Weights] | None:
     if not os.path.exists(path):
         return None
     try:
         vectors = load(path)
     except DataError as error:
-        raise DataError(f"--checkpoint: {error}; remove the file or name another") from error
+        raise DataError(f"`checkpoint`: {error}; remove the file or name another") from error
     weights = weights_of(vectors)
     if weights is None or "finished" not in weights.run:
-        raise DataError(f"{path} holds vectors, not a checkpoint; name another --checkpoint file")
+        raise DataError(f"{path} holds vectors, not a checkpoint; name another `checkpoint` file")
     return (vectors, weights) if not weights.run["finished"] else None
 
 
-def check_resumable(settings: Settings, recorded: Mapping[str, Any], unsettled: Set[str]) -> None:
-    """Refuse to resume with other settings. Those `unsettled` will follow from the corpus."""
+def check_resumable(settings: Settings) -> None:
+    """Refuse, before the corpus is read, to resume with other settings."""
     if settings.checkpoint is None or (found := _unfinished(settings.checkpoint)) is None:
         return
     if not settings.resume:
         log.warning(
             f"{settings.checkpoint} holds an unfinished run, which this one will replace; "
-            "to continue it instead, stop now and add --resume"
+            "to continue it instead, stop now and add `resume`"
         )
         return
-    before = found[0].settings
+    # A setting that is newer than the checkpoint had its default then.
+    defaults = {name: each.default for name, each in declared(Settings).items()}
+    before, now = defaults | found[0].settings, defaults | recorded(settings)
+    follow_the_corpus = {"epochs": settings.preset, "vectors": settings.pairs}
     changes = [
-        f"{flag(name)} was {before.get(name)} and is now {recorded.get(name)}"
-        for name in sorted((before.keys() | recorded.keys()) - unsettled)
-        if before.get(name) != recorded.get(name)
+        f"`{name}` was {before[name]} and is now {now.get(name)}"
+        for name in sorted(before)
+        if before[name] != now.get(name) and not follow_the_corpus.get(name)
     ]
     if changes:
         raise _refusal(settings, "; ".join(changes))
@@ -82,14 +85,13 @@ class Checkpoints:
     def __init__(
         self,
         settings: Settings,
-        recorded: Mapping[str, Any],
         weights: Weights,
         identify: Callable[[], dict[str, Any]],
-        team: Team,
+        ranks: Ranks,
     ) -> None:
         """`weights` view the live tables. `identify` names what a resumed run must match."""
-        self._settings, self._recorded, self._weights = settings, recorded, weights
-        self._team = team
+        self._settings, self._weights = settings, weights
+        self._ranks = ranks
         self._path = settings.checkpoint
         self._identity = identify() if self._path is not None else {}
         self._saved_at = time.monotonic()
@@ -100,12 +102,12 @@ class Checkpoints:
     def restore(self, tables: Tables) -> None:
         if self._path is None:
             return
-        if self._team.leads:
+        if self._ranks.leads:
             discard_partial_files(self._path)
         found = _unfinished(self._path) if self._settings.resume else None
         if found is not None:
             self._restore_from(found[1], tables)
-        if any(other != self.resumed_at for other in self._team.gather(self.resumed_at)):
+        if any(other != self.resumed_at for other in self._ranks.gather(self.resumed_at)):
             raise DataError(f"{self._path} differs between ranks; keep it on a shared file system")
 
     def _restore_from(self, saved: Weights, tables: Tables) -> None:
@@ -113,9 +115,9 @@ class Checkpoints:
             if saved.run["identity"].get(name) != value:
                 raise _refusal(self._settings, f"{name} is not the same")
         for name, table in tables.items():
-            table[:] = stored_tables(saved)[name]
+            table[:] = saved.tables[name]
         at = saved.run["position"]
-        self.resumed_at = Position(at["epoch"], at["step"], Tally(**at["tally"]))
+        self.resumed_at = Position(at["epoch"], at["step"], Tally(**at["tally"]), at.get("steps"))
         log.info(f"resuming {self._path} with {at['epoch']} epochs and {at['step']} steps done")
 
     def is_due(self) -> Pause:
@@ -132,12 +134,16 @@ class Checkpoints:
         """Write the checkpoint, then obey any signal that was waiting for it."""
         if self._path is None:
             return
-        if self._team.leads:
+        if self._ranks.leads:
             run = {"finished": finished, "position": asdict(at), "identity": self._identity}
-            save(from_weights(replace(self._weights, run=run), self._recorded), self._path, "model")
+            save(
+                from_weights(replace(self._weights, run=run), recorded(self._settings)),
+                self._path,
+                "model",
+            )
         self._saved_at = time.monotonic()
-        for received in filter(None, self._team.gather(self._signal)):
-            log.info(f"stopped; {self._path} holds the work so far, and --resume continues it")
+        for received in filter(None, self._ranks.gather(self._signal)):
+            log.info(f"stopped; {self._path} holds the work so far, and `resume` continues it")
             raise Terminated if received == signal.SIGTERM else KeyboardInterrupt
 
     def finish(self) -> None:

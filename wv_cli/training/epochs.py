@@ -1,22 +1,32 @@
 """The loop over epochs: progress, the check for divergence, and when to save."""
 
 import time
+import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
+from typing import Any
 
 import numpy as np
 
 from wv_cli.base.errors import DataError
 from wv_cli.base.progress import log, stage
+from wv_cli.base.random_streams import stream_key
+from wv_cli.base.ranks import Ranks
 from wv_cli.base.threads import in_threads
-from wv_cli.text.sampling import stream_key
+from wv_cli.base.words import word_bytes
+from wv_cli.corpus.encoded import Data
+from wv_cli.models.learner import Chunk, Learner, Tally
+from wv_cli.models.settings import Settings
+from wv_cli.models.tables import Tables, new_tables, row_blocks
 from wv_cli.training.checkpoint import Checkpoints, Position
-from wv_cli.training.learner import Chunk, Learner, Tally
-from wv_cli.training.schedule import Scheduler, chunk_count, part
-from wv_cli.training.settings import Settings
-from wv_cli.training.tables import Tables, row_blocks
+from wv_cli.training.parallel.hogwild import Hogwild
+from wv_cli.training.parallel.replicas import Replicas
+from wv_cli.training.parallel.schedule import Scheduler, chunk_count, part
+from wv_cli.training.uncounted_steps import released_steps
+from wv_cli.training.warm_start import EarlierModel
+from wv_cli.vectors.embedding import Weights
 
 _LARGEST_WEIGHT = 1e3  # trained vectors stay near 1; diverging ones grow exponentially
 _MEASURED_TO_JUDGE = 20
@@ -25,8 +35,8 @@ _MEASURED_TO_JUDGE = 20
 def _diverged(settings: Settings) -> DataError:
     suggestion = min(settings.alpha / 2, Settings.alpha)
     return DataError(
-        f"training diverged at --alpha {settings.alpha:g}, so no vectors were written; "
-        f"try a lower rate, such as --alpha {suggestion:g}"
+        f"training diverged at `alpha` {settings.alpha:g}, so no vectors were written; "
+        f"try a lower rate, such as `alpha` {suggestion:g}"
     )
 
 
@@ -36,9 +46,10 @@ def _check_loss(tally: Tally, learner: Learner, settings: Settings) -> None:
         raise _diverged(settings)
 
 
-def _check_weights(tables: Tables, settings: Settings) -> None:
-    for name in tables.keys() & {"w", "c", "nodes"}:
-        if not all(np.abs(block).max() < _LARGEST_WEIGHT for block in row_blocks(tables[name])):
+def _check_weights(tables: Tables, learner: Learner, settings: Settings) -> None:
+    for name, shape in learner.shapes.items():
+        blocks = row_blocks(tables[name]) if shape.holds_vectors else []
+        if not all(np.abs(block).max() < _LARGEST_WEIGHT for block in blocks):
             raise _diverged(settings)
 
 
@@ -57,45 +68,93 @@ def _loss_text(tally: Tally) -> str:
     return "none (no pairs)" if tally.mean_loss is None else f"{tally.mean_loss:.6f}"
 
 
-def run_epochs(
-    learner: Learner,
-    scheduler: Scheduler,
-    tables: Tables,
-    settings: Settings,
-    checkpoints: Checkpoints,
-    held_out: Learner | None,
-) -> None:
-    """Train from where `checkpoints` stands to the end."""
-    at = checkpoints.resumed_at
-    total = settings.epochs * scheduler.examples
-    done = at.epoch * scheduler.examples + at.tally.read
-    saw_pairs = done > 0
-    learner.learn(tables, Chunk(0, 0, 0, 0.0, 0.0))  # compiles here, where Ctrl-C is heard
-    with stage("Training", total, learner.unit, done) as advance, checkpoints.deferring_signals():
-        while at.epoch < settings.epochs:
-            began, read_before = time.perf_counter(), at.tally.read
-            while at.step < scheduler.steps:
-                for tally in scheduler.run(at.epoch, at.step, checkpoints.is_due):
-                    _check_loss(tally, learner, settings)
-                    at = replace(at, step=at.step + 1, tally=at.tally + tally)
-                    advance(tally.read, at.tally.mean_loss)
-                if at.step < scheduler.steps:
-                    _check_weights(tables, settings)
+def _checksum(data: Data) -> list[int]:
+    words = word_bytes("\n".join([*data.vocabulary.words, *data.contexts.words]))
+    return [len(data), data.spool.checksum(), zlib.crc32(words + data.vocabulary.counts.tobytes())]
+
+
+class Epochs:
+    """A learner's tables, its scheduler and its checkpoints."""
+
+    def __init__(
+        self,
+        learner: Learner,
+        data: Data,
+        settings: Settings,
+        ranks: Ranks,
+        earlier: EarlierModel | None,
+    ) -> None:
+        self._learner, self._settings = learner, settings
+        local_replicas = settings.threads if settings.deterministic else 1
+        replicas = local_replicas * ranks.size
+        self._tables = tables = new_tables(learner.shapes, copies=local_replicas + (replicas > 1))
+        learner.initialise(tables)
+        if earlier is not None:
+            earlier.copy_into(tables, learner.shapes, data)
+        c = tables["w"] if settings.tied else tables.get("c")
+        extra = {name: table for name, table in tables.items() if name not in ("w", "c")}
+        vocabulary = data.vocabulary
+        self.weights = Weights(
+            vocabulary.words, vocabulary.counts, tables["w"], c, data.context_words, extra
+        )
+
+        def identify() -> dict[str, Any]:  # checkpoints hold these names
+            return {
+                "the number of --mpi ranks or --deterministic --threads": replicas,
+                "the corpus or its vocabulary": ranks.gather(_checksum(data)),
+                "--epochs": settings.epochs,
+                "the --init model": earlier and earlier.checksum(),
+            }
+
+        self.checkpoints = Checkpoints(settings, self.weights, identify, ranks)
+        self.checkpoints.restore(tables)
+        steps = self.checkpoints.resumed_at.steps
+        if steps is None and self.checkpoints.resumed_at.step:
+            steps = released_steps(data, settings, sum(ranks.gather(learner.examples)), replicas)
+        self._scheduler: Scheduler = (
+            Replicas(learner, tables, settings, ranks, steps)
+            if replicas > 1
+            else Hogwild(learner, tables, settings, steps)
+        )
+
+    def run(self, held_out: Learner | None) -> None:
+        """Train from where the checkpoint stands to the end."""
+        learner, scheduler, tables = self._learner, self._scheduler, self._tables
+        settings, checkpoints = self._settings, self.checkpoints
+        at = replace(checkpoints.resumed_at, steps=scheduler.steps)
+        total = settings.epochs * scheduler.examples
+        done = at.epoch * scheduler.examples + at.tally.read
+        saw_pairs = done > 0
+        learner.learn(tables, Chunk(0, 0, 0, 0.0, 0.0))  # compiles here, where Ctrl-C is heard
+        with (
+            stage("Training", total, learner.unit, done) as advance,
+            checkpoints.deferring_signals(),
+            learner.training(),
+        ):
+            while at.epoch < settings.epochs:
+                began, read_before = time.perf_counter(), at.tally.read
+                while at.step < scheduler.steps:
+                    for tally in scheduler.run(at.epoch, at.step, checkpoints.is_due):
+                        _check_loss(tally, learner, settings)
+                        at = replace(at, step=at.step + 1, tally=at.tally + tally)
+                        advance(tally.read, at.tally.mean_loss)
+                    if at.step < scheduler.steps:
+                        _check_weights(tables, learner, settings)
+                        checkpoints.save(at)
+                speed = (at.tally.read - read_before) / (time.perf_counter() - began)
+                more = (
+                    _held_out_text(held_out, tables, settings, checkpoints.is_urgent)
+                    if held_out
+                    else ""
+                )
+                log.info(
+                    f"epoch {at.epoch + 1}/{settings.epochs}: loss {_loss_text(at.tally)}{more}, "
+                    f"{at.tally.read:,} {learner.unit}, {speed:,.0f} {learner.unit}/s"
+                )
+                saw_pairs |= at.tally.measured > 0
+                at = Position(at.epoch + 1, steps=at.steps)
+                if settings.checkpoint is not None or at.epoch == settings.epochs:
+                    _check_weights(tables, learner, settings)
                     checkpoints.save(at)
-            speed = (at.tally.read - read_before) / (time.perf_counter() - began)
-            more = (
-                _held_out_text(held_out, tables, settings, checkpoints.is_urgent)
-                if held_out
-                else ""
-            )
-            log.info(
-                f"epoch {at.epoch + 1}/{settings.epochs}: loss {_loss_text(at.tally)}{more}, "
-                f"{at.tally.read:,} {learner.unit}, {speed:,.0f} {learner.unit}/s"
-            )
-            saw_pairs |= at.tally.measured > 0
-            at = Position(at.epoch + 1)
-            if settings.checkpoint is not None or at.epoch == settings.epochs:
-                _check_weights(tables, settings)
-                checkpoints.save(at)
-    if not saw_pairs:
-        log.warning("subsampling left no pairs, so nothing was learned; try --sample 0")
+        if not saw_pairs:
+            log.warning("subsampling left no pairs, so nothing was learned; try `sample` 0")

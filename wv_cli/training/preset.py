@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from wv_cli.vectors.vectors import Matrix, Weights
+from wv_cli.vectors.embedding import Weights
+from wv_cli.vectors.rows import Matrix
 
 # Fewer frequent words make each epoch cheaper and let windows reach further, and a higher rate
 # brings rare words along. More negatives steady that rate; 13 exactly fill the kernel's panels.

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from wv_cli.vectors.matrices import is_sparse
-from wv_cli.vectors.vectors import Vectors, weights_of
+from wv_cli.vectors.embedding import Embedding, weights_of
+from wv_cli.vectors.rows import is_sparse
 
 
-def describe(vectors: Vectors, format: str) -> dict[str, Any]:
+def describe(vectors: Embedding, format: str) -> dict[str, Any]:
     facts: dict[str, Any] = {
         "format": format,
         "words": len(vectors),

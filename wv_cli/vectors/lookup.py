@@ -1,13 +1,12 @@
 """From a word as typed to its row."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 
 from wv_cli.base.errors import DataError
 from wv_cli.base.words import WordForm
+from wv_cli.vectors.embedding import Embedding, once_per_vectors
 from wv_cli.vectors.spelling import close_spellings
-from wv_cli.vectors.vectors import Vectors, once_per_vectors
 
 _SCANS_BEFORE_INDEXING = 8  # an index of a million words costs as much as twenty scans
 
@@ -16,7 +15,7 @@ class UnknownWord(DataError, KeyError):
     __str__ = DataError.__str__  # KeyError would put the message in quotes
 
 
-class _Index:
+class _Index:  # old pickles name this class, and the functions that are cached once per vectors
     def __init__(self, words: Sequence[str]) -> None:
         self._words, self._scans = words, 0
         self._rows: dict[str, int] | None = None
@@ -33,12 +32,12 @@ class _Index:
 
 
 @once_per_vectors
-def _index(vectors: Vectors) -> _Index:
+def _index(vectors: Embedding) -> _Index:
     return _Index(vectors.words)
 
 
 @once_per_vectors
-def _decomposed_words(vectors: Vectors) -> dict[str, int]:
+def _decomposed_words(vectors: Embedding) -> dict[str, int]:
     """Words that another tool stored in a form other than NFC, by their NFC form."""
     rows: dict[str, int] = {}
     for row, word in enumerate(vectors.words):
@@ -47,11 +46,11 @@ def _decomposed_words(vectors: Vectors) -> dict[str, int]:
     return rows
 
 
-def find_exact(vectors: Vectors, word: str) -> int | None:
+def find_exact(vectors: Embedding, word: str) -> int | None:
     return _index(vectors).get(word)
 
 
-def find(vectors: Vectors, word: str) -> int | None:
+def find(vectors: Embedding, word: str) -> int | None:
     """The word's row: as typed, else in NFC, else in the form that training gave its words."""
     row = find_exact(vectors, word)
     if row is None and not word.isascii():
@@ -65,7 +64,7 @@ def find(vectors: Vectors, word: str) -> int | None:
     return row
 
 
-def unknown_message(vectors: Vectors, word: str, suggest: bool = True) -> str:
+def unknown_message(vectors: Embedding, word: str, suggest: bool = True) -> str:
     """Say that the word is unknown, with close spellings if there are any."""
     shown = word if len(word) <= 80 else word[:80] + "..."
     if not suggest:
@@ -75,26 +74,8 @@ def unknown_message(vectors: Vectors, word: str, suggest: bool = True) -> str:
     return f"'{shown}' is not in the vocabulary; {advice}"
 
 
-def require_row(vectors: Vectors, word: str) -> int:
+def require_row(vectors: Embedding, word: str) -> int:
     row = find(vectors, word)
     if row is None:
         raise UnknownWord(unknown_message(vectors, word))
     return row
-
-
-def split_words(vectors: Vectors, line: str) -> list[str]:
-    """Split a typed line at whitespace, except inside words of the vocabulary that hold some."""
-    pieces = line.split()
-    if pieces == [line] or not line:
-        return pieces
-    for whole in (line, line.strip(" ")):
-        if whole and find(vectors, whole) is not None:
-            return [whole]
-    if line.isascii() and "\t" not in line:
-        return pieces
-    separator = " " if " " in line else "\t"
-    words: list[str] = []
-    for piece in filter(None, line.split(separator)):
-        whole_word = re.search(r"\s", piece) and find(vectors, piece) is not None
-        words += [piece] if whole_word else piece.split()
-    return words

@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.vectors.vectors import Vectors, once_per_vectors
+from wv_cli.vectors.embedding import Embedding, once_per_vectors
 
 _CANDIDATES = 200
 _LEAST_LIKENESS = 0.7
@@ -33,14 +33,14 @@ def _sketches(words: Sequence[str]) -> NDArray[np.uint64]:
 
 
 @once_per_vectors
-def _sketches_and_lengths(vectors: Vectors) -> tuple[NDArray[np.uint64], NDArray[np.int32]]:
+def _sketches_and_lengths(vectors: Embedding) -> tuple[NDArray[np.uint64], NDArray[np.int32]]:
     words = vectors.words
     starts = range(0, len(words), _WORDS_PER_BLOCK)
     sketches = [_sketches(words[start : start + _WORDS_PER_BLOCK]) for start in starts]
     return np.concatenate(sketches), np.fromiter(map(len, words), np.int32, len(words))
 
 
-def close_spellings(vectors: Vectors, word: str, count: int = 3) -> list[str]:
+def close_spellings(vectors: Embedding, word: str, count: int = 3) -> list[str]:
     """The most similar spellings, ignoring case; among equals, the most frequent."""
     if not len(vectors) or len(word) > _LONGEST_COMPARED:
         return []

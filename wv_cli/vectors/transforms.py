@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from wv_cli.base.choices import Role
 from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.memory import require_memory
 from wv_cli.base.progress import log
-from wv_cli.vectors.matrices import check_densifiable, dense, row_slices, unit_rows
-from wv_cli.vectors.search import RowNumbers
-from wv_cli.vectors.vectors import Matrix, Vectors, Weights, from_weights, weights_of
+from wv_cli.vectors.embedding import Embedding, Weights, from_weights, weights_of
+from wv_cli.vectors.matrices import unit_rows
+from wv_cli.vectors.rows import Matrix, check_densifiable, dense, row_slices
+from wv_cli.vectors.search.ranking import RowNumbers
 
 _SPACING = re.compile("[ \n\0]")
 
 
-def with_role(vectors: Vectors, role: Role, name: str) -> Vectors:
+def with_role(vectors: Embedding, role: str, name: str) -> Embedding:
     """The model's target vectors, its context vectors or their sum."""
     current = vectors.settings.get("vectors") or "w"
     if role == current:
@@ -37,7 +37,7 @@ def with_role(vectors: Vectors, role: Role, name: str) -> Vectors:
     return from_weights(weights, vectors.settings | {"vectors": role})
 
 
-def subset(vectors: Vectors, rows: RowNumbers, words: Sequence[str] | None = None) -> Vectors:
+def subset(vectors: Embedding, rows: RowNumbers, words: Sequence[str] | None = None) -> Embedding:
     """These rows, perhaps under new names. Context vectors stay; training state does not."""
     if not len(rows):
         raise DataError("no words are left to write; choose more")
@@ -55,7 +55,7 @@ def subset(vectors: Vectors, rows: RowNumbers, words: Sequence[str] | None = Non
     return from_weights(new, vectors.settings)
 
 
-def without_spaced_words(vectors: Vectors, *, rename: bool) -> Vectors:
+def without_spaced_words(vectors: Embedding, *, rename: bool) -> Embedding:
     """Drop the words that hold a space or line break, or put `_` in its place."""
     taken = set(vectors.words)
     kept: dict[str, int] = {}
@@ -69,11 +69,13 @@ def without_spaced_words(vectors: Vectors, *, rename: bool) -> Vectors:
     return subset(vectors, np.array(list(kept.values()), np.intp), list(kept))
 
 
-def _derived(vectors: Vectors, matrix: Matrix, **steps: Any) -> Vectors:
-    return Vectors(vectors.words, matrix, counts=vectors.counts, settings=vectors.settings | steps)
+def _derived(vectors: Embedding, matrix: Matrix, **steps: Any) -> Embedding:
+    return Embedding(
+        vectors.words, matrix, counts=vectors.counts, settings=vectors.settings | steps
+    )
 
 
-def normalized(vectors: Vectors) -> Vectors:
+def normalized(vectors: Embedding) -> Embedding:
     return _derived(vectors, unit_rows(vectors), normalize=True)
 
 
@@ -89,7 +91,7 @@ def _principal_directions(matrix: Any, mean: Any, count: int) -> Any:
     return np.linalg.eigh(scatter).eigenvectors[:, -count:].T
 
 
-def centered(vectors: Vectors, directions: int = 0) -> Vectors:
+def centered(vectors: Embedding, directions: int = 0) -> Embedding:
     """Subtract the mean row, then the top principal directions (Mu and Viswanath 2018)."""
     rows, size = vectors.matrix.shape
     if directions and directions >= min(rows - 1, size):

@@ -1,30 +1,30 @@
 """Users' word lists: one word a line, typed by hand or saved from a spreadsheet."""
 
-import csv
 import re
-from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wv_cli.base.delimited import Cells, Columns, Table, is_content
 from wv_cli.base.errors import DataError
+from wv_cli.base.inputs import StrPath, input_name, read_lines
 from wv_cli.base.progress import log
-from wv_cli.base.sources import StrPath, read_lines, source_name
+from wv_cli.base.words import some_of
+from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.lookup import find
-from wv_cli.vectors.vectors import Vectors
 
 _HEADINGS = {"word", "words", "term", "terms", "token", "tokens"}
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 
 
-def _delimiter(lines: Sequence[str]) -> str | None:
-    """The character that parts every line into cells. A lone "," or "1,000" is a word."""
-    for delimiter in "\t;,":
-        if all(delimiter in line for line in lines) and any(
-            line.strip(delimiter) and not _NUMBER.fullmatch(line) for line in lines
-        ):
-            return delimiter
-    return None
+def _word_column(cells: Cells) -> int | None:
+    return next((place for place, cell in enumerate(cells) if cell.lower() in _HEADINGS), None)
+
+
+_COLUMNS = Columns(
+    fit=lambda cells: len(cells) > 1,
+    are_headings=lambda cells, _: len(cells) > 1 and _word_column(cells) is not None,
+)
 
 
 def _unquoted(cell: str) -> str:
@@ -32,38 +32,38 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if quoted else cell
 
 
-def _entries(path: StrPath, encoding: str) -> list[list[str]]:
-    """The spellings to try for each entry: exactly as written, then tidied."""
-    name = source_name(path)
-    lines = [
-        line
-        for line in read_lines(path, encoding)
-        if line.strip(" ") and not line.startswith("# ") and not re.fullmatch("sep=.", line)
-    ]
-    delimiter = _delimiter([line for line in lines if line.strip()])
-    if delimiter is None:
-        counted = all(re.fullmatch(r"[^ ]+ \d+", line) for line in lines)  # from `wv vocab`
-        cells = [line.partition(" ")[0] for line in lines] if counted else lines
-        return [[cell, _unquoted(cell.strip()).strip()] for cell in cells]
-    try:
-        table = [next(csv.reader([line], delimiter=delimiter)) for line in lines]
-    except csv.Error as error:
-        raise DataError(f"{name} is not a word list ({error}); put one word on each line") from None
-    table = [row for row in ([cell.strip() for cell in row] for row in table) if any(row)]
-    if len(table) == 1:  # typed across one line
-        return [[cell, cell] for cell in table[0] if cell]
-    filled = [[cell for cell in row if cell] for row in table]
-    headed = [i for i, cell in enumerate(filled[0]) if cell.lower() in _HEADINGS] if filled else []
-    if headed and len(filled[0]) > 1:
-        column = table[0].index(filled[0][headed[0]])
-        return [[row[column]] * 2 for row in table[1:] if len(row) > column and row[column]]
-    for row in filled[1:]:
+def _column_of_words(table: Table) -> list[str]:
+    rows = [row.cells for row in table]
+    if (column := _word_column(table.headings)) is not None and rows:
+        return [row[column] for row in rows if len(row) > column and row[column]]
+    rows = [list(filter(None, row)) for row in rows or [table.headings]]
+    if len(rows) == 1:  # typed across one line
+        return rows[0]
+    for row in rows[1:]:
         if not all(map(_NUMBER.fullmatch, row[1:])):
             raise DataError(
-                f"{name} has several columns of text ('{row[0]}', '{row[1]}'); put one word on "
-                "each line, or head the right column 'word'"
+                f"{table.name} has several columns of text ('{row[0]}', '{row[1]}'); put one word "
+                "on each line, or head the right column 'word'"
             )
-    return [[row[0], row[0]] for row in filled]
+    return [row[0] for row in rows]
+
+
+def _entries(path: StrPath, encoding: str) -> list[list[str]]:
+    """The spellings to try for each entry: exactly as written, then tidied."""
+    lines = list(filter(is_content, read_lines(path, encoding)))
+    in_all = (each for each in "\t;," if all(each in line for line in lines if line.strip()))
+    table = Table(lines, input_name(path), _COLUMNS, next(in_all, None))
+    body = [line for line in lines[table.first_line - 1 if table.headings else 0 :] if line.strip()]
+    if (
+        table.delimiter in "\t;,"
+        and all(table.delimiter in line for line in body)
+        # A lone "," or "1,000" is a word.
+        and any(line.strip(table.delimiter) and not _NUMBER.fullmatch(line) for line in lines)
+    ):
+        return [[word, word] for word in _column_of_words(table)]
+    counted = all(re.fullmatch(r"[^ ]+ \d+", line) for line in lines)  # from `wv vocab`
+    cells = [line.partition(" ")[0] for line in lines] if counted else lines
+    return [[cell, _unquoted(cell.strip()).strip()] for cell in cells]
 
 
 def _read(path: StrPath, encoding: str) -> list[list[str]]:
@@ -71,11 +71,11 @@ def _read(path: StrPath, encoding: str) -> list[list[str]]:
     if len(entries) > 1 and entries[0][1].lower() in _HEADINGS:
         log.warning(
             "%s: took the first line, '%s', for a heading; repeat it if it is one of the words",
-            source_name(path),
+            input_name(path),
             entries.pop(0)[1],
         )
     if not any(tidy for _, tidy in entries):
-        raise DataError(f"{source_name(path)} holds no words; put one word on each line")
+        raise DataError(f"{input_name(path)} holds no words; put one word on each line")
     return entries
 
 
@@ -84,7 +84,7 @@ def read_word_list(path: StrPath, encoding: str = "utf-8") -> list[str]:
     return list(dict.fromkeys(tidy for _, tidy in _read(path, encoding) if tidy))
 
 
-def find_listed(vectors: Vectors, word: str) -> int | None:
+def find_listed(vectors: Embedding, word: str) -> int | None:
     """As `find`, but a listed "King" or "New York" may also be "king" or "new_york"."""
     joined = "_".join(word.split())
     for spelling in dict.fromkeys((word, joined, word.lower(), joined.lower())):
@@ -93,12 +93,7 @@ def find_listed(vectors: Vectors, word: str) -> int | None:
     return None
 
 
-def some_of(words: Sequence[str], shown: int = 5) -> str:
-    listed = ", ".join(f"'{word[:60]}'" for word in words[:shown])
-    return listed + (", ..." if len(words) > shown else "")
-
-
-def listed_rows(vectors: Vectors, path: StrPath, encoding: str = "utf-8") -> NDArray[np.intp]:
+def listed_rows(vectors: Embedding, path: StrPath, encoding: str = "utf-8") -> NDArray[np.intp]:
     """The distinct rows of a list's words, in its order. Unknown words get one warning."""
     rows, missing = [], []
     for written, tidy in _read(path, encoding):
@@ -109,7 +104,7 @@ def listed_rows(vectors: Vectors, path: StrPath, encoding: str = "utf-8") -> NDA
             rows.append(row)
         elif tidy:
             missing.append(tidy)
-    name = source_name(path)
+    name = input_name(path)
     if not rows:
         raise DataError(
             f"no word of {name} is in the vocabulary ({some_of(missing)}); "

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from wv_cli.base.errors import DataError, OptionError
+from wv_cli.base.inputs import STANDARD_STREAM
 from wv_cli.base.output import discard_writes_to, open_output
-from wv_cli.base.sources import STANDARD_STREAM
 from wv_cli.base.words import word_bytes
 
 

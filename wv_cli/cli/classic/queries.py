@@ -5,19 +5,20 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, takewhile
 
-from wv_cli.analysis.evaluation import Tally, Vocabulary, tally
-from wv_cli.analysis.evaluation_files import Section
+from wv_cli.analysis.evaluation.scores import FoldedWords, Hits, count_hits
+from wv_cli.analysis.evaluation.test_sets import Section
 from wv_cli.base.errors import OptionError
+from wv_cli.base.inputs import STANDARD_STREAM
 from wv_cli.base.progress import log
-from wv_cli.base.sources import STANDARD_STREAM
 from wv_cli.base.words import word_bytes, word_text
 from wv_cli.cli.asking import waiting_lines
 from wv_cli.cli.classic.flags import say
+from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.lookup import find
 from wv_cli.vectors.matrices import lengths
-from wv_cli.vectors.queries import Answer, Query, neighbours, sum_length
 from wv_cli.vectors.reading import read_vectors
-from wv_cli.vectors.vectors import Vectors
+from wv_cli.vectors.search.answers import Answer, answers
+from wv_cli.vectors.search.queries import Query, sum_length
 
 _ROWS_SHOWN = 40
 _MISSING_FILE = 255
@@ -52,7 +53,7 @@ def _prompted(prompt: str) -> Iterator[list[str]]:
         say(prompt)
 
 
-def _positions(vectors: Vectors, words: Sequence[str], unknown: int) -> list[int] | None:
+def _positions(vectors: Embedding, words: Sequence[str], unknown: int) -> list[int] | None:
     rows = []
     for word in words:
         row = find(vectors, word)
@@ -64,12 +65,12 @@ def _positions(vectors: Vectors, words: Sequence[str], unknown: int) -> list[int
     return rows
 
 
-def _show_nearest(vectors: Vectors, query: Query, heading: str, above: float) -> None:
-    if not lengths(vectors)[list(query.rows)].all() or not sum_length(vectors, query):
+def _show_nearest(vectors: Embedding, query: Query, heading: str, above: float) -> None:
+    if not lengths(vectors)[list(query.left_out)].all() or not sum_length(vectors, query):
         say("Zero vector: it has no neighbours!\n")
         return
     say(f"\n{'':46}Word{heading}\n{'-' * 72}\n")
-    answer = neighbours(vectors, [query], _ROWS_SHOWN)[0]
+    answer = next(answers(vectors, [query], _ROWS_SHOWN))
     rows = [(word_bytes(vectors.words[row]), cosine) for row, cosine in answer if cosine > above]
     say(b"".join(b"%50b\t\t%f\n" % row for row in rows))
 
@@ -119,10 +120,10 @@ def _best_if_positive(answer: Answer, keys: Sequence[str], given: Sequence[str])
     return keys[answer[0][0]] if answer and answer[0][1] > 0 else None
 
 
-def _print_accuracy(vocabulary: Vocabulary) -> None:
-    semantic = syntactic = Tally()
+def _print_accuracy(vocabulary: FoldedWords) -> None:
+    semantic = syntactic = Hits()
     for section in _sections():
-        part = tally(vocabulary, section, _best_if_positive)
+        part = count_hits(vocabulary, section, _best_if_positive)
         if section.name.startswith("gram"):
             syntactic += part
         else:
@@ -146,6 +147,6 @@ def compute_accuracy(arguments: list[str]) -> int:
             raise OptionError(f"the threshold '{threshold}' is not a count of words; 0 means all")
         top = int(threshold) or None
         vectors, _ = read_vectors(arguments[0], limit=top)
-        _print_accuracy(Vocabulary(vectors, top, _ascii_upper))
+        _print_accuracy(FoldedWords(vectors, top, _ascii_upper))
 
     return _run(arguments, "compute-accuracy FILE [THRESHOLD] < QUESTIONS", 2, work)

@@ -1,8 +1,8 @@
 """The C program `word2phrase`."""
 
 from wv_cli.base.errors import OptionError
+from wv_cli.base.inputs import expand_paths
 from wv_cli.base.output import check_output, open_output
-from wv_cli.base.sources import expand_sources
 from wv_cli.cli.classic.flags import Flag, parse_flags, remark, usage, wants_usage
 
 FLAGS = {
@@ -22,13 +22,13 @@ def word2phrase(arguments: list[str]) -> int:
     if flags["-output"] is None:
         raise OptionError("there is nowhere to write; name a file with -output FILE")
     remark(f"Starting training using file {flags['-train']}\n")
-    check_output(flags["-output"], expand_sources([flags["-train"]]))
+    check_output(flags["-output"], expand_paths([flags["-train"]]))
 
-    from wv_cli.text.original import ORIGINAL, OriginalText
-    from wv_cli.text.phrases import PhraseCorpus
-    from wv_cli.text.scan import SENTENCE_MARK
+    from wv_cli.corpus.original import OriginalText
+    from wv_cli.corpus.phrases import PhraseCorpus
+    from wv_cli.corpus.scan import SENTENCE_MARK
 
-    phrases = PhraseCorpus(OriginalText(flags["-train"]).text(), ORIGINAL)
+    phrases = PhraseCorpus(OriginalText(flags["-train"]))
     mark = phrases.words.add([SENTENCE_MARK])
     phrases.words.counts[mark] = 0
     words = int(phrases.words.counts.sum())

@@ -1,22 +1,23 @@
 """The C program `word2vec`."""
 
-import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from wv_cli.base.errors import DataError, OptionError
-from wv_cli.base.output import check_output
+from wv_cli.base.declarations import checked
+from wv_cli.base.inputs import expand_paths
+from wv_cli.base.output import check_output, open_output
 from wv_cli.base.progress import Advance, use_display
-from wv_cli.base.sources import expand_sources
+from wv_cli.cli import console
 from wv_cli.cli.classic.flags import Flag, parse_flags, remark, usage, wants_usage
 from wv_cli.cli.console import start_reporting
 from wv_cli.cli.rows import print_rows
+from wv_cli.models.settings import Settings
 
 if TYPE_CHECKING:
-    from wv_cli.vectors.vectors import Vectors
+    from wv_cli.vectors.embedding import Embedding
 
 FLAGS = {
     "-train": Flag(str, None, "the corpus"),
@@ -75,45 +76,47 @@ def _progress_line(
     yield advance
 
 
-def _write(trained: "Vectors", flags: Mapping[str, Any]) -> None:
+def _write(trained: "Embedding", flags: Mapping[str, Any]) -> None:
     import numpy as np
 
     from wv_cli.analysis.clusters import save_classes
-    from wv_cli.text.scan import SENTENCE_MARK
-    from wv_cli.vectors.files import save
-    from wv_cli.vectors.vectors import Vectors
+    from wv_cli.corpus.scan import SENTENCE_MARK
+    from wv_cli.vectors.embedding import Embedding
+    from wv_cli.vectors.formats.text import write_rows
+    from wv_cli.vectors.writing import save
 
     size = flags["-size"]
     untrained = np.random.default_rng(1).uniform(-0.5 / size, 0.5 / size, (1, size))
     matrix = np.concatenate((untrained, trained.matrix), dtype=np.float32)
-    vectors = Vectors([SENTENCE_MARK, *trained.words], matrix)
+    vectors = Embedding([SENTENCE_MARK, *trained.words], matrix)
     if flags["-classes"]:
         save_classes(vectors, flags["-classes"], flags["-output"])
+    elif flags["-binary"]:
+        save(vectors, flags["-output"], "binary")
     else:
-        written_as = "binary" if flags["-binary"] else "text"
-        save(vectors, flags["-output"], written_as, trailing_space=True)
+        with open_output(flags["-output"]) as file:
+            write_rows(vectors, file, row_end=b" \n")
 
 
 def _run(flags: Mapping[str, Any]) -> None:
-    from wv_cli.text.corpus import require_pairs
-    from wv_cli.text.original import OriginalText
-    from wv_cli.text.scan import SENTENCE_MARK
-    from wv_cli.training.job import Job
-    from wv_cli.training.team import Team
+    from wv_cli.base.ranks import Ranks
+    from wv_cli.corpus.encoded import require_pairs
+    from wv_cli.corpus.original import read_original
+    from wv_cli.corpus.scan import SENTENCE_MARK
+    from wv_cli.training.run import Run
 
-    job = Job.from_options(_options(flags), Team())
+    run = Run(checked(Settings, _options(flags)), Ranks())
     remark(f"Starting training using file {flags['-train']}\n")
-    inputs = expand_sources(filter(None, (flags["-train"], flags["-read-vocab"])))
+    inputs = expand_paths(filter(None, (flags["-train"], flags["-read-vocab"])))
     if flags["-save-vocab"] is not None:
         check_output(flags["-save-vocab"], [flags["-train"]])
         inputs.append(flags["-save-vocab"])
     if flags["-output"] is not None:
         check_output(flags["-output"], inputs)
     start_reporting(quiet=True)
-    text = OriginalText(flags["-train"])
-    corpus = text.corpus(flags["-min-count"], flags["-read-vocab"])
+    corpus, marks = read_original(flags["-train"], flags["-min-count"], flags["-read-vocab"])
     words = [SENTENCE_MARK, *corpus.vocabulary.words]
-    counts = [text.sentence_marks, *corpus.vocabulary.counts.tolist()]
+    counts = [marks, *corpus.vocabulary.counts.tolist()]
     if flags["-debug"] > 0:
         remark(f"Vocab size: {len(words)}\nWords in train file: {sum(counts)}\n")
     if flags["-save-vocab"] is not None:
@@ -123,18 +126,16 @@ def _run(flags: Mapping[str, Any]) -> None:
         return
     require_pairs(len(corpus), corpus.sentences)
     if flags["-debug"] > 1:
-        use_display(partial(_progress_line, job.settings.alpha, job.settings.threads))
-    _write(job.train_on(corpus, Team()), flags)
+        use_display(partial(_progress_line, run.settings.alpha, run.settings.threads))
+    _write(run.train(corpus), flags)
 
 
 def word2vec(arguments: list[str]) -> int:
     if wants_usage(arguments):
         remark(usage("word2vec", FLAGS))
         return 0
-    try:
-        _run(parse_flags(arguments, FLAGS))
-    except (DataError, OptionError) as error:  # name the flags as the user spells them
-        message = str(error).replace("--epochs", "--iter").replace("add --hs", "add --hs 1")
-        names = "|".join(FLAGS)
-        raise type(error)(re.sub(rf"(?<!\S)-({names})\b", r"\1", message)) from error
+    console.flags.update(
+        {name[1:].replace("-", "_"): name for name in FLAGS}, epochs="-iter", hs="-hs 1"
+    )
+    _run(parse_flags(arguments, FLAGS))
     return 0

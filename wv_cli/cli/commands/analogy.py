@@ -1,21 +1,22 @@
 """`wv analogy`."""
 
-from collections.abc import Iterable
 from typing import Annotated, Literal
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from wv_cli.base.errors import OptionError
-from wv_cli.base.sources import STANDARD_STREAM, check_encoding
-from wv_cli.cli.options import AsJson, Quiet, VectorsPath
-from wv_cli.cli.query_options import (
+from wv_cli.base.threads import search_threads
+from wv_cli.cli.options import (
     AmongFile,
     AnswerCount,
+    AsJson,
     ListEncoding,
     Partial,
+    Quiet,
     TopCandidates,
-    search_threads,
+    VectorsPath,
 )
+from wv_cli.cli.rows import print_rows
 
 
 def analogy_command(
@@ -43,33 +44,16 @@ def analogy_command(
       wv analogy vectors.bin man king woman --method mul -k 3
     """
     threads = search_threads()
-    from wv_cli.cli.asking import candidates, check_one_stdin, print_answers, typed_lines
-    from wv_cli.vectors.lookup import split_words
-    from wv_cli.vectors.queries import analogy_query, answers
-    from wv_cli.vectors.reading import read_vectors
+    from wv_cli.cli.asking import Asking, typed_lines
+    from wv_cli.vectors.encoder import analogy_query, split_words
 
     if words and len(words) == 1:
         words = words[0].split() or words
     if words and len(words) != 3:
         raise OptionError(f"give three words, not {len(words)}: A B C for A is to B as C is to ?")
-    check_encoding(encoding)
-    check_one_stdin(
-        vectors=path == STANDARD_STREAM, candidates=among == STANDARD_STREAM, questions=not words
-    )
-    vectors, _ = read_vectors(path, partial=partial, for_queries=True)
-    allowed = candidates(vectors, top, among, encoding)
-    batches: Iterable[list[list[str]]]
-    if words:
-        batches = [[words]]
-    else:
-        lines = typed_lines(encoding, "type three words on each line")
-        batches = ([split_words(vectors, line) for line in batch] for batch in lines)
-    if not print_answers(
-        vectors,
-        batches,
-        lambda question: analogy_query(vectors, question),
-        lambda questions: answers(vectors, questions, k, method, allowed, threads),
-        columns=("query", "answer", "score"),
-        as_json=as_json,
-    ):
-        raise Exit(1)
+    asking = Asking(path, typed=not words, top=top, among=among, encoding=encoding, partial=partial)
+    for lines in [[]] if words else typed_lines(encoding, "type three words on each line"):
+        batch = [words] if words else [split_words(asking.vectors, line) for line in lines]
+        questions = asking.queries(batch, lambda three: analogy_query(asking.vectors, three))
+        rows = asking.best(questions, k, method, threads)
+        print_rows(("query", "answer", "score"), rows, as_json=as_json)

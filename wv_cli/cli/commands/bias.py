@@ -4,8 +4,17 @@ from typer import Option
 
 from wv_cli.base.errors import OptionError
 from wv_cli.base.progress import log
-from wv_cli.cli.analysis_options import Font, ListEncoding, MinCount, ModelPaths, PlotPath, Title
-from wv_cli.cli.options import AsJson, Quiet, Seed
+from wv_cli.cli.options import (
+    AsJson,
+    Font,
+    ListEncoding,
+    MinCount,
+    ModelPaths,
+    PlotPath,
+    Quiet,
+    Seed,
+    Title,
+)
 from wv_cli.cli.rows import Row, print_rows
 
 
@@ -49,10 +58,11 @@ def bias_command(
       wv bias vectors.bin --group-a male.txt --group-b female.txt --words trades.txt
       wv bias early.bin late.bin --group-a male.txt --group-b female.txt --words care.txt --summary
     """
-    from wv_cli.analysis.bias import Resampling, relative_norm_distance, weat
-    from wv_cli.analysis.bias_lists import shared_lists
-    from wv_cli.analysis.pictures import plan_picture
-    from wv_cli.analysis.series import check_one_stdin, short_names
+    from wv_cli.analysis.bias.lists import shared_lists
+    from wv_cli.analysis.bias.scores import Resampling, relative_norm_distance, weat
+    from wv_cli.analysis.plots.pictures import plan_picture
+    from wv_cli.analysis.series import short_names
+    from wv_cli.base.inputs import check_one_stdin
 
     if not 0 < confidence < 1:
         raise OptionError(f"--confidence must lie between 0 and 1, such as 0.95, not {confidence}")
@@ -74,7 +84,7 @@ def bias_command(
         for a, b, x, *y in zip(*(word_list.rows for word_list in lists), strict=True)
     ]
     if picture is not None:
-        from wv_cli.analysis.bias_chart import draw_bias
+        from wv_cli.analysis.bias.chart import draw_bias
 
         with picture.figure() as figure:
             draw_bias(figure, results, short_names(paths), lists, confidence)

@@ -1,12 +1,11 @@
 from typing import Annotated, Literal
 
-from typer import Exit, Option
+from typer import Option
 
-from wv_cli.base.errors import DataError, OptionError
-from wv_cli.base.progress import log
-from wv_cli.cli.analysis_options import Font, MinCount, ModelPaths, PlotPath, Title
-from wv_cli.cli.options import AsJson, Quiet
-from wv_cli.cli.query_options import search_threads
+from wv_cli.base.errors import OptionError
+from wv_cli.base.progress import reported
+from wv_cli.base.threads import search_threads
+from wv_cli.cli.options import AsJson, Font, MinCount, ModelPaths, PlotPath, Quiet, Title
 from wv_cli.cli.rows import print_rows
 
 _RANKED_WORDS, _NEIGHBOURS = 20, 10
@@ -65,12 +64,13 @@ def drift_command(
       wv drift early.bin late.bin --word mouse --plot mouse.png
     """
     threads = search_threads()
-    from wv_cli.analysis.drift import rank_drift
-    from wv_cli.analysis.history import draw_path, word_in
-    from wv_cli.analysis.pictures import plan_picture
-    from wv_cli.analysis.series import check_one_stdin, short_names
-    from wv_cli.vectors.files import load
-    from wv_cli.vectors.queries import named
+    from wv_cli.analysis.drift.history import draw_path, word_in
+    from wv_cli.analysis.drift.ranking import rank_drift
+    from wv_cli.analysis.plots.pictures import plan_picture
+    from wv_cli.analysis.series import short_names
+    from wv_cli.base.inputs import check_one_stdin
+    from wv_cli.vectors.search.answers import named
+    from wv_cli.vectors.vectors import load
 
     if len(paths) < 2:
         raise OptionError("drift compares models; name two or more vector files")
@@ -87,28 +87,16 @@ def drift_command(
     models = [load(path) for path in paths]
 
     if word is None:
-        ranking = rank_drift(
-            models,
-            paths,
-            method=method,
-            top=top,
-            min_count=min_count,
-            neighbours=neighbours,
-            threads=threads,
-        )
+        ranking = rank_drift(models, paths, method, top, min_count, neighbours, threads)
         shown = ranking if every else ranking[: k or _RANKED_WORDS]
         print_rows(("word", "score"), shown, as_json=as_json)
         return
 
     periods = []
     for model, path in zip(models, paths, strict=True):
-        try:
+        with reported():  # a word can be new; the other periods are still answered
             periods.append(word_in(model, path, word, k or _NEIGHBOURS, top, min_count))
-        except DataError as error:  # a word can be new; the other periods are still answered
-            log.error("%s", error)
     if picture is not None and periods:
         draw_path(periods, short_names([period.path for period in periods]), picture)
     rows = [(each.path, *found) for each in periods for found in named(each.model, each.neighbours)]
     print_rows(("model", "neighbour", "cosine"), rows, as_json=as_json)
-    if len(periods) < len(models):
-        raise Exit(1)

@@ -3,13 +3,12 @@
 from dataclasses import astuple
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
-from wv_cli.base.errors import DataError, OptionError
-from wv_cli.base.progress import log
-from wv_cli.base.sources import STANDARD_STREAM, expand_sources, source_name
-from wv_cli.cli.options import AsJson, Quiet, VectorsPath
-from wv_cli.cli.query_options import Partial, search_threads
+from wv_cli.base.inputs import check_one_stdin, expand_paths, input_name
+from wv_cli.base.progress import log, reported
+from wv_cli.base.threads import search_threads
+from wv_cli.cli.options import AsJson, ListEncoding, Partial, Quiet, VectorsPath
 from wv_cli.cli.rows import Row, print_rows
 
 
@@ -23,7 +22,7 @@ def eval_command(
     case_sensitive: Annotated[
         bool, Option("--case-sensitive", help="Tell capitals from small letters.")
     ] = False,
-    encoding: Annotated[str, Option(metavar="NAME", help="Encoding of each FILE.")] = "utf-8",
+    encoding: ListEncoding = "utf-8",
     partial: Partial = False,
     as_json: AsJson = False,
     quiet: Quiet = False,
@@ -38,28 +37,21 @@ def eval_command(
       wv eval vectors.bin questions-words.txt wordsim353.tsv
     """
     threads = search_threads()
-    from wv_cli.analysis.evaluation import Vocabulary, evaluate, ignoring_case, keeping_case
-    from wv_cli.analysis.evaluation_files import read_test_set
+    from wv_cli.analysis.evaluation.scores import FoldedWords, evaluate, ignoring_case, keeping_case
+    from wv_cli.analysis.evaluation.test_sets import read_test_set
     from wv_cli.vectors.reading import read_vectors
 
-    if [path, *files].count(STANDARD_STREAM) > 1:
-        raise OptionError("only one input can come from standard input (-); name the others")
-    test_sets = [(file, read_test_set(file, encoding)) for file in expand_sources(files)]
+    check_one_stdin([path, *files])
+    test_sets = [(file, read_test_set(file, encoding)) for file in expand_paths(files)]
     vectors, _ = read_vectors(path, partial=partial, limit=min(top, 2**31))
-    vocabulary = Vocabulary(vectors, top, keeping_case if case_sensitive else ignoring_case)
+    vocabulary = FoldedWords(vectors, top, keeping_case if case_sensitive else ignoring_case)
     log.info(
         "using %s words (limit: --top %d); case %s",
         *(f"{len(vocabulary.keys):,}", top, "matters" if case_sensitive else "is ignored"),
     )
     rows: list[Row] = []
-    failed = False
     for file, test_set in test_sets:
-        try:
-            scores = evaluate(vocabulary, test_set, source_name(file), threads)
+        with reported():
+            scores = evaluate(vocabulary, test_set, input_name(file), threads)
             rows += [(file, *astuple(score)) for score in scores]
-        except DataError as error:
-            log.error("%s", error)
-            failed = True
     print_rows(("file", "section", "metric", "value", "covered", "total"), rows, as_json=as_json)
-    if failed:
-        raise Exit(1)

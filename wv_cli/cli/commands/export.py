@@ -1,15 +1,18 @@
 """`wv export`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
-from wv_cli.base.choices import Format, Role
 from wv_cli.base.errors import OptionError
+from wv_cli.base.inputs import (
+    check_encoding,
+    check_one_stdin,
+    expand_paths,
+    input_name,
+)
 from wv_cli.base.output import check_output
-from wv_cli.base.sources import STANDARD_STREAM, check_encoding, expand_sources, source_name
-from wv_cli.cli.options import Quiet, VectorsPath
-from wv_cli.cli.query_options import Partial
+from wv_cli.cli.options import FormatName, ListEncoding, Partial, Quiet, VectorsPath
 
 
 def export_command(
@@ -18,11 +21,11 @@ def export_command(
         str, Option("--output", "-o", metavar="OUT", help="Where to write; - for stdout.")
     ],
     format: Annotated[
-        Format | None,
+        FormatName | None,
         Option(help="By default the name decides: .bin, .safetensors, .npy, else text."),
     ] = None,
     role: Annotated[
-        Role | None,
+        Literal["w", "c", "w+c"] | None,
         Option("--vectors", help="A model file's target vectors, context vectors or their sum."),
     ] = None,
     align_to: Annotated[
@@ -48,7 +51,7 @@ def export_command(
         int | None,
         Option(min=1, metavar="K", help="Write 'word class' rows, by k-means, instead of vectors."),
     ] = None,
-    encoding: Annotated[str, Option(metavar="NAME", help="Encoding of --words.")] = "utf-8",
+    encoding: ListEncoding = "utf-8",
     partial: Partial = False,
     quiet: Quiet = False,
 ) -> None:
@@ -63,19 +66,19 @@ def export_command(
     import numpy as np
 
     from wv_cli.vectors import transforms
-    from wv_cli.vectors.files import check_vector_output, format_for, load, save
     from wv_cli.vectors.reading import read_vectors
+    from wv_cli.vectors.vectors import load
     from wv_cli.vectors.word_lists import listed_rows
+    from wv_cli.vectors.writing import check_vector_output, format_for, save
 
     if rename_spaced and drop_spaced:
         raise OptionError("choose one of --rename-spaced and --drop-spaced")
     if classes and (format or format_for(output) != "text"):
         raise OptionError("--classes writes 'word class' text; drop --format, and name a .txt file")
     others = [file for file in (words, align_to) if file is not None]
-    if [path, *others].count(STANDARD_STREAM) > 1:
-        raise OptionError("only one input can come from standard input (-); name the others")
+    check_one_stdin([path, *others])
     check_encoding(encoding)
-    expand_sources(others)
+    expand_paths(others)
     if classes:
         check_output(output, [path, *others])
     else:  # vectors may replace the file that they came from
@@ -84,7 +87,7 @@ def export_command(
     limit = min(top, 2**31) if top and not others else None
     vectors, _ = read_vectors(path, partial=partial, limit=limit)
     if role:
-        vectors = transforms.with_role(vectors, role, source_name(path))
+        vectors = transforms.with_role(vectors, role, input_name(path))
     if align_to is not None:
         from wv_cli.analysis.alignment import align
 

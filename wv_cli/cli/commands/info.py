@@ -3,10 +3,9 @@
 import json
 from typing import Any
 
+from wv_cli.base.inputs import STANDARD_STREAM
 from wv_cli.base.output import open_output
-from wv_cli.base.sources import STANDARD_STREAM
-from wv_cli.cli.options import AsJson, Quiet, VectorsPath
-from wv_cli.cli.query_options import Partial
+from wv_cli.cli.options import AsJson, Partial, Quiet, VectorsPath
 from wv_cli.cli.rows import print_rows
 
 

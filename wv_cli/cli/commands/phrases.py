@@ -1,16 +1,16 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from wv_cli.base.errors import OptionError
+from wv_cli.base.inputs import STANDARD_STREAM, expand_paths
 from wv_cli.base.output import check_output, open_output
-from wv_cli.base.sources import STANDARD_STREAM, expand_sources
 from wv_cli.cli.options import Quiet
-from wv_cli.cli.text_options import CorpusPaths, TextOutput, with_text_options
-from wv_cli.text.options import TextOptions
+from wv_cli.cli.setting_options import CorpusPaths, TextOutput, with_settings
+from wv_cli.training.resolve import resolve_settings
 
 
-@with_text_options
+@with_settings()
 def phrases_command(
     corpus: CorpusPaths,
     output: TextOutput = STANDARD_STREAM,
@@ -23,7 +23,7 @@ def phrases_command(
     ] = 1,
     quiet: Quiet = False,
     *,
-    text: TextOptions,
+    given: dict[str, Any],
 ) -> None:
     """Join collocations with _, as in new_york, and write the corpus again.
 
@@ -33,13 +33,14 @@ def phrases_command(
     """
     if not threshold >= 0:
         raise OptionError(f"--threshold must be 0 or more, not {threshold}")
-    sources = expand_sources(corpus)
-    check_output(output, sources)
+    settings = resolve_settings(given, {})
+    paths = expand_paths(corpus)
+    check_output(output, paths)
 
-    from wv_cli.text.blocks import text_of_files
-    from wv_cli.text.phrases import PhraseCorpus
+    from wv_cli.corpus.phrases import PhraseCorpus
+    from wv_cli.corpus.sources.source import source_of
 
-    phrases = PhraseCorpus(text_of_files(sources, text), text)
+    phrases = PhraseCorpus(source_of(paths, settings))
     for _ in range(passes):
         phrases.join_pairs(min_count, threshold)
     with open_output(output) as file:

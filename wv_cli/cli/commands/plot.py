@@ -1,13 +1,12 @@
 import sys
 from typing import Annotated, Literal
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from wv_cli.base.errors import OptionError
-from wv_cli.base.progress import log
-from wv_cli.base.sources import STANDARD_STREAM, read_lines, source_name
-from wv_cli.cli.analysis_options import Font, ListEncoding, Title
-from wv_cli.cli.options import Quiet, VectorsPath
+from wv_cli.base.inputs import STANDARD_STREAM, input_name, read_lines
+from wv_cli.base.progress import log, reported
+from wv_cli.cli.options import Font, ListEncoding, Quiet, Title, VectorsPath
 
 _DEFAULT_TOP = 50
 
@@ -67,12 +66,12 @@ def plot_command(
       wv plot vectors.bin --near king --near paris -o near.png
       wv plot vectors.bin --arrows man:woman,king:queen -o analogy.svg
     """
-    from wv_cli.analysis.groups import read_groups
-    from wv_cli.analysis.pictures import plan_picture
-    from wv_cli.analysis.selection import Selection
-    from wv_cli.analysis.series import check_one_stdin
-    from wv_cli.vectors.files import load
-    from wv_cli.vectors.lookup import split_words
+    from wv_cli.analysis.plots.groups import read_groups
+    from wv_cli.analysis.plots.pictures import plan_picture
+    from wv_cli.analysis.plots.selection import Selection
+    from wv_cli.base.inputs import check_one_stdin
+    from wv_cli.vectors.encoder import split_words
+    from wv_cli.vectors.vectors import load
     from wv_cli.vectors.word_lists import listed_rows
 
     pairs = _split_arrows(arrows or [])
@@ -97,12 +96,11 @@ def plot_command(
     if word_list is not None:
         selection.add_rows(listed_rows(vectors, word_list, encoding))
     for word in near:
-        selection.add_near(word, k)
+        with reported():
+            selection.add_near(word, k)
     for pair in pairs:
         selection.add_arrow(pair)
     selection.add_rows(range(min(top or 0, len(vectors))))
     if groups is not None:
-        selection.colour(group_of, source_name(groups), add=not named)
+        selection.colour(group_of, input_name(groups), add=not named)
     selection.draw(picture, normalize=normalize)
-    if selection.failed:
-        raise Exit(1)

@@ -1,21 +1,22 @@
 """`wv similar`."""
 
-from collections.abc import Iterable
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from wv_cli.base.errors import OptionError
-from wv_cli.base.sources import STANDARD_STREAM, check_encoding
-from wv_cli.cli.options import AsJson, Quiet, VectorsPath
-from wv_cli.cli.query_options import (
+from wv_cli.base.threads import search_threads
+from wv_cli.cli.options import (
     AmongFile,
     AnswerCount,
+    AsJson,
     ListEncoding,
     Partial,
+    Quiet,
     TopCandidates,
-    search_threads,
+    VectorsPath,
 )
+from wv_cli.cli.rows import print_rows
 
 
 def similar_command(
@@ -51,41 +52,33 @@ def similar_command(
       wv similar vectors.bin king --to queen
     """
     threads = search_threads()
-    from wv_cli.cli.asking import candidates, check_one_stdin, print_answers, typed_lines
-    from wv_cli.vectors.lookup import split_words
-    from wv_cli.vectors.queries import Answer, Query, answers, cosines_to, query_row, sum_query
-    from wv_cli.vectors.reading import read_vectors
+    from wv_cli.cli.asking import Asking, typed_lines
+    from wv_cli.vectors.encoder import split_words, sum_query, term_of
+    from wv_cli.vectors.lookup import require_row
+    from wv_cli.vectors.search.answers import cosines_to
 
     if to and (top or among):
         raise OptionError("--to names the only answers; leave out --top and --among")
     if words and not all(words):
         raise OptionError("a WORD is empty; give a word, or none at all to read them from stdin")
-    check_encoding(encoding)
-    check_one_stdin(
-        vectors=path == STANDARD_STREAM, candidates=among == STANDARD_STREAM, queries=not words
-    )
-    vectors, _ = read_vectors(path, partial=partial, for_queries=True)
-    allowed = candidates(vectors, top, among, encoding)
+    asking = Asking(path, typed=not words, top=top, among=among, encoding=encoding, partial=partial)
+    vectors = asking.vectors
     subtracted = [word for text in minus or () for word in split_words(vectors, text)]
     for word in subtracted:
-        query_row(vectors, word)  # fail once, not for each query
-    targets = [query_row(vectors, word) for word in to or ()]
+        term_of(vectors, word)  # fail once, not for each query
+    targets = [term_of(vectors, word) for word in to or ()]
+    names = [vectors.words[require_row(vectors, word)] for word in to or ()]
 
-    def answer(queries: list[Query]) -> Iterable[Answer]:
+    for lines in [words] if words else typed_lines(encoding, "type a word on each line"):
+        batch = [split_words(vectors, line) for line in lines]
+        if words and minus:
+            batch = [[word for query in batch for word in query]]
+        queries = asking.queries(batch, lambda query: sum_query(vectors, query, subtracted))
+        rows = asking.best(queries, k, "cos", threads)
         if targets:
-            return [cosines_to(vectors, query, targets) for query in queries]
-        return answers(vectors, queries, k, "cos", allowed, threads)
-
-    lines = [words] if words else typed_lines(encoding, "type a word on each line")
-    batches = ([split_words(vectors, line) for line in batch] for batch in lines)
-    if words and minus:
-        batches = ([[word for query in batch for word in query]] for batch in batches)
-    if not print_answers(
-        vectors,
-        batches,
-        lambda query: sum_query(vectors, query, subtracted),
-        answer,
-        columns=("query", "neighbour", "cosine"),
-        as_json=as_json,
-    ):
-        raise Exit(1)
+            rows = (
+                (label, *found)
+                for label, query in queries
+                for found in zip(names, cosines_to(vectors, query, targets), strict=True)
+            )
+        print_rows(("query", "neighbour", "cosine"), rows, as_json=as_json)

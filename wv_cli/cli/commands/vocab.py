@@ -1,21 +1,21 @@
+from typing import Any
+
+from wv_cli.base.inputs import STANDARD_STREAM, expand_paths
 from wv_cli.base.output import check_output
-from wv_cli.base.sources import STANDARD_STREAM, expand_sources
 from wv_cli.cli.options import AsJson, Quiet
 from wv_cli.cli.rows import print_rows
-from wv_cli.cli.text_options import CorpusPaths, MaxVocab, MinCount, TextOutput, with_text_options
-from wv_cli.text.options import TextOptions
+from wv_cli.cli.setting_options import CorpusPaths, TextOutput, with_settings
+from wv_cli.training.resolve import resolve_settings
 
 
-@with_text_options
+@with_settings("max_vocab", min_count=1)
 def vocab_command(
     corpus: CorpusPaths,
     output: TextOutput = STANDARD_STREAM,
-    min_count: MinCount = 1,
-    max_vocab: MaxVocab = None,
     as_json: AsJson = False,
     quiet: Quiet = False,
     *,
-    text: TextOptions,
+    given: dict[str, Any],
 ) -> None:
     """Count the words of a corpus, most frequent first.
 
@@ -23,15 +23,15 @@ def vocab_command(
     Example:
       wv vocab corpus.txt --min-count 5 -o vocab.txt
     """
-    sources = expand_sources(corpus)
-    check_output(output, sources)
+    settings = resolve_settings(given, {"min_count": 1})
+    paths = expand_paths(corpus)
+    check_output(output, paths)
 
-    from wv_cli.text.blocks import text_of_files
-    from wv_cli.text.scan import Scanner, build_lexicon
-    from wv_cli.text.vocabulary import choose_vocabulary
+    from wv_cli.corpus.scan import scan
+    from wv_cli.corpus.sources.source import source_of
+    from wv_cli.corpus.vocabulary import choose_vocabulary
 
-    scanner = Scanner()
-    scanner.scan(text_of_files(sources, text))
-    vocabulary = choose_vocabulary(build_lexicon(scanner.tokens, text).words, min_count, max_vocab)
+    words = scan(source_of(paths, settings), keep_ids=False).lexicon.words
+    vocabulary = choose_vocabulary(words, settings.min_count, settings.max_vocab)
     rows = zip(vocabulary.words, vocabulary.counts.tolist(), strict=True)
     print_rows(("word", "count"), rows, as_json=as_json, output=output, separator=" ")

@@ -1,0 +1,135 @@
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from vector_samples import binary, put, unit
+
+from wv_cli import Vectors
+from wv_cli.analysis.evaluation.test_sets import Ratings, Section, read_test_set
+from wv_cli.base.errors import DataError
+
+
+@pytest.fixture
+def read(tmp_path):
+    return lambda content: read_test_set(put(tmp_path / "set", content))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "# Word 1\tWord 2\tHuman (mean)\ncat\tdog\t7.5\ncat\tcar\t1\nsun\t7\t0.25\n",
+        "\ufeffcat dog 7.5\r\n\r\ncat  car 1\r\nsun 7 .25",
+        "Word 1,Word 2,Human (mean)\ncat,dog,7.5\ncat,car,1\nsun,7,0.25\n",
+        'cat,dog,"7,5"\n"cat", "car", 1\nsun,7,"0,25"\n',
+        "sep=;\nRatings;;\n;;\nw1;w2;score\ncat;dog;7,5\ncat;car;1\nsun;7;2,5E-01\n;;\n",
+        ",a,b,rating\n0,cat,dog,7.5\n1,cat,car,1\n2,sun,7,0.25\n",
+        ",cat,dog,7.5,\n,cat,car,1,\n,sun,7,0.25,\n",
+        "word1\tword2\tPOS\tSimLex999\tSD\ncat\tdog\tN\t7.5\t1\ncat\tcar\tN\t1\t2\nsun\t7\tN\t.25\t3\n",
+    ],
+)
+def test_ratings_as_people_save_them(read, content):
+    pairs = [("cat", "dog"), ("cat", "car"), ("sun", "7")]
+    assert read(content) == Ratings(pairs, [7.5, 1, 0.25])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ": royal words\nman king woman queen\n1 2 3 4\n",
+        "\ufeff# note\r\n:royal words\r\n\r\nman\tking woman  queen \r\n1 2 3 4",
+        "word1;word2;word3;word4\n: royal words;;;\nman;king;woman;queen\n1;2;3;4\n",
+    ],
+)
+def test_questions_as_people_save_them(read, caplog, content):
+    questions = [["man", "king", "woman", "queen"], ["1", "2", "3", "4"]]
+    assert read(content) == [Section("royal words", questions)] and not caplog.text
+
+
+def test_a_malformed_line_is_skipped_with_a_warning(read, caplog):
+    assert read("a\tb\t1\nc\td\tn/a\ne\tf\t2\n").scores == [1, 2]
+    assert read(": s\na b c d\na b c\ne f g h\n")[0].questions == [list("abcd"), list("efgh")]
+    assert "line 2: 'c d n/a'" in caplog.text and "line 3: 'a b c'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "holds no questions"),
+        ("just\nsome words\n", "not a test set"),
+        ("a,b,7,5\nc,d,1,25\n", "decimal commas"),
+        ("a,b,7\nc,d,1\ne,f,2\ng,h,1,25\n", "line 4.*decimal commas"),
+        ("2 3\na 0.1 0.2 0.3\nb 0.1 0.2 0.3\n", "columns of numbers|not a test set"),
+    ],
+)
+def test_an_ambiguous_or_foreign_file_is_refused(read, content, message):
+    with pytest.raises(DataError, match=message):
+        read(content)
+
+
+@pytest.fixture
+def test_sets(wv):
+    """Noisy parallelograms, in two cases, so that about half of the answers are right."""
+    rng = np.random.default_rng(3)
+    bases = rng.normal(size=(40, 10))
+    rows = np.hstack([bases, bases + rng.normal(size=10)]).reshape(80, 10)
+    rows = np.vstack([rows, rows[:30]]) + rng.normal(scale=0.4, size=(110, 10))
+    words = [f"{kind}{n}" for n in range(40) for kind in "aé"]
+    words += [word.upper() for word in words[:30]]
+    put("v.bin", binary(words, rows))
+    picks = rng.integers(0, 44, (300, 2)).tolist()
+    lines = [f"a{i} é{i} {'aA'[j % 2]}{j} é{j}\n" for i, j in picks if i != j]
+    put("questions", ": one\n" + "".join(lines[:100]) + ": gram\n" + "".join(lines[100:]))
+    similarity = unit(rows) @ unit(rows).T
+    ratings = (f"A{i}\té{j}\t{similarity[2 * i, 2 * j + 1]:.1f}\n" for i, j in picks)
+    put("ratings", "".join(ratings))
+
+
+@pytest.mark.parametrize(("top", "case"), [(300_000, False), (50, False), (300_000, True)])
+def test_scores_and_coverage_agree_with_gensim(wv, test_sets, top, case):
+    from gensim.models import KeyedVectors
+
+    done = wv("eval", "v.bin", "questions", "ratings", "--top", top, *["--case-sensitive"] * case)
+    assert f"--top {top}" in done.err and ("case matters" in done.err) == case
+    theirs = KeyedVectors.load_word2vec_format("v.bin", binary=True)
+    options = {"restrict_vocab": top, "case_insensitive": not case}
+    _, sections = theirs.evaluate_word_analogies("questions", **options)
+    *accuracies, correlation = done.rows
+    assert [row[1] for row in accuracies] == ["one", "gram", "all"]
+    for row, section in zip(accuracies, sections, strict=True):
+        right, covered = len(section["correct"]), len(section["correct"] + section["incorrect"])
+        assert 0 < right < covered and row[2:5] == [
+            "accuracy",
+            f"{right / covered:.6f}",
+            str(covered),
+        ]
+    _, (spearman, _), unknown = theirs.evaluate_word_pairs("ratings", **options)
+    assert correlation[:3] == ["ratings", "all", "spearman"]
+    assert float(correlation[3]) == pytest.approx(spearman, abs=1e-5)
+    assert correlation[4:] == [str(round(300 - 3 * unknown)), "300"]
+
+
+def test_sparse_vectors_score_as_their_dense_twin(wv, test_sets):
+    from wv_cli import load
+
+    dense = load("v.bin")
+    Vectors(dense.words, csr_array(dense.matrix)).save("v.safetensors")
+    expected = wv("eval", "v.bin", "questions", "ratings").out
+    assert wv("eval", "v.safetensors", "questions", "ratings").out == expected
+
+
+def test_a_file_without_coverage_is_an_error_and_the_rest_are_scored(wv, test_sets):
+    put("foreign", "x y 1\ny z 2\n")
+    done = wv("eval", "v.bin", "foreign", put("other", ": s\nw x y z\n"), "ratings", status=1)
+    assert "0 of 2 pairs" in done.err and "0 of 1 questions" in done.err
+    assert [row[0] for row in done.rows] == ["ratings"]
+
+
+def test_any_text_is_a_test_set_or_a_clean_error(read):
+    pieces = ["a", "b", "1", "2,5", ".5", *' \t,;":#|\n\n\n', "\u00a0", "word1", "score"]
+    rng = np.random.default_rng(0)
+    kinds = set()
+    for _ in range(1500):
+        try:
+            kinds.add(type(read("".join(rng.choice(pieces, rng.integers(1, 16))))))
+        except DataError:
+            kinds.add(DataError)
+    assert kinds == {list, Ratings, DataError}

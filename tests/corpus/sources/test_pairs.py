@@ -1,0 +1,56 @@
+import pytest
+from samples import pair_rows
+
+from wv_cli.base.errors import DataError
+
+
+def read(folder, text, min_count=1, **options):
+    (folder / "p").write_bytes(text.encode())
+    data = pair_rows(folder / "p", min_count, **options)
+    rows = data.spool.read(0, len(data.spool)).tolist()
+    return data, [(data.vocabulary.words[w], data.contexts.words[c], n) for w, c, n in rows]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "tea\tcup\t2\ntea\tpot\nmilk\tcup\t0.5\nmilk\tjug\t0\n",
+        "tea cup 2\n\n  tea   pot\nmilk\u00a0cup 5e-1",
+        "\ufeffword\tcontext\tcount\r\ntea \t cup\t2\t\r\ntea pot\r\n\t\t\r\nmilk\tcup\t.5\r\n",
+        'Item,Basket,Weight\n"tea","cup",2\ntea, pot,\n,,\nmilk,cup,0.5\n',
+        '"tea"\t"cup"\t"2"\n"tea"\t"pot"\n"milk"\t"cup"\t0.5\n',
+        "# An edge list\n# From\tTo\ntea\tcup\t2\ntea\tpot\nmilk\tcup\t0.5\n",
+        "user_id,item_id\ntea,cup,2\ntea,pot\nmilk,cup,0.5\n",
+        "tea;cup;2\ntea;pot;1\nmilk;cup;0.5\n",
+    ],
+)
+def test_rows_as_people_save_them(tmp_path, text):
+    data, rows = read(tmp_path, text)
+    assert rows == [("tea", "cup", 2), ("tea", "pot", 1), ("milk", "cup", 0.5)]
+    assert (data.vocabulary.words, data.context_words) == (["tea", "milk"], ["cup", "pot"])
+
+
+def test_tabs_allow_spaces_and_commas_in_words(tmp_path):
+    assert read(tmp_path, "New York\ta,b\t3\n")[1] == [("New York", "a,b", 3)]
+
+
+def test_contexts_that_are_words_share_their_rows(tmp_path):
+    data, _ = read(tmp_path, "A\tb\t3\nb\ta\t1\nc\tb\t2\n", lowercase=True)
+    assert data.context_words is None
+    assert dict(zip(data.contexts.words, data.contexts.counts, strict=True)) == {
+        "b": 5,
+        "a": 1,
+        "c": 0,
+    }
+
+
+def test_min_count_goes_by_summed_counts(tmp_path):
+    assert read(tmp_path, "a x 3\na x 2\nb x 4\n", min_count=5)[1] == [("a", "x", 3), ("a", "x", 2)]
+
+
+@pytest.mark.parametrize(
+    "row", ["a", "a b c d", "a b x", "a b -1", "a b nan", "a\t\t3", "a\tb\t1,5"]
+)
+def test_a_wrong_row_is_named_by_its_line(tmp_path, row):
+    with pytest.raises(DataError, match="line 300002"):
+        read(tmp_path, "a\tb\n" * 300_000 + f"\n{row}\n")

@@ -1,0 +1,155 @@
+"""Search against a plain float64 ranking, for dense and sparse vectors."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from vector_samples import random_vectors, ranked, unit
+
+from wv_cli import Vectors
+from wv_cli.base.errors import DataError
+from wv_cli.vectors.encoder import split_words
+from wv_cli.vectors.lookup import find
+from wv_cli.vectors.search import ranking as search
+from wv_cli.vectors.search.answers import answers
+from wv_cli.vectors.search.queries import Query
+from wv_cli.vectors.spelling import close_spellings
+
+
+def named(*words, **settings):
+    return Vectors(list(words), random_vectors(len(words), 3)[1], settings=settings)
+
+
+def reference_scores(units, query, method, sparse):
+    if method == "mul":
+        b, c, a = (units @ units[row] for row in query.plus + query.minus)
+        b, c, a = (b, c, a) if sparse else ((b + 1) / 2, (c + 1) / 2, (a + 1) / 2)
+        return b * c / (a + 0.001)
+    total = units[list(query.plus)].sum(axis=0) - units[list(query.minus)].sum(axis=0)
+    return units @ (unit(total) if method == "cos" else total)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("method", ["cos", "add", "mul"])
+@pytest.mark.parametrize(("count", "threads", "step"), [(1, 1, 1), (150, 3, 1), (40, 1, 3)])
+def test_answers_match_the_reference(monkeypatch, sparse, method, count, threads, step):
+    monkeypatch.setattr(search, "_LEAST_BLOCK", 1)
+    words, rows = random_vectors(2500, 24)
+    rows = np.maximum(rows, 0) if sparse else rows
+    rows[100] = 0
+    vectors = Vectors(words, csr_array(rows) if sparse else rows)
+    picks = np.random.default_rng(2).integers(0, 30, (count, 3)).tolist()
+    queries = [Query((b, c), (a,)) for a, b, c in picks]
+    among = None if step == 1 else np.arange(0, 2500, step)
+    barred = set() if step == 1 else set(range(2500)) - set(among.tolist())
+    units = unit(rows)
+    found = answers(vectors, queries, 7, method, among, threads)
+    for query, answer in zip(queries, found, strict=True):
+        scores = reference_scores(units, query, method, sparse)
+        best = ranked(scores, barred | query.left_out, 7)
+        got_rows, got_scores = map(list, zip(*answer, strict=True))
+        tolerance = 1e-4 if sparse else 1e-12
+        np.testing.assert_allclose(got_scores, scores[best], rtol=tolerance)
+        np.testing.assert_allclose(got_scores, scores[got_rows], rtol=tolerance)
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+@pytest.mark.parametrize("method", ["cos", "mul"])
+def test_a_term_may_be_any_vector_and_then_leaves_no_row_out(form, method):
+    words, rows = random_vectors(50, 9)
+    vectors = Vectors(words, form(np.abs(rows)))
+    by_rows, by_vectors = Query((1, 2), (3,)), Query((5 * np.abs(rows[1]), 2), (np.abs(rows[3]),))
+    without, with_them = map(dict, answers(vectors, [by_rows, by_vectors], 50, method))
+    assert with_them.keys() - without.keys() == {1, 3}
+    assert {row: with_them[row] for row in without} == pytest.approx(without, rel=1e-4)
+
+
+def test_the_published_analogy_scores():
+    vectors = Vectors(["a", "a2", "b", "x"], [[1, 0], [1, 1], [2, -1], [3, 1]])
+    assert vectors.analogy("a", "a2", "b") == [("x", pytest.approx(0.6529, abs=1e-4))]
+    assert vectors.analogy("a", "a2", "b", method="mul") == [("x", pytest.approx(0.8289, abs=1e-4))]
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_ties_come_in_file_order(form):
+    words, _ = random_vectors(10_000, 1)
+    vectors = Vectors(words, form(np.ones((10_000, 2))))
+    assert [word for word, _ in vectors.similar("w2", 4)] == ["w0", "w1", "w3", "w4"]
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_a_zero_vector_is_a_neighbour_but_no_query(form):
+    vectors = Vectors(["a", "zero", "b"], form(np.array([[1.0, 0], [0, 0], [-1, 0]])))
+    assert vectors.similar("a") == [("zero", 0), ("b", -1)]
+    with pytest.raises(DataError, match="'zero' has a zero vector"):
+        vectors.similar("zero")
+    with pytest.raises(DataError, match="sums to a zero vector"):
+        vectors.similar(["a", "b"])
+
+
+@pytest.mark.filterwarnings("error")
+def test_cosines_do_not_depend_on_scale():
+    words, rows = random_vectors(40, 8)
+    scales = 10.0 ** np.linspace(-36, 37, 40)[:, None]
+    plain, extreme = Vectors(words, rows).similar("w0"), Vectors(words, rows * scales).similar("w0")
+    assert extreme == [(word, pytest.approx(cosine, abs=1e-6)) for word, cosine in plain]
+
+
+def test_memory_does_not_follow_queries_times_words():
+    vectors = Vectors(*random_vectors(30_000, 4))
+    tracemalloc.start()
+    try:
+        queries = [Query((row,)) for row in range(3000)]
+        assert sum(map(len, answers(vectors, queries, 10, "cos"))) == 30_000
+        assert tracemalloc.get_traced_memory()[1] < 3000 * 30_000 * 4 / 8
+    finally:
+        tracemalloc.stop()
+
+
+def test_lookup_tries_exact_then_nfc_then_the_trained_form():
+    vectors = named("Dog", "dog", "café", "e\u0301te\u0301", lowercase=True, strip_punctuation=True)
+    typed = ["Dog", "DOG!", "cafe\u0301", "été", "cat", "!"]
+    for _ in range(3):  # by scanning at first, then by the index
+        assert [find(vectors, word) for word in typed] == [0, 1, 2, 3, None, None]
+    assert find(named("dog"), "Dog") is None
+    assert find(named("cat", "dog", lowercase=True, lemmatize="en"), "Dogs") == 1
+
+
+def test_a_line_splits_at_whitespace_except_inside_known_words():
+    vectors = named("a", "b", ". . .", "x\u00a0y", "p\tq", "\u00a0")
+    assert split_words(vectors, " a \t b\u00a0a ") == ["a", "b", "a"]
+    assert split_words(vectors, "a x\u00a0y p\tq") == ["a", "x\u00a0y", "p\tq"]
+    for word in vectors:
+        assert split_words(vectors, word) == [word]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("kign", "king"),
+        ("teh", "the"),
+        ("PARIS", "Paris"),
+        ("recieve", "receive"),
+        ("cafe", "café"),
+    ],
+)
+def test_close_spellings_are_found_among_many_words(typed, meant):
+    filler = map("".join, np.random.default_rng(0).choice(list("aegiknrstv"), (30_000, 8)))
+    vectors = named(*filler, "kin", "king", "the", "Paris", "receive", "café")
+    assert close_spellings(vectors, typed)[0] == meant
+    assert close_spellings(vectors, "zzzzqq") == []
+
+
+def test_the_python_face_of_vectors():
+    vectors = Vectors(["king", "queen"], [[3, 4], [4, 3]])
+    assert (len(vectors), list(vectors), "king" in vectors) == (2, ["king", "queen"], True)
+    vectors["king"][0] = 0
+    assert vectors["king"].tolist() == [3, 4]
+    assert vectors.similar("king") == [("queen", pytest.approx(0.96))]
+    with pytest.raises(KeyError, match=r"^'kin' is not in the vocabulary; did you mean 'king'"):
+        vectors["kin"]
+    with pytest.raises(ValueError, match="one row each"):
+        Vectors(["king"], [[3, 4], [4, 3]])
+    public = {name for name in dir(vectors) if not name.startswith("_")}
+    assert public == {"words", "matrix", "counts", "settings", "similar", "analogy", "save"}

@@ -1,0 +1,1 @@
+"""How words lean between two groups."""

@@ -1,0 +1,100 @@
+"""The words of the bias lists that every model of a series has, and their vectors."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from wv_cli.analysis.bias.scores import Floats
+from wv_cli.analysis.series import above_floor
+from wv_cli.base.errors import DataError
+from wv_cli.base.inputs import input_name
+from wv_cli.base.progress import log
+from wv_cli.base.words import some_of
+from wv_cli.vectors.matrices import lengths
+from wv_cli.vectors.rows import dense, inverse, is_sparse
+from wv_cli.vectors.vectors import load
+from wv_cli.vectors.word_lists import find_listed, read_word_list
+
+_MISSING_SHOWN = 50
+
+
+@dataclass(frozen=True)
+class BiasList:
+    path: str
+    words: list[str]
+    rows: list[Floats]  # for each model, the words' unit vectors
+
+
+@dataclass(frozen=True)
+class _Excerpt:
+    """The listed words of one model, so that a long series needs one model in memory at a time."""
+
+    path: str
+    places: dict[str, int]  # each usable word as listed, and its place in the next two
+    spellings: list[str]
+    units: Floats
+
+
+def _excerpt(path: str, words: Iterable[str], top: int | None, min_count: int | None) -> _Excerpt:
+    vectors = load(path)
+    usable = above_floor(vectors, path, top, min_count) & (lengths(vectors) > 0)
+    found = ((word, find_listed(vectors, word)) for word in words)
+    rows = {word: row for word, row in found if row is not None and usable[row]}
+    chosen = np.array(list(rows.values()), np.intp)
+    matrix = vectors.matrix[chosen]
+    if is_sparse(matrix):  # columns that are zero for all these words change no distance
+        matrix = matrix[:, np.unique(matrix.indices)]
+    units = dense(matrix).astype(np.float64)
+    units *= inverse(np.linalg.norm(units, axis=1))[:, None]
+    places = {word: place for place, word in enumerate(rows)}
+    return _Excerpt(path, places, [vectors.words[row] for row in chosen], units)
+
+
+def _shared(path: str, listed: list[str], excerpts: Sequence[_Excerpt], floor: bool) -> BiasList:
+    name, first = input_name(path), excerpts[0]
+    for excerpt in excerpts:
+        if missing := [word for word in listed if word not in excerpt.places]:
+            log.warning(
+                "%s: left out %d of %d words, missing from %s%s: %s",
+                *(name, len(missing), len(listed), input_name(excerpt.path)),
+                " or too rare there" if floor else "",
+                some_of(missing, _MISSING_SHOWN),
+            )
+    shared = {  # by the vocabulary's spelling, so that "He" and "he" count once
+        first.spellings[first.places[word]]: word
+        for word in listed
+        if all(word in excerpt.places for excerpt in excerpts)
+    }
+    if not shared:
+        raise DataError(
+            f"no word of {name} is in {'every' if excerpts[1:] else 'the'} model; "
+            "list words of the vocabulary, one on each line"
+        )
+    rows = [each.units[[each.places[word] for word in shared.values()]] for each in excerpts]
+    return BiasList(path, list(shared), rows)
+
+
+def shared_lists(
+    models: Sequence[str],
+    paths: Sequence[str],
+    *,
+    encoding: str,
+    top: int | None,
+    min_count: int | None,
+) -> list[BiasList]:
+    """Read the word lists and keep what all the models share; the rest is reported."""
+    listed = {path: read_word_list(path, encoding) for path in dict.fromkeys(paths)}
+    wanted = dict.fromkeys(word for words in listed.values() for word in words)
+    excerpts = [_excerpt(model, wanted, top, min_count) for model in models]
+    floor = top is not None or min_count is not None
+    lists = {path: _shared(path, words, excerpts, floor) for path, words in listed.items()}
+    for one, other in combinations(paths, 2):
+        others = set(lists[other].words)
+        if both := [word for word in lists[one].words if word in others]:
+            log.warning(
+                "%s and %s both list %s, which skews the scores",
+                *(input_name(one), input_name(other), some_of(both)),
+            )
+    return [lists[path] for path in paths]

@@ -1,0 +1,1 @@
+"""How words change between models."""

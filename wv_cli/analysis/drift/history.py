@@ -1,0 +1,64 @@
+"""One word across a series of models: its neighbours in each, and its path."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from wv_cli.analysis.alignment import rotations
+from wv_cli.analysis.plots.pictures import Picture
+from wv_cli.analysis.plots.projection import project
+from wv_cli.analysis.series import above_floor
+from wv_cli.base.errors import DataError
+from wv_cli.base.inputs import input_name
+from wv_cli.vectors.embedding import Embedding
+from wv_cli.vectors.encoder import term_of
+from wv_cli.vectors.lookup import require_row
+from wv_cli.vectors.matrices import unit_rows
+from wv_cli.vectors.search.answers import Answer, answers
+from wv_cli.vectors.search.queries import Query
+
+
+@dataclass(frozen=True)
+class Period:
+    path: str
+    model: Embedding
+    row: int
+    neighbours: Answer
+
+
+def word_in(
+    model: Embedding, path: str, word: str, k: int, top: int | None, min_count: int | None
+) -> Period:
+    """The word's `k` nearest among the words above the floor."""
+    among = np.flatnonzero(above_floor(model, path, top, min_count))
+    try:
+        row, term = require_row(model, word), term_of(model, word)
+    except DataError as error:
+        raise DataError(f"{input_name(path)}: {error}") from error
+    if not len(among):
+        raise DataError(f"no word of {input_name(path)} is that frequent; lower --min-count")
+    [nearest] = answers(model, [Query((term,))], k, among=among)
+    return Period(path, model, row, nearest)
+
+
+def draw_path(periods: Sequence[Period], names: Sequence[str], picture: Picture) -> None:
+    """The word's aligned vectors, joined by arrows, among its neighbours of every period."""
+    from wv_cli.analysis.plots.word_map import WordMap, draw_word_map
+
+    path, landmarks = [], {}
+    for period, name, turn in zip(
+        periods, names, rotations([period.model for period in periods]), strict=True
+    ):
+        rows = [period.row, *(row for row, _ in period.neighbours)]
+        own, *others = unit_rows(period.model, rows) @ turn
+        path.append((f"{period.model.words[period.row]} ({name})", name, own))
+        for row, vector in zip(rows[1:], others, strict=True):
+            word = period.model.words[row]
+            landmarks[word] = (word, name, vector)  # where it stood when last a neighbour
+    words, groups, vectors = zip(*path, *landmarks.values(), strict=True)
+    steps = range(len(path))
+    word_map = WordMap(words, groups, bold=steps, arrows=list(pairwise(steps)))
+    with picture.figure() as figure:
+        draw_word_map(figure, project(np.array(vectors)), word_map)

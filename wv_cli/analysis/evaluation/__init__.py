@@ -1,0 +1,1 @@
+"""Scores on analogy questions and similarity ratings."""

@@ -1,0 +1,68 @@
+"""How a setting is declared. Its flag, help, checks and storage all follow from the one place."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import field, fields
+from functools import cache
+from numbers import Integral, Real
+from typing import Any, NamedTuple, get_args
+
+from wv_cli.base.errors import OptionError
+from wv_cli.base.units import parse_bytes
+
+ABOVE_ZERO = 1e-30
+
+
+class Declaration(NamedTuple):
+    default: Any
+    group: str  # its heading in the help
+    help: str
+    range: tuple[float, float] | None = None
+    choices: Collection[str] = ()
+    shown: str | None = None  # the default, in words
+    metavar: str | None = None
+    recorded: bool = True  # in the model file; false for how to run, as against what to learn
+    inherited: bool = False  # by --init
+    kind: type = str
+
+
+def setting(default: Any, group: str, help: str, **more: Any) -> Any:
+    """A dataclass field. Files that predate a setting count as made with its default."""
+    return field(default=default, metadata={"declared": Declaration(default, group, help, **more)})
+
+
+@cache
+def declared(settings: type) -> dict[str, Declaration]:
+    """The declarations of a dataclass, by name. The first type of a union is the flag's."""
+    return {
+        each.name: each.metadata["declared"]._replace(kind=(*get_args(each.type), each.type)[0])
+        for each in fields(settings)
+    }
+
+
+def _checked(name: str, value: Any, declaration: Declaration) -> Any:
+    if declaration.metavar == "SIZE" and isinstance(value, str):
+        value = parse_bytes(value, f"`{name}`")
+    if declaration.range:
+        low, high = declaration.range
+        wanted, kind = (Integral, "whole number") if declaration.kind is int else (Real, "number")
+        is_number = isinstance(value, wanted) and not isinstance(value, bool)
+        if not (is_number and low <= value <= high):
+            span = "above 0" if low == ABOVE_ZERO else f"from {low:,} to {high:,}"
+            if high >= 1e9 and low != ABOVE_ZERO and not (is_number and high < value < math.inf):
+                span = f"of {low} or more"
+            raise OptionError(f"`{name}` must be a {kind} {span}, not {value!r}")
+        return declaration.kind(value)
+    if declaration.choices and value not in declaration.choices:
+        choices = ", ".join(declaration.choices)
+        raise OptionError(f"`{name}` must be one of {choices}, not {value!r}")
+    return bool(value) if declaration.kind is bool else value
+
+
+def checked(settings: type, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The given values, each in its range and of its type. None means the default."""
+    known = declared(settings)
+    given = {name: value for name, value in given.items() if value is not None}
+    if unknown := sorted(given.keys() - known.keys()):
+        raise TypeError(f"train() has no setting {unknown[0]!r}; they are named as the flags")
+    return {name: _checked(name, value, known[name]) for name, value in given.items()}

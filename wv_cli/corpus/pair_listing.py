@@ -1,0 +1,54 @@
+"""The pairs of a corpus as words, drawn as training draws them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.base.errors import DataError
+from wv_cli.base.random_streams import stream_key
+from wv_cli.corpus.encoded import Data
+from wv_cli.corpus.sampling import Sampler
+from wv_cli.corpus.windows import WindowReader
+
+_ROWS_PER_CHUNK = 200_000
+_NOISE_EXPONENT = 0.75
+
+
+class _Negatives:
+    """Draws by count^0.75, never the target itself."""
+
+    def __init__(self, counts: NDArray[np.int64]) -> None:
+        if len(counts) < 2:
+            raise DataError("`negative` needs two words or more, and the vocabulary has one")
+        self._noise = Sampler(counts, _NOISE_EXPONENT)
+        # Only the most frequent word can hold so much of the mass that drawing again is slow.
+        self._without_first = Sampler(np.concatenate(([0], counts[1:])), _NOISE_EXPONENT)
+
+    def draw(self, targets: NDArray[np.int32], key: int) -> NDArray[np.int32]:
+        drawn = self._without_first.draw(key, len(targets))
+        wanted = np.flatnonzero(targets != 0)
+        while len(wanted):
+            key = stream_key(key, "again")
+            drawn[wanted] = self._noise.draw(key, len(wanted))
+            wanted = wanted[drawn[wanted] == targets[wanted]]
+        return drawn
+
+
+def list_pairs(
+    corpus: Data, window: int, *, sample: float, dynamic: bool, negative: int, seed: int
+) -> Iterator[tuple[str | int, ...]]:
+    """(target, context) in corpus order; with negatives, a label as well."""
+    reader = WindowReader(corpus, window, sample, centres_per_draw=int(dynamic))
+    negatives = _Negatives(corpus.vocabulary.counts) if negative else None
+    words, key = np.array(corpus.vocabulary.words, object), stream_key(seed, "epoch", 0)
+    size = max(1, _ROWS_PER_CHUNK // (2 * window * (1 + negative)))
+    for start in range(0, len(corpus), size):
+        targets, contexts = reader.pairs(start, min(start + size, len(corpus)), key)
+        if negatives is None:
+            yield from zip(words[targets], words[contexts], strict=True)
+            continue
+        noise = negatives.draw(targets.repeat(negative), stream_key(key, "negatives", start))
+        contexts = np.column_stack((contexts, noise.reshape(-1, negative))).ravel()
+        labels = ([1] + [0] * negative) * len(targets)
+        yield from zip(words[targets.repeat(1 + negative)], words[contexts], labels, strict=True)

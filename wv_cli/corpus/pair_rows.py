@@ -1,0 +1,133 @@
+"""Reading (word, context[, count]) rows into ids on disk."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.base.errors import DataError
+from wv_cli.base.inputs import input_name
+from wv_cli.base.progress import stage
+from wv_cli.base.ranks import Ranks
+from wv_cli.base.spool import Spool
+from wv_cli.corpus.blocks import Text
+from wv_cli.corpus.encoded import Data
+from wv_cli.corpus.scan import Lexicon, Scanner, build_lexicon, warn_of_overlong
+from wv_cli.corpus.sources.pairs import ROW_FORMAT
+from wv_cli.corpus.sources.source import Source
+from wv_cli.corpus.vocabulary import Vocabulary, VocabularyRule
+from wv_cli.corpus.word_table import WordTable
+from wv_cli.kernels.tokens import LINE_END
+
+PAIR = np.dtype([("word", np.int32), ("context", np.int32), ("count", np.float64)])
+LARGEST_COUNT = 1e15
+
+
+@dataclass(frozen=True)
+class PairRows(Data):
+    """The spool holds rows of PAIR. A pair may come more than once."""
+
+    weighted: bool  # whether any count is other than 1
+
+
+def _parse_count(token: str) -> float:
+    try:
+        count = float(token)
+    except ValueError:
+        return math.nan
+    return count if 0 <= count <= LARGEST_COUNT else math.nan
+
+
+def _counts_of(tokens: NDArray[np.int32], table: WordTable) -> NDArray[np.float64]:
+    distinct, places = np.unique(tokens, return_inverse=True)
+    return np.array(list(map(_parse_count, table.words_at(distinct))), np.float64)[places]
+
+
+def _rows_of(text: Text, path: str, scanner: Scanner) -> Iterator[NDArray[np.void]]:
+    lines_before = 0
+    for ids in scanner.ids(text):
+        ends = np.flatnonzero(ids == LINE_END)
+        fields = np.diff(ends, prepend=-1) - 1
+        filled = np.flatnonzero(fields)
+        firsts, fields = (ends - fields)[filled], fields[filled]
+        rows = np.zeros(len(filled), PAIR)
+        rows["word"], rows["context"], rows["count"] = ids[firsts], ids[firsts + 1], 1
+        counted = np.flatnonzero(fields == 3)
+        rows["count"][counted] = _counts_of(ids[firsts[counted] + 2].clip(0), scanner.tokens)
+        wrong = (fields < 2) | (fields > 3) | np.isnan(rows["count"])
+        if wrong.any():
+            bad = int(wrong.argmax())
+            found = scanner.tokens.words_at(
+                ids[firsts[bad] : firsts[bad] + fields[bad]][:6].clip(0)
+            )
+            a_count = "a count from 0 to 1e15, written as 1670 or 0.5"
+            raise DataError(
+                f"{input_name(path)}, line {lines_before + filled[bad] + 1}: "
+                f"expected {a_count if fields[bad] == 3 else ROW_FORMAT}; found {found}"
+            )
+        lines_before += len(ends)
+        yield rows[(rows["count"] > 0) & (rows["word"] >= 0) & (rows["context"] >= 0)]
+
+
+def _totals(spool: Spool, role: str, lexicon: Lexicon) -> NDArray[np.int64]:
+    totals = np.zeros(len(lexicon.words) + 1)  # the last collects what the text options removed
+    for rows in spool.blocks():
+        np.add.at(totals, lexicon.word_of[rows[role]], rows["count"])
+    return np.ceil(totals[:-1]).clip(max=2**62).astype(np.int64)
+
+
+def _vocabularies(
+    spool: Spool, lexicon: Lexicon, rule: VocabularyRule
+) -> tuple[Vocabulary, Vocabulary]:
+    table = lexicon.words
+    as_word, as_context = _totals(spool, "word", lexicon), _totals(spool, "context", lexicon)
+    table.counts[:] = as_context
+    contexts = rule.contexts(table)
+    is_context = contexts.ids_of(table)[: len(as_word)] >= 0
+    shared = as_word[is_context & (as_context > 0)].all()
+    table.counts[: len(as_word)] = (
+        np.maximum(as_word, as_context * is_context) if shared else as_word
+    )
+    vocabulary = rule.words(table)
+    if shared:
+        places = table.add(vocabulary.words)
+        as_context = np.pad(as_context, (0, len(table) - len(as_context)))
+        contexts = Vocabulary(vocabulary.words, as_context[places])
+    return vocabulary, contexts
+
+
+def _scan(source: Source) -> tuple[Spool, Lexicon]:
+    spool, scanner = Spool(source.options.temp_dir, PAIR), Scanner()
+    with stage("Reading", unit="rows") as advance:
+        for place, text in source.shards(Ranks()):
+            for rows in _rows_of(text, source.paths[place.file], scanner):
+                spool.append(rows)
+                advance(len(rows))
+    warn_of_overlong(scanner.overlong)
+    return spool, build_lexicon(scanner.tokens, source)
+
+
+def _encode(spool: Spool, lexicon: Lexicon, words: Vocabulary, contexts: Vocabulary) -> PairRows:
+    word_of = words.ids_of(lexicon.words)[lexicon.word_of]
+    context_of = contexts.ids_of(lexicon.words)[lexicon.word_of]
+    size, weighted = 0, False
+    for rows in spool.blocks():
+        rows["word"], rows["context"] = word_of[rows["word"]], context_of[rows["context"]]
+        known = rows[(rows["word"] >= 0) & (rows["context"] >= 0)]
+        spool.write(size, known)
+        size += len(known)
+        weighted |= bool((known["count"] != 1).any())
+    spool.truncate(size)
+    if size == 0:
+        raise DataError(
+            "no row has both its word and its context in the vocabulary; lower `min_count`"
+        )
+    return PairRows(words, contexts, spool, weighted)
+
+
+def read_pair_rows(source: Source, rule: VocabularyRule) -> PairRows:
+    """A word's count is the sum of its rows' counts, rounded up."""
+    spool, lexicon = _scan(source)
+    return _encode(spool, lexicon, *(rule.fixed or _vocabularies(spool, lexicon, rule)))

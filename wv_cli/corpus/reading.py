@@ -1,0 +1,76 @@
+"""From a source to training data. Each rank spools its own shards, and all agree on the words."""
+
+from functools import partial
+
+import numpy as np
+
+from wv_cli.base.inputs import StrPath, input_name
+from wv_cli.base.progress import log
+from wv_cli.base.ranks import Ranks
+from wv_cli.corpus.encoded import Data, encode_corpus, require_pairs
+from wv_cli.corpus.pair_rows import read_pair_rows
+from wv_cli.corpus.scan import Scan, scan
+from wv_cli.corpus.sources.source import Source
+from wv_cli.corpus.vocabulary import Vocabulary, VocabularyRule, choose_vocabulary
+from wv_cli.corpus.vocabulary_file import read_vocabulary_file
+from wv_cli.corpus.word_table import WordTable
+
+
+def vocabulary_rule(
+    min_count: int, max_vocab: int | None = None, path: StrPath | None = None
+) -> VocabularyRule:
+    """Choose by the counts of the corpus, or else by those of the vocabulary file at `path`."""
+    choose = partial(choose_vocabulary, min_count=min_count, max_vocab=max_vocab)
+    if path is None:
+        return VocabularyRule(choose, choose)
+    listed = choose(read_vocabulary_file(path), place=input_name(path))
+
+    def choose_listed(table: WordTable) -> Vocabulary:
+        ids = table.add(listed.words)
+        if absent := int((table.counts[ids] == 0).sum()):
+            log.warning(
+                f"the corpus lacks {absent:,} of the words in `vocab`, which stay untrained"
+            )
+        return listed
+
+    return VocabularyRule(choose_listed, lambda _: listed)
+
+
+def _words_of_all(scanned: Scan, ranks: Ranks) -> WordTable:
+    """For the leader. Merged in corpus order, so that counts and ties are those of one reader."""
+    words = scanned.lexicon.words
+    if ranks.size == 1:
+        return words
+    words_after = np.concatenate(([0], np.maximum.accumulate(scanned.lexicon.word_of) + 1))
+    first_seen, first = [], 0
+    for place, _, tokens in scanned.extents:
+        if (stop := int(words_after[tokens])) > first:
+            first_seen.append(
+                (place, "\n".join(words.words_between(first, stop)), words.counts[first:stop])
+            )
+            first = stop
+    received = ranks.exchange([first_seen] + [[]] * (ranks.size - 1))
+    table = WordTable()
+    for _, joined, counts in sorted((s for rank in received for s in rank), key=lambda s: s[0]):
+        table.add(joined.split("\n"), counts)
+    return table
+
+
+def read_data(
+    source: Source, rule: VocabularyRule, ranks: Ranks | None = None, name: str = "the corpus"
+) -> Data:
+    if source.lists_pairs:
+        return read_pair_rows(source, rule)
+    ranks = ranks or Ranks()
+    scanned = scan(source, ranks)
+    table, vocabulary = _words_of_all(scanned, ranks), None
+    if ranks.leads:
+        vocabulary = rule.fixed[0] if rule.fixed else rule.words(table)
+    vocabulary = ranks.gather(vocabulary)[0]
+    assert vocabulary is not None
+    corpus = encode_corpus(scanned, vocabulary)
+    words, sentences = np.sum(ranks.gather((len(corpus), corpus.sentences)), axis=0).tolist()
+    if ranks.leads:
+        require_pairs(words, sentences, name)
+    ranks.gather(None)  # nobody goes on until the leader has found the corpus usable
+    return corpus

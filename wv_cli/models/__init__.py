@@ -1,0 +1,31 @@
+"""The table of models. It loads none of them, so that `wv train --help` stays quick."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+
+class Model(NamedTuple):
+    builder: str  # "file:name" in this folder; takes data and settings, gives a Learner or Weights
+    options: set[str]  # a setting that any model lists means nothing to those that do not
+    defaults: Mapping[str, Any] = {}
+    sparse: bool = False  # such a model has no context vectors, and only the model file holds it
+
+
+_EPOCHS = {"size", "epochs", "alpha", "checkpoint", "checkpoint_every", "resume"}
+_WINDOWS = {"sample", "fixed_window", "min_alpha", *_EPOCHS}
+_WORD2VEC = {"negative", "ns_exponent", "hs", "init", "validate", "deterministic", "mpi", *_WINDOWS}
+_COUNTS = {"pairs", "distance", "memory"}
+_PMI = {"smoothing", "shift", *_COUNTS}
+
+MODELS = {
+    "sgns": Model("skipgram:SkipGram", {"tied", "pairs", "preset", *_WORD2VEC}),
+    "cbow": Model("cbow:Cbow", {"cbow_gradient", *_WORD2VEC}, {"alpha": 0.05}),
+    "softmax": Model("softmax:Softmax", {"tied", "pairs", *_WINDOWS}, {"sample": 0.0}),
+    "glove": Model(
+        "glove:Glove",
+        {"x_max", *_COUNTS, *_EPOCHS},
+        {"alpha": 0.05, "vectors": "w+c", "distance": "harmonic"},
+    ),
+    "ppmi": Model("ppmi:ppmi_weights", _PMI, sparse=True),
+    "svd": Model("svd:svd_weights", {"size", "power", *_PMI}),
+}

@@ -1,0 +1,72 @@
+"""The matrices that kernels update: rows padded to whole cache lines, so vectors never straddle."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.base.memory import require_memory
+from wv_cli.kernels.scalars import CACHE_LINE
+from wv_cli.kernels.tile import aligned_zeros
+
+Table = NDArray[np.float32]  # a view without the padding, which stays zero; see `strides[0]`
+Tables = dict[str, Table]  # "w", "c" and whatever else a model learns
+_VALUES_PER_BLOCK = 1 << 18
+
+
+class Shape(NamedTuple):
+    rows: int
+    columns: int
+    keyed_by: Literal["word", "context"] | None = None  # whose rows they are, for a warm start
+    holds_vectors: bool = True  # which stay small unless training diverges
+
+
+Shapes = Mapping[str, Shape]  # by the names of the tables, which stored files depend on
+
+
+def _padded(columns: int) -> int:
+    return columns + -columns % (CACHE_LINE // 4)
+
+
+def check_tables_fit(shapes: Shapes, copies: int = 1) -> None:
+    size = sum(4 * shape.rows * _padded(shape.columns) for shape in shapes.values())
+    fix = "lower `size` or `max_vocab`, or raise `min_count`"
+    require_memory(
+        size * copies, "the model", f"{fix}, or use fewer `threads`" if copies > 2 else fix
+    )
+
+
+def new_tables(shapes: Shapes, copies: int = 1) -> Tables:
+    """Tables of zeros, if `copies` of them all will fit in memory."""
+    check_tables_fit(shapes, copies)
+    return {
+        name: aligned_zeros(rows, _padded(columns))[:, :columns]
+        for name, (rows, columns, *_) in shapes.items()
+    }
+
+
+def address_of(table: Table, rows: int, columns: int) -> int:
+    """For a kernel, which cannot check it. The caller must keep the table alive."""
+    found = table.dtype, table.shape, table.strides
+    if found != (np.dtype("f4"), (rows, columns), (4 * _padded(columns), 4)):
+        raise TypeError(f"a kernel needs {rows} padded float32 rows of {columns}, not {found}")
+    return table.ctypes.data
+
+
+def copy_of(table: Table) -> Table:
+    copy = new_tables({"copy": Shape(len(table), table.shape[1])})["copy"]
+    copy[:] = table
+    return copy
+
+
+def row_blocks(table: Table) -> list[Table]:
+    """Views that are small enough to make temporary copies of."""
+    rows = max(1, _VALUES_PER_BLOCK // table.shape[1])
+    return [table[start : start + rows] for start in range(0, len(table), rows)]
+
+
+def fill_uniform(table: Table, limit: float, key: int) -> None:
+    random = np.random.default_rng(key)
+    for block in row_blocks(table):
+        block[:] = (random.random(block.shape, np.float32) - 0.5) * (2 * limit)

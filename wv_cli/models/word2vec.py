@@ -1,0 +1,94 @@
+"""What skip-gram and CBOW share: predicting by negative sampling, hierarchical softmax or both."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from wv_cli.base.random_streams import stream_key
+from wv_cli.corpus.encoded import Data
+from wv_cli.corpus.sampling import Sampler
+from wv_cli.kernels.objectives import GROUP, Plan, set_group_labels
+from wv_cli.kernels.tile import Tile, new_tile
+from wv_cli.models.batching import batch_limits
+from wv_cli.models.huffman import NO_PATHS, huffman_paths
+from wv_cli.models.learner import Chunk, Learner, Tally
+from wv_cli.models.readers import reader_for
+from wv_cli.models.settings import Settings
+from wv_cli.models.tables import Shape, Tables, fill_uniform
+
+_PRODUCTS_PER_CHUNK = 300_000_000  # size x outputs x inputs, summed over a chunk
+_LARGEST_CHUNK = 100_000
+_MEASURED_PER_EPOCH = 20_000  # groups whose loss is taken: enough for three digits
+_NO_NEGATIVES = np.zeros((0, 0), np.int32)
+
+Kernel = Callable[[Plan, Tile], tuple[float, int]]
+
+
+class Word2vec(Learner):
+    def __init__(
+        self, data: Data, settings: Settings, inputs_per_centre: int, centres_per_draw: int
+    ) -> None:
+        self._settings, self._inputs_per_centre = settings, inputs_per_centre
+        counts = data.contexts.counts
+        self._noise = Sampler(counts, settings.ns_exponent) if settings.negative else None
+        self._paths = huffman_paths(counts) if settings.hs else NO_PATHS
+        self._depth = int(np.diff(self._paths.starts).max(initial=0))
+        self._reader = reader_for(data, settings, centres_per_draw)
+        self.examples, self.unit = self._reader.examples, self._reader.unit
+        outputs = 1 + settings.negative + self._depth
+        products = max(settings.size, 64) * outputs * (settings.window + 1)
+        self.chunk_size = min(max(_PRODUCTS_PER_CHUNK // products, 16), _LARGEST_CHUNK)
+        self.diverged_loss = 10 * outputs * math.log(2)  # ten times that of untrained vectors
+        self.shapes = {"w": Shape(len(data.vocabulary), settings.size, "word")}
+        if settings.negative and not settings.tied:
+            self.shapes["c"] = Shape(len(counts), settings.size, "context")
+        if settings.hs:
+            self.shapes["nodes"] = Shape(max(len(counts) - 1, 1), settings.size)
+
+    def initialise(self, tables: Tables) -> None:
+        fill_uniform(tables["w"], 0.5 / self._settings.size, stream_key(self._settings.seed, "w"))
+
+    def learn(self, tables: Tables, chunk: Chunk) -> Tally:
+        settings, row_bytes = self._settings, tables["w"].strides[0]
+        kernel, targets = self.kernel_for(chunk, row_bytes)
+        group, most_inputs = batch_limits(
+            self._inputs_per_centre, settings.negative, len(tables["w"]), chunk.first_rate
+        )
+        plan = Plan(
+            inputs_at=self.address(tables, "w"),
+            outputs_at=0,
+            group=1,
+            most_inputs=most_inputs,
+            negatives=_NO_NEGATIVES,
+            path_starts=self._paths.starts,
+            path_nodes=self._paths.nodes,
+            first_rate=chunk.first_rate,
+            last_rate=chunk.last_rate,
+            measure_every=1 << (self.examples // (2 * GROUP * _MEASURED_PER_EPOCH)).bit_length(),
+        )
+        results = []
+        if settings.hs:
+            tree_plan = plan._replace(outputs_at=self.address(tables, "nodes"))
+            results.append(kernel(tree_plan, new_tile(2, max(self._depth, 1), row_bytes)))
+        if self._noise is not None:
+            key = stream_key(chunk.key, "negatives", chunk.start)
+            negatives = self._noise.draw(key, (targets // group + 2) * settings.negative)
+            plan = plan._replace(
+                outputs_at=self.address(tables, "w" if settings.tied else "c"),
+                group=group,
+                negatives=negatives.reshape(-1, settings.negative),
+                path_starts=NO_PATHS.starts,
+            )
+            tile = new_tile(1 << GROUP, GROUP + settings.negative, row_bytes)
+            set_group_labels(tile, settings.negative)
+            results.append(kernel(plan, tile))
+        # The two objectives measure different samples, so their means are added.
+        measured = results[-1][1]
+        loss = sum(loss * measured / count for loss, count in results if count)
+        return Tally(chunk.stop - chunk.start, loss, measured)
+
+    @abstractmethod
+    def kernel_for(self, chunk: Chunk, row_bytes: int) -> tuple[Kernel, int]:
+        """A kernel that is bound to the chunk's examples, and the number of their targets."""

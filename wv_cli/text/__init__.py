@@ -1,1 +1,0 @@
-"""From text to word ids: tokenising, vocabulary, the encoded corpus and phrases."""

@@ -1,0 +1,123 @@
+"""One run, from the user's options to vectors."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+from wv_cli.base.errors import DataError, OptionError
+from wv_cli.base.inputs import StrPath, expand_paths, input_name
+from wv_cli.base.output import check_output, is_stream
+from wv_cli.base.progress import log
+from wv_cli.base.ranks import Ranks
+from wv_cli.corpus.encoded import Data
+from wv_cli.corpus.reading import read_data, vocabulary_rule
+from wv_cli.corpus.sources.source import Source, source_of
+from wv_cli.models import MODELS
+from wv_cli.models.settings import Settings
+from wv_cli.training.checkpoint import check_resumable
+from wv_cli.training.epochs import Epochs
+from wv_cli.training.preset import QUALITY, centred, quality_epochs
+from wv_cli.training.resolve import recorded, resolve_settings
+from wv_cli.training.warm_start import EarlierModel
+from wv_cli.vectors.embedding import Embedding, Weights, from_weights
+from wv_cli.vectors.writing import check_vector_output, check_words, save
+
+
+class Output(NamedTuple):
+    path: StrPath
+    format: str
+
+
+class Run:
+    def __init__(self, given: Mapping[str, Any], ranks: Ranks) -> None:
+        """`given` holds the checked settings that the user chose."""
+        self._given, self._ranks = given, ranks
+        self._earlier = earlier = EarlierModel(given["init"]) if "init" in given else None
+        racing_is_ruled_out = given.get("mpi") and given.get("deterministic")
+        defaults: dict[str, Any] = {"threads": 1 if racing_is_ruled_out else ranks.cores}
+        defaults |= (QUALITY if "preset" in given else {}) | (
+            {"size": earlier.size} if earlier else {}
+        )
+        self.settings = resolve_settings(given, defaults, earlier.inherited() if earlier else {})
+        if earlier and earlier.size != self.settings.size:
+            raise DataError(
+                f"`size` {self.settings.size} differs from the size of {given['init']}, "
+                f"{earlier.size}; leave out `size`"
+            )
+
+    def read(self, source: Source, output: Output | None = None) -> Data:
+        """Read the corpus, after everything that can be checked without it."""
+        settings, leads = self.settings, self._ranks.leads
+        if leads:
+            self._check_files(source, output)
+        # Only the leader chooses the vocabulary, so only it reads --vocab, which may be a pipe.
+        rule = vocabulary_rule(
+            settings.min_count, settings.max_vocab, settings.vocab if leads else None
+        )
+        data = read_data(
+            source, self._earlier.extending(rule) if self._earlier else rule, self._ranks
+        )
+        total = data.vocabulary.counts.sum(dtype=float)
+        log.info(f"vocabulary: {len(data.vocabulary):,} words, counted {total:,.0f} times")
+        if output:
+            contexts = data.context_words if settings.vectors == "c" else None
+            fix = "write a .safetensors file, which `wv export --rename-spaced` can convert"
+            check_words(contexts or data.vocabulary.words, output.format, fix)
+        return data
+
+    def train(self, data: Data, output: Output | None = None) -> Embedding:
+        settings, epochs = self._fitted_to(data), None
+        build = resolve_name(f"wv_cli.models.{MODELS[settings.model].builder}")
+        held_out = self._read_held_out(data)
+        weights = model = build(data, settings)
+        if not isinstance(model, Weights):
+            epochs = Epochs(model, data, settings, self._ranks, self._earlier)
+            epochs.run(None if held_out is None else build(held_out, settings))
+            weights = epochs.weights
+        if self._earlier:
+            weights = self._earlier.merged_into(weights)
+        if settings.preset:
+            weights = centred(weights)
+        vectors = from_weights(weights, recorded(settings))
+        if output and self._ranks.leads:
+            save(vectors, *output)
+        if epochs:
+            epochs.checkpoints.finish()
+        return vectors
+
+    def _check_files(self, source: Source, output: Output | None) -> None:
+        settings = self.settings
+        inputs = [*source.paths, *expand_paths(filter(None, (settings.vocab, settings.validate)))]
+        if output:
+            check_vector_output(*output, inputs)
+        if settings.checkpoint is not None:
+            if is_stream(settings.checkpoint):
+                raise OptionError("`checkpoint` must name a file, so that it can be read again")
+            check_output(settings.checkpoint, [*inputs, *filter(None, [settings.init])])
+            check_resumable(settings)
+
+    def _read_held_out(self, data: Data) -> Data | None:
+        if (path := self.settings.validate) is None or not self._ranks.leads:
+            return None
+        rule = vocabulary_rule(0)._replace(fixed=(data.vocabulary, data.contexts))
+        return read_data(
+            source_of(expand_paths([path]), self.settings), rule, name=input_name(path)
+        )
+
+    def _fitted_to(self, data: Data) -> Settings:
+        """Settle the defaults that depend on the data."""
+        settings = self.settings
+        if settings.preset and "epochs" not in self._given:
+            settings = replace(
+                settings, epochs=quality_epochs(data.vocabulary.counts.sum(dtype=float))
+            )
+        if data.context_words is not None:
+            if settings.tied or self._given.get("vectors") == "w+c":
+                raise DataError(
+                    "the contexts are a vocabulary of their own, so they cannot be tied or added "
+                    "to the words; leave out `tied` and `vectors` w+c"
+                )
+            if settings.vectors == "w+c":
+                settings = replace(settings, vectors="w")
+        return settings

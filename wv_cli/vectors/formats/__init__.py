@@ -1,0 +1,11 @@
+"""The table of formats. Each is the `FORMAT` in the file of its name."""
+
+# With the suffix that chooses it for writing; any other name is text. Readers are tried in order.
+FORMATS = {
+    "model": ".safetensors",
+    "text": None,
+    "binary": ".bin",
+    "glove": None,
+    "npy": ".npy",
+    "projector": None,
+}

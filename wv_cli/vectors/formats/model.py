@@ -1,0 +1,203 @@
+"""The model file: weights, words, counts and settings as safetensors. See docs/formats.md."""
+
+import json
+import mmap
+import os
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from wv_cli.base.errors import DataError
+from wv_cli.base.words import word_bytes, word_text
+from wv_cli.vectors.embedding import Embedding, Weights, backed_by, from_weights, weights_of
+from wv_cli.vectors.formats.format import Format, VectorFile
+from wv_cli.vectors.formats.tensors import (
+    Buffer,
+    Tensors,
+    read_header,
+    read_tensors,
+    starts_like_tensors,
+    write_tensors,
+)
+from wv_cli.vectors.limits import MAX_SPARSE_SIZE
+from wv_cli.vectors.matrices import lengths
+from wv_cli.vectors.rows import Matrix, is_sparse, row_slices
+
+VERSION = 1
+_KEY = "wv"  # the only metadata key
+_EXTRA = "extra."
+# What JSON of the wrong shape raises, wherever it is first used.
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+
+
+def _word_tensors(name: str, words: Sequence[str]) -> Tensors:
+    encoded = [word_bytes(word) for word in words]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    return {name: np.frombuffer(b"".join(encoded), np.uint8), f"{name}.offsets": offsets}
+
+
+def _matrix_tensors(name: str, matrix: Matrix) -> Tensors:
+    if not is_sparse(matrix):
+        return {name: np.asarray(matrix, np.float32)}
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    index = np.int32 if matrix.nnz < 2**31 else np.int64
+    return {
+        f"{name}.data": np.asarray(matrix.data, np.float32),
+        f"{name}.indices": np.asarray(matrix.indices, index),
+        f"{name}.indptr": np.asarray(matrix.indptr, index),
+        f"{name}.shape": np.array(matrix.shape, np.int64),
+    }
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else os.fspath(value)
+
+
+def _write(vectors: Embedding, file: BinaryIO) -> None:
+    weights = weights_of(vectors) or Weights(vectors.words, vectors.counts, vectors.matrix)
+    tied = weights.c is weights.w
+    tensors = _word_tensors("words", weights.words) | _matrix_tensors("w", weights.w)
+    if weights.counts is not None:
+        tensors["counts"] = np.asarray(weights.counts, np.int64)
+    if weights.c is not None and not tied:
+        tensors |= _matrix_tensors("c", weights.c)
+    if weights.context_words is not None:
+        tensors |= _word_tensors("context_words", weights.context_words)
+    tensors |= {_EXTRA + name: np.asarray(array) for name, array in weights.extra.items()}
+    about = {
+        "version": VERSION,
+        "tied": tied,
+        "settings": vectors.settings,
+        "run": dict(weights.run),
+    }
+    write_tensors(file, tensors, {_KEY: json.dumps(about, sort_keys=True, default=_plain)})
+
+
+def _require(holds: Any, problem: str) -> None:
+    if not holds:
+        raise ValueError(problem)
+
+
+def _read_words(tensors: Tensors, name: str) -> list[str]:
+    data, offsets = tensors.pop(name), tensors.pop(f"{name}.offsets")
+    _require(
+        (data.dtype.str, data.ndim, offsets.dtype.str, offsets.ndim) == ("|u1", 1, "<i8", 1)
+        and (offsets[0], offsets[-1]) == (0, len(data))
+        and (offsets[:-1] <= offsets[1:]).all(),
+        f"the offsets of its {name} are wrong",
+    )
+    words = word_text(np.insert(data, offsets[1:], ord("\n")).tobytes()).split("\n")[:-1]
+    if len(words) == len(offsets) - 1:
+        return words
+    # Some word holds a line feed itself.
+    return [word_text(data[start:end].tobytes()) for start, end in pairwise(offsets)]
+
+
+def _read_matrix(tensors: Tensors, name: str) -> Matrix | None:
+    matrix: Matrix = tensors.pop(name, None)
+    if f"{name}.data" in tensors:
+        from scipy.sparse import csr_array
+
+        parts = ("data", "indices", "indptr", "shape")
+        data, indices, indptr, shape = (tensors.pop(f"{name}.{part}") for part in parts)
+        # SciPy trusts these arrays: a wrong index would crash the process.
+        _require(
+            indices.dtype.kind == indptr.dtype.kind == "i"
+            and shape[1] <= MAX_SPARSE_SIZE
+            and (indptr[0], indptr[-1]) == (0, len(data))
+            and (indptr[:-1] <= indptr[1:]).all()
+            and 0 <= indices.min(initial=0) <= indices.max(initial=0) < shape[1],
+            f"the sparse matrix '{name}' has wrong indices or too many columns",
+        )
+        matrix = csr_array((data, indices, indptr), shape=tuple(shape.tolist()))
+        _require(matrix.has_canonical_format, f"the sparse matrix '{name}' is out of order")
+    if matrix is not None:
+        _require((matrix.dtype, matrix.ndim) == (np.float32, 2), f"'{name}' is no float32 matrix")
+    return matrix
+
+
+def _read_weights(tensors: Tensors, about: dict[str, Any]) -> Weights:
+    words = _read_words(tensors, "words")
+    contexts = _read_words(tensors, "context_words") if "context_words" in tensors else None
+    w = _read_matrix(tensors, "w")
+    if w is None or not words or w.shape[0] != len(words):
+        raise ValueError("it lacks one vector for each word")
+    c = w if about["tied"] else _read_matrix(tensors, "c")
+    expected = (len(words if contexts is None else contexts), w.shape[1])
+    _require(c is None or c.shape == expected, "its context vectors have the wrong shape")
+    counts = tensors.pop("counts", None)
+    _require(
+        counts is None or (counts.dtype.str, counts.shape) == ("<i8", (len(words),)),
+        "it lacks one count for each word",
+    )
+    _require(all(name.startswith(_EXTRA) for name in tensors), "it holds an unknown array")
+    extra = {name.removeprefix(_EXTRA): array for name, array in tensors.items()}
+    return Weights(words, counts, w, c, contexts, extra, dict(about["run"]))
+
+
+def _read_about(header: dict[str, Any], name: str) -> dict[str, Any]:
+    if _KEY not in header.get("__metadata__", {}):
+        raise DataError(
+            f"{name} seems to be another program's safetensors file, with no list of words; "
+            "save its vectors in word2vec format"
+        )
+    about: dict[str, Any] = json.loads(header["__metadata__"][_KEY])
+    if about["version"] > VERSION:
+        raise DataError(
+            f"{name} is a version {about['version']} model file, and this wv reads up to "
+            f"version {VERSION}; upgrade wv"
+        )
+    settings = about["settings"]
+    _require(
+        settings.get("vectors") in (None, "w", "c", "w+c")
+        and isinstance(settings.get("lemmatize"), str | None),
+        "its settings are wrong",
+    )
+    return about
+
+
+def _chosen_vectors(weights: Weights, settings: dict[str, Any], buffer: Buffer) -> Embedding:
+    """As `from_weights`, but adding W and C leaves only their sum in memory, not all three."""
+    if settings.get("vectors") != "w+c" or weights.c is None or is_sparse(weights.w):
+        return from_weights(weights, settings)
+    total = np.empty(weights.w.shape, np.float32)
+    for part in row_slices(len(total), total.shape[1], 1 << 21):
+        total[part] = weights.w[part] + weights.c[part]
+        if isinstance(buffer, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            buffer.madvise(mmap.MADV_DONTNEED)
+    return backed_by(
+        weights, Embedding(weights.words, total, counts=weights.counts, settings=settings)
+    )
+
+
+def _read(file: VectorFile) -> Embedding | None:
+    if not starts_like_tensors(file.head):
+        return None
+    buffer, name = file.whole(), file.name
+    try:
+        header, start = read_header(buffer)
+        about = _read_about(header, name)
+    except DataError:
+        raise
+    except _DAMAGE as error:
+        raise _damaged(name, error) from error
+    try:
+        weights = _read_weights(read_tensors(buffer, header, start), about)
+        with np.errstate(all="ignore"):
+            vectors = _chosen_vectors(weights, about["settings"], buffer)
+        lengths(vectors)  # refuses nan and inf; every query needs the lengths anyway
+    except _DAMAGE as error:
+        raise _damaged(name, error) from error
+    return vectors
+
+
+def _damaged(name: str, error: Exception) -> DataError:
+    cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+    return DataError(f"the model file {name} is damaged or cut short ({cause}); fetch it again")
+
+
+FORMAT = Format(_write, _read, holds_everything=True)

@@ -1,0 +1,83 @@
+"""A query: a sum of unit vectors, and the rows to leave out of its answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.vectors.embedding import Embedding
+from wv_cli.vectors.matrices import unit_rows
+from wv_cli.vectors.rows import Matrix, inverse, is_sparse, row_lengths, row_slices, scaled
+
+Term = int | NDArray[np.floating[Any]]  # a vector; a row's number stands for it until it is needed
+
+_CANCELLED = 1e-6  # a sum of unit vectors that is shorter than this is only rounding error
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    plus: tuple[Term, ...]
+    minus: tuple[Term, ...] = ()
+
+    @property
+    def left_out(self) -> set[int]:
+        return {term for term in self.plus + self.minus if isinstance(term, int)}
+
+
+def precise_units(rows: Any) -> Any:
+    rows = np.array(rows, np.float64)
+    rows *= inverse(np.sqrt(np.vecdot(rows, rows)))[..., None]
+    return rows
+
+
+def units(vectors: Embedding, terms: Sequence[Term]) -> Matrix:
+    """The terms at length 1: float64 rows, or sparse ones if the embedding is sparse."""
+    matrix, rows = vectors.matrix, [term for term in terms if isinstance(term, int)]
+    if len(rows) == len(terms):
+        return unit_rows(vectors, rows) if is_sparse(matrix) else precise_units(matrix[rows])
+    listed = [matrix[[term]] if isinstance(term, int) else term[None] for term in terms]
+    if not is_sparse(matrix):
+        return precise_units(np.concatenate(listed))
+    from scipy.sparse import csr_array, vstack
+
+    stacked = vstack(list(map(csr_array, listed)), "csr")
+    return scaled(stacked, inverse(row_lengths(stacked)))
+
+
+def distinct_terms(queries: Sequence[Query]) -> tuple[list[Term], list[int]]:
+    """Each term once, and the place among them of every term of the queries in turn."""
+    terms = [term for query in queries for term in query.plus + query.minus]
+    keys = [term if isinstance(term, int) else ~id(term) for term in terms]
+    distinct = dict(zip(keys, terms, strict=True))
+    places = {key: place for place, key in enumerate(distinct)}
+    return list(distinct.values()), [places[key] for key in keys]
+
+
+def signs(queries: Sequence[Query]) -> tuple[list[Term], Matrix]:
+    """The distinct terms, and a sparse (queries, terms) matrix of their signs."""
+    from scipy.sparse import csr_array
+
+    terms, columns = distinct_terms(queries)
+    values = [sign for q in queries for sign in [1] * len(q.plus) + [-1] * len(q.minus)]
+    starts = np.cumsum([0, *(len(q.plus + q.minus) for q in queries)])
+    return terms, csr_array((np.array(values, np.float32), columns, starts))
+
+
+def sums(vectors: Embedding, queries: Sequence[Query]) -> Matrix:
+    if is_sparse(vectors.matrix):
+        terms, mix = signs(queries)
+        return mix @ units(vectors, terms)
+    totals = units(vectors, [query.plus[0] for query in queries])
+    for total, query in zip(totals, queries, strict=True):
+        for sign, others in ((1, query.plus[1:]), (-1, query.minus)):
+            for part in row_slices(len(others), len(total)):
+                total += sign * units(vectors, others[part]).sum(axis=0)
+    return totals
+
+
+def sum_length(vectors: Embedding, query: Query) -> float:
+    """The length of the query's sum; 0 if its terms cancel out."""
+    length = float(row_lengths(sums(vectors, [query]))[0])
+    return length if length >= _CANCELLED else 0.0

@@ -1,0 +1,86 @@
+"""Saving vectors, whatever the format."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from wv_cli.base.errors import DataError, OptionError
+from wv_cli.base.inputs import StrPath
+from wv_cli.base.output import check_output, content_suffix, is_stream, open_output
+from wv_cli.base.progress import log
+from wv_cli.base.words import word_bytes
+from wv_cli.vectors.embedding import Embedding
+from wv_cli.vectors.formats import FORMATS
+from wv_cli.vectors.formats.format import format_named
+from wv_cli.vectors.limits import MAX_SIZE, MAX_WORD_BYTES
+from wv_cli.vectors.rows import check_densifiable, row_lengths
+
+
+def format_for(path: StrPath, format: str | None = None) -> str:
+    """The format to write: the one asked for, else the one that the name implies."""
+    if format is None:
+        return next((name for name in FORMATS if FORMATS[name] == content_suffix(path)), "text")
+    if format not in FORMATS:
+        raise OptionError(f"there is no format '{format}'; choose from {', '.join(FORMATS)}")
+    return format
+
+
+def _word_file(path: StrPath) -> str:
+    return f"{os.fspath(path)}.words"
+
+
+def check_vector_output(
+    path: StrPath, format: str | None = None, inputs: Iterable[StrPath] = ()
+) -> None:
+    """Refuse, before any work, if a file that `save` writes is unwritable or among `inputs`."""
+    format, inputs = format_for(path, format), list(inputs)
+    check_output(path, inputs)
+    if format_named(format).labels:
+        if is_stream(path):
+            raise OptionError(f"the {format} format is two files, OUT and OUT.words; name a file")
+        check_output(_word_file(path), inputs)
+
+
+def check_words(words: Sequence[str], format: str, fix: str) -> None:
+    if (pattern := format_named(format).unwritable) is None:
+        return
+    if unwritable := list(filter(re.compile(pattern).search, words)):
+        raise DataError(
+            f"the {format} format cannot hold the space or line break in '{unwritable[0][:60]}' "
+            f"(words like it: {len(unwritable)}); {fix}"
+        )
+    if any(len(w) > MAX_WORD_BYTES // 4 and len(word_bytes(w)) > MAX_WORD_BYTES for w in words):
+        raise DataError(f"a word is over {MAX_WORD_BYTES:,} bytes long; write a .safetensors file")
+
+
+def _check_numbers(vectors: Embedding, format: str) -> None:
+    found = row_lengths(vectors.matrix)  # not the cached ones: a trainer may have gone on since
+    if not (finite := np.isfinite(found)).all():
+        row = int(finite.argmin())
+        raise DataError(f"cannot save row {row + 1} ('{vectors.words[row]}'): it holds nan or inf")
+    if format_named(format).holds_everything:
+        return
+    check_densifiable(vectors.matrix, f"the {format} format")
+    if vectors.matrix.shape[1] > MAX_SIZE:
+        raise DataError(f"the {format} format holds sizes up to {MAX_SIZE:,}; use .safetensors")
+    if format_named(format).six_decimals and (tiny := int(((found > 0) & (found < 1e-5)).sum())):
+        log.warning("%d vectors are too short for six decimals; a .bin file keeps them", tiny)
+
+
+def save(vectors: Embedding, path: StrPath, format: str | None = None) -> None:
+    """Write the whole file or nothing."""
+    format = format_for(path, format)
+    check_vector_output(path, format)
+    if not len(vectors):
+        raise DataError("there are no vectors to save")
+    _check_numbers(vectors, format)
+    fix = "export with --rename-spaced or --drop-spaced, or write a .safetensors file"
+    check_words(vectors.words, format, fix)
+    with open_output(path) as file:
+        format_named(format).write(vectors, file)
+        if label := format_named(format).labels:
+            file.flush()  # a full disk must show before the old word file is replaced
+            with open_output(_word_file(path)) as word_file:
+                word_file.write(word_bytes("\n".join(map(label, vectors.words)) + "\n"))
