@@ -1,5 +1,6 @@
 import math
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -11,6 +12,11 @@ from hypothesis import settings
 from wv_cli.kernels import tile
 from wv_cli.kernels.tile import aligned_zeros
 from wv_cli.models import tables
+
+# A background job, as CI may be, inherits an ignored Ctrl-C and would pass that on.
+for number in (signal.SIGINT, signal.SIGHUP):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

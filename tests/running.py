@@ -1,7 +1,6 @@
 """Commands that are interrupted while they run."""
 
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -10,11 +9,8 @@ WV = [sys.executable, "-m", "wv_cli"]
 
 
 def start(*command):
-    def hear_ctrl_c():  # a shell's background jobs, as CI may be, start with it ignored
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     words = list(map(str, command))
-    return subprocess.Popen(words, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c)
+    return subprocess.Popen(words, stderr=subprocess.PIPE, text=True)
 
 
 def wait_until(condition, process):

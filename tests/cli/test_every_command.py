@@ -1,5 +1,6 @@
 """The rules that hold for every command."""
 
+import errno
 import os
 import pty
 import re
@@ -16,6 +17,7 @@ from running import WV, start
 from samples import as_text, topic_sentences
 
 import wv_cli
+from wv_cli.base.output import open_output
 from wv_cli.cli.main import COMMANDS
 
 TEXT = as_text(topic_sentences())
@@ -160,3 +162,60 @@ def test_help_shows_no_ranges_and_no_long_list(wv, command):
     assert not re.search(r"x[<>]=?\d|(?i:integer range)", shown)
     assert max(group.count("\n  -") for group in shown.split("\n\n")) <= 13
     assert command != "train" or shown.index("\n  --size") < shown.index("\n  --negative")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_stops_a_run_even_where_exceptions_are_swallowed(wv, stop):
+    """As they are in the callbacks and destructors that run while kernels load."""
+    Path("swallow.py").write_text(f"""
+import os, wv_cli.cli.main as cli
+from wv_cli.__main__ import main
+from wv_cli.base.output import open_output
+class Dying:
+    def __del__(self):
+        os.kill(os.getpid(), {int(stop)})
+def command():
+    with open_output("out"):
+        Dying()
+cli.main = command
+main()
+""")
+    done = subprocess.run([sys.executable, "swallow.py"], capture_output=True)
+    assert (done.returncode, done.stderr, os.listdir()) == (128 + stop, b"", ["swallow.py"])
+
+
+def test_nohup_is_obeyed(wv):
+    Path("c.txt").write_text(TEXT)
+    process = start("nohup", *WV, "train", "c.txt", "-o", "v", "--epochs", 50)
+    next(line for line in process.stderr if line.startswith("epoch"))
+    process.send_signal(signal.SIGHUP)
+    assert "epoch 50/50" in process.communicate()[1]
+
+
+def test_a_damaged_or_unwritable_cache_only_costs_compiling_again(wv):
+    def count(**more):
+        done = wv("vocab", "-", stdin="a", env={"NUMBA_CACHE_DIR": "cache"} | more)
+        assert done.out == "a 1\n"
+        return done.err
+
+    count()
+    entries = set(Path("cache").rglob("*.nbc"))
+    for entry in entries:
+        data = entry.read_bytes()
+        entry.write_bytes(
+            data[: len(data) // 8] + bytes(len(data) // 2) + data[-len(data) * 3 // 8 :]
+        )
+    assert "Compiling" in count() and count() == ""
+    for entry in entries:
+        entry.unlink()
+        entry.mkdir()
+    assert "NUMBA_CACHE_DIR" in count()
+    if os.environ.get("NUMBA_CPU_NAME") != "generic":
+        count(NUMBA_CPU_NAME="generic")
+        assert set(Path("cache").rglob("*.nbc")) > entries
+
+
+def test_windows_reports_a_closed_pipe_as_an_invalid_argument(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    with pytest.raises(BrokenPipeError), open_output("-"):
+        raise OSError(errno.EINVAL, "Invalid argument")

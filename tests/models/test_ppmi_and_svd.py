@@ -116,3 +116,9 @@ def test_svd_gives_the_same_bytes_for_any_threads_and_memory(monkeypatch, tmp_pa
     assert len(first) ** 2 > svd._ALWAYS_DENSE
     assert first.matrix.tobytes() == second.matrix.tobytes()
     assert all(word.startswith("t2") for word, _ in first.similar("t2w0"))
+
+
+def test_a_matrix_of_low_rank_gives_the_same_bytes_each_time():
+    """ARPACK then restarts from new random vectors."""
+    matrix = csr_array(np.kron(np.eye(6), np.ones((100, 100))), dtype=np.float32)
+    assert len({svd.svd_vectors(matrix, Settings(size=20))[0].tobytes() for _ in range(3)}) == 1

@@ -4,10 +4,12 @@ import signal
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 from samples import as_text, topic_sentences
 
 import wv_cli
+from wv_cli.models import readers
 from wv_cli.models.word2vec import Word2vec
 
 TEXT = as_text(topic_sentences(1000))
@@ -114,3 +116,23 @@ def test_words_that_the_format_cannot_hold_are_refused_before_training(wv):
 def test_a_run_that_subsampling_emptied_says_so(wv):
     options = ("--min-count", 1, "--sample", 1e-12)
     assert "--sample 0" in wv("train", "-", "-o", "v", *options, stdin="a b c").err
+
+
+@pytest.mark.parametrize(
+    "settings", [{"negative": 15, "alpha": 0.05}, {"window": 15, "fixed_window": True}], ids=str
+)
+def test_a_corpus_that_is_mostly_padding_trains(settings):
+    random = np.random.default_rng(0)
+    topics = random.integers(8, size=1500)
+    padded = [
+        [f"{chr(97 + t)}{w}" for w in random.integers(150, size=24)] + ["PAD"] * 56 for t in topics
+    ]
+    vectors = wv_cli.train(padded, sample=0, threads=1, size=32, **settings)
+    assert {word[0] for word, _ in vectors.similar("a1")} == {"a"}
+
+
+def test_too_many_counted_rows_are_refused(monkeypatch, tmp_path):
+    monkeypatch.setattr(readers, "_MOST_COUNTED_ROWS", 1)
+    (tmp_path / "p").write_text("a b 9\nb a 9\n")
+    with pytest.raises(ValueError, match="rows with counts"):
+        wv_cli.train(tmp_path / "p", pairs=True)

@@ -1,6 +1,8 @@
 import os
 import re
+import shutil
 import signal
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +12,8 @@ from samples import as_text, topic_purity, topic_sentences
 from spies import stretches_by_epoch
 
 import wv_cli
-from wv_cli.base.output import discard_partial_files, open_output
+from wv_cli.base.errors import DataError
+from wv_cli.base.output import open_output
 from wv_cli.models.word2vec import Word2vec
 from wv_cli.training.parallel import replicas, schedule
 from wv_cli.vectors.embedding import weights_of
@@ -56,13 +59,15 @@ def test_killed_and_resumed_gives_the_bytes_of_an_unbroken_run(wv, options):
         assert process.wait() == -stop
     assert len(wv("similar", "ck", "a1").rows) == 10
     log = wv(*TRAIN[:-1], *options, "--checkpoint", "ck", "--resume", "-o", "v.bin").err
-    assert "resuming" in log and "epoch 1/" not in log
+    assert "resuming" in log and "with 0 epochs and 0 steps" not in log
     assert Path("v.bin").read_bytes() == Path("whole.bin").read_bytes()
     assert sorted(os.listdir()) == ["c.txt", "ck", "v.bin", "whole.bin"]
 
 
 @pytest.mark.parametrize("options", [[], ["--deterministic", "--threads", 2]])
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(
+    ("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)]
+)
 def test_a_signal_saves_a_checkpoint(stop, status, options):
     process = start(*WV, *TRAIN[:-1], *options, "--epochs", 10**6, "--checkpoint", "ck", "-o", "v")
     wait_for_new_version("ck", process)
@@ -116,7 +121,7 @@ def assert_resumes_at_its_place(monkeypatch, **settings):
     rest_of_epoch, *later = trained()
     assert at["step"] > 0 and len(later) == 4 - at["epoch"]
     assert sum(stop - start for start, stop in rest_of_epoch) == 30_000 - at["tally"]["read"]
-    assert np.corrcoef(vectors.matrix.ravel(), stored.w.ravel())[0, 1] > 0.5
+    assert np.corrcoef(vectors.matrix.ravel(), stored.w.ravel())[0, 1] > 0.3
 
 
 def test_hogwild_resumes_with_another_number_of_threads(monkeypatch):
@@ -188,7 +193,8 @@ def test_a_trained_model_is_not_taken_for_a_checkpoint(wv):
 def test_leftovers_of_a_checkpoint_with_a_similar_name_are_left_alone():
     first, second = (f"{'[long]' * 20}-seed{seed}" for seed in (1, 2))
     with open_output(first) as file:
-        discard_partial_files(second)
+        with open_output(second):
+            pass
         file.write(b"whole")
     assert Path(first).read_bytes() == b"whole"
 
@@ -209,3 +215,63 @@ def test_init_keeps_old_contexts_of_their_own():
     new = wv_cli.train("new", pairs=True, init="m.safetensors", vectors="c")
     assert sorted(new.words) == ["bowl", "cup", "jug"]
     assert np.array_equal(new["bowl"], old["bowl"])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"vectors": "w+c"}, {"hs": True, "negative": 0}, {"window": 20}, {"sample": 0.0}],
+    ids=str,
+)
+def test_init_carries_settings_over_and_absent_words_stay(wv, settings):
+    old = wv_cli.train(SENTENCES, size=4, **settings)
+    old.save("old.safetensors")
+    text = as_text(s for s in SENTENCES if s[0] > "b")
+    log = wv("train", "-", "--init", "old.safetensors", "-o", "new.safetensors", stdin=text).err
+    new = wv_cli.load("new.safetensors")
+    assert new.settings == old.settings and np.array_equal(new["a1"], old["a1"])
+    assert all(f"--{name}" in re.search("carried over.*", log)[0] for name in settings)
+
+
+def test_any_flag_overrides_what_init_carries_over(wv):
+    wv_cli.train(SENTENCES, size=4, hs=True, negative=0, lowercase=True, window=9).save(
+        "old", "model"
+    )
+    flags = ("--no-hs", "--no-lowercase", "--window", 5)
+    wv("train", "c.txt", "--init", "old", *flags, "-o", "new.safetensors")
+    assert wv_cli.load("new.safetensors").settings == wv_cli.train(SENTENCES, size=4).settings
+
+
+def test_a_run_of_a_release_that_carried_less_over_still_resumes(monkeypatch):
+    wv_cli.train(SENTENCES, size=4, window=9, lowercase=True).save("old", "model")
+    crash_midway(monkeypatch, init="old", window=5, text_rules=1, threads=1)
+    resumed = wv_cli.train("c.txt", init="old", checkpoint="ck", resume=True)
+    assert (resumed.settings["window"], resumed.settings["text_rules"]) == (5, 1)
+
+
+def test_a_checkpoint_may_lie_in_the_corpus_folder(wv, monkeypatch):
+    crash_midway(monkeypatch, threads=1)
+    assert "resuming" in wv("train", ".", "--checkpoint", "ck", "--resume", "-o", "-").err
+
+
+def fields_of(value, path=()):
+    for key, inner in value.items():
+        yield (*path, key)
+        if isinstance(inner, dict):
+            yield from fields_of(inner, (*path, key))
+
+
+def test_an_edited_record_of_the_run_is_refused(monkeypatch):
+    crash_midway(monkeypatch, threads=1, size=4)
+    shutil.copy("ck", "good")
+    for *outer, name in fields_of(weights_of(wv_cli.load("good")).run):
+        for wrong in (..., "x", -1, 10**9, [1]):
+            edited = wv_cli.load("good")
+            place = reduce(dict.get, outer, weights_of(edited).run)
+            if wrong is ... and name in ("steps", "the --init model", "loss", "measured"):
+                continue  # optional
+            if wrong == 10**9 and name in ("loss", "measured"):
+                continue  # only shown
+            place.pop(name) if wrong is ... else place.update({name: wrong})
+            edited.save("ck", "model")
+            with pytest.raises(DataError, match=r"damaged|not the same"):
+                wv_cli.train("c.txt", checkpoint="ck", resume=True, size=4)

@@ -2,8 +2,9 @@ import pytest
 from vector_samples import put, random_vectors
 
 from wv_cli import Vectors
+from wv_cli.base.delimited import TableOptions
 from wv_cli.base.errors import DataError
-from wv_cli.vectors.word_lists import listed_rows, read_word_list
+from wv_cli.vectors.word_lists import WordList, listed_rows
 
 VOCABULARY = ["the", "king", "café", "new_york", ",", "1,000", '"', "#tag", "\u00a0", "word"]
 
@@ -13,7 +14,7 @@ def listed(tmp_path):
     vectors = Vectors(VOCABULARY, random_vectors(len(VOCABULARY), 2)[1])
 
     def read(content, encoding="utf-8"):
-        rows = listed_rows(vectors, put(tmp_path / "list", content), encoding)
+        rows = listed_rows(vectors, put(tmp_path / "list", content), TableOptions(encoding))
         return [VOCABULARY[row] for row in rows]
 
     return read
@@ -41,11 +42,12 @@ def test_lists_as_people_save_them(listed, content):
 
 def test_punctuation_is_a_word(listed):
     assert listed("\n".join(VOCABULARY)) == VOCABULARY
+    assert listed("x\ny\nz\n1,000\n") == ["1,000"]
     assert listed(",\n1,000\n") == [",", "1,000"]
 
 
 def test_another_encoding_must_be_named(listed):
-    with pytest.raises(DataError, match="--encoding"):
+    with pytest.raises(DataError, match="`encoding`"):
         listed("café\n".encode("cp1252"))
     assert listed("café\n".encode("utf-16"), "utf-16") == ["café"]
 
@@ -64,5 +66,16 @@ def test_unknown_words_get_one_warning(listed, caplog):
     assert len(caplog.records) == 1 and "2 of 3" in caplog.text
 
 
-def test_a_list_can_be_read_without_vectors(tmp_path):
-    assert read_word_list(put(tmp_path / "list", 'words\n"She"\n her \nher\n')) == ["She", "her"]
+def test_a_list_keeps_the_words_that_the_first_model_lacks(tmp_path):
+    listed = WordList(put(tmp_path / "list", 'words\n"She"\n her \nher\n'), TableOptions())
+    assert listed.words(Vectors(["a"], [[1]])) == ["She", "her"]
+
+
+@pytest.mark.parametrize(
+    "words", [["Matrix, The", "Amelie, The"], ["phone 12", "route 66"], ["# x", "a;1"]]
+)
+def test_lines_that_are_words_of_the_vocabulary_are_words(tmp_path, words):
+    vectors = Vectors(["Matrix", "phone", "a", *words], random_vectors(5, 2)[1])
+    assert listed_rows(
+        vectors, put(tmp_path / "list", "\n".join(words)), TableOptions()
+    ).tolist() == [3, 4]

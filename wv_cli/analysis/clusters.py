@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from wv_cli.base.errors import OptionError
 from wv_cli.base.inputs import StrPath
-from wv_cli.base.memory import require_memory
+from wv_cli.base.machine import require_memory
 from wv_cli.base.output import open_output
 from wv_cli.base.progress import stage
 from wv_cli.base.words import word_bytes

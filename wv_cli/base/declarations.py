@@ -15,18 +15,18 @@ ABOVE_ZERO = 1e-30
 
 class Declaration(NamedTuple):
     default: Any
-    group: str  # its heading in the help
+    group: str | None  # its heading in the help; None for no flag
     help: str
     range: tuple[float, float] | None = None
     choices: Collection[str] = ()
     shown: str | None = None  # the default, in words
     metavar: str | None = None
     recorded: bool = True  # in the model file; false for how to run, as against what to learn
-    inherited: bool = False  # by --init
+    inherited: bool = True  # by --init, if it is recorded
     kind: type = str
 
 
-def setting(default: Any, group: str, help: str, **more: Any) -> Any:
+def setting(default: Any, group: str | None, help: str, **more: Any) -> Any:
     """A dataclass field. Files that predate a setting count as made with its default."""
     return field(default=default, metadata={"declared": Declaration(default, group, help, **more)})
 

@@ -17,13 +17,26 @@ class OptionError(ValueError):
     """Options that are out of range or contradict each other; the command exits with 2."""
 
 
-class Terminated(KeyboardInterrupt):
-    """SIGTERM, raised like Ctrl-C so that the same clean-up runs."""
+class FileChanged(ValueError):
+    """A mapped file was overwritten. A `DataError` may cost one query; this ends them all."""
+
+
+class Stopped(KeyboardInterrupt):
+    """A signal that has waited for its checkpoint."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+def stop_signals() -> list[int]:
+    """Those that end a run, less any that this process was told to ignore, as by nohup."""
+    numbers = [getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP")]
+    return [number for number in numbers if number and signal.getsignal(number) != signal.SIG_IGN]
 
 
 def exit_status(error: BaseException) -> int:
     if isinstance(error, KeyboardInterrupt):
-        return 128 + (signal.SIGTERM if isinstance(error, Terminated) else signal.SIGINT)
+        return 128 + getattr(error, "number", signal.SIGINT)
     if isinstance(error, BrokenPipeError):  # the reader has all that it wants
         return 0
     return 2 if isinstance(error, OptionError) else 1

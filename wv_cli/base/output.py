@@ -1,5 +1,6 @@
 """Writing results so that a failure never leaves half a file or costs the old one."""
 
+import errno
 import os
 import shutil
 import sys
@@ -7,23 +8,20 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
+from wv_cli.base.compression import SUFFIXES, compressing
 from wv_cli.base.errors import DataError
 from wv_cli.base.inputs import STANDARD_STREAM, StrPath
 
-_COMPRESSIONS: dict[str, Literal["gz", "bz2", "xz", "zst"]] = {
-    ".gz": "gz",
-    ".bz2": "bz2",
-    ".xz": "xz",
-    ".zst": "zst",
-}
+_STDOUT = "standard output"
+_unfinished: set[Path] = set()
 
 
 def content_suffix(path: StrPath) -> str:
     """The lower-case suffix that names the content: `.bin` for `vectors.bin.gz`."""
     name = Path(os.fspath(path).lower())
-    return (name.with_suffix("") if name.suffix in _COMPRESSIONS else name).suffix
+    return (name.with_suffix("") if name.suffix in SUFFIXES else name).suffix
 
 
 def is_stream(path: StrPath) -> bool:
@@ -45,6 +43,8 @@ def _blaming(path: StrPath) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL and path == _STDOUT:
+            raise BrokenPipeError from error  # that is how Windows reports it
         raise DataError(
             f"cannot write {os.fspath(path)}: {str(error.strerror or error).lower()}; "
             "check that its folder exists, is writable and has room"
@@ -75,52 +75,63 @@ def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
     with _blaming(path):
         with suppress(FileNotFoundError):
             os.stat(path)  # raises for a name that is too long
-        probe.touch(exist_ok=False)
-        probe.unlink()
+        with _removed_after(probe):
+            probe.touch(exist_ok=False)
 
 
-def discard_partial_files(path: StrPath) -> None:
-    """Remove what a killed process left while writing `path`."""
-    pattern = _partial_path(Path(os.path.realpath(path)), "*")
-    for leftover in pattern.parent.glob(pattern.name):
+def remove_unfinished_files() -> None:
+    """For a process that is about to exit without unwinding."""
+    for partial in list(_unfinished):
         with suppress(OSError):
-            os.unlink(leftover)
+            partial.unlink()
+
+
+@contextmanager
+def _removed_after(partial: Path) -> Iterator[None]:
+    _unfinished.add(partial)
+    try:
+        yield
+    finally:
+        partial.unlink(missing_ok=True)
+        _unfinished.discard(partial)
 
 
 @contextmanager
 def _replacing(path: StrPath) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))  # write through a symbolic link, not over it
     partial = _partial_path(target, os.urandom(4).hex())
-    try:
+    with _removed_after(partial):
         with open(partial, "xb") as file:
+            began = os.fstat(file.fileno()).st_mtime_ns
             yield file
             file.flush()
             os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             shutil.copymode(target, partial)
         os.replace(partial, target)
-    finally:
-        partial.unlink(missing_ok=True)
+    # What a killed process left. A later one may belong to a process that is still writing.
+    for leftover in target.parent.glob(_partial_path(target, "*").name):
+        with suppress(OSError):
+            if leftover.stat().st_mtime_ns <= began and leftover not in _unfinished:
+                leftover.unlink()
 
 
 @contextmanager
 def open_output(path: StrPath) -> Iterator[BinaryIO]:
     """Open `path` for bytes, compressed if its name says so. It appears only when whole."""
     if path == STANDARD_STREAM:
-        with _blaming("standard output"):
+        with _blaming(_STDOUT):
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
         return
-    compression = _COMPRESSIONS.get(Path(path).suffix.lower())
+    compression = SUFFIXES.get(Path(path).suffix.lower())
     with _blaming(path), open(path, "ab") if is_stream(path) else _replacing(path) as file:
         if compression is None:
             yield file
             return
-        from xopen import xopen
-
-        # A second handle, since xopen may close the one it gets before the file is synced.
+        # A second handle, since the compressor may close the one it gets before the file is synced.
         with (
             open(file.fileno(), "wb", closefd=False) as handle,
-            xopen(handle, "wb", format=compression, threads=0) as compressed,
+            compressing(handle, compression) as compressed,
         ):
             yield compressed

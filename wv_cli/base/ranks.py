@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from wv_cli.base.threads import usable_cores
+from wv_cli.base.machine import usable_cores
 
 Item = TypeVar("Item")
 

@@ -1,5 +1,6 @@
 """Temporary files for what grows with the corpus. They have no name, so none is ever left."""
 
+import os
 import tempfile
 import threading
 import weakref
@@ -13,8 +14,10 @@ from numpy.typing import DTypeLike, NDArray
 
 from wv_cli.base.errors import DataError
 from wv_cli.base.inputs import StrPath
+from wv_cli.base.machine import is_held_in_memory, require_memory
 
 _ITEMS_PER_BLOCK = 1 << 18
+_BYTES_PER_CHECK = 1 << 27
 
 
 class Spool:
@@ -23,7 +26,7 @@ class Spool:
     def __init__(self, folder: StrPath | None, dtype: DTypeLike = np.int32) -> None:
         self.folder = folder
         self._dtype = np.dtype(dtype)
-        self._size = 0
+        self._size, self._checked_to = 0, _BYTES_PER_CHECK
         self._lock = threading.Lock()
 
     @cached_property
@@ -40,6 +43,11 @@ class Spool:
 
     def write(self, start: int, items: NDArray[Any]) -> None:
         data = np.ascontiguousarray(items, self._dtype).reshape(-1).view(np.uint8).data
+        if (end := start * self._dtype.itemsize + len(data)) > self._checked_to:
+            self._checked_to = end + _BYTES_PER_CHECK
+            if is_held_in_memory(folder := os.fspath(self.folder or tempfile.gettempdir())):
+                what = f"more of the temporary file in {folder}, which is held in memory,"
+                require_memory(2 * _BYTES_PER_CHECK, what, "name a folder on a disk by `temp_dir`")
         try:
             with self._lock:
                 self._file.seek(start * self._dtype.itemsize)

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
+from wv_cli.base.delimited import TableOptions
 from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import STANDARD_STREAM, check_encoding, check_one_stdin
+from wv_cli.base.inputs import STANDARD_STREAM, check_one_stdin
 from wv_cli.base.progress import log, reported
 from wv_cli.cli.rows import Row
 from wv_cli.vectors.lookup import find, unknown_message
@@ -67,16 +68,17 @@ class Asking:
         typed: bool,
         top: int | None,
         among: str | None,
-        encoding: str,
+        options: TableOptions,
         partial: bool,
     ) -> None:
-        check_encoding(encoding)
         check_one_stdin([path, among, STANDARD_STREAM if typed else None])
-        self.vectors = vectors = read_vectors(path, partial=partial, for_queries=True)[0]
+        self.vectors = vectors = read_vectors(
+            path, partial=partial, for_queries=True, encoding=options.encoding
+        )[0]
         end = min(top or len(vectors), len(vectors))
         self._among = None if end == len(vectors) else np.arange(end)
         if among is not None:
-            rows = np.sort(listed_rows(vectors, among, encoding))
+            rows = np.sort(listed_rows(vectors, among, options))
             if rows[0] >= end:
                 raise DataError(f"no word of {among} is among the first {end}; raise --top")
             self._among = rows[rows < end]

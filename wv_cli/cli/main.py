@@ -3,16 +3,15 @@
 import atexit
 import gc
 import os
-import signal
 import sys
 from importlib import import_module
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from wv_cli import __version__
-from wv_cli.base.errors import DataError, OptionError, Terminated, exit_status
+from wv_cli.base.errors import DataError, FileChanged, OptionError, exit_status
 from wv_cli.base.output import discard_writes_to
 from wv_cli.base.progress import log
 from wv_cli.cli.console import messages, start_reporting
@@ -40,7 +39,7 @@ COMMANDS = (
 def _report(error: BaseException) -> None:
     if isinstance(error, KeyboardInterrupt | BrokenPipeError):
         return
-    if isinstance(error, DataError | OptionError | OSError):
+    if isinstance(error, DataError | OptionError | FileChanged | OSError):
         log.error("%s", error)
     elif isinstance(error, MemoryError):
         log.error("out of memory (%s); use a smaller vocabulary or size", error)
@@ -103,10 +102,6 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     return app
 
 
-def _terminate(*_: object) -> NoReturn:
-    raise Terminated
-
-
 def _open_closed_streams() -> None:
     """As after `>&-`. Otherwise the next file to be opened would take the stream's place."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
@@ -121,8 +116,7 @@ def main() -> None:
     # Imports make many objects and no garbage; searching them costs a tenth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    signal.signal(signal.SIGTERM, _terminate)
     start_reporting()
     # Building only the command that was named keeps start-up short.
     named = tuple(name for name in COMMANDS if sys.argv[1:2] == [name])
-    build_app(named or COMMANDS)(prog_name="wv")
+    build_app(named or COMMANDS)(prog_name="wv", windows_expand_args=False)

@@ -8,7 +8,7 @@ from wv_cli.cli.console import start_reporting
 from wv_cli.cli.help import OUTPUT
 from wv_cli.vectors.formats import FORMATS
 
-FILES, PICTURE = "Reading files", "Picture"  # groups in the help
+PICTURE = "Picture"  # a group in the help
 
 
 def _set_quiet(quiet: bool) -> bool:
@@ -34,6 +34,10 @@ VectorsPath = Annotated[
     str, Argument(metavar="VECTORS", help="A vector file in any known format, or - for stdin.")
 ]
 
+BY_NAME = (
+    ", ".join(f"{suffix} is {name}" for name, suffix in FORMATS.items() if suffix)
+    + ", anything else text."
+)
 if TYPE_CHECKING:
     FormatName = str
 else:
@@ -43,17 +47,7 @@ Partial = Annotated[
     bool,
     Option(
         "--partial",
-        rich_help_panel=FILES,
         help="Use the whole rows of a vector file that was cut short.",
-    ),
-]
-ListEncoding = Annotated[
-    str,
-    Option(
-        "--encoding",
-        metavar="NAME",
-        rich_help_panel=FILES,
-        help="Encoding of word lists, test sets and typed queries.",
     ),
 ]
 AnswerCount = Annotated[int, Option("-k", min=1, metavar="K", help="Answers for each query.")]

@@ -16,7 +16,7 @@ _ROWS_PER_WRITE = 2000
 
 def _text(cell: Cell) -> str:
     if isinstance(cell, str):
-        return cell.replace("\t", "\\t")
+        return cell.replace("\t", "\\t").replace("\n", "\\n")
     if isinstance(cell, float):
         digits = f"{cell:.6f}"
         return "0.000000" if digits == "-0.000000" else digits

@@ -1,4 +1,4 @@
-"""The flags of commands that read a corpus, made from the declarations of the settings."""
+"""Flags that are made from the declarations of the settings."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from wv_cli.base.declarations import Declaration, checked, declared
+from wv_cli.base.delimited import TABLES, TableOptions
 from wv_cli.corpus.options import READING
 from wv_cli.models.settings import Settings
 
@@ -24,11 +25,16 @@ TextOutput = Annotated[
 ]
 
 
-def _parameter(name: str, declaration: Declaration, own_default: Any) -> Parameter:
+def _parameter(
+    name: str, declaration: Declaration, own_default: Any, can_inherit: bool
+) -> Parameter:
     """It defaults to None, so that the library knows what the user chose."""
     kind: Any = str if declaration.metavar else declaration.kind
     flag = "--" + name.replace("_", "-")
-    if kind is bool and declaration.inherited:
+    if kind is bool and (
+        declaration.default is None
+        or (declaration.recorded and declaration.inherited and can_inherit)
+    ):
         flag += f"/--no{flag[1:]}"
     if declaration.choices:
         kind = Literal[*declaration.choices]
@@ -45,23 +51,49 @@ def _parameter(name: str, declaration: Declaration, own_default: Any) -> Paramet
     )
 
 
+def _with_flags(
+    command: Command, keyword: str, flags: list[Parameter], gather: Callable[[dict[str, Any]], Any]
+) -> Command:
+    """Show Typer the flags in place of the command's keyword, which gets what `gather` makes."""
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        given = checked(Settings, {flag.name: arguments.pop(flag.name) for flag in flags})
+        command(**arguments, **{keyword: gather(given)})
+
+    own = [p for p in signature(command).parameters.values() if p.name != keyword]
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *flags)]
+    run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {p.name: p.annotation for p in parameters}
+    return run
+
+
 def with_settings(*names: str, **defaults: Any) -> Callable[[Command], Command]:
     """Add these settings' flags and the text options; the command gets those chosen as `given`."""
     known = declared(Settings)
-    wanted = [n for n in known if n in names or n in defaults or known[n].group == READING]
-    wanted.sort(key=lambda name: known[name].group.startswith("Reading"))
+    known = known | {"encoding": known["encoding"]._replace(group=READING)}
+    wanted = [
+        n
+        for n in known
+        if known[n].group and (n in names or n in defaults or known[n].group == READING)
+    ]
+    wanted.sort(
+        key=lambda name: (
+            known[name].group == TABLES,
+            known[name].group == READING,
+            name == "encoding",
+        )
+    )
+    flags = [_parameter(name, known[name], defaults.get(name), "init" in names) for name in wanted]
+    return lambda command: _with_flags(command, "given", flags, dict)
 
-    def decorate(command: Command) -> Command:
-        @wraps(command)
-        def run(**arguments: Any) -> None:
-            given = checked(Settings, {name: arguments.pop(name) for name in wanted})
-            command(**arguments, given=given)
 
-        own = [p for p in signature(command).parameters.values() if p.name != "given"]
-        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in own]
-        parameters += [_parameter(name, known[name], defaults.get(name)) for name in wanted]
-        run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {p.name: p.annotation for p in parameters}
-        return run
+def _table_options(given: dict[str, Any]) -> TableOptions:
+    (options := TableOptions(**given)).check()
+    return options
 
-    return decorate
+
+def with_tables(command: Command) -> Command:
+    """Add the flags for word lists and test sets; the command gets them as `tables`."""
+    flags = [_parameter(name, each, None, False) for name, each in declared(TableOptions).items()]
+    return _with_flags(command, "tables", flags, _table_options)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
 from wv_cli.base.spool import Spool
@@ -32,6 +33,7 @@ class Corpus(Data):
     """The spool holds word ids, and the first of each sentence as ~id."""
 
     sentences: int
+    company: NDArray[np.uint8]  # for each word: 0 if it is absent, else ALONE or PAIRED
 
 
 def encode_corpus(scanned: Scan, vocabulary: Vocabulary) -> Corpus:
@@ -39,14 +41,14 @@ def encode_corpus(scanned: Scan, vocabulary: Vocabulary) -> Corpus:
     spool, lexicon = scanned.ids, scanned.lexicon
     word_of = vocabulary.ids_of(lexicon.words)[lexicon.word_of]
     size = sentences = 0
-    at_start = True
+    previous, company = -1, np.zeros(len(vocabulary), np.uint8)
     for block in spool.blocks():
-        written, at_start = encode_tokens(block, word_of, lexicon.ends_sentence, at_start)
+        written, previous = encode_tokens(block, word_of, lexicon.ends_sentence, company, previous)
         spool.write(size, block[:written])
         size += written
         sentences += int(np.count_nonzero(block[:written] < 0))
     spool.truncate(size)
-    return Corpus(vocabulary, vocabulary, spool, sentences)
+    return Corpus(vocabulary, vocabulary, spool, sentences, company)
 
 
 def require_pairs(words: int, sentences: int, place: str = "the corpus") -> None:

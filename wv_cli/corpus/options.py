@@ -4,27 +4,24 @@ import os
 from dataclasses import dataclass
 
 from wv_cli.base.declarations import setting
+from wv_cli.base.delimited import TABLES, TableOptions
 from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import check_encoding
 from wv_cli.base.words import WordForm
 
 READING = "Reading text"  # every command that reads a corpus has these
 
 
 @dataclass(frozen=True)
-class TextOptions:
-    lowercase: bool = setting(False, READING, "Put words in lower case.", inherited=True)
+class TextOptions(TableOptions):
+    lowercase: bool = setting(False, READING, "Put words in lower case.")
     strip_punctuation: bool = setting(
-        False, READING, "Remove punctuation from the edges of tokens.", inherited=True
+        False, READING, "Remove punctuation from the edges of tokens."
     )
     split_sentences: bool = setting(
-        False, READING, "End a window after a token that ends in . ! or ?", inherited=True
+        False, READING, "End a window after a token that ends a sentence."
     )
     lemmatize: str | None = setting(
-        None, READING, "Use dictionary forms: holds becomes hold.", metavar="LANG", inherited=True
-    )
-    encoding: str = setting(
-        "utf-8", READING, "Encoding of the text.", metavar="NAME", recorded=False
+        None, READING, "Use dictionary forms: holds becomes hold.", metavar="LANG"
     )
     errors: str = setting(
         "strict",
@@ -41,15 +38,19 @@ class TextOptions:
         recorded=False,
     )
     pairs: bool = setting(
-        False, "Reading pairs", "The input is rows of word, context and perhaps count."
+        False, TABLES, "The input is rows of word, context and perhaps count.", inherited=False
     )
+
+    # Models and checkpoints keep the rules that they were made by. By 1, words were put in lower
+    # case before lemmatising, İ kept its dot, and only a last . ! or ? ended a sentence.
+    text_rules: int = setting(2, None, "", range=(1, 2))
 
     @property
     def form(self) -> WordForm:
         return WordForm.from_settings(vars(self))
 
     def check(self) -> None:
-        check_encoding(self.encoding)
+        super().check()
         if self.temp_dir is not None and not os.path.isdir(self.temp_dir):
             raise DataError(f"`temp_dir` {self.temp_dir} is not a folder; create it first")
         self.form.check()

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
 from wv_cli.base.inputs import input_name
-from wv_cli.base.progress import stage
+from wv_cli.base.progress import log, stage
 from wv_cli.base.ranks import Ranks
 from wv_cli.base.spool import Spool
 from wv_cli.corpus.blocks import Text
@@ -62,7 +62,10 @@ def _rows_of(text: Text, path: str, scanner: Scanner) -> Iterator[NDArray[np.voi
             found = scanner.tokens.words_at(
                 ids[firsts[bad] : firsts[bad] + fields[bad]][:6].clip(0)
             )
-            a_count = "a count from 0 to 1e15, written as 1670 or 0.5"
+            a_count = (
+                "a count from 0 to 1e15, written as 1670 or 0.5 (a first row of names "
+                "needs `header`)"
+            )
             raise DataError(
                 f"{input_name(path)}, line {lines_before + filled[bad] + 1}: "
                 f"expected {a_count if fields[bad] == 3 else ROW_FORMAT}; found {found}"
@@ -78,6 +81,13 @@ def _totals(spool: Spool, role: str, lexicon: Lexicon) -> NDArray[np.int64]:
     return np.ceil(totals[:-1]).clip(max=2**62).astype(np.int64)
 
 
+def _say_contexts_are_apart(apart: int, contexts: int) -> None:
+    (log.warning if apart < contexts else log.info)(
+        f"{apart:,} of {contexts:,} contexts are never words, so they get no word vector; "
+        "for a graph, list each edge both ways, or train on walks"
+    )
+
+
 def _vocabularies(
     spool: Spool, lexicon: Lexicon, rule: VocabularyRule
 ) -> tuple[Vocabulary, Vocabulary]:
@@ -90,6 +100,8 @@ def _vocabularies(
     table.counts[: len(as_word)] = (
         np.maximum(as_word, as_context * is_context) if shared else as_word
     )
+    if not shared:
+        _say_contexts_are_apart(int(np.count_nonzero(is_context & (as_word == 0))), len(contexts))
     vocabulary = rule.words(table)
     if shared:
         places = table.add(vocabulary.words)
@@ -119,6 +131,8 @@ def _encode(spool: Spool, lexicon: Lexicon, words: Vocabulary, contexts: Vocabul
         spool.write(size, known)
         size += len(known)
         weighted |= bool((known["count"] != 1).any())
+    if dropped := len(spool) - size:
+        log.info(f"left out {dropped:,} of {len(spool):,} rows; `min_count` and `max_vocab` decide")
     spool.truncate(size)
     if size == 0:
         raise DataError(

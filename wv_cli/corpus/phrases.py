@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from wv_cli.base.progress import stage
 from wv_cli.base.spool import Spool
+from wv_cli.base.words import is_punctuation
 from wv_cli.corpus.scan import scan
 from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.vocabulary import require_words
@@ -44,7 +45,7 @@ class PhraseCorpus:
     """A corpus on disk, with its lines and overlong tokens, whose pairs can be joined."""
 
     def __init__(self, source: Source) -> None:
-        self._folder = source.options.temp_dir
+        self._folder, self._joins_punctuation = source.options.temp_dir, source.original_tokens
         self._overlong = Spool(self._folder, np.uint8)
         self._overlong_ends: list[int] = []
         tokens, lexicon, _ = scan(source, keep_overlong=self._keep_overlong)
@@ -74,6 +75,9 @@ class PhraseCorpus:
     def _count_pairs(self, min_count: int) -> tuple[Keys, Keys]:
         """Exact counts of the adjacent pairs of frequent words. Memory follows their number."""
         is_frequent = np.append(self.words.counts >= min_count, [False] * 3)
+        if not self._joins_punctuation:
+            found = np.flatnonzero(is_frequent)
+            is_frequent[found] = [not is_punctuation(word) for word in self.words.words_at(found)]
         runs: list[tuple[Keys, Keys]] = [(np.zeros(0, np.int64), np.zeros(0, np.int64))]
         last = np.full(1, LINE_END, np.int32)
         with stage("Counting pairs", len(self._ids)) as advance:

@@ -7,6 +7,7 @@ import numpy as np
 from wv_cli.base.inputs import StrPath, input_name
 from wv_cli.base.progress import log
 from wv_cli.base.ranks import Ranks
+from wv_cli.base.words import some_of
 from wv_cli.corpus.encoded import Data, encode_corpus, require_pairs
 from wv_cli.corpus.pair_rows import read_pair_rows
 from wv_cli.corpus.scan import Scan, scan
@@ -14,6 +15,7 @@ from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.vocabulary import Vocabulary, VocabularyRule, choose_vocabulary
 from wv_cli.corpus.vocabulary_file import read_vocabulary_file
 from wv_cli.corpus.word_table import WordTable
+from wv_cli.kernels.tokens import ALONE
 
 
 def vocabulary_rule(
@@ -56,6 +58,19 @@ def _words_of_all(scanned: Scan, ranks: Ranks) -> WordTable:
     return table
 
 
+def _say_what_is_left_out(table: WordTable, kept: int, alone: list[str]) -> None:
+    if dropped := (tokens := int(table.counts.sum())) - kept:
+        log.info(
+            f"left out {dropped:,} of {tokens:,} tokens, whose words are not in the vocabulary; "
+            "`min_count` and `max_vocab` decide"
+        )
+    if alone:
+        log.warning(
+            f"{len(alone):,} of the words only ever stand alone on a line, so nothing is learned "
+            f"about them ({some_of(alone)}); put a sentence on each line, or lower `min_count`"
+        )
+
+
 def read_data(
     source: Source, rule: VocabularyRule, ranks: Ranks | None = None, name: str = "the corpus"
 ) -> Data:
@@ -70,7 +85,12 @@ def read_data(
     assert vocabulary is not None
     corpus = encode_corpus(scanned, vocabulary)
     words, sentences = np.sum(ranks.gather((len(corpus), corpus.sentences)), axis=0).tolist()
+    company = np.max(ranks.gather(corpus.company), axis=0)
     if ranks.leads:
         require_pairs(words, sentences, name)
+    if ranks.leads and not rule.fixed:
+        _say_what_is_left_out(
+            table, words, [vocabulary.words[i] for i in np.flatnonzero(company == ALONE).tolist()]
+        )
     ranks.gather(None)  # nobody goes on until the leader has found the corpus usable
     return corpus

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wv_cli.base import words as forms
 from wv_cli.base.progress import log, stage
 from wv_cli.base.ranks import Ranks
 from wv_cli.base.spool import Spool
-from wv_cli.base.words import WordForm
 from wv_cli.corpus.blocks import Text, whole_token_blocks
 from wv_cli.corpus.options import TextOptions
 from wv_cli.corpus.sources.shards import Place
@@ -32,7 +32,7 @@ class Lexicon:
 
 
 def _has_plain_words(tokens: WordTable, options: TextOptions) -> bool:
-    return options.form == WordForm() and all(
+    return not options.form.changes_words and all(
         unicodedata.is_normalized("NFC", "\n".join(batch)) for _, batch in tokens.batches()
     )
 
@@ -46,7 +46,7 @@ def build_lexicon(tokens: WordTable, source: Source) -> Lexicon:
     ends_sentence[sentence_mark], word_of[sentence_mark] = True, -1
     if options.split_sentences:
         for ids, batch in tokens.batches():
-            ends_sentence[ids] = [token.endswith((".", "!", "?")) for token in batch]
+            ends_sentence[ids] = [forms.ends_sentence(token, options.text_rules) for token in batch]
     if not (source.original_tokens or _has_plain_words(tokens, options)):
         words = WordTable()
         for ids, batch in tokens.batches():

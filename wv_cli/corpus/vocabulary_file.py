@@ -1,46 +1,62 @@
 """Reading `word count` rows, as `wv vocab` and the original programs write them."""
 
 import re
+from functools import partial
 
 import numpy as np
 
-from wv_cli.base.delimited import Columns, Table
+from wv_cli.base.delimited import Cells, Columns, Table, TableOptions
 from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import StrPath, input_name, open_bytes, read_lines
+from wv_cli.base.inputs import BLOCK_CHARACTERS, Limit, StrPath, input_name, open_bytes, read_lines
 from wv_cli.base.words import WordForm, word_text
 from wv_cli.corpus.word_table import WordTable
 
+_LIMIT = Limit("a vocabulary", 50_000_000, 1_000_000_000)
 _LARGEST_COUNT = 2**62
-_COUNT = re.compile("[0-9]{1,30}")
+# 50, 50.0 or 1,200; but 1.200 could be either.
+_COUNT = re.compile(r"([0-9]{1,30}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,9}(?!,))(?:[.,](?:00?|0{4,9}))?")
 _COUNT_HEADING = re.compile("(count|freq|frequency|n)s?", re.IGNORECASE)
-_COLUMNS = Columns(
-    fit=lambda cells: len(cells) == 2 and bool(_COUNT.fullmatch(cells[1])),
-    are_headings=lambda cells, _: len(cells) == 2 and bool(_COUNT_HEADING.fullmatch(cells[1])),
-    raw_tokens=True,
-)
+
+
+def _fit(cells: Cells) -> bool:
+    return len(cells) == 2 and bool(cells[0] and _COUNT.fullmatch(cells[1]))
+
+
+def _are_headings(cells: Cells, below: list[Cells]) -> bool:
+    return len(cells) == 2 and bool(_COUNT_HEADING.fullmatch(cells[1]))
 
 
 def _lines(path: StrPath, raw_bytes: bool) -> list[str]:
-    if not raw_bytes:
-        return read_lines(path)  # always UTF-8, as `wv vocab` writes it, whatever the corpus is in
+    if not raw_bytes:  # always UTF-8, as `wv vocab` writes it, whatever the corpus is in
+        return read_lines(path, limit=_LIMIT)
     with open_bytes(path) as stream:
-        return word_text(stream.read().replace(b"\r", b"")).split("\n")
+        blocks = (
+            block.decode("latin-1") for block in iter(partial(stream.read, BLOCK_CHARACTERS), b"")
+        )
+        data = _LIMIT.whole(blocks, input_name(path)).encode("latin-1")
+    return word_text(data.replace(b"\r", b"")).split("\n")
 
 
 def read_vocabulary_file(path: StrPath, *, raw_bytes: bool = False) -> WordTable:
     """The file's words, in NFC unless `raw_bytes`. The counts of a repeated word are added."""
-    words, counts = [], []
-    for row in (rows := Table(_lines(path, raw_bytes), input_name(path), _COLUMNS)):
-        *parts, count = row.cells
-        word = rows.delimiter.join(parts)  # a word may hold commas without quotes
-        if not (word and _COUNT.fullmatch(count)) or (parts[1:] and rows.delimiter not in ",;"):
-            found = " ".join(row.cells)[:60]
+    words, counts, form = [], [], WordForm()
+    columns = Columns(_fit, _are_headings, raw_tokens=True, mixed="\t;, ")
+    for row in (rows := Table(_lines(path, raw_bytes), input_name(path), columns, TableOptions())):
+        *parts, last = row.cells
+        word, count = rows.delimiter.join(parts), _COUNT.fullmatch(last)
+        # A word may hold commas without quotes, unless the count could begin inside it.
+        is_clear = len(parts) == 1 or (
+            rows.delimiter in ",;"
+            and not (parts[-1:] and parts[-1].isdigit() and not parts[0].isdigit())
+        )
+        if not (word and count and is_clear):
+            found = rows.delimiter.join(row.cells)[:60]
             raise rows.error(
                 row,
                 f"expected a word and a whole count, found {found!r}; `wv vocab` writes such rows",
             )
-        words.append(word if raw_bytes else WordForm().apply(word))
-        counts.append(int(count))
+        words.append(word if raw_bytes else form.apply(word))
+        counts.append(int(count[1].replace(",", "")))
     if sum(counts) > _LARGEST_COUNT:
         raise DataError(f"the counts in {input_name(path)} add up to over 2^62; scale them down")
     table = WordTable()

@@ -91,11 +91,14 @@ class WordTable:
             yield slice(first, stop), self.words_between(first, stop)
 
     def words_at(self, ids: NDArray[np.integer]) -> list[str]:
-        spellings, starts = self._table.spellings.data, self._table.starts
-        spans = zip(starts[ids].tolist(), starts[ids + 1].tolist(), strict=True)
-        return word_text(b"".join([spellings[start:stop] for start, stop in spans])).split("\n")[
-            :-1
-        ]
+        words: list[str] = []
+        for first in range(0, len(ids), _WORDS_PER_BATCH // 8):
+            batch = ids[first : first + _WORDS_PER_BATCH // 8]
+            starts = self._table.starts[batch]
+            sizes = self._table.starts[batch + 1] - starts
+            places = np.arange(sizes.sum()) + (starts - np.cumsum(sizes) + sizes).repeat(sizes)
+            words += word_text(self._table.spellings[places].tobytes()).split("\n")[:-1]
+        return words
 
     def spelled(self, ids: NDArray[np.int32], spaced: NDArray[np.bool_]) -> bytes:
         """The words run together, with a space before those in `spaced`, and LF for LINE_END."""

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
+from wv_cli.base.machine import usable_cores
 from wv_cli.base.progress import log
-from wv_cli.base.threads import usable_cores
 from wv_cli.corpus.sources.source import Source
 from wv_cli.counts.cells import Band, joined
 from wv_cli.counts.documents import count_terms

@@ -2,12 +2,16 @@
 
 import hashlib
 import logging
+import pickle
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numba
+import numpy as np
 from numba import config, njit
 from numba.core import event
 
@@ -20,6 +24,33 @@ _DIGEST = hashlib.sha256(_SOURCES + repr(config.BOUNDSCHECK).encode()).hexdigest
 _cache_is_writable = True
 
 
+class _CheckedFiles:
+    """One file for each signature and CPU, with a checksum: damaged code would crash the process.
+
+    Numba's own files are numbered in an index, which first runs on unlike machines can mix up.
+    """
+
+    def __init__(self, folder: str, name: str) -> None:
+        self._folder, self._name = Path(folder), name
+
+    def _path(self, key: Any) -> Path:
+        target = repr((key, numba.__version__, np.__version__, sys.version))
+        return self._folder / f"{self._name}-{hashlib.sha256(target.encode()).hexdigest()[:16]}.nbc"
+
+    def load(self, key: Any) -> Any:
+        with suppress(OSError):
+            stored = self._path(key).read_bytes()
+            if hashlib.sha256(stored[32:]).digest() == stored[:32]:
+                return pickle.loads(stored[32:])
+        return None
+
+    def save(self, key: Any, code: Any) -> None:
+        from numba.core.serialize import dumps
+
+        data = dumps(code)
+        self._path(key).write_bytes(hashlib.sha256(data).digest() + data)
+
+
 @cache
 def _quick_cache() -> Any:
     """Numba's own cache first imports its whole compiler and SciPy's BLAS, which is half of a
@@ -30,11 +61,23 @@ def _quick_cache() -> Any:
     from numba.core.runtime import rtsys
 
     class QuickCache(FunctionCache):  # type: ignore[misc]
+        def __init__(self, function: Any) -> None:
+            super().__init__(function)
+            self._cache_file = _CheckedFiles(self.cache_path, function.__qualname__)
+
         def load_overload(self, signature: Any, context: Any) -> Any:
             with suppress(Exception):
                 rtsys.initialize(context)
                 return self._load_overload(signature, context)
-            return super().load_overload(signature, context)
+            with suppress(Exception):
+                return super().load_overload(signature, context)
+            return None
+
+        def save_overload(self, signature: Any, code: Any) -> None:
+            try:
+                super().save_overload(signature, code)
+            except Exception:
+                _warn_of_no_cache()
 
     return QuickCache
 
@@ -63,15 +106,20 @@ def helper(function: Function) -> Function:
 
 
 @cache
+def _warn_of_no_cache() -> None:
+    logging.getLogger("wv_cli").warning(
+        "compiling for this CPU on every run, as the cache cannot be written; "
+        "set NUMBA_CACHE_DIR to a writable folder with room to keep the result"
+    )
+
+
+@cache
 def _announce_compilation() -> None:
-    log = logging.getLogger("wv_cli")
-    if _cache_is_writable:
-        log.info("Compiling for this CPU. It takes some seconds; later runs reuse the result.")
-    else:
-        log.warning(
-            "compiling for this CPU on every run, as no cache folder is writable; "
-            "set NUMBA_CACHE_DIR to a writable folder to keep the result"
-        )
+    if not _cache_is_writable:
+        return _warn_of_no_cache()
+    return logging.getLogger("wv_cli").info(
+        "Compiling for this CPU. It takes some seconds; later runs reuse the result."
+    )
 
 
 class _CompilationListener(event.Listener):  # type: ignore[misc]

@@ -10,6 +10,7 @@ from wv_cli.kernels.scalars import address_of, load_uint64, trailing_zeros
 
 LINE_END = -1  # ids that are not words
 OVERLONG = -2
+ALONE, PAIRED = 1, 2
 PADDING = 8  # readable bytes needed past the end of text, since it is read eight at a time
 
 _LF, _SPACE = 10, 32
@@ -167,22 +168,30 @@ def encode_tokens(
     ids: NDArray[np.int32],
     word_of: NDArray[np.int32],
     ends_sentence: NDArray[np.bool_],
-    at_start: bool,
-) -> tuple[int, bool]:
+    company: NDArray[np.uint8],
+    previous: int,
+) -> tuple[int, int]:
     """Rewrite token ids in place as vocabulary ids, dropping line ends and unknown words.
 
-    The first word of a sentence is stored as ~id. Returns the number of words, and whether
-    the next one starts a sentence.
+    The first word of a sentence is stored as ~id. `company` marks words as ALONE or PAIRED.
+    `previous` is the sentence's last word so far, or -1. Returns the number of words, and its
+    new value.
     """
     written = 0
     for token in ids:
         if token < 0:
-            at_start |= token == LINE_END
+            previous = -1 if token == LINE_END else previous
             continue
-        word = word_of[token]
+        word = word_of[np.uint64(token)]
         if word >= 0:
-            ids[written] = ~word if at_start else word
+            ids[np.uint64(written)] = ~word if previous < 0 else word
             written += 1
-            at_start = False
-        at_start |= ends_sentence[token]
-    return written, at_start
+            if previous < 0:
+                if company[word] == 0:
+                    company[word] = ALONE
+            elif company[word] != PAIRED or company[previous] != PAIRED:
+                company[word] = company[previous] = PAIRED
+            previous = word
+        if ends_sentence[np.uint64(token)]:
+            previous = -1
+    return written, previous

@@ -2,22 +2,37 @@
 
 A step moves an output row by the sum over its pairs, all from the old values, so a large one
 overshoots where the same pairs in turn would not. That takes a high rate or a wide window,
-and comes sooner in a small vocabulary, where rows repeat within a step and resemble each other.
+and comes sooner where rows repeat within a step: in a small vocabulary, or one that a word rules.
 """
 
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.corpus.sampling import keep_chances
 from wv_cli.kernels.objectives import GROUP
 from wv_cli.kernels.tile import MOST_INPUTS
+from wv_cli.kernels.windows import ALWAYS_KEPT
 
 _SMALL_VOCABULARY = 1000
+_USUAL_TOP_SHARE = 0.1  # "the" has 0.06
 _SAFE_LOAD, _SAFE_LOAD_IF_SMALL = 1.3, 0.5  # rate x pairs; the defaults come to 0.45
 
 
-def batch_limits(inputs_per_centre: int, negative: int, words: int, rate: float) -> tuple[int, int]:
-    """The centres that share negatives, and the most input rows in a tile."""
-    pairs = min(inputs_per_centre, MOST_INPUTS)
-    safe = _SAFE_LOAD
-    if words < _SMALL_VOCABULARY:  # many negatives are then the same few rows
-        safe = _SAFE_LOAD_IF_SMALL * min(1, 5 / max(negative, 1))
-    if rate * GROUP * pairs <= safe:
-        return GROUP, MOST_INPUTS
-    return 1, min(max(int(safe / rate), 2), MOST_INPUTS)
+class Batching:
+    def __init__(
+        self, counts: NDArray[np.int64], sample: float, inputs_per_centre: int, negative: int
+    ) -> None:
+        self._pairs = min(inputs_per_centre, MOST_INPUTS)
+        self._safe = _SAFE_LOAD
+        if len(counts) < _SMALL_VOCABULARY:  # many negatives are then the same few rows
+            self._safe = _SAFE_LOAD_IF_SMALL * min(1, 5 / max(negative, 1))
+        # A word such as PAD is many of a tile's inputs, and each of them meets every output.
+        kept = counts * (keep_chances(counts, sample) / ALWAYS_KEPT)
+        if (share := kept.max() / max(kept.sum(), 1)) > _USUAL_TOP_SHARE:
+            self._safe = min(self._safe, _SAFE_LOAD / (2 * share * (1 + max(negative, 5))))
+
+    def limits(self, rate: float) -> tuple[int, int]:
+        """The centres that share negatives, and the most input rows in a tile."""
+        if rate * GROUP * self._pairs <= self._safe:
+            return GROUP, MOST_INPUTS
+        return 1, min(max(int(self._safe / rate), 2), MOST_INPUTS)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from wv_cli.base.errors import DataError
-from wv_cli.base.memory import require_memory
+from wv_cli.base.machine import require_memory
 from wv_cli.corpus.encoded import Data
 from wv_cli.counts.cells import starts_of
 from wv_cli.counts.pmi import pmi_bands

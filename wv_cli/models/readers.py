@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
-from wv_cli.base.memory import require_memory
+from wv_cli.base.machine import require_memory
 from wv_cli.base.progress import log
 from wv_cli.base.random_streams import stream_key
 from wv_cli.corpus.encoded import Data
@@ -16,6 +16,7 @@ from wv_cli.corpus.windows import WindowReader
 from wv_cli.kernels.windows import ALWAYS_KEPT
 from wv_cli.models.settings import Settings
 
+_MOST_COUNTED_ROWS = 2**31 - 1  # they are drawn as int32
 _MOST_PAIRS_PER_EPOCH = 1e13
 _PAIRS_WORTH_A_WARNING = 1e10
 
@@ -45,6 +46,11 @@ class PairReader:
         self._sampler = None
         self.examples = len(data.spool)
         if data.weighted:
+            if len(data) > _MOST_COUNTED_ROWS:
+                raise DataError(
+                    f"there are over {_MOST_COUNTED_ROWS:,} rows with counts; raise `min_count`, "
+                    "or use `model` glove or svd"
+                )
             require_memory(56 * len(data.spool), "a table of rows with counts", "raise `min_count`")
             self._table = data.spool.read(0, len(data.spool))
             self._sampler = Sampler(self._table["count"])

@@ -21,9 +21,9 @@ _FILE: dict[str, Any] = {"metavar": "FILE", "recorded": False}
 class Settings(TextOptions):
     """Named as the flags of `wv train`. Build one with `resolve_settings`."""
 
-    model: str = setting("sgns", COMMON, "What to train.", choices=MODELS, inherited=True)
+    model: str = setting("sgns", COMMON, "What to train.", choices=MODELS)
     preset: str | None = setting(
-        None, COMMON, "Spend more time on better vectors.", choices=["quality"]
+        None, COMMON, "Spend more time on better vectors.", choices=["quality"], inherited=False
     )
     size: int = setting(100, COMMON, "Numbers in each vector.", range=(1, 100_000))
     window: int = setting(5, COMMON, "Largest reach on each side.", range=(1, 1_000_000))
@@ -69,7 +69,7 @@ class Settings(TextOptions):
         shown="0.025; 0.05 for cbow and glove",
     )
     min_alpha: float = setting(1e-4, _LEARNING, "Learning rate at the end.", range=(0, 1e30))
-    tied: bool = setting(False, _LEARNING, "Use one matrix for words and contexts.", inherited=True)
+    tied: bool = setting(False, _LEARNING, "Use one matrix for words and contexts.")
     vectors: str = setting(
         "w",
         _LEARNING,
@@ -121,6 +121,6 @@ class Settings(TextOptions):
         None, _RUNNING, "Report the loss on this held-out text.", **_FILE
     )
     deterministic: bool = setting(
-        False, _RUNNING, "Give the same bytes for a seed and thread count."
+        False, _RUNNING, "Give the same bytes for a seed and thread count.", inherited=False
     )
-    mpi: bool = setting(False, _RUNNING, "Train as one rank of an mpiexec job.")
+    mpi: bool = setting(False, _RUNNING, "Train as one rank of an mpiexec job.", inherited=False)

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
-from scipy.sparse.linalg import ArpackError, LinearOperator, svds
+from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from threadpoolctl import threadpool_limits
 
 from wv_cli.base.errors import DataError
-from wv_cli.base.memory import require_memory
+from wv_cli.base.machine import require_memory
 from wv_cli.base.progress import Advance, log, stage
 from wv_cli.corpus.encoded import Data
 from wv_cli.counts.cells import cut_rows
@@ -25,7 +25,7 @@ Floats = NDArray[np.floating]
 Factors = tuple[Floats, Floats, Floats]  # U, the singular values and Vᵀ
 
 _ALWAYS_DENSE = 1 << 18  # cells; LAPACK is then quick, and exact even where values repeat
-_TOLERANCE = 3e-3  # svds squares it
+_TOLERANCE = 9e-6  # of the squared singular values
 _NOISE = 1e-5  # relative to the largest singular value, or to a row of the matrix
 _FEWEST_CELLS_PER_TASK = 1 << 18
 
@@ -52,21 +52,27 @@ def _product_with(
 
 
 def _sparse_factors(matrix: Matrix, settings: Settings) -> Factors:
+    if matrix.shape[0] < matrix.shape[1]:
+        v, values, ut = _sparse_factors(matrix.T.tocsr(), settings)
+        return ut.T, values, v.T
     with ThreadPoolExecutor(settings.threads) as pool, stage("Factoring", unit="steps") as advance:
-        transposed = matrix.T.tocsr()
-        operator = LinearOperator(
-            matrix.shape,
-            matvec=_product_with(matrix, pool, settings.threads, advance),
-            rmatvec=_product_with(transposed, pool, settings.threads, advance),
-            matmat=matrix.dot,
-            rmatmat=transposed.dot,
-            dtype=np.float32,
+        times, transposed_times = (
+            _product_with(each, pool, settings.threads, advance)
+            for each in (matrix, matrix.T.tocsr())
         )
+        size = matrix.shape[1]
+        gram = LinearOperator((size, size), lambda x: transposed_times(times(x)), dtype=np.float32)
+        # As SciPy's `svds` goes about it, but that leaves ARPACK's restarts unseeded.
+        random = np.random.default_rng(settings.seed)
         try:
-            factors: Factors = svds(operator, settings.size, tol=_TOLERANCE, rng=settings.seed)
+            _, basis = eigsh(
+                gram, settings.size, tol=_TOLERANCE, v0=random.standard_normal(size), rng=random
+            )
         except ArpackError as error:
             raise DataError(f"the SVD failed ({error}); try another `size` or `seed`") from error
-    return factors
+    basis = np.linalg.qr(basis).Q
+    u, values, vt = scipy.linalg.svd(matrix @ basis, full_matrices=False, overwrite_a=True)
+    return u, values, vt @ basis.T
 
 
 def _factors(matrix: Matrix, settings: Settings) -> Factors:

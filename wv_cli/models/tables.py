@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.memory import require_memory
+from wv_cli.base.machine import require_memory
 from wv_cli.kernels.scalars import CACHE_LINE
 from wv_cli.kernels.tile import aligned_zeros
 

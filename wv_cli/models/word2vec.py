@@ -11,7 +11,7 @@ from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.sampling import Sampler
 from wv_cli.kernels.objectives import GROUP, Plan, set_group_labels
 from wv_cli.kernels.tile import Tile, new_tile
-from wv_cli.models.batching import batch_limits
+from wv_cli.models.batching import Batching
 from wv_cli.models.huffman import NO_PATHS, huffman_paths
 from wv_cli.models.learner import Chunk, Learner, Tally
 from wv_cli.models.readers import reader_for
@@ -30,7 +30,10 @@ class Word2vec(Learner):
     def __init__(
         self, data: Data, settings: Settings, inputs_per_centre: int, centres_per_draw: int
     ) -> None:
-        self._settings, self._inputs_per_centre = settings, inputs_per_centre
+        self._settings = settings
+        self._batching = Batching(
+            data.vocabulary.counts, settings.sample, inputs_per_centre, settings.negative
+        )
         counts = data.contexts.counts
         self._noise = Sampler(counts, settings.ns_exponent) if settings.negative else None
         self._paths = huffman_paths(counts) if settings.hs else NO_PATHS
@@ -53,9 +56,7 @@ class Word2vec(Learner):
     def learn(self, tables: Tables, chunk: Chunk) -> Tally:
         settings, row_bytes = self._settings, tables["w"].strides[0]
         kernel, targets = self.kernel_for(chunk, row_bytes)
-        group, most_inputs = batch_limits(
-            self._inputs_per_centre, settings.negative, len(tables["w"]), chunk.first_rate
-        )
+        group, most_inputs = self._batching.limits(chunk.first_rate)
         plan = Plan(
             inputs_at=self.address(tables, "w"),
             outputs_at=0,

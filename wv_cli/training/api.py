@@ -21,7 +21,7 @@ def _source(corpus: Any, settings: Settings) -> Source:
     first: Any = next(items, [])
     everything: Iterator[Any] = chain([first], items)
     if isinstance(first, str | os.PathLike):
-        return source_of(expand_paths(everything), settings)
+        return source_of(expand_paths(everything, without=settings.checkpoint), settings)
     if settings.pairs or settings.mpi:
         raise OptionError("`pairs` and `mpi` read files; give their paths")
     return TokenLists(everything, settings)

@@ -1,24 +1,23 @@
 """Checkpoints: model files that also say where their run stands."""
 
+import math
 import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from wv_cli.base.declarations import declared
-from wv_cli.base.errors import DataError, Terminated
-from wv_cli.base.output import discard_partial_files
+from wv_cli.base.errors import DataError, Stopped, stop_signals
 from wv_cli.base.progress import log
 from wv_cli.base.ranks import Ranks
 from wv_cli.models.learner import Tally
 from wv_cli.models.settings import Settings
 from wv_cli.models.tables import Tables
 from wv_cli.training.parallel.schedule import Pause
-from wv_cli.training.resolve import recorded
+from wv_cli.training.resolve import recorded, with_unrecorded
 from wv_cli.vectors.embedding import Embedding, Weights, from_weights, weights_of
 from wv_cli.vectors.vectors import load
 from wv_cli.vectors.writing import save
@@ -36,6 +35,20 @@ class Position:
     steps: int | None = None  # in an epoch, so that a later release cuts it at the same places
 
 
+def _position(run: Mapping[str, Any]) -> Position:
+    at = run["position"]
+    found = Position(at["epoch"], at["step"], Tally(**at["tally"]), at.get("steps"))
+    counts = found.epoch, found.step, found.tally.read, found.tally.measured
+    if not (
+        all(type(count) is int and 0 <= count < 2**62 for count in counts)
+        and (found.steps is None or (type(found.steps) is int and found.steps > found.step))
+        and 0 <= found.tally.loss < math.inf
+        and (found.step > 0) == (found.tally.read > 0)
+    ):
+        raise ValueError("position")
+    return found
+
+
 def _unfinished(path: Any) -> tuple[Embedding, Weights] | None:
     if not os.path.exists(path):
         return None
@@ -44,9 +57,30 @@ def _unfinished(path: Any) -> tuple[Embedding, Weights] | None:
     except DataError as error:
         raise DataError(f"`checkpoint`: {error}; remove the file or name another") from error
     weights = weights_of(vectors)
-    if weights is None or "finished" not in weights.run:
+    if weights is None or not weights.run:
         raise DataError(f"{path} holds vectors, not a checkpoint; name another `checkpoint` file")
+    try:
+        if type(weights.run["finished"]) is not bool or not weights.run["identity"].keys():
+            raise ValueError("run")
+        _position(weights.run)
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise damaged(path) from error
     return (vectors, weights) if not weights.run["finished"] else None
+
+
+def damaged(path: Any) -> DataError:
+    return DataError(
+        f"the checkpoint {path} is damaged: its record of the run does not add up; remove it to "
+        "start afresh, or keep its vectors by naming it as `init`"
+    )
+
+
+def resumed_settings(given: Mapping[str, Any]) -> dict[str, Any] | None:
+    """Those of the run that will be continued, if there is one."""
+    if given.get("resume") and os.path.isfile(given.get("checkpoint", "")):
+        found = _unfinished(given["checkpoint"])
+        return found and with_unrecorded(found[0].settings)
+    return None
 
 
 def check_resumable(settings: Settings) -> None:
@@ -59,9 +93,7 @@ def check_resumable(settings: Settings) -> None:
             "to continue it instead, stop now and add `resume`"
         )
         return
-    # A setting that is newer than the checkpoint had its default then.
-    defaults = {name: each.default for name, each in declared(Settings).items()}
-    before, now = defaults | found[0].settings, defaults | recorded(settings)
+    before, now = with_unrecorded(found[0].settings), with_unrecorded(recorded(settings))
     follow_the_corpus = {"epochs": settings.preset, "vectors": settings.pairs}
     changes = [
         f"`{name}` was {before[name]} and is now {now.get(name)}"
@@ -102,8 +134,6 @@ class Checkpoints:
     def restore(self, tables: Tables) -> None:
         if self._path is None:
             return
-        if self._ranks.leads:
-            discard_partial_files(self._path)
         found = _unfinished(self._path) if self._settings.resume else None
         if found is not None:
             self._restore_from(found[1], tables)
@@ -114,11 +144,15 @@ class Checkpoints:
         for name, value in self._identity.items():
             if saved.run["identity"].get(name) != value:
                 raise _refusal(self._settings, f"{name} is not the same")
+        self.resumed_at = at = _position(saved.run)
+        fits = {name: table.shape for name, table in saved.tables.items()} == {
+            name: table.shape for name, table in tables.items()
+        }
+        if not fits or (at.epoch, at.step) > (self._settings.epochs, 0):
+            raise damaged(self._path)
         for name, table in tables.items():
             table[:] = saved.tables[name]
-        at = saved.run["position"]
-        self.resumed_at = Position(at["epoch"], at["step"], Tally(**at["tally"]), at.get("steps"))
-        log.info(f"resuming {self._path} with {at['epoch']} epochs and {at['step']} steps done")
+        log.info(f"resuming {self._path} with {at.epoch} epochs and {at.step} steps done")
 
     def is_due(self) -> Pause:
         now = time.monotonic()
@@ -144,7 +178,7 @@ class Checkpoints:
         self._saved_at = time.monotonic()
         for received in filter(None, self._ranks.gather(self._signal)):
             log.info(f"stopped; {self._path} holds the work so far, and `resume` continues it")
-            raise Terminated if received == signal.SIGTERM else KeyboardInterrupt
+            raise Stopped(received)
 
     def finish(self) -> None:
         """Call this only when the result is stored: until then, --resume can still deliver it."""
@@ -152,7 +186,7 @@ class Checkpoints:
 
     @contextmanager
     def deferring_signals(self) -> Iterator[None]:
-        """Let Ctrl-C and SIGTERM wait for a checkpoint."""
+        """Let signals wait for a checkpoint."""
         if self._path is None or threading.current_thread() is not threading.main_thread():
             yield
             return
@@ -161,9 +195,11 @@ class Checkpoints:
             if self._signal is None:
                 self._signal, self._signalled_at = number, time.monotonic()
 
-        before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+        before = {number: signal.signal(number, note) for number in stop_signals()}
         try:
             yield
         finally:
             for number, handler in before.items():
                 signal.signal(number, handler)
+        if self._signal is not None:  # it came just after the last checkpoint
+            raise Stopped(self._signal)

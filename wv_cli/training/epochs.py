@@ -20,7 +20,7 @@ from wv_cli.corpus.encoded import Data
 from wv_cli.models.learner import Chunk, Learner, Tally
 from wv_cli.models.settings import Settings
 from wv_cli.models.tables import Tables, new_tables, row_blocks
-from wv_cli.training.checkpoint import Checkpoints, Position
+from wv_cli.training.checkpoint import Checkpoints, Position, damaged
 from wv_cli.training.parallel.hogwild import Hogwild
 from wv_cli.training.parallel.replicas import Replicas
 from wv_cli.training.parallel.schedule import Scheduler, chunk_count, part
@@ -108,9 +108,17 @@ class Epochs:
 
         self.checkpoints = Checkpoints(settings, self.weights, identify, ranks)
         self.checkpoints.restore(tables)
-        steps = self.checkpoints.resumed_at.steps
-        if steps is None and self.checkpoints.resumed_at.step:
-            steps = released_steps(data, settings, sum(ranks.gather(learner.examples)), replicas)
+        at, examples = self.checkpoints.resumed_at, sum(ranks.gather(learner.examples))
+        steps = at.steps or (
+            released_steps(data, settings, examples, replicas) if at.step else None
+        )
+        # Steps are even to within an example for each worker.
+        if steps and not (
+            steps <= examples
+            and abs(at.tally.read - examples * at.step / steps) <= at.step * replicas
+            and at.step < steps
+        ):
+            raise damaged(settings.checkpoint)
         self._scheduler: Scheduler = (
             Replicas(learner, tables, settings, ranks, steps)
             if replicas > 1

@@ -18,6 +18,10 @@ def _why_meaningless(name: str, settings: Settings) -> str | None:
         return "with `pairs`, whose rows are the pairs already"
     if name in ("resume", "checkpoint_every") and settings.checkpoint is None:
         return "without `checkpoint` FILE"
+    if name == "text_rules" and not (settings.lowercase or settings.split_sentences):
+        return "without `lowercase` or `split_sentences`"
+    if name in ("header", "delimiter", "columns") and not settings.pairs:
+        return "without `pairs`"
     if name == "ns_exponent" and settings.negative == 0:
         return "with `negative` 0"
     return None
@@ -25,7 +29,9 @@ def _why_meaningless(name: str, settings: Settings) -> str | None:
 
 def _problems(settings: Settings, chosen: Mapping[str, Any]) -> Iterator[str]:
     for name, value in chosen.items():
-        if value is not False and (reason := _why_meaningless(name, settings)):
+        if (value is not False or name == "header") and (
+            reason := _why_meaningless(name, settings)
+        ):
             yield f"`{name}` means nothing {reason}"
     only_tree = settings.negative == 0
     if only_tree and not settings.hs:
@@ -44,7 +50,7 @@ def _problems(settings: Settings, chosen: Mapping[str, Any]) -> Iterator[str]:
         yield "`split_sentences` means nothing with `pairs`"
 
 
-def _completed(chosen: Mapping[str, Any]) -> Settings:
+def completed(chosen: Mapping[str, Any]) -> Settings:
     fitting = dict(MODELS[chosen.get("model", Settings.model)].defaults)
     if chosen.get("pairs"):
         fitting["sample"] = 0.0  # rows are trained as they are given
@@ -62,7 +68,7 @@ def resolve_settings(
     """`given` overrides `defaults`, and both override `inherited`, which yields in a conflict."""
     kept = {name: value for name, value in (inherited or {}).items() if name not in given}
     while True:
-        settings = _completed({**kept, **defaults, **given})
+        settings = completed({**kept, **defaults, **given})
         if (problem := next(_problems(settings, {**given, **kept}), None)) is None:
             settings.check()
             return settings
@@ -75,3 +81,9 @@ def recorded(settings: Settings) -> dict[str, Any]:
     """What the model file says of how it was made."""
     values = {name: getattr(settings, name) for name, d in declared(Settings).items() if d.recorded}
     return {n: v for n, v in values.items() if v is not None and not _why_meaningless(n, settings)}
+
+
+def with_unrecorded(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Stored settings, and for those that are newer than their file, what its release did."""
+    defaults = {name: each.default for name, each in declared(Settings).items() if each.recorded}
+    return defaults | {"text_rules": 1} | dict(stored)

@@ -15,7 +15,7 @@ from wv_cli.corpus.reading import read_data, vocabulary_rule
 from wv_cli.corpus.sources.source import Source, source_of
 from wv_cli.models import MODELS
 from wv_cli.models.settings import Settings
-from wv_cli.training.checkpoint import check_resumable
+from wv_cli.training.checkpoint import check_resumable, resumed_settings
 from wv_cli.training.epochs import Epochs
 from wv_cli.training.preset import QUALITY, centred, quality_epochs
 from wv_cli.training.resolve import recorded, resolve_settings
@@ -39,7 +39,22 @@ class Run:
         defaults |= (QUALITY if "preset" in given else {}) | (
             {"size": earlier.size} if earlier else {}
         )
-        self.settings = resolve_settings(given, defaults, earlier.inherited() if earlier else {})
+        inherited = earlier.inherited(given.get("model")) if earlier else {}
+        if resumed := resumed_settings(given):  # what it did not name stays as its release chose
+            inherited = {
+                name: resumed[name]
+                for name in (*inherited, "text_rules")
+                if resumed[name] is not None
+            }
+        self.settings = resolve_settings(given, defaults, inherited)
+        carried = [
+            f"`{name}`" if value is True else f"`{name}` {value}"
+            for name, value in inherited.items()
+            if name not in (*given, "text_rules")
+            and value == getattr(self.settings, name) != getattr(Settings, name)
+        ]
+        if carried and earlier:
+            log.info(f"carried over from {given['init']}: {', '.join(carried)}")
         if earlier and earlier.size != self.settings.size:
             raise DataError(
                 f"`size` {self.settings.size} differs from the size of {given['init']}, "
@@ -73,8 +88,11 @@ class Run:
         weights = model = build(data, settings)
         if not isinstance(model, Weights):
             epochs = Epochs(model, data, settings, self._ranks, self._earlier)
-            epochs.run(None if held_out is None else build(held_out, settings))
             weights = epochs.weights
+        if settings.vectors != "w" and weights.c is None:
+            raise OptionError(f"`model` {settings.model} has no context vectors for `vectors`")
+        if epochs:
+            epochs.run(None if held_out is None else build(held_out, settings))
         if self._earlier:
             weights = self._earlier.merged_into(weights)
         if settings.preset:

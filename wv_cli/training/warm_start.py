@@ -8,15 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from wv_cli.base.declarations import declared
-from wv_cli.base.errors import DataError
+from wv_cli.base.declarations import checked, declared
+from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.inputs import StrPath
 from wv_cli.base.progress import log
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.vocabulary import ChooseVocabulary, Vocabulary, VocabularyRule, require_words
 from wv_cli.corpus.word_table import WordTable
+from wv_cli.models import MODELS
 from wv_cli.models.settings import Settings
 from wv_cli.models.tables import Shapes, Tables, row_blocks
+from wv_cli.training.resolve import completed, with_unrecorded
 from wv_cli.vectors.embedding import Weights, weights_of
 from wv_cli.vectors.reading import read_vectors
 
@@ -34,9 +36,28 @@ class EarlierModel:
     def size(self) -> int:
         return int(self._weights.w.shape[1])
 
-    def inherited(self) -> dict[str, Any]:
-        names = (name for name, each in declared(Settings).items() if each.inherited)
-        return {name: self._settings[name] for name in names if self._settings.get(name)}
+    def inherited(self, model: str | None) -> dict[str, Any]:
+        """The settings that its maker chose, for a run of `model` or else of the same model."""
+        names = [
+            name for name, each in declared(Settings).items() if each.recorded and each.inherited
+        ]
+        stored = with_unrecorded(self._settings)
+        try:
+            old = checked(Settings, {name: stored[name] for name in names if name != "size"})
+        except OptionError as error:
+            raise DataError(f"{self._path} records a wrong setting: {error}") from error
+        usual = completed({"model": old["model"], "pairs": stored["pairs"]})
+        chosen = {name: value for name, value in old.items() if value != getattr(usual, name)}
+        if (model or old["model"]) != old["model"] or "init" not in MODELS[old["model"]].options:
+            chosen = {
+                name: chosen[name] for name in chosen.keys() - {"alpha", "min_alpha", "epochs"}
+            }
+        chosen |= {"model": old["model"], "vectors": old["vectors"]}
+        if self._weights.c is None:  # the one matrix is all that it has
+            del chosen["vectors"]
+        if not (old["lowercase"] or old["split_sentences"]):
+            chosen.pop("text_rules", None)
+        return chosen
 
     def checksum(self) -> int:
         return sum(zlib.crc32(block.tobytes()) for block in row_blocks(self._weights.w))

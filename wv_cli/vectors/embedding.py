@@ -1,7 +1,7 @@
 """Words and their rows: what trainers and readers give, and what every query takes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
-from wv_cli.vectors.rows import MappedRows, Matrix
+from wv_cli.vectors.rows import MappedRows, Matrix, is_sparse, row_slices
 
 Derived = TypeVar("Derived")
 
@@ -42,20 +42,22 @@ class Embedding:
         counts: NDArray[np.int64] | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
-        if hasattr(matrix, "tocsr"):
-            matrix = matrix.tocsr().astype(np.float32, copy=False)
-        elif not isinstance(matrix, MappedRows):
-            matrix = np.asarray(matrix, np.float32)
-        if matrix.ndim != 2 or matrix.shape[0] != len(words) or matrix.shape[1] == 0:
-            raise DataError(f"{len(words)} words need one row each, not a {matrix.shape} matrix")
-        if counts is not None and len(counts) != len(words):
-            raise DataError(f"{len(words)} words need one count each, not {len(counts)}")
         self.words = words
         self.matrix = matrix
         self.counts = counts
         self.settings = dict(settings or {})
         self._weights: Weights | None = None
         self._derived: dict[object, Any] = {}
+        check_shapes(self)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "matrix" and hasattr(value, "tocsr"):
+            value = value.tocsr().astype(np.float32, copy=False)
+        elif name == "matrix" and not isinstance(value, MappedRows):
+            value = np.asarray(value, np.float32)
+        if name in ("words", "matrix"):
+            super().__setattr__("_derived", {})
+        super().__setattr__(name, value)
 
     def __len__(self) -> int:
         return len(self.words)
@@ -67,12 +69,21 @@ class Embedding:
         vars(self).update(state, _derived={})  # older pickles hold what their release derived
 
 
+def check_shapes(vectors: Embedding) -> None:
+    count, matrix, counts = len(vectors), vectors.matrix, vectors.counts
+    if matrix.ndim != 2 or matrix.shape[0] != count or matrix.shape[1] == 0:
+        raise DataError(f"{count} words need one row each, not a {matrix.shape} matrix")
+    if counts is not None and len(counts) != count:
+        raise DataError(f"{count} words need one count each, not {len(counts)}")
+
+
 def once_per_vectors(derive: Callable[[Embedding], Derived]) -> Callable[[Embedding], Derived]:
     """Cache a function's result for as long as its `Embedding` live."""
 
     @wraps(derive)
     def cached(vectors: Embedding) -> Derived:
         if cached not in vectors._derived:
+            check_shapes(vectors)
             vectors._derived[cached] = derive(vectors)
         return cast(Derived, vectors._derived[cached])
 
@@ -103,3 +114,24 @@ def backed_by(weights: Weights, vectors: Embedding) -> Embedding:
 def weights_of(vectors: Embedding) -> Weights | None:
     """The weights behind vectors that were trained or read from a model file."""
     return vectors._weights
+
+
+def current_weights(vectors: Embedding) -> Weights:
+    """Those behind the vectors, unless a program has changed the numbers since."""
+    weights, matrix = vectors._weights, vectors.matrix
+    plain = Weights(vectors.words, vectors.counts, matrix)
+    if weights is None:
+        return plain
+    role = "w" if weights.c is None else vectors.settings.get("vectors") or "w"
+    if role == "w+c" and weights.w.shape == matrix.shape and not is_sparse(matrix):
+        parts = row_slices(*matrix.shape)
+        is_current = all(
+            np.array_equal(weights.w[p] + weights.tables["c"][p], matrix[p]) for p in parts
+        )
+    else:
+        is_current = matrix is weights.tables.get(role)
+    if not is_current:
+        return plain
+    if role == "c" and weights.context_words is not None:
+        return replace(weights, context_words=vectors.words)
+    return replace(weights, words=vectors.words, counts=vectors.counts)

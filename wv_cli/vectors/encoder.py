@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
+from wv_cli.base.mapping import check_unchanged
 from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.lookup import find, require_row
 from wv_cli.vectors.matrices import lengths
@@ -33,6 +34,7 @@ def split_words(vectors: Embedding, line: str) -> list[str]:
 
 
 def vector_of(vectors: Embedding, word: str) -> NDArray[np.float32]:
+    check_unchanged(vectors.matrix)
     return np.array(dense(vectors.matrix[[require_row(vectors, word)]])[0])
 
 

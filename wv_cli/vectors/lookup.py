@@ -58,7 +58,7 @@ def find(vectors: Embedding, word: str) -> int | None:
         row = find_exact(vectors, composed)
         if row is None:
             row = _decomposed_words(vectors).get(composed)
-    if row is None and (form := WordForm.from_settings(vectors.settings)) != WordForm():
+    if row is None and (form := WordForm.from_settings(vectors.settings)).changes_words:
         trained = form.apply(word)
         row = find_exact(vectors, trained) if trained else None
     return row

@@ -34,11 +34,11 @@ class MappedRows:
         self.shape = (len(offsets), size)
         self._offsets = offsets
         starts = len(buffer) - 4 * size + 1
-        self._row_at_every_byte = np.ndarray(starts, f"V{4 * size}", buffer, strides=(1,))
+        self.base = np.ndarray(starts, f"V{4 * size}", buffer, strides=(1,))
 
     def __getitem__(self, rows: Any) -> NDArray[np.float32]:
         offsets = self._offsets[rows]
-        numbers: NDArray[np.float32] = self._row_at_every_byte[offsets.ravel()].view("<f4")
+        numbers: NDArray[np.float32] = self.base[offsets.ravel()].view("<f4")
         return numbers.reshape(*offsets.shape, self.shape[1])
 
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from wv_cli.base.errors import DataError, OptionError
-from wv_cli.base.memory import require_memory
+from wv_cli.base.machine import require_memory
 from wv_cli.base.progress import log
-from wv_cli.vectors.embedding import Embedding, Weights, from_weights, weights_of
+from wv_cli.vectors.embedding import Embedding, Weights, current_weights, from_weights
 from wv_cli.vectors.matrices import unit_rows
 from wv_cli.vectors.rows import Matrix, check_densifiable, dense, row_slices
 from wv_cli.vectors.search.ranking import RowNumbers
@@ -23,8 +23,8 @@ def with_role(vectors: Embedding, role: str, name: str) -> Embedding:
     current = vectors.settings.get("vectors") or "w"
     if role == current:
         return vectors
-    weights = weights_of(vectors)
-    if weights is None or weights.c is None:
+    weights = current_weights(vectors)
+    if weights.c is None:
         raise DataError(
             f"{name} holds one matrix ({current}), so --vectors {role} cannot be had; use a "
             ".safetensors file straight from training a model with context vectors"
@@ -43,9 +43,9 @@ def subset(vectors: Embedding, rows: RowNumbers, words: Sequence[str] | None = N
         raise DataError("no words are left to write; choose more")
     words = words or [vectors.words[row] for row in rows.tolist()]
     chosen = slice(len(rows)) if np.array_equal(rows, np.arange(len(rows))) else rows
-    old = weights_of(vectors) or Weights(vectors.words, vectors.counts, vectors.matrix)
-    if old.context_words is not None and vectors.words is old.context_words:
-        new = replace(old, c=vectors.matrix[chosen], context_words=words, extra={}, run={})
+    old = current_weights(vectors)
+    if old.context_words is not None and vectors.matrix is old.c:
+        new = replace(old, c=old.tables["c"][chosen], context_words=words, extra={}, run={})
     else:
         w, c = old.w[chosen], old.c
         if c is not None and old.context_words is None:

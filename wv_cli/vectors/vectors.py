@@ -21,7 +21,7 @@ class Vectors(Embedding):
     """Words, most frequent first, and one row of `matrix` for each.
 
     Queries remember what they derive from the words and the matrix, so change neither in
-    place: make new `Vectors` instead.
+    place: assign new ones instead.
     """
 
     def __repr__(self) -> str:

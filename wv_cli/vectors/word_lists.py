@@ -1,17 +1,18 @@
 """Users' word lists: one word a line, typed by hand or saved from a spreadsheet."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.delimited import Cells, Columns, Table, is_content
+from wv_cli.base.delimited import Cells, Columns, Table, TableOptions, is_content
 from wv_cli.base.errors import DataError
 from wv_cli.base.inputs import StrPath, input_name, read_lines
 from wv_cli.base.progress import log
 from wv_cli.base.words import some_of
 from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.lookup import find
+from wv_cli.vectors.lookup import find, find_exact
 
 _HEADINGS = {"word", "words", "term", "terms", "token", "tokens"}
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
@@ -32,9 +33,10 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if quoted else cell
 
 
-def _column_of_words(table: Table) -> list[str]:
+def _column_of_words(table: Table, options: TableOptions) -> list[str]:
     rows = [row.cells for row in table]
-    if (column := _word_column(table.headings)) is not None and rows:
+    column = 0 if options.columns else _word_column(table.headings)
+    if column is not None and rows:
         return [row[column] for row in rows if len(row) > column and row[column]]
     rows = [list(filter(None, row)) for row in rows or [table.headings]]
     if len(rows) == 1:  # typed across one line
@@ -43,45 +45,71 @@ def _column_of_words(table: Table) -> list[str]:
         if not all(map(_NUMBER.fullmatch, row[1:])):
             raise DataError(
                 f"{table.name} has several columns of text ('{row[0]}', '{row[1]}'); put one word "
-                "on each line, or head the right column 'word'"
+                "on each line, or choose a column with `columns`"
             )
-    return [row[0] for row in rows]
+    return [row[0] for row in rows if row]
 
 
-def _entries(path: StrPath, encoding: str) -> list[list[str]]:
-    """The spellings to try for each entry: exactly as written, then tidied."""
-    lines = list(filter(is_content, read_lines(path, encoding)))
-    in_all = (each for each in "\t;," if all(each in line for line in lines if line.strip()))
-    table = Table(lines, input_name(path), _COLUMNS, next(in_all, None))
-    body = [line for line in lines[table.first_line - 1 if table.headings else 0 :] if line.strip()]
-    if (
-        table.delimiter in "\t;,"
-        and all(table.delimiter in line for line in body)
-        # A lone "," or "1,000" is a word.
-        and any(line.strip(table.delimiter) and not _NUMBER.fullmatch(line) for line in lines)
-    ):
-        return [[word, word] for word in _column_of_words(table)]
-    counted = all(re.fullmatch(r"[^ ]+ \d+", line) for line in lines)  # from `wv vocab`
-    cells = [line.partition(" ")[0] for line in lines] if counted else lines
-    return [[cell, _unquoted(cell.strip()).strip()] for cell in cells]
+class WordList:
+    """Whether its lines are words or rows of a table can depend on the vocabulary."""
 
+    def __init__(self, path: StrPath, options: TableOptions) -> None:
+        self.name, self._options = input_name(path), options
+        self._lines = read_lines(path, options.encoding)
 
-def _read(path: StrPath, encoding: str) -> list[list[str]]:
-    entries = _entries(path, encoding)
-    if len(entries) > 1 and entries[0][1].lower() in _HEADINGS:
-        log.warning(
-            "%s: took the first line, '%s', for a heading; repeat it if it is one of the words",
-            input_name(path),
-            entries.pop(0)[1],
+    def _table(self, lines: list[str], vectors: Embedding) -> Table | None:
+        options, filled = self._options, [line for line in lines if line.strip()]
+        if options.delimiter or options.columns:
+            return Table(self._lines, self.name, _COLUMNS, options)
+        some = filled[:100]
+        if 2 * sum(find_listed(vectors, line.strip()) is not None for line in some) >= len(some):
+            return None
+        in_all = (each for each in "\t;," if all(each in line for line in filled))
+        table = Table(
+            self._lines, self.name, _COLUMNS, replace(options, delimiter=next(in_all, None))
         )
-    if not any(tidy for _, tidy in entries):
-        raise DataError(f"{input_name(path)} holds no words; put one word on each line")
-    return entries
+        body = list(filter(is_content, self._lines[table.first_line - 1 :]))
+        if not table.headings and 3 * len(body) < 2 * len(filled):  # too many for titles
+            body = filled
+        is_table = (
+            table.delimiter in "\t;,"
+            and all(table.delimiter in line for line in body if line.strip())
+            # A lone "," or "1,000" is a word.
+            and any(line.strip(table.delimiter) and not _NUMBER.fullmatch(line) for line in lines)
+        )
+        return table if is_table else None
 
+    def entries(self, vectors: Embedding) -> list[tuple[str, str]]:
+        """The spellings to try for each entry: exactly as written, then tidied."""
+        lines = [
+            line
+            for line in self._lines
+            if is_content(line) or find_exact(vectors, line) is not None
+        ]
+        header = self._options.header
+        if table := self._table(lines, vectors):
+            entries = [(word, word) for word in _column_of_words(table, self._options)]
+            header = False if table.headings else header
+        else:
+            if all(
+                re.fullmatch(r"[^ ]+ \d+", line) and find(vectors, line) is None for line in lines
+            ):
+                lines = [line.partition(" ")[0] for line in lines]  # from `wv vocab`
+            entries = [(line, _unquoted(line.strip()).strip()) for line in lines]
+        if header is None and len(entries) > 1 and entries[0][1].lower() in _HEADINGS:
+            log.warning(
+                f"{self.name}: took the first line, '{entries[0][1]}', for a heading; "
+                "`no_header` keeps it"
+            )
+            header = True
+        entries = entries[1:] if header else entries
+        if not any(tidy for _, tidy in entries):
+            raise DataError(f"{self.name} holds no words; put one word on each line")
+        return entries
 
-def read_word_list(path: StrPath, encoding: str = "utf-8") -> list[str]:
-    """The distinct words of a list, in its order, without quotes, padding or heading."""
-    return list(dict.fromkeys(tidy for _, tidy in _read(path, encoding) if tidy))
+    def words(self, vectors: Embedding) -> list[str]:
+        """The distinct words, in order, without quotes, padding or heading."""
+        return list(dict.fromkeys(tidy for _, tidy in self.entries(vectors) if tidy))
 
 
 def find_listed(vectors: Embedding, word: str) -> int | None:
@@ -93,10 +121,10 @@ def find_listed(vectors: Embedding, word: str) -> int | None:
     return None
 
 
-def listed_rows(vectors: Embedding, path: StrPath, encoding: str = "utf-8") -> NDArray[np.intp]:
+def listed_rows(vectors: Embedding, path: StrPath, options: TableOptions) -> NDArray[np.intp]:
     """The distinct rows of a list's words, in its order. Unknown words get one warning."""
     rows, missing = [], []
-    for written, tidy in _read(path, encoding):
+    for written, tidy in WordList(path, options).entries(vectors):
         row = find(vectors, written)
         if row is None:
             row = find_listed(vectors, tidy)

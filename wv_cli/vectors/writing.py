@@ -3,32 +3,39 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 
 from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.inputs import StrPath
+from wv_cli.base.mapping import check_unchanged
 from wv_cli.base.output import check_output, content_suffix, is_stream, open_output
 from wv_cli.base.progress import log
-from wv_cli.base.words import word_bytes
-from wv_cli.vectors.embedding import Embedding
+from wv_cli.base.words import some_of, word_bytes
+from wv_cli.vectors.embedding import Embedding, check_shapes
 from wv_cli.vectors.formats import FORMATS
-from wv_cli.vectors.formats.format import format_named
+from wv_cli.vectors.formats.format import format_named, word_file
 from wv_cli.vectors.limits import MAX_SIZE, MAX_WORD_BYTES
 from wv_cli.vectors.rows import check_densifiable, row_lengths
+
+
+@cache
+def _warn_of_text(path: str, format: str) -> None:
+    log.warning(
+        f"{path} will be word2vec text, whatever its name; --format {format} writes a table"
+    )
 
 
 def format_for(path: StrPath, format: str | None = None) -> str:
     """The format to write: the one asked for, else the one that the name implies."""
     if format is None:
+        if (unasked := content_suffix(path)[1:]) in ("csv", "tsv"):
+            _warn_of_text(os.fspath(path), unasked)
         return next((name for name in FORMATS if FORMATS[name] == content_suffix(path)), "text")
     if format not in FORMATS:
         raise OptionError(f"there is no format '{format}'; choose from {', '.join(FORMATS)}")
     return format
-
-
-def _word_file(path: StrPath) -> str:
-    return f"{os.fspath(path)}.words"
 
 
 def check_vector_output(
@@ -40,7 +47,7 @@ def check_vector_output(
     if format_named(format).labels:
         if is_stream(path):
             raise OptionError(f"the {format} format is two files, OUT and OUT.words; name a file")
-        check_output(_word_file(path), inputs)
+        check_output(word_file(path), inputs)
 
 
 def check_words(words: Sequence[str], format: str, fix: str) -> None:
@@ -48,7 +55,7 @@ def check_words(words: Sequence[str], format: str, fix: str) -> None:
         return
     if unwritable := list(filter(re.compile(pattern).search, words)):
         raise DataError(
-            f"the {format} format cannot hold the space or line break in '{unwritable[0][:60]}' "
+            f"the {format} format cannot hold the spacing in '{unwritable[0][:60]}' "
             f"(words like it: {len(unwritable)}); {fix}"
         )
     if any(len(w) > MAX_WORD_BYTES // 4 and len(word_bytes(w)) > MAX_WORD_BYTES for w in words):
@@ -75,12 +82,21 @@ def save(vectors: Embedding, path: StrPath, format: str | None = None) -> None:
     check_vector_output(path, format)
     if not len(vectors):
         raise DataError("there are no vectors to save")
+    check_shapes(vectors)
+    check_unchanged(vectors.matrix)
     _check_numbers(vectors, format)
     fix = "export with --rename-spaced or --drop-spaced, or write a .safetensors file"
     check_words(vectors.words, format, fix)
+    if format_named(format).splits_at_spaces and (spaced := [w for w in vectors.words if " " in w]):
+        log.warning(
+            f"other programs cannot read {format} files whose words hold spaces "
+            f"({some_of(spaced, 3)}); "
+            "`wv export --rename-spaced` puts _ for them"
+        )
     with open_output(path) as file:
         format_named(format).write(vectors, file)
+        check_unchanged(vectors.matrix)
         if label := format_named(format).labels:
             file.flush()  # a full disk must show before the old word file is replaced
-            with open_output(_word_file(path)) as word_file:
-                word_file.write(word_bytes("\n".join(map(label, vectors.words)) + "\n"))
+            with open_output(word_file(path)) as words:
+                words.write(word_bytes("\n".join(map(label, vectors.words)) + "\n"))

@@ -5,12 +5,15 @@ from vector_samples import binary, put, unit
 
 from wv_cli import Vectors
 from wv_cli.analysis.evaluation.test_sets import Ratings, Section, read_test_set
+from wv_cli.base.delimited import TableOptions
 from wv_cli.base.errors import DataError
 
 
 @pytest.fixture
 def read(tmp_path):
-    return lambda content: read_test_set(put(tmp_path / "set", content))
+    return lambda content, **options: read_test_set(
+        put(tmp_path / "set", content), TableOptions(**options)
+    )
 
 
 @pytest.mark.parametrize(
@@ -133,3 +136,53 @@ def test_any_text_is_a_test_set_or_a_clean_error(read):
         except DataError:
             kinds.add(DataError)
     assert kinds == {list, Ratings, DataError}
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("Word1,Word2,1,2,Average Score\n3,4,1,9,5\n4,5,1,3,2\n", {}),
+        ("item1 item2 score\n3 4 5\n4 5 2\n", {}),
+        ("3:4:5\n4:5:2\n", {"columns": "1,2,3"}),
+        ("3\t4\t5\t1\t9\n4\t5\t2\t1\t3\n", {"columns": "1,2,3"}),
+        ("5 3 -- 4\n2 4 -- 5\n", {"columns": "2,4,1"}),
+        ("kind,word1,word2,score\nnoun,3,4,5\nverb,4,5,2\n", {}),
+    ],
+)
+def test_wider_and_numeric_ratings(read, content, options):
+    assert read(content, **options) == Ratings([("3", "4"), ("4", "5")], [5, 2])
+
+
+def test_colons_may_separate_ratings(read):
+    assert read("cat:dog:4\nsun:car:1\n") == Ratings([("cat", "dog"), ("sun", "car")], [4, 1])
+
+
+def test_questions_in_a_table_are_not_scored_against_its_row_numbers(read):
+    content = ",type,word1,word2,word3,target\n0,x,a,b,c,d\n1,x,e,f,g,h\n"
+    assert read(content) == [Section("", [list("abcd"), list("efgh")])]
+
+
+@pytest.mark.parametrize(
+    "content", ["3.9 cat -- dog\n", "0,x,a,b,c,d\n", "0,a,b\n1,c,d\n2,e,f\n", "a\tb\t5\t1\t9\n"]
+)
+def test_unclear_columns_are_refused_by_the_option(read, content):
+    with pytest.raises(DataError, match="`columns`"):
+        read(content)
+
+
+def test_bats_pairs_become_questions_and_any_partner_is_right(wv):
+    rows = [[1, 0, 0], [1, 0, 1], [0, 1, 0], [0, 1, 1], [0, -1, -1]]
+    Vectors(["cat", "cats", "dog", "doggies", "dogs"], rows).save("v.bin")
+    put("bats", "cat\tcats\ndog\tdogs/doggies/unknown\n")
+    assert wv("eval", "v.bin", "bats").rows == [["bats", "all", "accuracy", "1.000000", "2", "2"]]
+
+
+def test_unknown_test_words_are_shown_and_spaces_are_joined_on_request(wv):
+    Vectors(["new_york", "sun", "rome"], [[1, 0], [0, 1], [2, 1]]).save("v.bin")
+    assert "'sun-n'" in wv("eval", "v.bin", put("t", "sun-n rome-n 1\n"), status=1).err
+    put("t", "New York,Rome,9\nNew York,sun,1\n")
+    assert (
+        "'New York'" in (error := wv("eval", "v.bin", "t", status=1).err)
+        and "--rename-spaced" in error
+    )
+    assert wv("eval", "v.bin", "t", "--rename-spaced").rows[0][3:] == ["1.000000", "2", "2"]

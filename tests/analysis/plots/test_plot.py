@@ -15,6 +15,7 @@ from wv_cli.analysis.plots.groups import read_groups
 from wv_cli.analysis.plots.pictures import plan_picture
 from wv_cli.analysis.plots.projection import project
 from wv_cli.analysis.plots.word_map import WordMap, draw_word_map
+from wv_cli.base.delimited import TableOptions
 from wv_cli.base.errors import DataError
 from wv_cli.vectors.vectors import Vectors
 
@@ -185,7 +186,7 @@ def test_without_matplotlib_the_install_line_is_given(wv, model):
 )
 def test_groups_as_people_save_them(tmp_path, text):
     (tmp_path / "g").write_bytes(text.encode())
-    assert read_groups(tmp_path / "g", "utf-8") == {"dog": "small pets", "rome": "city"}
+    assert read_groups(tmp_path / "g", TableOptions()) == {"dog": "small pets", "rome": "city"}
 
 
 @pytest.mark.parametrize(
@@ -200,4 +201,17 @@ def test_groups_as_people_save_them(tmp_path, text):
 def test_unclear_groups_are_refused(tmp_path, text, cause):
     (tmp_path / "g").write_text(text)
     with pytest.raises(DataError, match=cause):
-        read_groups(tmp_path / "g", "utf-8")
+        read_groups(tmp_path / "g", TableOptions())
+
+
+def test_a_font_that_was_installed_after_matplotlibs_list_is_found(tmp_path, monkeypatch):
+    from matplotlib import font_manager
+
+    listed = font_manager.fontManager.ttflist
+    path = next(entry.fname for entry in listed if entry.name == "STIXGeneral")
+    monkeypatch.setattr(
+        font_manager.fontManager, "ttflist", [e for e in listed if e.name != "STIXGeneral"]
+    )
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [path])
+    for font in ("stixgeneral", path):
+        assert plan_picture(str(tmp_path / "p.png"), [], font=font).families[0] == "STIXGeneral"

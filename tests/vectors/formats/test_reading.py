@@ -110,7 +110,7 @@ def test_a_word_may_hold_spaces(loaded, words, header):
 
 
 def test_a_word_that_ends_in_a_number_gets_a_warning(loaded, caplog):
-    assert loaded(text(["a", "route 66", "c"], ROWS[:3])).words[1] == "route 66"
+    assert loaded(text(["a", "b 0.250000", "c"], ROWS[:3])).words[1] == "b 0.250000"
     assert "row 2" in caplog.text and "too many numbers" in caplog.text
 
 
@@ -152,7 +152,6 @@ REFUSED = {
     "not a number": (b"1 2\na 0.1 abc\n", "row 1 .*'abc'"),
     "decimal commas": (text().replace(b".", b","), "row 1 .*decimal points"),
     "size too small": (b"5 2" + text()[3:], "more than the 2 numbers that the header"),
-    "tab after the word": (b"a\t0.1 0.2 0.3\nb\t0.4 0.5 0.6\n", "not a tab"),
     "row missing": (text(declared=6), "5 whole rows.* declares 6.*--partial"),
     "rows over": (binary(declared=4), "5 whole rows.* declares 4"),
     "cut in a row": (binary()[:-6], "4 whole rows, then part.* declares 5"),
@@ -172,7 +171,6 @@ REFUSED = {
     "corpus": (b"the king is here\nthe queen is there\n", "corpus"),
     "corpus with a number": (b"it was 1984\nand the clocks\nwere striking\n", "corpus"),
     "vocabulary": (b"the 12\nking 3\n", "vocabulary"),
-    "CSV": (text(header=False).replace(b" ", b","), "table with tabs, commas"),
     "UTF-16": (text().decode().encode("utf-16"), "UTF-16"),
     "title": (b"My vectors\n" + text(header=False), "title"),
 }

@@ -60,7 +60,9 @@ def test_numpy_reads_npy_and_projector(folder, vectors):
     vectors.save(folder / "v.tsv", "projector")
     table = np.loadtxt(folder / "v.tsv", np.float32, delimiter="\t", ndmin=2)
     np.testing.assert_array_equal(table, six_decimals(vectors.matrix))
-    assert (folder / "v.tsv.words").read_bytes() == labels
+    shown = (folder / "v.tsv.words").read_bytes().split(b"\n")[:-1]
+    for word, label in zip(vectors.words, shown, strict=True):
+        assert label.strip() and (label == raw(word) or not word.isprintable() or word.isspace())
 
 
 def test_decimals_are_printfs():

@@ -8,14 +8,16 @@ import numpy as np
 
 from wv_cli.analysis.bias.scores import Floats
 from wv_cli.analysis.series import above_floor
+from wv_cli.base.delimited import TableOptions
 from wv_cli.base.errors import DataError
 from wv_cli.base.inputs import input_name
 from wv_cli.base.progress import log
 from wv_cli.base.words import some_of
+from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.matrices import lengths
+from wv_cli.vectors.reading import read_vectors
 from wv_cli.vectors.rows import dense, inverse, is_sparse
-from wv_cli.vectors.vectors import load
-from wv_cli.vectors.word_lists import find_listed, read_word_list
+from wv_cli.vectors.word_lists import WordList, find_listed
 
 _MISSING_SHOWN = 50
 
@@ -37,8 +39,9 @@ class _Excerpt:
     units: Floats
 
 
-def _excerpt(path: str, words: Iterable[str], top: int | None, min_count: int | None) -> _Excerpt:
-    vectors = load(path)
+def _excerpt(
+    vectors: Embedding, path: str, words: Iterable[str], top: int | None, min_count: int | None
+) -> _Excerpt:
     usable = above_floor(vectors, path, top, min_count) & (lengths(vectors) > 0)
     found = ((word, find_listed(vectors, word)) for word in words)
     rows = {word: row for word, row in found if row is not None and usable[row]}
@@ -80,14 +83,20 @@ def shared_lists(
     models: Sequence[str],
     paths: Sequence[str],
     *,
-    encoding: str,
+    options: TableOptions,
     top: int | None,
     min_count: int | None,
 ) -> list[BiasList]:
     """Read the word lists and keep what all the models share; the rest is reported."""
-    listed = {path: read_word_list(path, encoding) for path in dict.fromkeys(paths)}
-    wanted = dict.fromkeys(word for words in listed.values() for word in words)
-    excerpts = [_excerpt(model, wanted, top, min_count) for model in models]
+    files = {path: WordList(path, options) for path in dict.fromkeys(paths)}
+    listed: dict[str, list[str]] = {}
+    excerpts = []
+    for model in models:
+        vectors, _ = read_vectors(model, encoding=options.encoding)
+        listed = listed or {path: file.words(vectors) for path, file in files.items()}
+        wanted = dict.fromkeys(word for words in listed.values() for word in words)
+        excerpts.append(_excerpt(vectors, model, wanted, top, min_count))
+        del vectors  # before the next is read
     floor = top is not None or min_count is not None
     lists = {path: _shared(path, words, excerpts, floor) for path, words in listed.items()}
     for one, other in combinations(paths, 2):

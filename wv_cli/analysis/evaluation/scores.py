@@ -1,7 +1,7 @@
 """Scoring vectors on analogy questions and on human ratings of similarity."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from wv_cli.analysis.evaluation.test_sets import Ratings, Section
 from wv_cli.base.errors import DataError
 from wv_cli.base.progress import stage
+from wv_cli.base.words import some_of
 from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.matrices import paired_cosines
 from wv_cli.vectors.search.answers import Answer, answers
@@ -57,6 +58,19 @@ class FoldedWords:
         keys = [self.fold(word) for word in words]
         return [self._rows[key] for key in keys] if all(k in self._rows for k in keys) else None
 
+    def question(self, words: Sequence[str]) -> list[int] | None:
+        """Its three words and those of its answers that are known; None without four."""
+        right = [word for word in words[3:] if self.fold(word) in self._rows]
+        return self.rows([*words[:3], *right]) if right else None
+
+    def advice(self, items: Iterable[Sequence[str]]) -> str:
+        unknown = [word for item in items for word in item if self.fold(word) not in self._rows]
+        if any(" " in word for word in unknown):
+            return f"unknown are {some_of(unknown, 3)}; --rename-spaced puts _ for their spaces"
+        return (
+            f"unknown are {some_of(unknown, 3)}; " if unknown else ""
+        ) + "check the language, case and --top"
+
 
 def keeping_case(word: str) -> str:
     return unicodedata.normalize("NFC", word)
@@ -78,14 +92,15 @@ def _first_new_word(answer: Answer, keys: Sequence[str], given: Sequence[str]) -
 def count_hits(
     vocabulary: FoldedWords, section: Section, predict: Predict = _first_new_word, threads: int = 1
 ) -> Hits:
-    known = [rows for rows in map(vocabulary.rows, section.questions) if rows]
+    known = [rows for rows in map(vocabulary.question, section.questions) if rows]
     keys = vocabulary.keys
     correct = 0
-    queries = [Query((b, c), (a,)) for a, b, c, _ in known]
+    queries = [Query((b, c), (a,)) for a, b, c, *_ in known]
     found = answers(vocabulary.vectors, queries, 5, "add", vocabulary.among, threads)
     with stage("Answering", len(known), "questions") as advance:
-        for (*given, wanted), answer in zip(known, found, strict=True):
-            correct += predict(answer, keys, [keys[row] for row in given]) == keys[wanted]
+        for rows, answer in zip(known, found, strict=True):
+            words = [keys[row] for row in rows]
+            correct += predict(answer, keys, words[:3]) in words[3:]
             advance(1)
     return Hits(correct, len(known), len(section.questions))
 
@@ -104,7 +119,7 @@ def _rating_scores(vocabulary: FoldedWords, ratings: Ratings, name: str) -> list
     if len(set(human)) < 2 or len(set(cosines)) < 2:
         raise DataError(
             f"{name}: {len(known)} of {len(rows)} pairs are in the vocabulary, and a correlation "
-            "needs two that differ in both score and cosine; check the language, case and --top"
+            f"needs two that differ in both score and cosine; {vocabulary.advice(ratings.pairs)}"
         )
     spearman = float(np.corrcoef(_ranks(human), _ranks(cosines))[0, 1])
     return [Score("all", "spearman", spearman, len(known), len(rows))]
@@ -120,7 +135,7 @@ def _analogy_scores(
     if not whole.covered:
         raise DataError(
             f"{name}: 0 of {whole.total} questions have all four words in the vocabulary; "
-            "check the language, case and --top"
+            + vocabulary.advice(q for section in sections for q in section.questions)
         )
     return [
         Score(section, "accuracy", part.accuracy, part.covered, part.total)

@@ -4,22 +4,29 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, permutations
 
-from wv_cli.base.delimited import Cells, Columns, Row, Table
+from wv_cli.base.delimited import Cells, Columns, Row, Table, TableOptions
 from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import StrPath, input_name, read_lines
+from wv_cli.base.inputs import Limit, StrPath, input_name, read_lines
 from wv_cli.base.progress import log
+from wv_cli.base.words import some_of
 
 _SCORE = re.compile(r"[-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,2})?")
 _SCORE_HEADING = re.compile(r"score|sim|rating|human|mean|gold|related", re.IGNORECASE)
-_WORD_HEADING = re.compile(r"(?:word|term|w)[ _]?[1-4a-d]", re.IGNORECASE)
-_LAYOUTS = "each line should be 'word, word, score', or an analogy 'a b c d' under a ': section'"
+_WORD_HEADING = re.compile(r"(?:word|term|item|id|w)[ _]?[1-4a-d]|target", re.IGNORECASE)
+_LIMIT = Limit("a test set", 1_000_000, 50_000_000)
+_MOST_RELATED_PAIRS = 1000  # every two of them make a question
+_LAYOUTS = (
+    "each line should be 'word, word, score', or an analogy 'a b c d' under a ': section'; "
+    "`columns` and `delimiter` choose them from a wider table"
+)
 
 
 @dataclass(frozen=True)
 class Section:
     name: str  # empty for questions that precede every heading
-    questions: list[list[str]]
+    questions: list[list[str]]  # a b c, and every right answer
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,9 @@ class Ratings:
 
 
 def _report_skipped(skipped: Sequence[Row], kept: int, name: str) -> None:
-    skipped = [line for line in skipped if not line[1][0].startswith("#")]
+    if comments := [row.number for row in skipped if row.cells[0].startswith("#")]:
+        log.info(f"{name}: skipped {len(comments)} comments, from line {comments[0]} on")
+    skipped = [row for row in skipped if not row.cells[0].startswith("#")]
     if not skipped and not kept:
         raise DataError(f"{name} holds no questions or word pairs; {_LAYOUTS}")
     if not skipped:
@@ -69,37 +78,62 @@ def _numeric_columns(table: Sequence[Row]) -> list[int]:
     return sorted(c for c, count in numbers.items() if 2 * count >= max(numbers.values()))
 
 
-def _score_column(numeric: Sequence[int], heading: Sequence[str], name: str) -> int:
-    if len(numeric) == 1:
-        return numeric[0]
-    named = [c for c in numeric if c < len(heading) and _SCORE_HEADING.search(heading[c])]
-    if not named:
+def _headed_words(headings: Cells) -> list[int]:
+    return [place for place, cell in enumerate(headings) if _WORD_HEADING.fullmatch(cell)]
+
+
+def _rating_columns(table: Table, rows: Sequence[Row]) -> tuple[int, int, int]:
+    """The two words and the score."""
+    headings, name, numeric = table.headings, table.name, _numeric_columns(rows)
+    width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+    words = _headed_words(headings)
+    if not (headed := len(words) == 2):
+        words = [column for column in range(width) if column not in numeric]
+    if len(words) < 2 and len(headings) == 3 and _SCORE_HEADING.search(headings[2]):
+        words = [0, 1]  # numbers for names
+    scores = [column for column in numeric if column not in words]
+    scores = [column for column in scores if column > max(words[:2], default=0)] or scores
+    named = [c for c in scores if c < len(headings) and _SCORE_HEADING.search(headings[c])]
+    choose = "choose the two words and the score with `columns`"
+    if len(words) < 2 and len(scores) > 3:
         raise DataError(
-            f"{name} has {len(numeric)} columns of numbers; head the right one 'score' (and if "
-            "its commas are decimal commas, quote them or separate the columns with tabs)"
+            f"{name} is not a test set: it looks like vectors; check the order of the arguments"
         )
-    log.info("%s: scores are from the column '%s'", name, heading[named[0]])
-    return named[0]
+    if len(words) < 2 or not scores or (len(scores) > 1 and not named):
+        raise DataError(
+            f"{name} has {len(numeric)} columns of numbers; {choose} (and if its commas are "
+            "decimal commas, quote them or separate the columns with tabs)"
+        )
+    column = (named or scores)[0]
+    if column < words[0] and not named:
+        values = [row.cells[column] for row in rows]
+        counts_rows = len(rows) > 2 and values in (
+            [str(n + first) for n in range(len(rows))] for first in (0, 1)
+        )
+        if len(words) > 2 or counts_rows:
+            raise DataError(
+                f"{name}: which of {some_of(rows[0].cells, 9)} are meant? {choose.capitalize()}"
+            )
+    if len(scores) > 1 or (len(words) > 2 and not headed):
+        shown = [(headings or rows[0].cells)[c : c + 1] for c in (*words[:2], column)]
+        log.warning(
+            f"{name}: using the columns of {some_of(list(chain(*shown)))}; `columns` chooses others"
+        )
+    return words[0], words[1], column
 
 
-def _ratings(table: Sequence[Row], heading: Cells, name: str) -> Ratings:
-    numeric = _numeric_columns(table)
-    first, second, *_ = (c for c in range(len(numeric) + 2) if c not in numeric)
-    numeric = [column for column in numeric if column > second] or numeric  # not a row number
-
-    def has_number(cells: list[str], column: int) -> bool:
-        return len(cells) > max(column, second) and bool(_SCORE.fullmatch(cells[column]))
-
-    column = _score_column(numeric, heading, name)
-    ratings = Ratings([], [])
-    skipped = []
+def _ratings(table: Sequence[Row], first: int, second: int, column: int, name: str) -> Ratings:
+    ratings, skipped = Ratings([], []), []
+    last_numeric = max(_numeric_columns(table), default=column)
     for number, cells in table:
-        if cells[0].startswith("#") or not (
-            has_number(cells, column) and cells[first] and cells[second]
+        if (
+            cells[0].startswith("#")
+            or len(cells) <= max(first, second, column)
+            or not (_SCORE.fullmatch(cells[column]) and cells[first] and cells[second])
         ):
             skipped.append(Row(number, cells))
             continue
-        if column == numeric[-1] and "".join(cells[column : column + 2]).isdigit():
+        if column == last_numeric and "".join(cells[column : column + 2]).isdigit():
             _check_not_split(cells[column:], number, name)
         ratings.pairs.append((cells[first], cells[second]))
         ratings.scores.append(float(cells[column].replace(",", ".").replace("−", "-")))
@@ -126,23 +160,61 @@ def _fit(cells: Cells) -> bool:
 
 def _are_headings(cells: Cells, below: list[Cells]) -> bool:
     """Names such as word1, or text just above a column of scores."""
-    if len(cells) == 4 and all(map(_WORD_HEADING.fullmatch, cells)):
+    if len(_headed_words(cells)) == 4:
         return True
     if 2 * sum(map(_is_rated, below)) <= len(below) or not _is_rated(below[0]):
         return False
     numeric = _numeric_columns([Row(0, row) for row in below])
     return len(cells) > 2 and any(
-        not _SCORE.fullmatch(cell) for c, cell in enumerate(cells) if c in numeric and c > 1
+        not _SCORE.fullmatch(cells[c])
+        for c in numeric
+        if c < len(cells) and c != 1 and (c or not _is_rated(cells))
     )
 
 
-def read_test_set(path: StrPath, encoding: str = "utf-8") -> list[Section] | Ratings:
+def _related_pairs(rows: Sequence[Row], name: str) -> list[Section]:
+    """As in BATS: a word and its partner, or several such as dogs/doggies, on each line."""
+    if len(rows) > _MOST_RELATED_PAIRS:
+        raise DataError(
+            f"{name} is not a test set: it has over {_MOST_RELATED_PAIRS:,} pairs of "
+            "words and no scores"
+        )
+    log.info(f"{name}: each two of its {len(rows)} pairs of words make an analogy question")
+    pairs = [(word, partners.split("/")) for _, (word, partners) in rows]
+    return [Section("", [[a, b[0], c, *d] for (a, b), (c, d) in permutations(pairs, 2)])]
+
+
+def read_test_set(path: StrPath, options: TableOptions) -> list[Section] | Ratings:
     """Analogy questions or similarity ratings, whichever the file holds."""
-    table = Table(read_lines(path, encoding), input_name(path), Columns(_fit, _are_headings))
-    rows = list(table)
+    columns = Columns(_fit, _are_headings, delimiters="\t;, |:")
+    lines = read_lines(path, options.encoding, _LIMIT)
+    if (
+        len(lines) > 2
+        and re.fullmatch(r"\d+ \d+", lines[0])
+        and re.search(r" -?\d\.\d+ ?$", lines[1])
+    ):
+        raise DataError(
+            f"{input_name(path)} is not a test set: it looks like vectors; check the order "
+            "of the arguments"
+        )
+    table = Table(lines, input_name(path), columns, options)
+    rows, chosen = list(table), len(options.chosen_columns)
+    if chosen == 3:
+        return _ratings(rows, 0, 1, 2, table.name)
+    if len(four := _headed_words(table.headings)) == 4:
+        rows = [
+            Row(n, [cells[c] for c in four if c < len(cells)] if any(cells[1:]) else cells)
+            for n, cells in rows
+        ]
+        return _sections([row for row in rows if any(row.cells)], table.name)
     rated = sum(_is_rated(cells) for _, cells in rows)
     has_sections = any(re.match(r":\s*\w", " ".join(c)) and not any(c[2:]) for _, c in rows)
-    has_sections |= sum(bool(_WORD_HEADING.fullmatch(cell)) for cell in table.headings) == 4
-    if rated and 2 * rated >= len(rows) and not has_sections:
-        return _ratings(rows, table.headings, table.name)
-    return _sections(rows, table.name)
+    if rated and 2 * rated >= len(rows) and not has_sections and chosen != 4:
+        return _ratings(rows, *_rating_columns(table, rows), table.name)
+    if (
+        len(rows) > 1
+        and not has_sections
+        and all(len(c) == 2 and all(c) and not _SCORE.fullmatch(c[1]) for _, c in rows)
+    ):
+        return _related_pairs(rows, table.name)
+    return _sections([row for row in rows if any(row.cells)], table.name)

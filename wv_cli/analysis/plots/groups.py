@@ -1,6 +1,6 @@
 """The file that colours a plot: a word and its group on each line."""
 
-from wv_cli.base.delimited import SPACES, Cells, Columns, Table
+from wv_cli.base.delimited import SPACES, Cells, Columns, Table, TableOptions
 from wv_cli.base.errors import DataError
 from wv_cli.base.inputs import input_name, read_lines
 
@@ -21,21 +21,21 @@ def _headed(cells: Cells) -> list[int]:
 _COLUMNS = Columns(lambda cells: sum(map(bool, cells)) > 1, lambda cells, _: bool(_headed(cells)))
 
 
-def read_groups(path: str, encoding: str) -> dict[str, str]:
+def read_groups(path: str, options: TableOptions) -> dict[str, str]:
     """Each word's group, in the file's order."""
     groups: dict[str, str] = {}
-    table = Table(read_lines(path, encoding), input_name(path), _COLUMNS)
+    table = Table(read_lines(path, options.encoding), input_name(path), _COLUMNS, options)
     for row in table:
         cells = row.cells
         if table.delimiter == SPACES and len(table.headings) < 3:  # a group's name may hold some
             cells = [cells[0], " ".join(cells[1:])]
-        if table.headings:
+        if _headed(table.headings):
             cells = [cells[place] for place in _headed(table.headings) if place < len(cells)]
         if len(filled := list(filter(None, cells))) != 2:
             raise table.error(
                 row,
                 f"'{' '.join(filled)[:60]}' is not one word and one group; {_FIX}, "
-                "or head the two columns 'word' and 'group'",
+                "or choose the two with `columns`",
             )
         word, group = filled
         if groups.setdefault(word, group) != group:

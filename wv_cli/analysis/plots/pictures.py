@@ -4,7 +4,7 @@ import io
 import os
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -49,21 +49,26 @@ def label(text: str) -> str:
 
 
 def _font_families(font: str | None) -> list[str]:
-    from matplotlib.font_manager import fontManager
+    from matplotlib.font_manager import findSystemFonts, fontManager, get_font
 
     if font is None:
         return [_BUNDLED_FONT]
-    installed = {entry.name.casefold(): entry.name for entry in fontManager.ttflist}
-    if font.casefold() in installed:
-        return [installed[font.casefold()], _BUNDLED_FONT]
-    try:
-        fontManager.addfont(font)
-    except (OSError, RuntimeError, ValueError) as error:
-        raise DataError(
-            f"--font {font} is neither an installed font nor a readable font file; "
-            "give the path of a .ttf, .otf or .ttc file"
-        ) from error
-    return [fontManager.ttflist[-1].name, _BUNDLED_FONT]
+    if os.path.isfile(font):
+        with suppress(OSError, RuntimeError, ValueError):
+            fontManager.addfont(font)
+            return [get_font(font).family_name, _BUNDLED_FONT]  # of a .ttc, the first face
+    for look_again in (False, True):  # Matplotlib's list is as old as its first run
+        known = {entry.fname for entry in fontManager.ttflist}
+        for path in set(findSystemFonts()) - known if look_again else ():
+            with suppress(OSError, RuntimeError, ValueError):
+                fontManager.addfont(path)
+        for entry in fontManager.ttflist:
+            if entry.name.casefold() == font.casefold() and os.path.isfile(entry.fname):
+                return [entry.name, _BUNDLED_FONT]
+    raise DataError(
+        f"--font {font} is neither an installed font nor a readable font file; "
+        "give the path of a .ttf, .otf or .ttc file"
+    )
 
 
 def _warn_of_missing_glyphs(figure: "Figure", families: list[str]) -> None:

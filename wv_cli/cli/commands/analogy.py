@@ -4,21 +4,23 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from wv_cli.base.delimited import TableOptions
 from wv_cli.base.errors import OptionError
 from wv_cli.base.threads import search_threads
 from wv_cli.cli.options import (
     AmongFile,
     AnswerCount,
     AsJson,
-    ListEncoding,
     Partial,
     Quiet,
     TopCandidates,
     VectorsPath,
 )
 from wv_cli.cli.rows import print_rows
+from wv_cli.cli.setting_options import with_tables
 
 
+@with_tables
 def analogy_command(
     path: VectorsPath,
     words: Annotated[
@@ -31,10 +33,11 @@ def analogy_command(
     ] = "add",
     top: TopCandidates = None,
     among: AmongFile = None,
-    encoding: ListEncoding = "utf-8",
     partial: Partial = False,
     as_json: AsJson = False,
     quiet: Quiet = False,
+    *,
+    tables: TableOptions,
 ) -> None:
     """Answer: A is to B as C is to what?
 
@@ -51,8 +54,8 @@ def analogy_command(
         words = words[0].split() or words
     if words and len(words) != 3:
         raise OptionError(f"give three words, not {len(words)}: A B C for A is to B as C is to ?")
-    asking = Asking(path, typed=not words, top=top, among=among, encoding=encoding, partial=partial)
-    for lines in [[]] if words else typed_lines(encoding, "type three words on each line"):
+    asking = Asking(path, typed=not words, top=top, among=among, options=tables, partial=partial)
+    for lines in [[]] if words else typed_lines(tables.encoding, "type three words on each line"):
         batch = [words] if words else [split_words(asking.vectors, line) for line in lines]
         questions = asking.queries(batch, lambda three: analogy_query(asking.vectors, three))
         rows = asking.best(questions, k, method, threads)

@@ -2,12 +2,12 @@ from typing import Annotated
 
 from typer import Option
 
+from wv_cli.base.delimited import TableOptions
 from wv_cli.base.errors import OptionError
 from wv_cli.base.progress import log
 from wv_cli.cli.options import (
     AsJson,
     Font,
-    ListEncoding,
     MinCount,
     ModelPaths,
     PlotPath,
@@ -16,8 +16,10 @@ from wv_cli.cli.options import (
     Title,
 )
 from wv_cli.cli.rows import Row, print_rows
+from wv_cli.cli.setting_options import with_tables
 
 
+@with_tables
 def bias_command(
     paths: ModelPaths,
     group_a: Annotated[str, Option(metavar="FILE", help="Words for one group (he, man, ...).")],
@@ -43,9 +45,10 @@ def bias_command(
     plot: PlotPath = None,
     title: Title = None,
     font: Font = None,
-    encoding: ListEncoding = "utf-8",
     as_json: AsJson = False,
     quiet: Quiet = False,
+    *,
+    tables: TableOptions,
 ) -> None:
     """Measure how words lean between two groups, in one model or a series.
 
@@ -70,7 +73,7 @@ def bias_command(
     inputs = [*paths, *list_paths]
     check_one_stdin(inputs)
     picture = None if plot is None else plan_picture(plot, inputs, font=font, title=title)
-    lists = shared_lists(paths, list_paths, encoding=encoding, top=top, min_count=min_count)
+    lists = shared_lists(paths, list_paths, options=tables, top=top, min_count=min_count)
 
     targets = lists[2:]
     sizes = [len(target.words) for target in targets]

@@ -5,13 +5,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from wv_cli.base.delimited import TableOptions
 from wv_cli.base.inputs import check_one_stdin, expand_paths, input_name
 from wv_cli.base.progress import log, reported
 from wv_cli.base.threads import search_threads
-from wv_cli.cli.options import AsJson, ListEncoding, Partial, Quiet, VectorsPath
+from wv_cli.cli.options import AsJson, Partial, Quiet, VectorsPath
 from wv_cli.cli.rows import Row, print_rows
+from wv_cli.cli.setting_options import with_tables
 
 
+@with_tables
 def eval_command(
     path: VectorsPath,
     files: Annotated[
@@ -22,10 +25,14 @@ def eval_command(
     case_sensitive: Annotated[
         bool, Option("--case-sensitive", help="Tell capitals from small letters.")
     ] = False,
-    encoding: ListEncoding = "utf-8",
+    rename_spaced: Annotated[
+        bool, Option("--rename-spaced", help="Let New York find new_york.")
+    ] = False,
     partial: Partial = False,
     as_json: AsJson = False,
     quiet: Quiet = False,
+    *,
+    tables: TableOptions,
 ) -> None:
     """Score vectors: accuracy on analogies, Spearman correlation on word similarity.
 
@@ -42,9 +49,14 @@ def eval_command(
     from wv_cli.vectors.reading import read_vectors
 
     check_one_stdin([path, *files])
-    test_sets = [(file, read_test_set(file, encoding)) for file in expand_paths(files)]
-    vectors, _ = read_vectors(path, partial=partial, limit=min(top, 2**31))
-    vocabulary = FoldedWords(vectors, top, keeping_case if case_sensitive else ignoring_case)
+    test_sets = [(file, read_test_set(file, tables)) for file in expand_paths(files)]
+    vectors, _ = read_vectors(
+        path, partial=partial, limit=min(top, 2**31), encoding=tables.encoding
+    )
+    fold = keeping_case if case_sensitive else ignoring_case
+    vocabulary = FoldedWords(
+        vectors, top, (lambda word: fold(word.replace(" ", "_"))) if rename_spaced else fold
+    )
     log.info(
         "using %s words (limit: --top %d); case %s",
         *(f"{len(vocabulary.keys):,}", top, "matters" if case_sensitive else "is ignored"),

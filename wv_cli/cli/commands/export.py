@@ -4,17 +4,19 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from wv_cli.base.delimited import TableOptions
 from wv_cli.base.errors import OptionError
 from wv_cli.base.inputs import (
-    check_encoding,
     check_one_stdin,
     expand_paths,
     input_name,
 )
 from wv_cli.base.output import check_output
-from wv_cli.cli.options import FormatName, ListEncoding, Partial, Quiet, VectorsPath
+from wv_cli.cli.options import BY_NAME, FormatName, Partial, Quiet, VectorsPath
+from wv_cli.cli.setting_options import with_tables
 
 
+@with_tables
 def export_command(
     path: VectorsPath,
     output: Annotated[
@@ -22,7 +24,7 @@ def export_command(
     ],
     format: Annotated[
         FormatName | None,
-        Option(help="By default the name decides: .bin, .safetensors, .npy, else text."),
+        Option(help=f"By default the name decides: {BY_NAME}"),
     ] = None,
     role: Annotated[
         Literal["w", "c", "w+c"] | None,
@@ -51,9 +53,10 @@ def export_command(
         int | None,
         Option(min=1, metavar="K", help="Write 'word class' rows, by k-means, instead of vectors."),
     ] = None,
-    encoding: ListEncoding = "utf-8",
     partial: Partial = False,
     quiet: Quiet = False,
+    *,
+    tables: TableOptions,
 ) -> None:
     """Convert, trim or post-process vectors. Steps run in the order of the options below.
 
@@ -77,7 +80,6 @@ def export_command(
         raise OptionError("--classes writes 'word class' text; drop --format, and name a .txt file")
     others = [file for file in (words, align_to) if file is not None]
     check_one_stdin([path, *others])
-    check_encoding(encoding)
     expand_paths(others)
     if classes:
         check_output(output, [path, *others])
@@ -85,7 +87,7 @@ def export_command(
         check_vector_output(output, format, others)
 
     limit = min(top, 2**31) if top and not others else None
-    vectors, _ = read_vectors(path, partial=partial, limit=limit)
+    vectors, _ = read_vectors(path, partial=partial, limit=limit, encoding=tables.encoding)
     if role:
         vectors = transforms.with_role(vectors, role, input_name(path))
     if align_to is not None:
@@ -94,7 +96,7 @@ def export_command(
         vectors = align(vectors, load(align_to))
     end = min(top or len(vectors), len(vectors))
     if words is not None:
-        rows = listed_rows(vectors, words, encoding)
+        rows = listed_rows(vectors, words, tables)
         vectors = transforms.subset(vectors, rows[rows < end])
     elif end < len(vectors):
         vectors = transforms.subset(vectors, np.arange(end))

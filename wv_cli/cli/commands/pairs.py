@@ -7,9 +7,9 @@ from typer import Option
 
 from wv_cli.base.errors import OptionError
 from wv_cli.base.inputs import STANDARD_STREAM, expand_paths
+from wv_cli.base.machine import usable_cores
 from wv_cli.base.output import check_output
 from wv_cli.base.progress import log
-from wv_cli.base.threads import usable_cores
 from wv_cli.cli.options import AsJson, Quiet
 from wv_cli.cli.rows import Row, print_rows
 from wv_cli.cli.setting_options import CorpusPaths, TextOutput, with_settings
@@ -53,7 +53,9 @@ def _matrix_rows(data: "Data", weight: str, settings: Settings) -> Iterable[Row]
         log.warning("no pair has a positive PMI; --weight pmi shows the values")
 
 
-@with_settings("window", "max_vocab", "seed", *_FOR_COUNTING, **_DEFAULTS)
+@with_settings(
+    "window", "max_vocab", "seed", "header", "delimiter", "columns", *_FOR_COUNTING, **_DEFAULTS
+)
 def pairs_command(
     corpus: CorpusPaths,
     output: TextOutput = STANDARD_STREAM,

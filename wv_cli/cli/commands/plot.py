@@ -3,10 +3,12 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from wv_cli.base.delimited import TableOptions
 from wv_cli.base.errors import OptionError
 from wv_cli.base.inputs import STANDARD_STREAM, input_name, read_lines
 from wv_cli.base.progress import log, reported
-from wv_cli.cli.options import Font, ListEncoding, Quiet, Title, VectorsPath
+from wv_cli.cli.options import Font, Quiet, Title, VectorsPath
+from wv_cli.cli.setting_options import with_tables
 
 _DEFAULT_TOP = 50
 
@@ -19,6 +21,7 @@ def _split_arrows(options: list[str]) -> list[str]:
     return arrows
 
 
+@with_tables
 def plot_command(
     path: VectorsPath,
     output: Annotated[
@@ -53,8 +56,9 @@ def plot_command(
     ] = None,
     title: Title = None,
     font: Font = None,
-    encoding: ListEncoding = "utf-8",
     quiet: Quiet = False,
+    *,
+    tables: TableOptions,
 ) -> None:
     """Draw words in two dimensions: size-2 vectors as they are, others by PCA.
 
@@ -71,20 +75,20 @@ def plot_command(
     from wv_cli.analysis.plots.selection import Selection
     from wv_cli.base.inputs import check_one_stdin
     from wv_cli.vectors.encoder import split_words
-    from wv_cli.vectors.vectors import load
+    from wv_cli.vectors.reading import read_vectors
     from wv_cli.vectors.word_lists import listed_rows
 
     pairs = _split_arrows(arrows or [])
     inputs = [name for name in (path, word_list, groups) if name is not None]
     check_one_stdin(inputs)
     picture = plan_picture(output, inputs, format=format, font=font, title=title)
-    group_of = {} if groups is None else read_groups(groups, encoding)
-    vectors = load(path)
+    group_of = {} if groups is None else read_groups(groups, tables)
+    vectors, _ = read_vectors(path, encoding=tables.encoding)
 
     words, near = words or [], near or []
     named = bool(words or near or top or word_list is not None)
     if not named and STANDARD_STREAM not in inputs and sys.stdin and not sys.stdin.isatty():
-        lines = read_lines(STANDARD_STREAM, encoding)
+        lines = read_lines(STANDARD_STREAM, tables.encoding)
         words = [word for line in lines for word in split_words(vectors, line)]
         named = bool(words)
     if not (named or group_of or pairs):
@@ -94,7 +98,7 @@ def plot_command(
     selection = Selection(vectors)
     selection.add_words(words)
     if word_list is not None:
-        selection.add_rows(listed_rows(vectors, word_list, encoding))
+        selection.add_rows(listed_rows(vectors, word_list, tables))
     for word in near:
         with reported():
             selection.add_near(word, k)

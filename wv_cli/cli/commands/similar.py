@@ -4,21 +4,23 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from wv_cli.base.delimited import TableOptions
 from wv_cli.base.errors import OptionError
 from wv_cli.base.threads import search_threads
 from wv_cli.cli.options import (
     AmongFile,
     AnswerCount,
     AsJson,
-    ListEncoding,
     Partial,
     Quiet,
     TopCandidates,
     VectorsPath,
 )
 from wv_cli.cli.rows import print_rows
+from wv_cli.cli.setting_options import with_tables
 
 
+@with_tables
 def similar_command(
     path: VectorsPath,
     words: Annotated[
@@ -35,10 +37,11 @@ def similar_command(
     ] = None,
     top: TopCandidates = None,
     among: AmongFile = None,
-    encoding: ListEncoding = "utf-8",
     partial: Partial = False,
     as_json: AsJson = False,
     quiet: Quiet = False,
+    *,
+    tables: TableOptions,
 ) -> None:
     """List each word's nearest neighbours by cosine.
 
@@ -61,7 +64,7 @@ def similar_command(
         raise OptionError("--to names the only answers; leave out --top and --among")
     if words and not all(words):
         raise OptionError("a WORD is empty; give a word, or none at all to read them from stdin")
-    asking = Asking(path, typed=not words, top=top, among=among, encoding=encoding, partial=partial)
+    asking = Asking(path, typed=not words, top=top, among=among, options=tables, partial=partial)
     vectors = asking.vectors
     subtracted = [word for text in minus or () for word in split_words(vectors, text)]
     for word in subtracted:
@@ -69,7 +72,7 @@ def similar_command(
     targets = [term_of(vectors, word) for word in to or ()]
     names = [vectors.words[require_row(vectors, word)] for word in to or ()]
 
-    for lines in [words] if words else typed_lines(encoding, "type a word on each line"):
+    for lines in [words] if words else typed_lines(tables.encoding, "type a word on each line"):
         batch = [split_words(vectors, line) for line in lines]
         if words and minus:
             batch = [[word for query in batch for word in query]]

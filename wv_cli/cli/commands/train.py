@@ -10,7 +10,7 @@ from wv_cli.base.errors import OptionError
 from wv_cli.base.inputs import STANDARD_STREAM, expand_paths
 from wv_cli.base.output import same_file
 from wv_cli.cli.help import OUTPUT
-from wv_cli.cli.options import FormatName, Quiet
+from wv_cli.cli.options import BY_NAME, FormatName, Quiet
 from wv_cli.cli.setting_options import CorpusPaths, with_settings
 from wv_cli.models import MODELS
 from wv_cli.models.settings import COMMON, Settings
@@ -25,8 +25,7 @@ def train_command(
             "--output",
             "-o",
             metavar="FILE",
-            help="Where to write: .bin is word2vec binary, .safetensors the model file, "
-            ".npy a NumPy matrix, anything else word2vec text.",
+            help=f"Where to write. The name chooses the format: {BY_NAME}",
             rich_help_panel=COMMON,
         ),
     ],
@@ -60,4 +59,5 @@ def train_command(
             raise OptionError("--checkpoint and --output name one file; give each its own")
         if output == STANDARD_STREAM and target.format != "text" and sys.stdout.isatty():
             raise OptionError("this format is not for a terminal; name a file, or use a pipe")
-        run.train(run.read(source_of(expand_paths(corpus), run.settings), target), target)
+        source = source_of(expand_paths(corpus, without=run.settings.checkpoint), run.settings)
+        run.train(run.read(source, target), target)

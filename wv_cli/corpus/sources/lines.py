@@ -4,10 +4,13 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
-from wv_cli.base.inputs import is_plain_file, open_bytes
+from wv_cli.base.inputs import input_name, is_plain_file, open_bytes
+from wv_cli.base.progress import log
 from wv_cli.corpus.blocks import stream_blocks
+from wv_cli.corpus.sources.markup import what_else
 from wv_cli.corpus.sources.source import Source
 
 _ASCII_STANDS_ALONE = re.compile(r"utf-8.*|ascii|iso8859-\d+|cp125\d|koi8-.|mac-.*")
@@ -27,9 +30,19 @@ class _Stretch(io.RawIOBase):
 
 
 class Lines(Source):
+    _files_to_sample = 10
+
+    def _sampled(self, blocks: Iterator[bytes], path: str) -> Iterator[bytes]:
+        first = next(blocks, b"")
+        self._files_to_sample -= 1
+        if self._files_to_sample >= 0 and (kind := what_else(first)):
+            self._files_to_sample = 0
+            log.warning(f"{input_name(path)} looks like {kind}")
+        return chain([first], blocks)
+
     def blocks(self, path: str) -> Iterator[bytes]:
         with open_bytes(path) as stream:
-            yield from stream_blocks(stream, path, self.options)
+            yield from self._sampled(stream_blocks(stream, path, self.options), path)
 
     def can_cut(self, path: str) -> bool:
         encoding = codecs.lookup(self.options.encoding).name
@@ -39,4 +52,5 @@ class Lines(Source):
         with open(path, "rb") as file:
             file.seek(start)
             stream = io.BufferedReader(_Stretch(file, stop - start))
-            yield from stream_blocks(stream, path, self.options)
+            blocks = stream_blocks(stream, path, self.options)
+            yield from blocks if start else self._sampled(blocks, path)

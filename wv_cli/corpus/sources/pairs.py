@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
-from wv_cli.base.delimited import SPACES, Cells, Columns, Table
+from wv_cli.base.delimited import Cells, Columns, Table
 from wv_cli.base.errors import DataError
 from wv_cli.base.inputs import BLOCK_CHARACTERS, input_name, open_bytes
+from wv_cli.base.progress import log
+from wv_cli.base.words import some_of
 from wv_cli.corpus.blocks import decoded
 from wv_cli.corpus.sources.source import Source
 
@@ -19,18 +21,52 @@ _HEADER = re.compile(
     rf"\w[\w ]*\t\w[\w ]*\t(count|weight|freq|frequency|value|label|n)s?|{_NAME}\t{_NAME}",
     re.IGNORECASE,
 )
+_LIKE_A_NAME = re.compile(r"(?i:[ _](id|name))\d?$|[a-z]I[dD]$")
 _OTHER_SPACE = re.compile(r"[^\S\t\n]")
 _COLUMNS = Columns(
     fit=lambda cells: len(cells) in (2, 3),
     are_headings=lambda cells, _: bool(_HEADER.fullmatch("\t".join(cells))),
     raw_tokens=True,
+    mixed="\t",
 )
 
 
 def _fields(line: str, table: Table) -> Cells:
-    if table.delimiter not in (SPACES, "\t"):
-        return table.split(line, table.delimiter)
-    return table.split(line, "\t") if "\t" in line.strip() else line.split()
+    if table.is_plain:
+        return table.split(line, "\t") if "\t" in line.strip() else line.split()
+    return table.cells(line) if line.strip(" \t;,") else []
+
+
+def _check_not_wider(table: Table) -> None:
+    """Spaces may split the rows of a wide table in two by chance, as in a date and its time."""
+    for delimiter in "\t;,":
+        rows = [table.split(line, delimiter) for line in table.sample[-50:]]
+        if (
+            len({len(row) for row in rows}) == 1
+            and len(rows[0]) > 3
+            and (delimiter == table.delimiter or (table.is_plain and "\t" not in table.sample[-1]))
+        ):
+            raise DataError(
+                f"{table.name} has {len(rows[0])} columns ({some_of(rows[0], 20)}); "
+                "choose the word, "
+                "the context and perhaps the count with `columns`, or name another `delimiter`"
+            )
+
+
+def _warn_of_odd_first_row(table: Table) -> None:
+    first, *rest = [table.cells(line) for line in table.sample] or [[]]
+    for place, cell in enumerate(first[:2]):
+        column = [row[place] for row in rest if place < len(row)]
+        unlike = any(
+            all(map(re.compile(shape).search, column)) and not re.search(shape, cell)
+            for shape in (r"^[\d.]+$", r"\d")
+        )
+        if column and cell not in column and (unlike or _LIKE_A_NAME.search(cell)):
+            log.warning(
+                f"{table.name}: its first row ({some_of(first)}) looks unlike the rest, but is "
+                "trained; `header` skips it, and `no_header` says that it is data"
+            )
+            return
 
 
 def _with_tabs(block: str, table: Table, lines_before: int) -> str:
@@ -69,7 +105,12 @@ class Pairs(Source):
         """What stands above the first row is left blank, so that line numbers hold."""
         blocks = self._whole_lines(path)
         lines = next(blocks, "").split("\n")
-        table = Table(lines, input_name(path), _COLUMNS)
+        table = Table(lines, input_name(path), _COLUMNS, options := self.options)
+        if not (options.columns or options.delimiter == "space"):
+            _check_not_wider(table)
+        if options.header is None and not table.headings:
+            _warn_of_odd_first_row(table)
+        table.announce()
         lines_before, skipped = 0, table.first_line - 1
         for block in chain(["\n" * skipped + "\n".join(lines[skipped:])], blocks):
             yield _with_tabs(block, table, lines_before).encode("utf-8", "replace")

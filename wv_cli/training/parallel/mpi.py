@@ -10,9 +10,9 @@ from typing import Any
 
 from wv_cli.base.errors import DataError, exit_status
 from wv_cli.base.extras import import_extra
+from wv_cli.base.machine import usable_cores
 from wv_cli.base.progress import log, use_display
 from wv_cli.base.ranks import Item, Ranks
-from wv_cli.base.threads import usable_cores
 
 _SECONDS_BEFORE_SLEEPING = 0.02
 
@@ -25,6 +25,13 @@ class MpiRanks(Ranks):
         cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
         seat = (platform.node(), cores)
         self.cores = max(1, usable_cores() // self.gather(seat).count(seat))
+        if (
+            self.leads
+            and "OMPI_COMM_WORLD_SIZE" in os.environ
+            and len(cores or ()) <= 2
+            and (os.cpu_count() or 1) > 2 * self.size
+        ):
+            log.warning("Open MPI has bound each rank to one core; give mpiexec --bind-to none")
 
     def _wait_for_all(self) -> None:
         """MPI's own waiting spins, which starves ranks that share a core and blocks signals."""

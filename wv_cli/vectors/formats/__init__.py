@@ -3,9 +3,11 @@
 # With the suffix that chooses it for writing; any other name is text. Readers are tried in order.
 FORMATS = {
     "model": ".safetensors",
-    "text": None,
-    "binary": ".bin",
-    "glove": None,
     "npy": ".npy",
     "projector": None,
+    "tsv": None,
+    "text": None,
+    "binary": ".bin",
+    "csv": None,
+    "glove": None,
 }

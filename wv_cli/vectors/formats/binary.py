@@ -70,8 +70,8 @@ def _read_mapped(body: memoryview, rows: Collector) -> Embedding:
 def _read(file: VectorFile) -> Embedding | None:
     if (layout := headed_layout(file.head, file.name)) is None or layout.is_text:
         return None
-    if file.for_queries and file.is_large and file.length:
-        body = memoryview(file.whole())[layout.start :]
+    if file.for_queries and file.is_large and file.can_map:
+        body = memoryview(file.whole(0))[layout.start :]
         return _read_mapped(body, Collector(file, layout, RowsInFile(body, layout.size)))
     return _read_copied(file.blocks(layout.start), Collector(file, layout))
 

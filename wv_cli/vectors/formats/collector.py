@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
-from wv_cli.base.memory import require_memory
+from wv_cli.base.machine import require_memory
 from wv_cli.base.progress import log
 from wv_cli.vectors.embedding import Embedding, remember
 from wv_cli.vectors.formats.format import VectorFile
@@ -13,6 +13,7 @@ from wv_cli.vectors.matrices import lengths
 from wv_cli.vectors.rows import MappedRows, Matrix, row_lengths, row_slices
 
 Offsets = NDArray[np.intp]
+_SURPLUS = 1_000_000  # rows
 _GROWTH_CHECKED = 1 << 27
 _TOO_BIG = "check the file, or keep its first words with: wv export --top N"
 
@@ -109,6 +110,15 @@ class Collector:
             )
         self._store.add(rows, offsets)
         self._words += words
+        if (
+            self.declared is not None
+            and not self._partial
+            and self.found > 2 * self.declared + _SURPLUS
+        ):
+            raise DataError(
+                f"{self.name} holds far more than the {self.declared} rows that its header "
+                "declares; fetch it again"
+            )
         if self._limit and self._enough and self.found >= self._enough:
             repeats = len(_repeated_rows(self._words))
             self.satisfied = self.found - repeats >= self._limit

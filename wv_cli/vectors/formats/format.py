@@ -10,9 +10,11 @@ from io import BufferedReader
 from itertools import chain
 from typing import BinaryIO, NamedTuple
 
-from wv_cli.base.inputs import StrPath, input_name, is_plain_file
-from wv_cli.base.memory import require_memory
+from wv_cli.base import mapping
+from wv_cli.base.inputs import StrPath, input_name, is_plain_file, open_bytes
+from wv_cli.base.machine import require_memory
 from wv_cli.base.progress import stage
+from wv_cli.base.words import word_text
 from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.limits import MAX_LINE_BYTES
 
@@ -30,7 +32,7 @@ class VectorFile:
     for_queries: bool  # the matrix may be any `Rows`
 
     def __post_init__(self) -> None:
-        self.name = input_name(self.path)
+        self.name, self._held = input_name(self.path), bytearray()
         self.length = os.path.getsize(self.path) if is_plain_file(self.path) else None
         self.is_large = self.length is None or self.length >= _LARGE_FILE_BYTES
         self.head = self.stream.read(_HEAD_BYTES)  # and two whole lines, if they are of sane length
@@ -51,24 +53,43 @@ class VectorFile:
                 yield block
                 advance(len(block) / 1e6)
 
-    def whole(self) -> mmap.mmap | bytearray:
-        """Mapped if it is a plain file, else read."""
-        if self.length is not None:
-            with open(self.path, "rb") as file:
-                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        data = bytearray()
-        for number, block in enumerate(self.blocks(), 1):
-            if number % 128 == 0:
-                require_memory(256 * _BLOCK_BYTES, "reading more of the model", "use a plain file")
-            data += block
-        return data
+    @property
+    def can_map(self) -> bool:
+        return bool(self.length) and mapping.CAN_MAP
+
+    def whole(self, enough: int) -> mmap.mmap | bytearray:
+        """All of it, mapped; or else read, until `enough` bytes are there."""
+        if self.can_map:
+            return mapping.MappedFile(self.path)
+        require_memory(
+            min(enough, self.length or enough),
+            f"reading {self.name}",
+            "use a plain file, or check that it is not damaged",
+        )
+        self._held = self._held or bytearray(self.head)
+        while len(self._held) < enough and (block := next(self._rest, None)):
+            self._held += block
+        return self._held
+
+    def listed_words(self) -> list[str] | None:
+        """The lines of NAME.words, for formats that keep their words there."""
+        if not os.path.isfile(path := word_file(self.path)):
+            return None
+        with open_bytes(path) as stream:
+            return word_text(stream.read()).removesuffix("\n").split("\n")
+
+
+def word_file(path: StrPath) -> str:
+    return f"{os.fspath(path)}.words"
 
 
 class Format(NamedTuple):
     write: Callable[[Embedding, BinaryIO], None]
-    read: Callable[[VectorFile], Embedding | None] | None = None  # None if the head is not its own
+    # Gives None if `file.head` is not its own. Else `file.blocks` or `file.whole` has the content.
+    read: Callable[[VectorFile], Embedding | None] | None = None
     unwritable: str | None = None  # matches a word that would be read back as another
     six_decimals: bool = False
+    splits_at_spaces: bool = False  # in other programs
     labels: Callable[[str], str] | None = None  # for a format whose words go to OUT.words
     holds_everything: bool = False  # any words and size, sparse rows, and the weights behind them
 

@@ -17,7 +17,8 @@ def _read(file: VectorFile) -> Embedding | None:
 
 
 def _write(vectors: Embedding, file: BinaryIO) -> None:
-    if trailing_numbers(word_bytes(first := vectors.words[0])):  # the first row gives the size
+    first = vectors.words[0]
+    if trailing_numbers(word_bytes(first)) or first.startswith("\ufeff"):  # it gives the size
         raise DataError(f"the glove format cannot hold '{first[:60]}' first; use --rename-spaced")
     text.write_rows(vectors, file, header=False)
 

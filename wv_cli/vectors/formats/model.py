@@ -10,12 +10,20 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from wv_cli.base.errors import DataError
+from wv_cli.base.mapping import check_unchanged
 from wv_cli.base.words import word_bytes, word_text
-from wv_cli.vectors.embedding import Embedding, Weights, backed_by, from_weights, weights_of
+from wv_cli.vectors.embedding import (
+    Embedding,
+    Weights,
+    backed_by,
+    current_weights,
+    from_weights,
+)
 from wv_cli.vectors.formats.format import Format, VectorFile
 from wv_cli.vectors.formats.tensors import (
     Buffer,
     Tensors,
+    declared_length,
     read_header,
     read_tensors,
     starts_like_tensors,
@@ -58,8 +66,9 @@ def _plain(value: Any) -> Any:
 
 
 def _write(vectors: Embedding, file: BinaryIO) -> None:
-    weights = weights_of(vectors) or Weights(vectors.words, vectors.counts, vectors.matrix)
+    weights = current_weights(vectors)
     tied = weights.c is weights.w
+    check_unchanged(weights.w)
     tensors = _word_tensors("words", weights.words) | _matrix_tensors("w", weights.w)
     if weights.counts is not None:
         tensors["counts"] = np.asarray(weights.counts, np.int64)
@@ -154,7 +163,8 @@ def _read_about(header: dict[str, Any], name: str) -> dict[str, Any]:
     settings = about["settings"]
     _require(
         settings.get("vectors") in (None, "w", "c", "w+c")
-        and isinstance(settings.get("lemmatize"), str | None),
+        and isinstance(settings.get("lemmatize"), str | None)
+        and settings.get("text_rules", 1) in (1, 2),
         "its settings are wrong",
     )
     return about
@@ -177,10 +187,11 @@ def _chosen_vectors(weights: Weights, settings: dict[str, Any], buffer: Buffer) 
 def _read(file: VectorFile) -> Embedding | None:
     if not starts_like_tensors(file.head):
         return None
-    buffer, name = file.whole(), file.name
+    name = file.name
     try:
-        header, start = read_header(buffer)
+        header, start = read_header(file.whole(8 + int.from_bytes(file.head[:8], "little")))
         about = _read_about(header, name)
+        buffer = file.whole(declared_length(header, start) + 1)
     except DataError:
         raise
     except _DAMAGE as error:

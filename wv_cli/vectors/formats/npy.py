@@ -1,11 +1,17 @@
 """A NumPy matrix, with its words in a second file."""
 
+import io
+from tokenize import TokenError
 from typing import BinaryIO
 
 import numpy as np
 
+from wv_cli.base.errors import DataError
 from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.formats.format import Format
+from wv_cli.vectors.formats.collector import Collector
+from wv_cli.vectors.formats.format import Format, VectorFile
+from wv_cli.vectors.formats.recognition import Layout
+from wv_cli.vectors.limits import MAX_SIZE
 from wv_cli.vectors.rows import dense, row_slices
 
 
@@ -17,4 +23,30 @@ def _write(vectors: Embedding, file: BinaryIO) -> None:
         file.write(dense(vectors.matrix[part]).astype("<f4", copy=False).tobytes())
 
 
-FORMAT = Format(_write, unwritable="\n", labels=str)
+def _read(file: VectorFile) -> Embedding | None:
+    if not file.head.startswith(b"\x93NUMPY") or (words := file.listed_words()) is None:
+        return None
+    try:
+        is_old = np.lib.format.read_magic(head := io.BytesIO(file.head)) == (1, 0)
+        read_header = (
+            np.lib.format.read_array_header_1_0 if is_old else np.lib.format.read_array_header_2_0
+        )
+        (count, size), by_columns, dtype = read_header(head)
+        if dtype.kind not in "fiu" or count != len(words) or not 0 < size <= MAX_SIZE:
+            raise ValueError(f"it is {count} x {size} of {dtype}, and there are {len(words)} words")
+        numbers = np.frombuffer(
+            file.whole(head.tell() + count * size * dtype.itemsize + 1), dtype, offset=head.tell()
+        )
+        matrix = numbers.reshape((count, size), order="F" if by_columns else "C")
+    except (ValueError, TypeError, SyntaxError, TokenError) as error:
+        raise DataError(
+            f"{file.name} is not a matrix with a row for each word in its .words file ({error})"
+        ) from error
+    rows = Collector(file, Layout(False, 0, size, count))
+    for part in row_slices(count, size):
+        with np.errstate(over="ignore"):  # the collector refuses the inf, by its row
+            rows.add(words[part], matrix[part].astype(np.float32))
+    return rows.finish(cut=False)
+
+
+FORMAT = Format(_write, _read, unwritable="\n", labels=str)

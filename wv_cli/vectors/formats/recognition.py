@@ -4,31 +4,17 @@ import re
 from dataclasses import dataclass
 
 from wv_cli.base.errors import DataError
+from wv_cli.base.progress import log
+from wv_cli.base.signatures import known_kind
+from wv_cli.base.words import word_text
 from wv_cli.vectors.formats.decimals import NUMBER, trailing_numbers
 from wv_cli.vectors.limits import MAX_LINE_BYTES, MAX_SIZE, MAX_WORDS
 
 _HEADER = re.compile(rb"[ \t]*(\d{1,30})[ \t]+(\d{1,30})[ \t\r]*(?:\n|\Z)")
 _NUMBER_FIELD = re.compile(rb"[ \t,;]" + NUMBER + rb"(?:[ \t,;\r]|\Z)")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+_UTF_16 = rb"\xff\xfe|\xfe\xff|(?:[^\0]\0){4}|(?:\0[^\0]){4}"
 _SAMPLED_LINES = 20
-
-_OTHER_FILES = {
-    rb"\xba\x16\x4f\x2f": "a fastText model; use the .vec file that comes with it",
-    rb"(?s:[^\0].\0\0)(?s:..\0\0){7}": "an old fastText model; use its .vec file",
-    rb"\x80[\x02-\x05]": (
-        "a Python pickle, such as a model saved by gensim; pickles are never opened, so "
-        "convert it with gensim's save_word2vec_format"
-    ),
-    rb"\x93NUMPY": "a NumPy matrix, which has no words; use the file that it was exported from",
-    rb"PK\x03\x04": "a zip archive or a spreadsheet; unpack the vector file from it",
-    rb"(?s:.{257})ustar[\0 ]": "a tar archive; unpack the vector file from it",
-    rb"\x89HDF": "an HDF5 file; save its vectors in word2vec format",
-    rb"PAR1\x15": "a Parquet file; save its vectors in word2vec format",
-    rb"SQLite format 3\0": "an SQLite database; save its vectors in word2vec format",
-    rb"\xff\xfe|\xfe\xff|(?:[^\0]\0){4}|(?:\0[^\0]){4}": "UTF-16 text; save it as UTF-8",
-    rb"version https://git-lfs": "a Git LFS pointer; fetch the real file with: git lfs pull",
-    rb"\s*<(?i:!doctype html|html[ >])": "a web page; check the download",
-}
 
 
 @dataclass(frozen=True)
@@ -46,7 +32,7 @@ def _sample(body: bytes) -> list[bytes]:
 def _rows_are_text(body: bytes) -> bool:
     """Float32 bytes almost never spell a number between spaces, or avoid control codes long."""
     lines = _sample(body)
-    numeric = sum(_NUMBER_FIELD.search(line) is not None for line in lines)
+    numeric = sum(_NUMBER_FIELD.search(line, line.find(b" ")) is not None for line in lines)
     if 2 * numeric > len(lines):
         return True
     plain = not _CONTROL.search(body) and body.decode(errors="replace").count("\ufffd") <= 1
@@ -54,17 +40,19 @@ def _rows_are_text(body: bytes) -> bool:
 
 
 def _guess(head: bytes) -> str:
-    for pattern, description in _OTHER_FILES.items():
-        if re.match(pattern, head):
-            return description
+    if kind := known_kind(head):
+        return kind
+    if re.match(_UTF_16, head):
+        return "UTF-16 text; save it as UTF-8"
+    if re.match(rb"\s*<(?i:!doctype html|html[ >])", head):
+        return "a web page; check the download"
     if b"\0" in head:
         return "binary data of some other kind; give word2vec, GloVe or wv model vectors"
     lines = _sample(head)
     if any(re.search(rb'[\t,;]"?[-+]?\d*[.,]\d+"?\s*[\t,;]', line) for line in lines):
-        return (
-            "a table with tabs, commas or semicolons; a vector file has a word and its numbers "
-            "on each line, separated by spaces, with decimal points and no column names"
-        )
+        return "a table of another layout; each row must be one word and then its numbers"
+    if all(re.match(rb"\s*-?\d*\.\d+\S*\s", line) for line in lines):
+        return "a matrix without words; put its word at the start of each row"
     if sum(trailing_numbers(line) > 1 for line in lines) > len(lines) // 2:
         return "vectors under a title or a damaged first row; mend or remove the first line"
     if all(re.fullmatch(rb"[^ ]+ \d+\r?", line) for line in lines):
@@ -80,6 +68,17 @@ def _check_shape(name: str, declared: int, size: int) -> None:
         )
 
 
+def numbers_columns(cells: list[str]) -> bool:
+    """Whether the cells are 0 1 2 or 1 2 3 after a name or a gap, as pandas and R head a table."""
+    count = len(cells) - 1
+    is_named = cells[0].lower() in ("", "word", "token", "term", "id", "name", "key", "index")
+    return (
+        is_named
+        and count > bool(cells[0])
+        and cells[1:] in ([str(n + first) for n in range(count)] for first in (0, 1))
+    )
+
+
 def _start(head: bytes) -> int:
     preamble = re.match(rb"(?:\xef\xbb\xbf)?(?:[ \t\r]*+\n)*+", head)
     return preamble.end() if preamble else 0
@@ -87,7 +86,7 @@ def _start(head: bytes) -> int:
 
 def headed_layout(head: bytes, name: str) -> Layout | None:
     """Of a file that starts with `words size`."""
-    if header := _HEADER.match(head, _start(head)):
+    if (header := _HEADER.match(head, _start(head))) and not header[0].startswith(b" 0 1"):
         declared, size = map(int, header.groups())
         _check_shape(name, declared, size)
         return Layout(_rows_are_text(head[header.end() :]), header.end(), size, declared)
@@ -98,11 +97,15 @@ def headless_layout(head: bytes, name: str) -> Layout | None:
     """Of a file that starts with a word and its numbers."""
     if not (lines := _sample(head[(start := _start(head)) :])):
         return None
+    if len(lines) > 1 and numbers_columns(word_text(lines[0]).rstrip().split(" ")):
+        log.info(f"{name}: its first line numbers the columns, and is not a vector")
+        start, lines = head.index(b"\n", start) + 1, lines[1:]
     size = trailing_numbers(lines[0]) if len(lines[0]) <= MAX_LINE_BYTES else 0
     # A sentence may end in a number too, and so does each line of a vocabulary.
     numeric = sum(trailing_numbers(line[-200:]) > 0 for line in lines)
     counted = size == 1 and all(line.split()[-1].isdigit() for line in lines)
-    if size and 2 * numeric > len(lines) and not counted and b"\0" not in lines[0]:
+    wordless = len(lines) > 1 and all(re.match(rb"\s*-?\d*\.\d{3}\S* ", line) for line in lines)
+    if size and 2 * numeric > len(lines) and not counted and not wordless and b"\0" not in lines[0]:
         _check_shape(name, 0, size)
         return Layout(True, start, size)
     return None

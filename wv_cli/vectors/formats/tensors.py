@@ -7,6 +7,7 @@ read and streamed when written, however they are strided.
 import json
 import math
 import mmap
+import operator
 from collections.abc import Mapping
 from typing import Any, BinaryIO
 
@@ -59,12 +60,17 @@ def read_header(buffer: Buffer) -> tuple[dict[str, Any], int]:
     return json.loads(buffer[8:start]), start
 
 
+def declared_length(header: Mapping[str, Any], start: int) -> int:
+    ends = (entry["data_offsets"][1] for name, entry in header.items() if name != "__metadata__")
+    return start + operator.index(max(ends))
+
+
 def read_tensors(buffer: Buffer, header: Mapping[str, Any], start: int) -> Tensors:
     """Views of the buffer's arrays, which must fill it exactly."""
     entries = {name: entry for name, entry in header.items() if name != "__metadata__"}
-    declared = start + max(entry["data_offsets"][1] for entry in entries.values())
-    if declared != len(buffer):
-        raise ValueError(f"its header declares {declared} bytes and it holds {len(buffer)}")
+    if (declared := declared_length(header, start)) != len(buffer):
+        held = len(buffer) if len(buffer) < declared else "more"
+        raise ValueError(f"its header declares {declared} bytes and it holds {held}")
     tensors: Tensors = {}
     end = 0
     for name, entry in sorted(entries.items(), key=lambda item: item[1]["data_offsets"]):

@@ -5,7 +5,7 @@ of whitespace. A row's last fields are its numbers; all that precedes them is it
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -30,6 +30,7 @@ from wv_cli.vectors.limits import MAX_LINE_BYTES, MAX_WORD_BYTES
 from wv_cli.vectors.rows import dense, row_slices
 
 _ends_in_number = re.compile(rb"[ \t]" + NUMBER + rb"\Z").search
+_six_decimals = re.compile(rb"(?: -?\d+\.\d{6})+").fullmatch
 _PADDING = b" \t\r"
 
 
@@ -89,6 +90,11 @@ def _whole_lines(blocks: Iterable[bytes], rows: Collector) -> Iterator[tuple[lis
         yield [rest], False
 
 
+def _is_ours(word: bytes, line: bytes) -> bool:
+    """In a row of numbers with six decimals, as wv writes them, "phone 12" is surely a word."""
+    return bool(_six_decimals(line, len(word))) and not re.search(rb"\.\d{6}\Z", word)
+
+
 def _check_words_with_numbers(doubtful: list[tuple[str, bytes]], rows: Collector) -> None:
     """A word such as "route 66" is possible; many of them mean that the size is wrong."""
     place, word = doubtful[0]
@@ -105,7 +111,10 @@ def _check_words_with_numbers(doubtful: list[tuple[str, bytes]], rows: Collector
     )
 
 
-def read_rows(file: VectorFile, layout: Layout) -> Embedding:
+def read_rows(
+    file: VectorFile, layout: Layout, split: Callable[[bytes], tuple[bytes, bytes]] | None = None
+) -> Embedding:
+    """`split` turns a row of another layout into its word and its numbers between spaces."""
     rows, cut = Collector(file, layout), False
     if layout.declared is not None:
         rows.first_line = file.head.count(b"\n", 0, layout.start) + 1
@@ -114,15 +123,32 @@ def read_rows(file: VectorFile, layout: Layout) -> Embedding:
         if not ended and rows.found:
             # With rows missing after it, even a full row may have lost its last digits.
             missing = rows.declared is not None and rows.found + 1 < rows.declared
-            if cut := missing or (file.partial and trailing_numbers(lines[0]) < rows.size):
+            if cut := missing or (
+                file.partial
+                and trailing_numbers(b"_ " + split(lines[0])[1] if split else lines[0]) < rows.size
+            ):
                 break
-        words, numbers = _parse(lines, rows)
+        if split:
+            words, fields = map(list, zip(*map(split, lines), strict=True))
+            lines = [
+                b"%b %b" % (re.sub(rb"\s", b"_", w[:60]) or b"_", f)
+                for w, f in zip(words, fields, strict=True)
+            ]
+        found, numbers = _parse(lines, rows)
+        if not split:
+            words = found
+        elif (
+            ahead := next((at for at, word in enumerate(found) if b" " in word), None)
+        ) is not None:
+            raise DataError(
+                f"{rows.place(ahead)} has more than {rows.size} numbers; mend or remove the row"
+            )
         for ahead, word in enumerate(words):
             if len(word) > MAX_WORD_BYTES:
                 raise DataError(
                     f"{rows.place(ahead)} has a word of over {MAX_WORD_BYTES:,} bytes; remove it"
                 )
-            if _ends_in_number(word):
+            if not split and _ends_in_number(word) and not _is_ours(word, lines[ahead]):
                 doubtful.append((rows.place(ahead), word))
         rows.add(word_text(b"\n".join(words)).split("\n"), numbers)
         if rows.satisfied or len(doubtful) > 1000 + rows.found // 2:
@@ -148,4 +174,10 @@ def write_rows(
         file.write(b"".join([b"%b %b%b" % (word_bytes(word), row, row_end) for word, row in rows]))
 
 
-FORMAT = Format(write_rows, _read, unwritable="\n|(?<=[^ ]) +$", six_decimals=True)
+FORMAT = Format(
+    write_rows,
+    _read,
+    unwritable=r"\n|(?<=[^ ]) +$|[\s,;].*\d\.\d{6}[,;]?$",
+    six_decimals=True,
+    splits_at_spaces=True,
+)

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from wv_cli.base.errors import OptionError
+from wv_cli.base.mapping import check_unchanged
 from wv_cli.base.threads import in_threads
 from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.rows import dense, inverse, is_sparse, row_lengths, row_slices
@@ -105,6 +106,7 @@ def _answer_batch(
     rows, scores = best_rows(vectors, unless_stopped, len(batch), _wanted(batch, k), among)
     if not is_sparse(vectors.matrix):
         rows, scores = _rescored(vectors, score, rows)
+    check_unchanged(vectors.matrix)
     best = []
     for query, found, values in zip(batch, rows.tolist(), scores.tolist(), strict=True):
         given = query.left_out

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wv_cli.base.mapping import check_unchanged
 from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.matrices import unit_rows
 from wv_cli.vectors.rows import Matrix, inverse, is_sparse, row_lengths, row_slices, scaled
@@ -35,6 +36,7 @@ def precise_units(rows: Any) -> Any:
 def units(vectors: Embedding, terms: Sequence[Term]) -> Matrix:
     """The terms at length 1: float64 rows, or sparse ones if the embedding is sparse."""
     matrix, rows = vectors.matrix, [term for term in terms if isinstance(term, int)]
+    check_unchanged(matrix)
     if len(rows) == len(terms):
         return unit_rows(vectors, rows) if is_sparse(matrix) else precise_units(matrix[rows])
     listed = [matrix[[term]] if isinstance(term, int) else term[None] for term in terms]
