@@ -57,6 +57,8 @@ FORMS = {
     "trailing separators": lambda text: text.replace("\n", ",,\n"),
     "quotes": lambda text: "".join('"' + row.replace(",", '","') + '"\n' for row in text.split()),
     "floats": lambda text: text.replace("50", "50.0"),
+    "exponents": lambda text: text.replace("50", "5.0E+01"),
+    "empty rows": lambda text: text.replace("\n", "\n,,\n"),
     "Windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "no header": lambda text: text.split("\n", 1)[1],
 }

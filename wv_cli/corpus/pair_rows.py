@@ -63,7 +63,8 @@ def _rows_of(text: Text, path: str, scanner: Scanner) -> Iterator[NDArray[np.voi
                 ids[firsts[bad] : firsts[bad] + fields[bad]][:6].clip(0)
             )
             a_count = (
-                "a count from 0 to 1e15, written as 1670 or 0.5 (a first row of names "
+                "a count from 0 to 1e15, written as 1670 or 0.5 (see `columns`; a "
+                "first row of names "
                 "needs `header`)"
             )
             raise DataError(

@@ -1,6 +1,7 @@
 """Reading `word count` rows, as `wv vocab` and the original programs write them."""
 
 import re
+from decimal import Decimal
 from functools import partial
 
 import numpy as np
@@ -15,11 +16,19 @@ _LIMIT = Limit("a vocabulary", 50_000_000, 1_000_000_000)
 _LARGEST_COUNT = 2**62
 # 50, 50.0 or 1,200; but 1.200 could be either.
 _COUNT = re.compile(r"([0-9]{1,30}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,9}(?!,))(?:[.,](?:00?|0{4,9}))?")
+_SCIENTIFIC = re.compile(r"[0-9](\.[0-9]{1,18})?[eE]\+?[01]?[0-9]")
 _COUNT_HEADING = re.compile("(count|freq|frequency|n)s?", re.IGNORECASE)
 
 
+def _count_in(cell: str) -> int | None:
+    if plain := _COUNT.fullmatch(cell):
+        return int(plain[1].replace(",", ""))
+    is_whole = _SCIENTIFIC.fullmatch(cell) and Decimal(cell) % 1 == 0
+    return int(Decimal(cell)) if is_whole else None
+
+
 def _fit(cells: Cells) -> bool:
-    return len(cells) == 2 and bool(cells[0] and _COUNT.fullmatch(cells[1]))
+    return len(cells) == 2 and bool(cells[0]) and _count_in(cells[1]) is not None
 
 
 def _are_headings(cells: Cells, below: list[Cells]) -> bool:
@@ -43,20 +52,20 @@ def read_vocabulary_file(path: StrPath, *, raw_bytes: bool = False) -> WordTable
     columns = Columns(_fit, _are_headings, raw_tokens=True, mixed="\t;, ")
     for row in (rows := Table(_lines(path, raw_bytes), input_name(path), columns, TableOptions())):
         *parts, last = row.cells
-        word, count = rows.delimiter.join(parts), _COUNT.fullmatch(last)
+        word, count = rows.delimiter.join(parts), _count_in(last)
         # A word may hold commas without quotes, unless the count could begin inside it.
         is_clear = len(parts) == 1 or (
             rows.delimiter in ",;"
             and not (parts[-1:] and parts[-1].isdigit() and not parts[0].isdigit())
         )
-        if not (word and count and is_clear):
+        if not (word and is_clear and count is not None):
             found = rows.delimiter.join(row.cells)[:60]
             raise rows.error(
                 row,
                 f"expected a word and a whole count, found {found!r}; `wv vocab` writes such rows",
             )
         words.append(word if raw_bytes else form.apply(word))
-        counts.append(int(count[1].replace(",", "")))
+        counts.append(count)
     if sum(counts) > _LARGEST_COUNT:
         raise DataError(f"the counts in {input_name(path)} add up to over 2^62; scale them down")
     table = WordTable()

@@ -22,7 +22,7 @@ _ACTIVE = re.compile(rb"'*[=+\-@\t\r]")
 
 
 def _numbers(cells: Cells) -> list[str]:
-    return " ".join(cells[1:]).replace(",", ".").split()
+    return " ".join(cells[1:]).replace(",", ".").replace("−", "-").split()
 
 
 def _fit(cells: Cells) -> bool:
@@ -55,7 +55,7 @@ def _split(delimiter: bytes, is_ours: bool, quoted: bool, line: bytes) -> tuple[
         word = word.strip(b" ")
     if is_ours and word.startswith(b"'") and _ACTIVE.match(word):
         word = word[1:]
-    numbers = numbers.replace(b'"', b"").rstrip(delimiter + b" ")
+    numbers = numbers.replace(b'"', b"").replace("−".encode(), b"-").rstrip(delimiter + b" ")
     if delimiter * 2 in numbers:
         numbers = numbers.replace(delimiter * 2, delimiter + b"(empty)" + delimiter)
     return word, b" ".join(numbers.replace(delimiter, b" ").replace(b",", b".").split())

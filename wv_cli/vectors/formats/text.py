@@ -129,6 +129,8 @@ def read_rows(
             ):
                 break
         if split:
+            if not (lines := [line for line in lines if line.strip(b" \t,;")]):
+                continue
             words, fields = map(list, zip(*map(split, lines), strict=True))
             lines = [
                 b"%b %b" % (re.sub(rb"\s", b"_", w[:60]) or b"_", f)
