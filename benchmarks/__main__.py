@@ -22,7 +22,7 @@ from benchmarks.report import note
 
 SECTIONS = [
     *("skipgram", "size300", "cbow", "hs", "preset", "others", "queries", "big-queries"),
-    *("scale", "counts", "replicas", "kills", "original"),
+    *("scale", "counts", "replicas", "kills", "original", "subwords", "big-fasttext"),
 ]
 
 

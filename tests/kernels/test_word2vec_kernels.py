@@ -3,10 +3,11 @@ import pytest
 import reference
 from numpy.testing import assert_allclose
 
-from wv_cli.kernels.cbow import learn_cbow
+from wv_cli.kernels.cbow import learn_cbow, new_streams
 from wv_cli.kernels.objectives import GROUP, Plan, set_group_labels
 from wv_cli.kernels.pairs import learn_pairs
 from wv_cli.kernels.skipgram import learn_skipgram
+from wv_cli.kernels.subwords import Ngrams
 from wv_cli.kernels.tile import MOST_INPUTS, aligned_zeros, new_tile
 from wv_cli.kernels.windows import Windows
 from wv_cli.models.huffman import NO_PATHS, huffman_paths
@@ -34,23 +35,35 @@ def windows_of(sentences, window):
 
 
 def run_kernel(
-    model, w, c, windows, rate, negatives=None, paths=NO_PATHS, limits=(GROUP, MOST_INPUTS)
+    model,
+    w,
+    c,
+    windows,
+    rate,
+    negatives=None,
+    paths=NO_PATHS,
+    limits=(GROUP, MOST_INPUTS),
+    ngrams=None,
+    restart_every=16,
 ):
     group, most_inputs = limits
-    row_bytes = w.strides[0]
+    row_bytes, size = w.strides[0], w.shape[1]
     if negatives is None:
-        group, negatives, tile = 1, np.zeros((0, 0)), new_tile(2, len(c), row_bytes)
+        group, negatives, tile = 1, np.zeros((0, 0)), new_tile(2, len(c), size)
     else:
-        tile = new_tile(1 << GROUP, GROUP + negatives.shape[1], row_bytes)
+        tile = new_tile(1 << GROUP, GROUP + negatives.shape[1], size)
         set_group_labels(tile, negatives.shape[1])
     addresses = w.ctypes.data, c.ctypes.data
     plan = Plan(*addresses, group, most_inputs, negatives.astype(np.int32), *paths, rate, rate, 1)
+    centres = np.arange(len(windows.starts))
+    window = int(max((centres - windows.starts).max(), (windows.stops - centres - 1).max()))
     if model == "skipgram":
-        return learn_skipgram(windows, 5, plan, tile)
+        ring = aligned_zeros(1 << (2 * window + GROUP - 1).bit_length(), 2, row_bytes // 4)
+        return learn_skipgram(windows, window, ngrams, ring, plan, tile)
     if model == "pairs":
         return learn_pairs(np.roll(windows.words, 1), windows.words, plan, tile)
-    means, rows = aligned_zeros(2 * GROUP, row_bytes // 4), np.zeros((GROUP, 100), np.int64)
-    return learn_cbow(windows, 5, model == "cbow-corrected", means, rows, plan, tile)
+    streams, divide = new_streams(2 * window + 1, row_bytes), model == "cbow-corrected"
+    return learn_cbow(windows, window, divide, restart_every, ngrams, streams, plan, tile)
 
 
 def inputs_by_centre(model, windows):
@@ -145,6 +158,42 @@ def test_smaller_steps_take_the_same_pairs(model, most_inputs):
     old_c = c.astype(float)
     measured = run_kernel(model, w, c, windows, SMALL_RATE, negatives, limits=(1, most_inputs))
     assert measured == pytest.approx((loss, len(cases)), 0.01)
+    assert_step_is_gradient(old_c, c, c_gradient)
+
+
+@pytest.mark.parametrize("model", MODELS[:3])
+@pytest.mark.parametrize("objective", ["negatives", "tree"])
+@pytest.mark.parametrize(("size", "window"), [(3, 1), (100, 5), (41, 12)])
+def test_subwords_match_the_reference(model, objective, size, window):
+    """A prediction takes the mean of all of its words' rows, and each row gets the whole step."""
+    words = 30
+    random, rows, c, windows = random_problem(words + 50, size, window, seed=size)
+    windows = windows._replace(words=windows.words % words)
+    listed = [random.integers(50, size=n).tolist() for n in random.integers(12, size=words)]
+    starts = np.cumsum([0, *map(len, listed)])
+    ngrams = Ngrams(rows[words:].ctypes.data, starts, np.concatenate(listed).astype(np.int32))
+    turns = -(-len(windows.words) // GROUP)
+    negatives, paths = random.integers(words, size=(turns + 2, 5)), huffman_paths(np.arange(words))
+    cases = []
+    for centre, lists in enumerate(inputs_by_centre(model, windows)):
+        word, group = windows.words[centre], centre % turns if "cbow" in model else centre // GROUP
+        path = paths.nodes[paths.starts[word] : paths.starts[word + 1]]
+        for inputs in lists:
+            inputs = [row for w in inputs for row in (w, *(words + n for n in listed[w]))]
+            by_tree = inputs, np.where(path < 0, ~path, path), path >= 0
+            cases.append(
+                by_tree
+                if objective == "tree"
+                else reference.against_noise(inputs, word, negatives[group])
+            )
+    loss, gradient, c_gradient = reference.predictions(rows, c, cases, model == "cbow-corrected")
+    old, old_c = rows.astype(float), c.astype(float)
+    options = {"paths": paths} if objective == "tree" else {"negatives": negatives}
+
+    measured = run_kernel(model, rows, c, windows, 0.0, ngrams=ngrams, **options)
+    assert measured == pytest.approx((loss, len(cases)), 1e-5)
+    run_kernel(model, rows, c, windows, SMALL_RATE, ngrams=ngrams, **options)
+    assert_step_is_gradient(old, rows, gradient)
     assert_step_is_gradient(old_c, c, c_gradient)
 
 

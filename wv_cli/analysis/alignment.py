@@ -11,6 +11,7 @@ from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.lookup import find_exact
 from wv_cli.vectors.matrices import lengths, unit_rows
 from wv_cli.vectors.rows import is_sparse, row_slices
+from wv_cli.vectors.transforms import derived
 
 Rotation = NDArray[np.float64]
 
@@ -77,4 +78,4 @@ def align(vectors: Embedding, base: Embedding) -> Embedding:
     turned = np.empty(vectors.matrix.shape, np.float32)
     for part in row_slices(*turned.shape):
         turned[part] = vectors.matrix[part] @ rotation
-    return Embedding(vectors.words, turned, counts=vectors.counts, settings=vectors.settings)
+    return derived(vectors, turned, rotation)

@@ -2,9 +2,10 @@
 
 import re
 
+# Files from before 2017 have no mark, and begin with eight small numbers.
+FASTTEXT = rb"\xba\x16\x4f\x2f|(?!\0\0)..\0\0(?:...\0){5}[\1-\4]\0\0\0[\1-\3]\0\0\0"
 _KINDS = {
-    rb"\xba\x16\x4f\x2f": "a fastText model; use the .vec file that comes with it",
-    rb"[^\0].\0\0(?:..\0\0){5}(?:[\1-\4]\0\0\0){2}": "an old fastText model; use its .vec file",
+    FASTTEXT: "a fastText model; check the order of the arguments",
     rb"\x80[\x02-\x05]": (
         "a Python pickle, such as a model saved by gensim; pickles are never opened, so "
         "convert it with gensim's save_word2vec_format"

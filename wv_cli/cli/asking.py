@@ -13,7 +13,8 @@ from wv_cli.base.errors import DataError
 from wv_cli.base.inputs import STANDARD_STREAM, check_one_stdin
 from wv_cli.base.progress import log, reported
 from wv_cli.cli.rows import Row
-from wv_cli.vectors.lookup import find, unknown_message
+from wv_cli.vectors.encoder import has_vector
+from wv_cli.vectors.lookup import unknown_message
 from wv_cli.vectors.reading import read_vectors
 from wv_cli.vectors.search.answers import Method, answers
 from wv_cli.vectors.search.queries import Query
@@ -89,7 +90,7 @@ class Asking:
         """The queries that can be asked, with their labels. The others are reported."""
         queries, unknown = [], 0
         for words in filter(None, batch):
-            missing = [word for word in dict.fromkeys(words) if find(self.vectors, word) is None]
+            missing = [word for word in dict.fromkeys(words) if not has_vector(self.vectors, word)]
             for word in missing:
                 unknown += 1
                 log.error(

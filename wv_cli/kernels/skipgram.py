@@ -14,11 +14,16 @@ d, has weight 0 with e, and is scored once with each negative, at weight 2. Twel
 negatives each would be 72 products on 63 output rows; the tile takes 56 products on 8.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper, kernel
-from wv_cli.kernels.objectives import GROUP, Plan, prefetch_inputs, rate_of, set_outputs
-from wv_cli.kernels.scalars import count_bits
+from wv_cli.kernels.objectives import GROUP, Plan, prefetch_inputs, rate_of, set_outputs, word_at
+from wv_cli.kernels.scalars import address_of, count_bits
+from wv_cli.kernels.simd import VECTOR_BYTES, load, splat, store
+from wv_cli.kernels.subwords import Ngrams, add_ngrams, move_ngrams
 from wv_cli.kernels.tile import MOST_INPUTS, Tile, learn_tile
 from wv_cli.kernels.windows import Windows
 
@@ -49,32 +54,88 @@ def _masks_from(windows: Windows, first: int, stop: int, low: int) -> int:
     return masks
 
 
+@helper
+def _slot(ring: Any, position: int) -> int:
+    """Of a position's composed vector. The next row holds what it was when it was composed."""
+    return address_of(ring) + (position & (len(ring) - 1)) * ring.strides[0]
+
+
+@helper
+def _compose(word: int, slot: int, ngrams: Ngrams, plan: Plan, tile: Tile) -> None:
+    own = plan.inputs_at + word * tile.row_bytes
+    for at in range(0, tile.used_bytes, VECTOR_BYTES):
+        store(slot + at, load(own + at))
+    share = splat(
+        np.float32(1 / (1 + add_ngrams(ngrams, word, slot, tile.row_bytes, tile.used_bytes)))
+    )
+    for at in range(0, tile.used_bytes, VECTOR_BYTES):
+        mean = load(slot + at) * share
+        store(slot + at, mean)
+        store(slot + tile.row_bytes + at, mean)
+
+
+@helper
+def _give_back(word: int, upcoming: int, slot: int, ngrams: Ngrams, plan: Plan, tile: Tile) -> None:
+    """As in fastText, each of the word's rows gets the whole change of their mean."""
+    own = plan.inputs_at + word * tile.row_bytes
+    for at in range(0, tile.used_bytes, VECTOR_BYTES):
+        change = load(slot + at) - load(slot + tile.row_bytes + at)
+        store(slot + at, change)
+        store(own + at, load(own + at) + change)
+    move_ngrams(ngrams, word, upcoming, slot, tile.row_bytes, tile.used_bytes)
+
+
 @kernel
-def learn_skipgram(windows: Windows, window: int, plan: Plan, tile: Tile) -> tuple[float, int]:
+def learn_skipgram(
+    windows: Windows,
+    window: int,
+    ngrams: Ngrams | None,
+    ring: NDArray[np.float32],
+    plan: Plan,
+    tile: Tile,
+) -> tuple[float, int]:
     """Train on every window. Returns the summed loss of the measured pairs, and their number.
 
     The centres of a group must share one reach, so that their windows form one stretch.
+
+    With n-grams, a word's vector is composed once, as it enters the window. It is trained in
+    `ring`, and its rows get the change when it leaves; fastText does both for every pair.
+    `ring` is (a power of two of at least 2 * window + GROUP, 2, row).
     """
     words, offset, starts, stops = windows
     centres = words[offset : offset + len(starts)]
     one_turn = _ones_below(plan.most_inputs) * ((1 << GROUP) - 1)
     loss, measured = 0.0, 0
+    left = entered = max(offset - window, 0)  # the ring holds the positions between
     for turn, first in enumerate(range(0, len(centres), plan.group)):
         stop = min(first + plan.group, len(centres))
         outputs = set_outputs(tile, plan, centres, turn, 1)
         prefetch_inputs(plan, words, offset + stop + window, 1, tile.row_bytes)
         rate, measure = rate_of(plan, turn, len(centres))
         end = stops[np.uint64(stop - 1)]
+        if ngrams is not None:
+            while left < offset + first - window:
+                upcoming = word_at(words, left + 2 * window + 2 * plan.group)
+                _give_back(word_at(words, left), upcoming, _slot(ring, left), ngrams, plan, tile)
+                left += 1
+            while entered < min(offset + stop + window, len(words)):
+                _compose(word_at(words, entered), _slot(ring, entered), ngrams, plan, tile)
+                entered += 1
         for low in range(starts[np.uint64(first)], end, plan.most_inputs):
             masks, inputs = _masks_from(windows, first, stop, low) & one_turn, 0
             measured += count_bits(masks) * measure
             position = low
             while masks:
                 mask, place = masks & ((1 << GROUP) - 1), np.uint64(inputs)
-                tile.inputs[place] = plan.inputs_at + words[np.uint64(position)] * tile.row_bytes
+                row = plan.inputs_at + words[np.uint64(position)] * tile.row_bytes
+                tile.inputs[place] = row if ngrams is None else _slot(ring, position)
                 tile.masks[place] = mask
                 inputs += mask != 0
                 masks, position = masks >> _MASK_BITS, position + 1
             if inputs:
                 loss += learn_tile(tile, inputs, outputs, rate, measure)
+    if ngrams is not None:
+        for position in range(left, entered):
+            word = word_at(words, position)
+            _give_back(word, word, _slot(ring, position), ngrams, plan, tile)
     return loss, measured

@@ -53,7 +53,8 @@ class Tile(NamedTuple):
     gradients: NDArray[np.float32]
     old_inputs: NDArray[np.float32]  # as the first panel found them, for the later panels
     spare_row: NDArray[np.float32]  # zeros, to fill the last panel
-    row_bytes: int
+    row_bytes: int  # from one row of a table to the next
+    used_bytes: int  # of a row, in whole vectors
 
 
 def aligned_zeros(*shape: int) -> NDArray[np.float32]:
@@ -64,7 +65,8 @@ def aligned_zeros(*shape: int) -> NDArray[np.float32]:
     return buffer[skip : skip + size].reshape(shape)
 
 
-def new_tile(masks: int, outputs: int, row_bytes: int) -> Tile:
+def new_tile(masks: int, outputs: int, size: int) -> Tile:
+    row_bytes = 4 * size + -4 * size % CACHE_LINE
     panels = -(-outputs // PANEL)
     spare_row = aligned_zeros(row_bytes // 4)
     return Tile(
@@ -79,6 +81,7 @@ def new_tile(masks: int, outputs: int, row_bytes: int) -> Tile:
         old_inputs=aligned_zeros(MOST_INPUTS * row_bytes // 4),
         spare_row=spare_row,
         row_bytes=row_bytes,
+        used_bytes=4 * size + -4 * size % VECTOR_BYTES,
     )
 
 
@@ -89,7 +92,7 @@ def _score(tile: Tile, inputs: int, panel: int) -> None:
     for index in range(0, inputs, 2):
         x, y = tile.inputs[index], tile.inputs[index + 1]
         x_sums, y_sums = zero_panel(), zero_panel()
-        for offset in range(0, tile.row_bytes, VECTOR_BYTES):
+        for offset in range(0, tile.used_bytes, VECTOR_BYTES):
             c = load_panel(outputs, offset)
             x_sums = fma_each(load(x + offset), c, x_sums)
             y_sums = fma_each(load(y + offset), c, y_sums)
@@ -119,7 +122,7 @@ def _update(tile: Tile, inputs: int, panel: int, keep: bool, recall: bool) -> No
     """
     outputs = panel_addresses(address_of(tile.outputs) + 8 * PANEL * panel)
     gradients = address_of(tile.gradients) + panel * MOST_INPUTS * _PANEL_BYTES
-    for offset in range(0, tile.row_bytes, VECTOR_BYTES):
+    for offset in range(0, tile.used_bytes, VECTOR_BYTES):
         if offset % CACHE_LINE == 0:
             for row in range(PANEL):
                 prefetch(tile.upcoming[np.uint64(PANEL * panel + row)] + offset)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from wv_cli.models.tables import Shape, Tables, address_of
+from wv_cli.vectors.subwords import Subwords
 
 
 class Chunk(NamedTuple):
@@ -46,6 +47,10 @@ class Learner(ABC):
     @abstractmethod
     def learn(self, tables: Tables, chunk: Chunk) -> Tally:
         """Train on one chunk. Any number of threads may call this at once."""
+
+    def subwords(self, tables: Tables) -> Subwords | None:
+        """Its n-grams, if it has any. They are the table "ngrams", and "w" the words' own rows."""
+        return None
 
     def training(self) -> AbstractContextManager[object]:
         """What holds for as long as the epochs last."""

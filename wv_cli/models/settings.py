@@ -9,7 +9,7 @@ from wv_cli.corpus.options import TextOptions
 from wv_cli.models import MODELS
 
 COMMON, _WORDS, _LEARNING = "Common options", "Vocabulary", "Learning"
-_COUNTS, _RUNNING = "Count models", "Long runs"
+_SUBWORDS, _COUNTS, _RUNNING = "Subwords", "Count models", "Long runs"
 _HUGE = 2**62
 _RATE = (ABOVE_ZERO, 1e30)
 
@@ -51,7 +51,7 @@ class Settings(TextOptions):
         _LEARNING,
         "Thin out words more frequent than this.",
         range=(0, 1),
-        shown="0.001; 0 for softmax and --pairs",
+        shown="0.001; 0.0001 with --subwords; 0 for softmax and --pairs",
     )
     fixed_window: bool = setting(
         False, _LEARNING, "Always use the whole window (baskets, graph walks)."
@@ -66,7 +66,7 @@ class Settings(TextOptions):
         _LEARNING,
         "Learning rate at the start.",
         range=_RATE,
-        shown="0.025; 0.05 for cbow and glove",
+        shown="0.025; 0.05 for cbow, glove and --subwords",
     )
     min_alpha: float = setting(1e-4, _LEARNING, "Learning rate at the end.", range=(0, 1e30))
     tied: bool = setting(False, _LEARNING, "Use one matrix for words and contexts.")
@@ -82,6 +82,15 @@ class Settings(TextOptions):
         _LEARNING,
         "cbow: what context words receive.",
         choices=("original", "corrected"),
+    )
+
+    subwords: bool = setting(
+        False, _SUBWORDS, "Learn character n-grams too, so that any word has a vector."
+    )
+    min_n: int = setting(3, _SUBWORDS, "Characters in the shortest n-gram.", range=(1, 100))
+    max_n: int = setting(6, _SUBWORDS, "Characters in the longest n-gram.", range=(1, 100))
+    buckets: int = setting(
+        2_000_000, _SUBWORDS, "N-grams are hashed to this many.", range=(1, 2**31 - 1)
     )
 
     distance: str = setting(

@@ -20,6 +20,9 @@ class Shape(NamedTuple):
     columns: int
     keyed_by: Literal["word", "context"] | None = None  # whose rows they are, for a warm start
     holds_vectors: bool = True  # which stay small unless training diverges
+    rows_by_rank: NDArray[np.intp] | None = (
+        None  # how many are as frequent as each word, if not one each
+    )
 
 
 Shapes = Mapping[str, Shape]  # by the names of the tables, which stored files depend on

@@ -10,13 +10,16 @@ from wv_cli.base.random_streams import stream_key
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.sampling import Sampler
 from wv_cli.kernels.objectives import GROUP, Plan, set_group_labels
+from wv_cli.kernels.subwords import Ngrams
 from wv_cli.kernels.tile import Tile, new_tile
 from wv_cli.models.batching import Batching
 from wv_cli.models.huffman import NO_PATHS, huffman_paths
 from wv_cli.models.learner import Chunk, Learner, Tally
+from wv_cli.models.ngram_rows import NgramRows
 from wv_cli.models.readers import reader_for
 from wv_cli.models.settings import Settings
 from wv_cli.models.tables import Shape, Tables, fill_uniform
+from wv_cli.vectors.subwords import Subwords
 
 _PRODUCTS_PER_CHUNK = 300_000_000  # size x outputs x inputs, summed over a chunk
 _LARGEST_CHUNK = 100_000
@@ -49,13 +52,29 @@ class Word2vec(Learner):
             self.shapes["c"] = Shape(len(counts), settings.size, "context")
         if settings.hs:
             self.shapes["nodes"] = Shape(max(len(counts) - 1, 1), settings.size)
+        self._ngrams = NgramRows(data.vocabulary, settings) if settings.subwords else None
+        if self._ngrams:
+            as_frequent = np.searchsorted(-self._ngrams.counts, -data.vocabulary.counts, "right")
+            self.shapes["ngrams"] = Shape(
+                len(self._ngrams.buckets), settings.size, rows_by_rank=as_frequent
+            )
 
     def initialise(self, tables: Tables) -> None:
-        fill_uniform(tables["w"], 0.5 / self._settings.size, stream_key(self._settings.seed, "w"))
+        limit = (1 if self._ngrams else 0.5) / self._settings.size
+        for name in tables.keys() & {"w", "ngrams"}:
+            fill_uniform(tables[name], limit, stream_key(self._settings.seed, name))
+
+    def subwords(self, tables: Tables) -> Subwords | None:
+        rows = self._ngrams
+        return Subwords(rows.rule, tables["ngrams"], rows.buckets) if rows else None
+
+    def ngrams(self, tables: Tables) -> Ngrams | None:
+        rows = self._ngrams
+        return Ngrams(self.address(tables, "ngrams"), *rows.of_words) if rows else None
 
     def learn(self, tables: Tables, chunk: Chunk) -> Tally:
-        settings, row_bytes = self._settings, tables["w"].strides[0]
-        kernel, targets = self.kernel_for(chunk, row_bytes)
+        settings = self._settings
+        kernel, targets = self.kernel_for(tables, chunk)
         group, most_inputs = self._batching.limits(chunk.first_rate)
         plan = Plan(
             inputs_at=self.address(tables, "w"),
@@ -72,7 +91,7 @@ class Word2vec(Learner):
         results = []
         if settings.hs:
             tree_plan = plan._replace(outputs_at=self.address(tables, "nodes"))
-            results.append(kernel(tree_plan, new_tile(2, max(self._depth, 1), row_bytes)))
+            results.append(kernel(tree_plan, new_tile(2, max(self._depth, 1), settings.size)))
         if self._noise is not None:
             key = stream_key(chunk.key, "negatives", chunk.start)
             negatives = self._noise.draw(key, (targets // group + 2) * settings.negative)
@@ -82,7 +101,7 @@ class Word2vec(Learner):
                 negatives=negatives.reshape(-1, settings.negative),
                 path_starts=NO_PATHS.starts,
             )
-            tile = new_tile(1 << GROUP, GROUP + settings.negative, row_bytes)
+            tile = new_tile(1 << GROUP, GROUP + settings.negative, settings.size)
             set_group_labels(tile, settings.negative)
             results.append(kernel(plan, tile))
         # The two objectives measure different samples, so their means are added.
@@ -91,5 +110,5 @@ class Word2vec(Learner):
         return Tally(chunk.stop - chunk.start, loss, measured)
 
     @abstractmethod
-    def kernel_for(self, chunk: Chunk, row_bytes: int) -> tuple[Kernel, int]:
+    def kernel_for(self, tables: Tables, chunk: Chunk) -> tuple[Kernel, int]:
         """A kernel that is bound to the chunk's examples, and the number of their targets."""

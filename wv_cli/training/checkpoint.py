@@ -117,11 +117,11 @@ class Checkpoints:
     def __init__(
         self,
         settings: Settings,
-        weights: Weights,
+        weights: Callable[[], Weights],
         identify: Callable[[], dict[str, Any]],
         ranks: Ranks,
     ) -> None:
-        """`weights` view the live tables. `identify` names what a resumed run must match."""
+        """`identify` names what a resumed run must match."""
         self._settings, self._weights = settings, weights
         self._ranks = ranks
         self._path = settings.checkpoint
@@ -145,13 +145,16 @@ class Checkpoints:
             if saved.run["identity"].get(name) != value:
                 raise _refusal(self._settings, f"{name} is not the same")
         self.resumed_at = at = _position(saved.run)
-        fits = {name: table.shape for name, table in saved.tables.items()} == {
+        stored = saved.tables
+        if saved.subwords and "own" in stored:
+            stored |= {"w": stored.pop("own"), "ngrams": saved.subwords.rows}
+        fits = {name: table.shape for name, table in stored.items()} == {
             name: table.shape for name, table in tables.items()
         }
         if not fits or (at.epoch, at.step) > (self._settings.epochs, 0):
             raise damaged(self._path)
         for name, table in tables.items():
-            table[:] = saved.tables[name]
+            table[:] = stored[name]
         log.info(f"resuming {self._path} with {at.epoch} epochs and {at.step} steps done")
 
     def is_due(self) -> Pause:
@@ -171,7 +174,7 @@ class Checkpoints:
         if self._ranks.leads:
             run = {"finished": finished, "position": asdict(at), "identity": self._identity}
             save(
-                from_weights(replace(self._weights, run=run), recorded(self._settings)),
+                from_weights(replace(self._weights(), run=run), recorded(self._settings)),
                 self._path,
                 "model",
             )

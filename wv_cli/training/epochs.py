@@ -84,19 +84,13 @@ class Epochs:
         ranks: Ranks,
         earlier: EarlierModel | None,
     ) -> None:
-        self._learner, self._settings = learner, settings
+        self._learner, self._data, self._settings = learner, data, settings
         local_replicas = settings.threads if settings.deterministic else 1
         replicas = local_replicas * ranks.size
         self._tables = tables = new_tables(learner.shapes, copies=local_replicas + (replicas > 1))
         learner.initialise(tables)
         if earlier is not None:
-            earlier.copy_into(tables, learner.shapes, data)
-        c = tables["w"] if settings.tied else tables.get("c")
-        extra = {name: table for name, table in tables.items() if name not in ("w", "c")}
-        vocabulary = data.vocabulary
-        self.weights = Weights(
-            vocabulary.words, vocabulary.counts, tables["w"], c, data.context_words, extra
-        )
+            earlier.copy_into(tables, learner, data)
 
         def identify() -> dict[str, Any]:  # checkpoints hold these names
             return {
@@ -106,7 +100,9 @@ class Epochs:
                 "the --init model": earlier and earlier.checksum(),
             }
 
-        self.checkpoints = Checkpoints(settings, self.weights, identify, ranks)
+        self.checkpoints = Checkpoints(
+            settings, partial(self.weights, to_resume=True), identify, ranks
+        )
         self.checkpoints.restore(tables)
         at, examples = self.checkpoints.resumed_at, sum(ranks.gather(learner.examples))
         steps = at.steps or (
@@ -123,6 +119,25 @@ class Epochs:
             Replicas(learner, tables, settings, ranks, steps)
             if replicas > 1
             else Hogwild(learner, tables, settings, steps)
+        )
+
+    def weights(self, *, to_resume: bool = False) -> Weights:
+        """Views of the live tables."""
+        extra, words = dict(self._tables), self._data.vocabulary
+        w, c = extra.pop("w"), extra.pop("c", None)
+        if subwords := self._learner.subwords(self._tables):
+            del extra["ngrams"]
+            if to_resume:  # composing rounds, so it cannot be undone to the bit
+                extra["own"] = w
+            w = subwords.composed(words.words, w)
+        return Weights(
+            words.words,
+            words.counts,
+            w,
+            w if self._settings.tied else c,
+            self._data.context_words,
+            extra,
+            subwords=subwords,
         )
 
     def run(self, held_out: Learner | None) -> None:

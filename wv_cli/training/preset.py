@@ -21,9 +21,17 @@ def quality_epochs(words: float) -> int:
 def centred(weights: Weights) -> Weights:
     """Negative sampling pushes all vectors one way, which says nothing of any word."""
 
-    def without_mean(matrix: Matrix) -> Matrix:
-        return matrix - matrix.mean(axis=0, dtype=float).astype(matrix.dtype)
+    def mean_of(matrix: Matrix) -> Matrix:
+        return matrix.mean(axis=0, dtype=float).astype(matrix.dtype)
 
-    w = without_mean(weights.w)
-    c = w if weights.c is weights.w else None if weights.c is None else without_mean(weights.c)
-    return replace(weights, w=w, c=c)
+    w = weights.w - (centre := mean_of(weights.w))
+    c = (
+        w
+        if weights.c is weights.w
+        else None
+        if weights.c is None
+        else weights.c - mean_of(weights.c)
+    )
+    return replace(
+        weights, w=w, c=c, subwords=weights.subwords and weights.subwords.after(centre=centre)
+    )

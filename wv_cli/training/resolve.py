@@ -18,6 +18,10 @@ def _why_meaningless(name: str, settings: Settings) -> str | None:
         return "with `pairs`, whose rows are the pairs already"
     if name in ("resume", "checkpoint_every") and settings.checkpoint is None:
         return "without `checkpoint` FILE"
+    if name in ("min_n", "max_n", "buckets") and not settings.subwords:
+        return "without `subwords`"
+    if name == "subwords" and settings.pairs:
+        return "with `pairs`"
     if name == "text_rules" and not (settings.lowercase or settings.split_sentences):
         return "without `lowercase` or `split_sentences`"
     if name in ("header", "delimiter", "columns") and not settings.pairs:
@@ -40,6 +44,10 @@ def _problems(settings: Settings, chosen: Mapping[str, Any]) -> Iterator[str]:
         yield "`tied` needs context vectors, which `negative` 0 leaves out"
     if settings.vectors != "w" and (only_tree or MODELS[settings.model].sparse):
         yield f"`vectors` {settings.vectors} needs context vectors, which this model does not have"
+    if settings.subwords and settings.tied:
+        yield "`tied` cannot be had with `subwords`, as contexts have no n-grams"
+    if settings.min_n > settings.max_n:
+        yield f"`min_n` {settings.min_n} is above `max_n` {settings.max_n}"
     if settings.min_alpha > settings.alpha:
         yield f"`min_alpha` {settings.min_alpha} is above `alpha` {settings.alpha}; lower it"
     if settings.deterministic and settings.mpi and settings.threads > 1:
@@ -52,6 +60,8 @@ def _problems(settings: Settings, chosen: Mapping[str, Any]) -> Iterator[str]:
 
 def completed(chosen: Mapping[str, Any]) -> Settings:
     fitting = dict(MODELS[chosen.get("model", Settings.model)].defaults)
+    if chosen.get("subwords"):
+        fitting |= {"alpha": 0.05, "sample": 1e-4}  # fastText's
     if chosen.get("pairs"):
         fitting["sample"] = 0.0  # rows are trained as they are given
     settings = Settings(**fitting | dict(chosen))
@@ -80,6 +90,7 @@ def resolve_settings(
 def recorded(settings: Settings) -> dict[str, Any]:
     """What the model file says of how it was made."""
     values = {name: getattr(settings, name) for name, d in declared(Settings).items() if d.recorded}
+    values["subwords"] = settings.subwords or None  # so that older releases can resume the others
     return {n: v for n, v in values.items() if v is not None and not _why_meaningless(n, settings)}
 
 

@@ -1,5 +1,6 @@
 """One run, from the user's options to vectors."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pkgutil import resolve_name
@@ -21,7 +22,7 @@ from wv_cli.training.preset import QUALITY, centred, quality_epochs
 from wv_cli.training.resolve import recorded, resolve_settings
 from wv_cli.training.warm_start import EarlierModel
 from wv_cli.vectors.embedding import Embedding, Weights, from_weights
-from wv_cli.vectors.writing import check_vector_output, check_words, save
+from wv_cli.vectors.writing import check_vector_output, check_words, save, warn_if_ngrams_are_lost
 
 
 class Output(NamedTuple):
@@ -55,11 +56,8 @@ class Run:
         ]
         if carried and earlier:
             log.info(f"carried over from {given['init']}: {', '.join(carried)}")
-        if earlier and earlier.size != self.settings.size:
-            raise DataError(
-                f"`size` {self.settings.size} differs from the size of {given['init']}, "
-                f"{earlier.size}; leave out `size`"
-            )
+        if earlier:
+            earlier.check_fit(self.settings)
 
     def read(self, source: Source, output: Output | None = None) -> Data:
         """Read the corpus, after everything that can be checked without it."""
@@ -88,11 +86,10 @@ class Run:
         weights = model = build(data, settings)
         if not isinstance(model, Weights):
             epochs = Epochs(model, data, settings, self._ranks, self._earlier)
-            weights = epochs.weights
+            epochs.run(None if held_out is None else build(held_out, settings))
+            weights = epochs.weights()
         if settings.vectors != "w" and weights.c is None:
             raise OptionError(f"`model` {settings.model} has no context vectors for `vectors`")
-        if epochs:
-            epochs.run(None if held_out is None else build(held_out, settings))
         if self._earlier:
             weights = self._earlier.merged_into(weights)
         if settings.preset:
@@ -109,6 +106,8 @@ class Run:
         inputs = [*source.paths, *expand_paths(filter(None, (settings.vocab, settings.validate)))]
         if output:
             check_vector_output(*output, inputs)
+            if settings.subwords:
+                warn_if_ngrams_are_lost(os.fspath(output.path), output.format)
         if settings.checkpoint is not None:
             if is_stream(settings.checkpoint):
                 raise OptionError("`checkpoint` must name a file, so that it can be read again")
@@ -126,9 +125,11 @@ class Run:
     def _fitted_to(self, data: Data) -> Settings:
         """Settle the defaults that depend on the data."""
         settings = self.settings
-        if settings.preset and "epochs" not in self._given:
+        # With subwords, more epochs would cost morphological analogies.
+        if settings.preset and not settings.subwords and "epochs" not in self._given:
             settings = replace(
-                settings, epochs=quality_epochs(data.vocabulary.counts.sum(dtype=float))
+                settings,
+                epochs=quality_epochs(data.vocabulary.counts.sum(dtype=float)),
             )
         if data.context_words is not None:
             if settings.tied or self._given.get("vectors") == "w+c":

@@ -16,11 +16,14 @@ from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.vocabulary import ChooseVocabulary, Vocabulary, VocabularyRule, require_words
 from wv_cli.corpus.word_table import WordTable
 from wv_cli.models import MODELS
+from wv_cli.models.learner import Learner
 from wv_cli.models.settings import Settings
-from wv_cli.models.tables import Shapes, Tables, row_blocks
+from wv_cli.models.tables import Table, Tables, row_blocks
 from wv_cli.training.resolve import completed, with_unrecorded
 from wv_cli.vectors.embedding import Weights, weights_of
 from wv_cli.vectors.reading import read_vectors
+from wv_cli.vectors.rows import row_slices
+from wv_cli.vectors.subwords import Subwords
 
 
 class EarlierModel:
@@ -46,18 +49,33 @@ class EarlierModel:
             old = checked(Settings, {name: stored[name] for name in names if name != "size"})
         except OptionError as error:
             raise DataError(f"{self._path} records a wrong setting: {error}") from error
-        usual = completed({"model": old["model"], "pairs": stored["pairs"]})
+        usual = completed(
+            {"model": old["model"], "pairs": stored["pairs"], "subwords": stored["subwords"]}
+        )
         chosen = {name: value for name, value in old.items() if value != getattr(usual, name)}
         if (model or old["model"]) != old["model"] or "init" not in MODELS[old["model"]].options:
             chosen = {
                 name: chosen[name] for name in chosen.keys() - {"alpha", "min_alpha", "epochs"}
             }
         chosen |= {"model": old["model"], "vectors": old["vectors"]}
+        if subwords := self._weights.subwords:
+            chosen |= {"subwords": True, **subwords.rule._asdict()}
         if self._weights.c is None:  # the one matrix is all that it has
             del chosen["vectors"]
         if not (old["lowercase"] or old["split_sentences"]):
             chosen.pop("text_rules", None)
         return chosen
+
+    def check_fit(self, settings: Settings) -> None:
+        fixed = {"size": self.size}
+        if settings.subwords and self._weights.subwords:
+            fixed |= self._weights.subwords.rule._asdict()
+        for name, value in fixed.items():
+            if (chosen := getattr(settings, name)) != value:
+                raise DataError(
+                    f"`{name}` {chosen} differs from that of {self._path}, {value}; "
+                    f"leave out `{name}`"
+                )
 
     def checksum(self) -> int:
         return sum(zlib.crc32(block.tobytes()) for block in row_blocks(self._weights.w))
@@ -70,13 +88,13 @@ class EarlierModel:
             partial(_with, old.context_words or old.words, rule.contexts),
         )
 
-    def copy_into(self, tables: Tables, shapes: Shapes, data: Data) -> None:
+    def copy_into(self, tables: Tables, learner: Learner, data: Data) -> None:
         old, stored = self._weights, self._weights.tables
         keys = {
             "word": (old.words, data.vocabulary.words),
             "context": (old.context_words or old.words, data.contexts.words),
         }
-        for name, shape in shapes.items():
+        for name, shape in learner.shapes.items():
             if shape.keyed_by and name in stored:
                 old_rows, new_rows = _shared_rows(*keys[shape.keyed_by])
                 tables[name][new_rows] = stored[name][old_rows]
@@ -85,9 +103,28 @@ class EarlierModel:
                     f"{self._path} has no {shape.keyed_by} vectors, so they start from zero; "
                     "a .safetensors model file keeps them"
                 )
+        if live := learner.subwords(tables):
+            self._copy_ngrams(live, tables["w"], data)
+
+    def _copy_ngrams(self, live: Subwords, own: Table, data: Data) -> None:
+        """N-grams start as the old model has them, so a new word starts as it would compose it.
+
+        Every old word then gets the own row that keeps its vector.
+        """
+        old = self._weights
+        assert live.buckets is not None
+        if old.subwords is None:
+            live.rows[:] = 0
+        else:
+            for part in row_slices(*live.rows.shape):
+                live.rows[part] = old.subwords.bucket_rows(live.buckets[part])
+        old_rows, new_rows = _shared_rows(old.words, data.vocabulary.words)
+        own[new_rows] = live.own_rows([old.words[row] for row in old_rows], old.w[old_rows])
 
     def merged_into(self, new: Weights) -> Weights:
         """The new weights with the old counts added, most frequent first."""
+        if new.subwords and (old := self._weights.subwords):
+            new = replace(new, subwords=new.subwords.over(old))
         assert new.counts is not None
         old_rows, new_rows = _shared_rows(self._weights.words, new.words)
         counts = new.counts.copy()

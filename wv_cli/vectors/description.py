@@ -19,6 +19,8 @@ def describe(vectors: Embedding, format: str) -> dict[str, Any]:
     if weights := weights_of(vectors):
         if weights.c is not None:
             facts["matrices"] = "w c"
+        if weights.subwords:
+            facts["ngrams"] = len(weights.subwords.rows)
         if weights.context_words is not None:
             facts["contexts"] = len(weights.context_words)
     for key, value in vectors.settings.items():

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
 from wv_cli.vectors.rows import MappedRows, Matrix, is_sparse, row_slices
+from wv_cli.vectors.subwords import Subwords
 
 Derived = TypeVar("Derived")
 
@@ -25,6 +26,7 @@ class Weights:
     context_words: Sequence[str] | None = None  # names the rows of `c` if they are not the words
     extra: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # biases, tree nodes, ...
     run: Mapping[str, Any] = field(default_factory=dict)  # where a checkpoint stands, as JSON
+    subwords: Subwords | None = None  # `w` then holds the composed vectors
 
     @property
     def tables(self) -> dict[str, Matrix]:
@@ -33,6 +35,8 @@ class Weights:
 
 class Embedding:
     """The data of `Vectors`, whose methods call the modules that need this."""
+
+    _weights: Weights | None
 
     def __init__(
         self,
@@ -46,7 +50,6 @@ class Embedding:
         self.matrix = matrix
         self.counts = counts
         self.settings = dict(settings or {})
-        self._weights: Weights | None = None
         self._derived: dict[object, Any] = {}
         check_shapes(self)
 
@@ -55,6 +58,8 @@ class Embedding:
             value = value.tocsr().astype(np.float32, copy=False)
         elif name == "matrix" and not isinstance(value, MappedRows):
             value = np.asarray(value, np.float32)
+        if name == "matrix" and value is not getattr(self, "matrix", None):
+            self._weights = None
         if name in ("words", "matrix"):
             super().__setattr__("_derived", {})
         super().__setattr__(name, value)
@@ -114,6 +119,18 @@ def backed_by(weights: Weights, vectors: Embedding) -> Embedding:
 def weights_of(vectors: Embedding) -> Weights | None:
     """The weights behind vectors that were trained or read from a model file."""
     return vectors._weights
+
+
+def subwords_of(vectors: Embedding) -> Subwords | None:
+    """N-grams stand in for words, but not for contexts."""
+    weights = vectors._weights
+    is_contexts = (
+        weights
+        and weights.c is not None
+        and weights.c is not weights.w
+        and vectors.settings.get("vectors") == "c"
+    )
+    return None if weights is None or is_contexts else weights.subwords
 
 
 def current_weights(vectors: Embedding) -> Weights:

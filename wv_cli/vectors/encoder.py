@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
 from wv_cli.base.mapping import check_unchanged
-from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.lookup import find, require_row
+from wv_cli.base.progress import log
+from wv_cli.base.words import WordForm
+from wv_cli.vectors.embedding import Embedding, subwords_of
+from wv_cli.vectors.lookup import UnknownWord, find, unknown_message
 from wv_cli.vectors.matrices import lengths
 from wv_cli.vectors.rows import dense
 from wv_cli.vectors.search.queries import Query, Term, sum_length
@@ -33,16 +35,51 @@ def split_words(vectors: Embedding, line: str) -> list[str]:
     return words
 
 
+def composed(vectors: Embedding, word: str) -> NDArray[np.float32] | None:
+    """The vector of an unseen word, if the model has n-grams and one of the word's was trained."""
+    if (subwords := subwords_of(vectors)) is None:
+        return None
+    if not (word := WordForm.from_settings(vectors.settings).apply(word)):
+        return None
+    with np.errstate(all="ignore"):
+        [vector], _, [trained] = subwords.means([word])
+    if not np.isfinite(vector).all():
+        raise DataError(f"the n-grams of '{word[:60]}' hold nan or inf; the file is damaged")
+    if not (trained and vector.any()):
+        return None
+    return np.asarray(vector / (np.linalg.norm(vector) if vectors.settings.get("normalize") else 1))
+
+
+def has_vector(vectors: Embedding, word: str) -> bool:
+    return find(vectors, word) is not None or composed(vectors, word) is not None
+
+
+def encode(vectors: Embedding, word: str) -> Term:
+    """The word's row, or else its composed vector."""
+    if (row := find(vectors, word)) is not None:
+        return row
+    if (vector := composed(vectors, word)) is None:
+        raise UnknownWord(unknown_message(vectors, word))
+    log.info(f"'{word[:80]}' is not in the vocabulary, so its vector is composed of n-grams")
+    return vector
+
+
+def name_of(vectors: Embedding, word: str) -> str:
+    """As the vocabulary spells it, if it is there."""
+    return word if (row := find(vectors, word)) is None else vectors.words[row]
+
+
 def vector_of(vectors: Embedding, word: str) -> NDArray[np.float32]:
     check_unchanged(vectors.matrix)
-    return np.array(dense(vectors.matrix[[require_row(vectors, word)]])[0])
+    term = encode(vectors, word)
+    return np.array(dense(vectors.matrix[[term]])[0] if isinstance(term, int) else term, np.float32)
 
 
 def term_of(vectors: Embedding, word: str) -> Term:
-    row = require_row(vectors, word)
-    if lengths(vectors)[row] == 0:
+    term = encode(vectors, word)
+    if isinstance(term, int) and lengths(vectors)[term] == 0:
         raise DataError(f"'{word}' has a zero vector, so it has no cosines; ask about another word")
-    return row
+    return term
 
 
 def sum_query(vectors: Embedding, plus: Sequence[str], minus: Sequence[str] = ()) -> Query:

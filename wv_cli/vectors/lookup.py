@@ -72,10 +72,3 @@ def unknown_message(vectors: Embedding, word: str, suggest: bool = True) -> str:
     close = ", ".join(f"'{spelling}'" for spelling in close_spellings(vectors, word))
     advice = f"did you mean {close}?" if close else "no word is spelled like it"
     return f"'{shown}' is not in the vocabulary; {advice}"
-
-
-def require_row(vectors: Embedding, word: str) -> int:
-    row = find(vectors, word)
-    if row is None:
-        raise UnknownWord(unknown_message(vectors, word))
-    return row

@@ -10,10 +10,7 @@ from wv_cli.vectors.rows import (
     Chosen,
     Matrix,
     inverse,
-    is_sparse,
-    precise_lengths,
     row_lengths,
-    row_slices,
     scaled,
 )
 
@@ -33,14 +30,3 @@ def unit_rows(vectors: Embedding, rows: Chosen = slice(None)) -> Matrix:
     check_unchanged(vectors.matrix)
     chosen = rows if isinstance(rows, slice) else np.asarray(rows, np.intp)
     return scaled(vectors.matrix[chosen], inverse(lengths(vectors)[chosen]))
-
-
-def paired_cosines(vectors: Embedding, first: Chosen, second: Chosen) -> NDArray[np.float64]:
-    """cos(first[i], second[i]) for two equally long lists of row numbers."""
-    left, right = np.asarray(first, np.intp), np.asarray(second, np.intp)
-    found = np.empty(len(left))
-    for part in row_slices(len(left), min(vectors.matrix.shape[1], 4096)):
-        a, b = (vectors.matrix[rows[part]].astype(np.float64) for rows in (left, right))
-        dots = np.asarray((a.multiply(b) if is_sparse(a) else a * b).sum(axis=1)).ravel()
-        found[part] = dots * inverse(precise_lengths(a) * precise_lengths(b))
-    return found

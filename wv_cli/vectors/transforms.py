@@ -10,7 +10,7 @@ import numpy as np
 from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.machine import require_memory
 from wv_cli.base.progress import log
-from wv_cli.vectors.embedding import Embedding, Weights, current_weights, from_weights
+from wv_cli.vectors.embedding import Embedding, Weights, current_weights, from_weights, subwords_of
 from wv_cli.vectors.matrices import unit_rows
 from wv_cli.vectors.rows import Matrix, check_densifiable, dense, row_slices
 from wv_cli.vectors.search.ranking import RowNumbers
@@ -51,7 +51,7 @@ def subset(vectors: Embedding, rows: RowNumbers, words: Sequence[str] | None = N
         if c is not None and old.context_words is None:
             c = w if c is old.w else c[chosen]
         counts = None if old.counts is None else old.counts[chosen]
-        new = Weights(words, counts, w, c, old.context_words)
+        new = Weights(words, counts, w, c, old.context_words, subwords=old.subwords)
     return from_weights(new, vectors.settings)
 
 
@@ -69,14 +69,25 @@ def without_spaced_words(vectors: Embedding, *, rename: bool) -> Embedding:
     return subset(vectors, np.array(list(kept.values()), np.intp), list(kept))
 
 
-def _derived(vectors: Embedding, matrix: Matrix, **steps: Any) -> Embedding:
-    return Embedding(
-        vectors.words, matrix, counts=vectors.counts, settings=vectors.settings | steps
+def derived(
+    vectors: Embedding, matrix: Matrix, turn: Any = None, centre: Any = None, **steps: Any
+) -> Embedding:
+    """`matrix` is the vectors less `centre`, times `turn`. Unseen words move with them."""
+    subwords = subwords_of(vectors)
+    if subwords and centre is not None and vectors.settings.get("normalize"):
+        log.warning(
+            "n-grams cannot be centred after --normalize, so unseen words get no "
+            "vector; centre first"
+        )
+        subwords = None
+    weights = Weights(
+        vectors.words, vectors.counts, matrix, subwords=subwords and subwords.after(turn, centre)
     )
+    return from_weights(weights, vectors.settings | steps)
 
 
 def normalized(vectors: Embedding) -> Embedding:
-    return _derived(vectors, unit_rows(vectors), normalize=True)
+    return derived(vectors, unit_rows(vectors), normalize=True)
 
 
 def _principal_directions(matrix: Any, mean: Any, count: int) -> Any:
@@ -109,4 +120,5 @@ def centered(vectors: Embedding, directions: int = 0) -> Embedding:
         with np.errstate(over="ignore"):  # saving refuses the inf, by its row
             result[part] = block - block @ top.T @ top
     steps = {"all_but_the_top": directions} if directions else {}
-    return _derived(vectors, result, center=True, **steps)
+    turn = np.eye(size) - top.T @ top if directions and subwords_of(vectors) else None
+    return derived(vectors, result, turn, mean, center=True, **steps)

@@ -1,6 +1,7 @@
 """Users' word lists: one word a line, typed by hand or saved from a spreadsheet."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -121,6 +122,19 @@ def find_listed(vectors: Embedding, word: str) -> int | None:
     return None
 
 
+def report_missing(name: str, missing: Sequence[str], found: int) -> None:
+    if not found:
+        raise DataError(
+            f"no word of {name} is in the vocabulary ({some_of(missing)}); put one word on each "
+            "line, or the word first"
+        )
+    if missing:
+        total = found + len(missing)
+        log.warning(
+            f"{name}: {len(missing)} of {total} words are not in the vocabulary: {some_of(missing)}"
+        )
+
+
 def listed_rows(vectors: Embedding, path: StrPath, options: TableOptions) -> NDArray[np.intp]:
     """The distinct rows of a list's words, in its order. Unknown words get one warning."""
     rows, missing = [], []
@@ -132,16 +146,5 @@ def listed_rows(vectors: Embedding, path: StrPath, options: TableOptions) -> NDA
             rows.append(row)
         elif tidy:
             missing.append(tidy)
-    name = input_name(path)
-    if not rows:
-        raise DataError(
-            f"no word of {name} is in the vocabulary ({some_of(missing)}); "
-            "put one word on each line"
-        )
-    if missing:
-        total = len(rows) + len(missing)
-        log.warning(
-            "%s: %d of %d words are not in the vocabulary: %s",
-            *(name, len(missing), total, some_of(missing)),
-        )
+    report_missing(input_name(path), missing, len(rows))
     return np.array(list(dict.fromkeys(rows)), np.intp)

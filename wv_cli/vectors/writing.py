@@ -13,7 +13,7 @@ from wv_cli.base.mapping import check_unchanged
 from wv_cli.base.output import check_output, content_suffix, is_stream, open_output
 from wv_cli.base.progress import log
 from wv_cli.base.words import some_of, word_bytes
-from wv_cli.vectors.embedding import Embedding, check_shapes
+from wv_cli.vectors.embedding import Embedding, check_shapes, subwords_of
 from wv_cli.vectors.formats import FORMATS
 from wv_cli.vectors.formats.format import format_named, word_file
 from wv_cli.vectors.limits import MAX_SIZE, MAX_WORD_BYTES
@@ -62,6 +62,15 @@ def check_words(words: Sequence[str], format: str, fix: str) -> None:
         raise DataError(f"a word is over {MAX_WORD_BYTES:,} bytes long; write a .safetensors file")
 
 
+@cache  # training says it before the work
+def warn_if_ngrams_are_lost(path: str, format: str) -> None:
+    if not format_named(format).holds_subwords:
+        log.warning(
+            f"{path}: the {format} format holds no n-grams, so unseen words will get no vector; a "
+            ".safetensors file or --format fasttext keeps them"
+        )
+
+
 def _check_numbers(vectors: Embedding, format: str) -> None:
     found = row_lengths(vectors.matrix)  # not the cached ones: a trainer may have gone on since
     if not (finite := np.isfinite(found)).all():
@@ -87,6 +96,8 @@ def save(vectors: Embedding, path: StrPath, format: str | None = None) -> None:
     _check_numbers(vectors, format)
     fix = "export with --rename-spaced or --drop-spaced, or write a .safetensors file"
     check_words(vectors.words, format, fix)
+    if subwords_of(vectors):
+        warn_if_ngrams_are_lost(os.fspath(path), format)
     if format_named(format).splits_at_spaces and (spaced := [w for w in vectors.words if " " in w]):
         log.warning(
             f"other programs cannot read {format} files whose words hold spaces "

@@ -13,18 +13,17 @@ from wv_cli.analysis.series import above_floor
 from wv_cli.base.errors import DataError
 from wv_cli.base.inputs import input_name
 from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.encoder import term_of
-from wv_cli.vectors.lookup import require_row
-from wv_cli.vectors.matrices import unit_rows
+from wv_cli.vectors.encoder import name_of, term_of
 from wv_cli.vectors.search.answers import Answer, answers
-from wv_cli.vectors.search.queries import Query
+from wv_cli.vectors.search.queries import Query, Term, units
 
 
 @dataclass(frozen=True)
 class Period:
     path: str
     model: Embedding
-    row: int
+    name: str
+    term: Term
     neighbours: Answer
 
 
@@ -34,13 +33,13 @@ def word_in(
     """The word's `k` nearest among the words above the floor."""
     among = np.flatnonzero(above_floor(model, path, top, min_count))
     try:
-        row, term = require_row(model, word), term_of(model, word)
+        term = term_of(model, word)
     except DataError as error:
         raise DataError(f"{input_name(path)}: {error}") from error
     if not len(among):
         raise DataError(f"no word of {input_name(path)} is that frequent; lower --min-count")
     [nearest] = answers(model, [Query((term,))], k, among=among)
-    return Period(path, model, row, nearest)
+    return Period(path, model, name_of(model, word), term, nearest)
 
 
 def draw_path(periods: Sequence[Period], names: Sequence[str], picture: Picture) -> None:
@@ -51,10 +50,10 @@ def draw_path(periods: Sequence[Period], names: Sequence[str], picture: Picture)
     for period, name, turn in zip(
         periods, names, rotations([period.model for period in periods]), strict=True
     ):
-        rows = [period.row, *(row for row, _ in period.neighbours)]
-        own, *others = unit_rows(period.model, rows) @ turn
-        path.append((f"{period.model.words[period.row]} ({name})", name, own))
-        for row, vector in zip(rows[1:], others, strict=True):
+        rows = [row for row, _ in period.neighbours]
+        own, *others = units(period.model, [period.term, *rows]) @ turn
+        path.append((f"{period.name} ({name})", name, own))
+        for row, vector in zip(rows, others, strict=True):
             word = period.model.words[row]
             landmarks[word] = (word, name, vector)  # where it stood when last a neighbour
     words, groups, vectors = zip(*path, *landmarks.values(), strict=True)

@@ -12,9 +12,10 @@ from wv_cli.base.errors import DataError
 from wv_cli.base.progress import stage
 from wv_cli.base.words import some_of
 from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.matrices import paired_cosines
+from wv_cli.vectors.encoder import composed
+from wv_cli.vectors.lookup import find
 from wv_cli.vectors.search.answers import Answer, answers
-from wv_cli.vectors.search.queries import Query
+from wv_cli.vectors.search.queries import Query, Term, paired_cosines
 
 
 @dataclass(frozen=True)
@@ -47,21 +48,34 @@ class Hits:
 class FoldedWords:
     """The first `top` words, under a case rule. Of words that fold together the earliest wins."""
 
-    def __init__(self, vectors: Embedding, top: int | None, fold: Callable[[str], str]) -> None:
-        self.vectors, self.fold = vectors, fold
+    def __init__(
+        self, vectors: Embedding, top: int | None, fold: Callable[[str], str], compose: bool = False
+    ) -> None:
+        self.vectors, self.fold, self._compose = vectors, fold, compose
+        self.composed: dict[str, Term | None] = {}
         self.keys = [fold(word) for word in vectors.words[:top]]
         self._rows = {key: row for row, key in reversed(list(enumerate(self.keys)))}
         self.among = np.arange(len(self.keys)) if len(self.keys) < len(vectors) else None
 
-    def rows(self, words: Sequence[str]) -> list[int] | None:
-        """None unless every word is known."""
-        keys = [self.fold(word) for word in words]
-        return [self._rows[key] for key in keys] if all(k in self._rows for k in keys) else None
+    def _term(self, word: str) -> Term | None:
+        if (row := self._rows.get(self.fold(word))) is not None or not self._compose:
+            return row
+        if word not in self.composed:
+            lowered = word if self.fold("a") != self.fold("A") else word.lower()
+            row = find(self.vectors, lowered)  # past `top`
+            self.composed[word] = composed(self.vectors, lowered) if row is None else row
+        return self.composed[word]
 
-    def question(self, words: Sequence[str]) -> list[int] | None:
-        """Its three words and those of its answers that are known; None without four."""
-        right = [word for word in words[3:] if self.fold(word) in self._rows]
-        return self.rows([*words[:3], *right]) if right else None
+    def terms(self, words: Sequence[str]) -> list[Term] | None:
+        """None unless every word has a vector."""
+        terms = [term for term in map(self._term, words) if term is not None]
+        return terms if len(terms) == len(words) else None
+
+    def can_ask(self, question: Sequence[str]) -> bool:
+        """An answer must be in the vocabulary, or it could not be given."""
+        return any(self.fold(word) in self._rows for word in question[3:]) and bool(
+            self.terms(question[:3])
+        )
 
     def advice(self, items: Iterable[Sequence[str]]) -> str:
         unknown = [word for item in items for word in item if self.fold(word) not in self._rows]
@@ -92,14 +106,13 @@ def _first_new_word(answer: Answer, keys: Sequence[str], given: Sequence[str]) -
 def count_hits(
     vocabulary: FoldedWords, section: Section, predict: Predict = _first_new_word, threads: int = 1
 ) -> Hits:
-    known = [rows for rows in map(vocabulary.question, section.questions) if rows]
-    keys = vocabulary.keys
-    correct = 0
-    queries = [Query((b, c), (a,)) for a, b, c, *_ in known]
+    known, keys, correct = list(filter(vocabulary.can_ask, section.questions)), vocabulary.keys, 0
+    asked = filter(None, (vocabulary.terms(question[:3]) for question in known))
+    queries = [Query((b, c), (a,)) for a, b, c in asked]
     found = answers(vocabulary.vectors, queries, 5, "add", vocabulary.among, threads)
     with stage("Answering", len(known), "questions") as advance:
-        for rows, answer in zip(known, found, strict=True):
-            words = [keys[row] for row in rows]
+        for question, answer in zip(known, found, strict=True):
+            words = list(map(vocabulary.fold, question))
             correct += predict(answer, keys, words[:3]) in words[3:]
             advance(1)
     return Hits(correct, len(known), len(section.questions))
@@ -112,10 +125,12 @@ def _ranks(values: Any) -> Any:
 
 
 def _rating_scores(vocabulary: FoldedWords, ratings: Ratings, name: str) -> list[Score]:
-    rows = list(map(vocabulary.rows, ratings.pairs))
+    rows = list(map(vocabulary.terms, ratings.pairs))
     human = [score for score, pair in zip(ratings.scores, rows, strict=True) if pair]
-    known = np.array([pair for pair in rows if pair], np.intp).reshape(-1, 2)
-    cosines = paired_cosines(vocabulary.vectors, known[:, 0], known[:, 1]).round(12)
+    known = [pair for pair in rows if pair]
+    cosines = paired_cosines(
+        vocabulary.vectors, [a for a, _ in known], [b for _, b in known]
+    ).round(12)
     if len(set(human)) < 2 or len(set(cosines)) < 2:
         raise DataError(
             f"{name}: {len(known)} of {len(rows)} pairs are in the vocabulary, and a correlation "

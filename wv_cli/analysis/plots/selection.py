@@ -5,15 +5,13 @@ from collections.abc import Iterable, Mapping
 from wv_cli.analysis.plots.pictures import Picture
 from wv_cli.analysis.plots.projection import project
 from wv_cli.base.errors import DataError
-from wv_cli.base.progress import log, reported
-from wv_cli.base.words import some_of
+from wv_cli.base.progress import reported
 from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.encoder import term_of
-from wv_cli.vectors.lookup import find, require_row
-from wv_cli.vectors.matrices import unit_rows
+from wv_cli.vectors.encoder import encode, has_vector, name_of, term_of
+from wv_cli.vectors.lookup import find
 from wv_cli.vectors.search.answers import answers
-from wv_cli.vectors.search.queries import Query
-from wv_cli.vectors.word_lists import find_listed
+from wv_cli.vectors.search.queries import Query, Term, stacked, units
+from wv_cli.vectors.word_lists import find_listed, report_missing
 
 _MOST_WORDS = 2000
 
@@ -24,17 +22,17 @@ def _check_count(words: int) -> None:
 
 
 class Selection:
-    """Rows to plot, in the order asked for. A word that cannot be had is reported and skipped."""
+    """Words to plot, in the order asked for. One that cannot be had is reported and skipped."""
 
     def __init__(self, vectors: Embedding) -> None:
         self._vectors = vectors
-        self._rows: dict[int, None] = {}
-        self._groups: dict[int, str] = {}
-        self._bold: list[int] = []
-        self._arrows: list[tuple[int, int]] = []
+        self._terms: dict[str, Term] = {}
+        self._groups: dict[str, str] = {}
+        self._bold: list[str] = []
+        self._arrows: list[tuple[str, str]] = []
 
     def add_rows(self, rows: Iterable[int]) -> None:
-        self._rows |= dict.fromkeys(map(int, rows))
+        self._terms |= {self._vectors.words[row]: row for row in map(int, rows)}
 
     def add_words(self, words: Iterable[str]) -> None:
         distinct = dict.fromkeys(words)
@@ -42,20 +40,19 @@ class Selection:
         for word in distinct:
             self._add_word(word)
 
-    def _add_word(self, word: str) -> int | None:
+    def _add_word(self, word: str) -> str | None:
         with reported():
-            self._rows[row := require_row(self._vectors, word)] = None
-            return row
+            self._terms[name := name_of(self._vectors, word)] = encode(self._vectors, word)
+            return name
         return None
 
     def add_near(self, word: str, k: int) -> None:
-        row, term = require_row(self._vectors, word), term_of(self._vectors, word)
+        term, name = term_of(self._vectors, word), name_of(self._vectors, word)
         [nearest] = answers(self._vectors, [Query((term,))], k)
-        rows = [row, *(other for other, _ in nearest)]
-        self._rows |= dict.fromkeys(rows)
-        self._bold.append(row)
-        name = f"near {self._vectors.words[row]}"
-        self._groups = dict.fromkeys(rows, name) | self._groups | {row: name}
+        terms = {name: term} | {self._vectors.words[row]: row for row, _ in nearest}
+        self._terms |= terms
+        self._bold.append(name)
+        self._groups = dict.fromkeys(terms, f"near {name}") | self._groups | {name: f"near {name}"}
 
     def add_arrow(self, arrow: str) -> None:
         """`arrow` is FROM:TO. Words may hold colons, so each is tried as the divider."""
@@ -68,38 +65,42 @@ class Selection:
     def _knows(self, word: str) -> bool:
         return find(self._vectors, word) is not None
 
+    def add_listed(
+        self, words: Iterable[tuple[str, str]], source: str, *, plot: bool = True
+    ) -> dict[str, str]:
+        """Of each entry of a file, as written and tidied, that has a vector: its name."""
+        names, missing = {}, []
+        for written, word in words:
+            row = find(self._vectors, written)
+            row = find_listed(self._vectors, word) if row is None else row
+            if row is None and not has_vector(self._vectors, word):
+                missing.append(word)
+                continue
+            names[word] = word if row is None else self._vectors.words[row]
+            if plot:
+                self._terms[names[word]] = encode(self._vectors, names[word])
+                _check_count(len(self._terms))
+        report_missing(source, missing, len(names))
+        return names
+
     def colour(self, groups: Mapping[str, str], source: str, *, add: bool) -> None:
         """Give words their groups, in place of any from `add_near`; with `add`, plot them too."""
-        rows = {word: find_listed(self._vectors, word) for word in groups}
-        missing = [word for word, row in rows.items() if row is None]
-        if len(missing) == len(rows):
-            raise DataError(
-                f"no word of {source} is in the vocabulary ({some_of(missing)}); "
-                "put the word first on each line, and then its group"
-            )
-        if missing:
-            log.warning(
-                "%s: %d of %d words are not in the vocabulary: %s",
-                *(source, len(missing), len(rows), some_of(missing)),
-            )
-        self._groups = {row: groups[word] for word, row in rows.items() if row is not None}
-        if add:
-            self.add_rows(self._groups)
+        names = self.add_listed(zip(groups, groups, strict=True), source, plot=add)
+        self._groups = {name: groups[word] for word, name in names.items()}
 
     def draw(self, picture: Picture, *, normalize: bool) -> None:
         from wv_cli.analysis.plots.word_map import WordMap, draw_word_map
 
-        if not self._rows:
+        if not self._terms:
             raise DataError("none of the words can be plotted; name words of the vocabulary")
-        _check_count(len(rows := list(self._rows)))
-        place = {row: index for index, row in enumerate(rows)}
+        _check_count(len(names := list(self._terms)))
         word_map = WordMap(
-            words=[self._vectors.words[row] for row in rows],
-            groups=[self._groups.get(row) for row in rows],
-            bold=[place[row] for row in self._bold],
-            arrows=[(place[tail], place[head]) for tail, head in self._arrows],
+            words=names,
+            groups=[self._groups.get(name) for name in names],
+            bold=list(map(names.index, self._bold)),
+            arrows=[(names.index(tail), names.index(head)) for tail, head in self._arrows],
             parallelograms=True,
         )
-        matrix = unit_rows(self._vectors, rows) if normalize else self._vectors.matrix[rows]
+        matrix = (units if normalize else stacked)(self._vectors, list(self._terms.values()))
         with picture.figure() as figure:
             draw_word_map(figure, project(matrix), word_map)

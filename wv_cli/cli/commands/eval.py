@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from wv_cli.base.delimited import TableOptions
+from wv_cli.base.errors import DataError
 from wv_cli.base.inputs import check_one_stdin, expand_paths, input_name
 from wv_cli.base.progress import log, reported
 from wv_cli.base.threads import search_threads
@@ -24,6 +25,9 @@ def eval_command(
     top: Annotated[int, Option(min=1, metavar="N", help="Use only the first N words.")] = 300_000,
     case_sensitive: Annotated[
         bool, Option("--case-sensitive", help="Tell capitals from small letters.")
+    ] = False,
+    unseen: Annotated[
+        bool, Option("--unseen", help="Compose words that a subword model has not seen.")
     ] = False,
     rename_spaced: Annotated[
         bool, Option("--rename-spaced", help="Let New York find new_york.")
@@ -46,6 +50,7 @@ def eval_command(
     threads = search_threads()
     from wv_cli.analysis.evaluation.scores import FoldedWords, evaluate, ignoring_case, keeping_case
     from wv_cli.analysis.evaluation.test_sets import read_test_set
+    from wv_cli.vectors.embedding import subwords_of
     from wv_cli.vectors.reading import read_vectors
 
     check_one_stdin([path, *files])
@@ -53,9 +58,14 @@ def eval_command(
     vectors, _ = read_vectors(
         path, partial=partial, limit=min(top, 2**31), encoding=tables.encoding
     )
+    if unseen and subwords_of(vectors) is None:
+        raise DataError(
+            f"--unseen needs n-grams, and {input_name(path)} has none; train with --subwords to a "
+            ".safetensors file"
+        )
     fold = keeping_case if case_sensitive else ignoring_case
     vocabulary = FoldedWords(
-        vectors, top, (lambda word: fold(word.replace(" ", "_"))) if rename_spaced else fold
+        vectors, top, (lambda word: fold(word.replace(" ", "_"))) if rename_spaced else fold, unseen
     )
     log.info(
         "using %s words (limit: --top %d); case %s",
@@ -66,4 +76,11 @@ def eval_command(
         with reported():
             scores = evaluate(vocabulary, test_set, input_name(file), threads)
             rows += [(file, *astuple(score)) for score in scores]
+    if unseen:
+        log.info(
+            f"composed {sum(term is not None for term in vocabulary.composed.values()):,} unseen "
+            "words of n-grams"
+        )
+    elif subwords_of(vectors):
+        log.info("unseen words are left out; --unseen composes them of n-grams")
     print_rows(("file", "section", "metric", "value", "covered", "total"), rows, as_json=as_json)

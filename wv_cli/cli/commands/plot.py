@@ -76,7 +76,7 @@ def plot_command(
     from wv_cli.base.inputs import check_one_stdin
     from wv_cli.vectors.encoder import split_words
     from wv_cli.vectors.reading import read_vectors
-    from wv_cli.vectors.word_lists import listed_rows
+    from wv_cli.vectors.word_lists import WordList
 
     pairs = _split_arrows(arrows or [])
     inputs = [name for name in (path, word_list, groups) if name is not None]
@@ -98,7 +98,7 @@ def plot_command(
     selection = Selection(vectors)
     selection.add_words(words)
     if word_list is not None:
-        selection.add_rows(listed_rows(vectors, word_list, tables))
+        selection.add_listed(WordList(word_list, tables).entries(vectors), input_name(word_list))
     for word in near:
         with reported():
             selection.add_near(word, k)

@@ -56,8 +56,7 @@ def similar_command(
     """
     threads = search_threads()
     from wv_cli.cli.asking import Asking, typed_lines
-    from wv_cli.vectors.encoder import split_words, sum_query, term_of
-    from wv_cli.vectors.lookup import require_row
+    from wv_cli.vectors.encoder import name_of, split_words, sum_query, term_of
     from wv_cli.vectors.search.answers import cosines_to
 
     if to and (top or among):
@@ -70,7 +69,7 @@ def similar_command(
     for word in subtracted:
         term_of(vectors, word)  # fail once, not for each query
     targets = [term_of(vectors, word) for word in to or ()]
-    names = [vectors.words[require_row(vectors, word)] for word in to or ()]
+    names = [name_of(vectors, word) for word in to or ()]
 
     for lines in [words] if words else typed_lines(tables.encoding, "type a word on each line"):
         batch = [split_words(vectors, line) for line in lines]

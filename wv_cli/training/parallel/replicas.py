@@ -62,7 +62,9 @@ class Replicas:
         length = min(max(share * settings.epochs / _FEWEST_ROUNDS, _SHORTEST_ROUND), _LONGEST_ROUND)
         self.steps = steps or math.ceil(share / length)
         self._hottest_rows = _hottest_rows(workers)
-        self._all_rows = max(map(len, tables.values()))
+        self._all_rows = max(
+            shape.rows for shape in learner.shapes.values() if shape.rows_by_rank is None
+        )
         log.info(
             f"{workers} replicas: rate {self._settings.alpha:.3g}, {self.steps:,} rounds an epoch "
             f"of {share / self.steps:,.0f} {learner.unit} each"
@@ -86,7 +88,12 @@ class Replicas:
         return sum(in_threads(partial(learner.learn, tables), wanted, self._threads_each), Tally())
 
     def _merge(self, rows: int, each: Each) -> int:
-        batches = [(table, *batch) for table in self._merged for batch in table.batches(rows)]
+        batches = []
+        for table, shape in zip(self._merged, self._learner.shapes.values(), strict=True):
+            due = rows
+            if (by_rank := shape.rows_by_rank) is not None:
+                due = int(by_rank[rows]) if rows < len(by_rank) else shape.rows
+            batches += [(table, *batch) for batch in table.batches(due)]
         return sum(each(MergedTable.merge, *zip(*batches, strict=True)))
 
     @contextmanager

@@ -3,6 +3,7 @@
 # With the suffix that chooses it for writing; any other name is text. Readers are tried in order.
 FORMATS = {
     "model": ".safetensors",
+    "fasttext": None,
     "npy": ".npy",
     "projector": None,
     "tsv": None,

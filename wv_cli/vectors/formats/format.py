@@ -91,6 +91,7 @@ class Format(NamedTuple):
     six_decimals: bool = False
     splits_at_spaces: bool = False  # in other programs
     labels: Callable[[str], str] | None = None  # for a format whose words go to OUT.words
+    holds_subwords: bool = False
     holds_everything: bool = False  # any words and size, sparse rows, and the weights behind them
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from wv_cli.base.errors import DataError
 from wv_cli.base.mapping import check_unchanged
+from wv_cli.base.ngrams import LONGEST_NGRAM, NgramRule
 from wv_cli.base.words import word_bytes, word_text
 from wv_cli.vectors.embedding import (
     Embedding,
@@ -32,10 +33,12 @@ from wv_cli.vectors.formats.tensors import (
 from wv_cli.vectors.limits import MAX_SPARSE_SIZE
 from wv_cli.vectors.matrices import lengths
 from wv_cli.vectors.rows import Matrix, is_sparse, row_slices
+from wv_cli.vectors.subwords import Subwords
 
-VERSION = 1
+VERSION = 2  # only a file with n-grams is written as that, so older releases read the others
 _KEY = "wv"  # the only metadata key
 _EXTRA = "extra."
+_SUBWORD_TYPES = {"rows": "<f4", "buckets": "<i4", "turn": "<f8", "offset": "<f8"}
 # What JSON of the wrong shape raises, wherever it is first used.
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
@@ -77,12 +80,21 @@ def _write(vectors: Embedding, file: BinaryIO) -> None:
     if weights.context_words is not None:
         tensors |= _word_tensors("context_words", weights.context_words)
     tensors |= {_EXTRA + name: np.asarray(array) for name, array in weights.extra.items()}
-    about = {
-        "version": VERSION,
+    about: dict[str, Any] = {
+        "version": VERSION if weights.subwords else 1,
         "tied": tied,
         "settings": vectors.settings,
         "run": dict(weights.run),
     }
+    if subwords := weights.subwords:
+        check_unchanged(subwords.rows)
+        about["ngrams"] = subwords.rule._asdict()
+        parts = {name: getattr(subwords, name) for name in _SUBWORD_TYPES}
+        tensors |= {
+            f"ngrams.{name}": np.asarray(part, _SUBWORD_TYPES[name])
+            for name, part in parts.items()
+            if part is not None
+        }
     write_tensors(file, tensors, {_KEY: json.dumps(about, sort_keys=True, default=_plain)})
 
 
@@ -129,6 +141,29 @@ def _read_matrix(tensors: Tensors, name: str) -> Matrix | None:
     return matrix
 
 
+def _read_subwords(tensors: Tensors, stored_rule: dict[str, int], w: Matrix) -> Subwords:
+    rule, size = NgramRule(**stored_rule), w.shape[1]
+    parts = {
+        name: tensors.pop(f"ngrams.{name}")
+        for name in _SUBWORD_TYPES
+        if f"ngrams.{name}" in tensors
+    }
+    count = len(parts["buckets"]) if "buckets" in parts else rule.buckets
+    shapes = {"rows": (count, size), "buckets": (count,), "turn": (size, size), "offset": (size,)}
+    _require(
+        all(type(number) is int for number in rule)
+        and 1 <= rule.min_n <= rule.max_n <= LONGEST_NGRAM
+        and 0 < count <= rule.buckets < 2**31
+        and not is_sparse(w)
+        and all(
+            (part.dtype.str, part.shape) == (_SUBWORD_TYPES[name], shapes[name])
+            for name, part in parts.items()
+        ),
+        "its n-grams do not fit its words",
+    )
+    return Subwords(rule, **parts)
+
+
 def _read_weights(tensors: Tensors, about: dict[str, Any]) -> Weights:
     words = _read_words(tensors, "words")
     contexts = _read_words(tensors, "context_words") if "context_words" in tensors else None
@@ -143,9 +178,10 @@ def _read_weights(tensors: Tensors, about: dict[str, Any]) -> Weights:
         counts is None or (counts.dtype.str, counts.shape) == ("<i8", (len(words),)),
         "it lacks one count for each word",
     )
+    subwords = _read_subwords(tensors, about["ngrams"], w) if about["version"] > 1 else None
     _require(all(name.startswith(_EXTRA) for name in tensors), "it holds an unknown array")
     extra = {name.removeprefix(_EXTRA): array for name, array in tensors.items()}
-    return Weights(words, counts, w, c, contexts, extra, dict(about["run"]))
+    return Weights(words, counts, w, c, contexts, extra, dict(about["run"]), subwords)
 
 
 def _read_about(header: dict[str, Any], name: str) -> dict[str, Any]:
@@ -211,4 +247,4 @@ def _damaged(name: str, error: Exception) -> DataError:
     return DataError(f"the model file {name} is damaged or cut short ({cause}); fetch it again")
 
 
-FORMAT = Format(_write, _read, holds_everything=True)
+FORMAT = Format(_write, _read, holds_everything=True, holds_subwords=True)

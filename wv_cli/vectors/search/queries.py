@@ -9,8 +9,15 @@ from numpy.typing import NDArray
 
 from wv_cli.base.mapping import check_unchanged
 from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.matrices import unit_rows
-from wv_cli.vectors.rows import Matrix, inverse, is_sparse, row_lengths, row_slices, scaled
+from wv_cli.vectors.rows import (
+    Matrix,
+    inverse,
+    is_sparse,
+    precise_lengths,
+    row_lengths,
+    row_slices,
+    scaled,
+)
 
 Term = int | NDArray[np.floating[Any]]  # a vector; a row's number stands for it until it is needed
 
@@ -33,19 +40,23 @@ def precise_units(rows: Any) -> Any:
     return rows
 
 
-def units(vectors: Embedding, terms: Sequence[Term]) -> Matrix:
-    """The terms at length 1: float64 rows, or sparse ones if the embedding is sparse."""
+def stacked(vectors: Embedding, terms: Sequence[Term]) -> Matrix:
     matrix, rows = vectors.matrix, [term for term in terms if isinstance(term, int)]
     check_unchanged(matrix)
     if len(rows) == len(terms):
-        return unit_rows(vectors, rows) if is_sparse(matrix) else precise_units(matrix[rows])
+        return matrix[rows]
     listed = [matrix[[term]] if isinstance(term, int) else term[None] for term in terms]
     if not is_sparse(matrix):
-        return precise_units(np.concatenate(listed))
+        return np.concatenate(listed)
     from scipy.sparse import csr_array, vstack
 
-    stacked = vstack(list(map(csr_array, listed)), "csr")
-    return scaled(stacked, inverse(row_lengths(stacked)))
+    return vstack(list(map(csr_array, listed)), "csr")
+
+
+def units(vectors: Embedding, terms: Sequence[Term]) -> Matrix:
+    """The terms at length 1: float64 rows, or sparse ones if the embedding is sparse."""
+    rows = stacked(vectors, terms)
+    return scaled(rows, inverse(row_lengths(rows))) if is_sparse(rows) else precise_units(rows)
 
 
 def distinct_terms(queries: Sequence[Query]) -> tuple[list[Term], list[int]]:
@@ -83,3 +94,15 @@ def sum_length(vectors: Embedding, query: Query) -> float:
     """The length of the query's sum; 0 if its terms cancel out."""
     length = float(row_lengths(sums(vectors, [query]))[0])
     return length if length >= _CANCELLED else 0.0
+
+
+def paired_cosines(
+    vectors: Embedding, first: Sequence[Term], second: Sequence[Term]
+) -> NDArray[np.float64]:
+    """cos(first[i], second[i])"""
+    found = np.empty(len(first))
+    for part in row_slices(len(first), min(vectors.matrix.shape[1], 4096)):
+        a, b = (stacked(vectors, terms[part]).astype(np.float64) for terms in (first, second))
+        dots = np.asarray((a.multiply(b) if is_sparse(a) else a * b).sum(axis=1)).ravel()
+        found[part] = dots * inverse(precise_lengths(a) * precise_lengths(b))
+    return found

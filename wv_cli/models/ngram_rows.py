@@ -1,0 +1,34 @@
+"""A table row for each bucket that the vocabulary's n-grams fall into, and for no other."""
+
+import numpy as np
+
+from wv_cli.base.errors import DataError
+from wv_cli.base.ngrams import Listing, NgramRule
+from wv_cli.corpus.vocabulary import Vocabulary
+from wv_cli.models.settings import Settings
+
+
+class NgramRows:
+    """The most frequent come first, so they share the cache, and replicas merge them most often."""
+
+    def __init__(self, vocabulary: Vocabulary, settings: Settings) -> None:
+        self.rule = NgramRule(settings.min_n, settings.max_n, settings.buckets)
+        blocks = [
+            self.rule.buckets_of(vocabulary.words[part])
+            for part in self.rule.blocks(len(vocabulary))
+        ]
+        sizes = np.concatenate([np.diff(block.starts) for block in blocks])
+        buckets, rows = np.unique(
+            np.concatenate([block.items for block in blocks]), return_inverse=True
+        )
+        if not len(buckets):
+            raise DataError(
+                f"no word is long enough for an n-gram of {settings.min_n} "
+                "characters; lower `min_n`"
+            )
+        counts = np.bincount(rows, vocabulary.counts.repeat(sizes))
+        order = np.argsort(-counts, kind="stable")
+        self.buckets, self.counts = buckets[order], counts[order]
+        self.of_words = Listing(
+            np.concatenate(([0], np.cumsum(sizes))), np.argsort(order).astype(np.int32)[rows]
+        )

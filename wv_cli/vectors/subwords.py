@@ -1,0 +1,147 @@
+"""The n-gram vectors of a subword model, which give any word a vector."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.base.machine import require_memory, usable_cores
+from wv_cli.base.mapping import check_unchanged
+from wv_cli.base.ngrams import Listing, NgramRule
+from wv_cli.base.progress import stage
+from wv_cli.base.threads import in_threads
+from wv_cli.vectors.rows import row_slices
+
+Floats = NDArray[np.float32]
+
+_VALUES_PER_SUM = 1 << 17  # the sums and one n-gram of each stay in the cache
+_MOST_THREADS = 16
+
+
+def row_sums(table: Floats, listing: Listing) -> Floats:
+    """For each word, the sum of its listed rows. The table may be mapped, at any alignment."""
+    sizes = np.diff(listing.starts)
+    order = np.argsort(-sizes, kind="stable")  # so that the words with a k-th row come first
+    sums = np.empty((len(sizes), table.shape[1]), np.float32)
+    rows = table.view(f"V{4 * table.shape[1]}")[:, 0]  # whole rows are copied far faster
+    gather = (
+        rows.take if rows.flags.contiguous else rows.__getitem__
+    )  # `take` would copy padded rows
+    step = max(_VALUES_PER_SUM // table.shape[1], 1)
+    for words in np.split(order, range(step, len(order), step)):
+        firsts, own = listing.starts[words], sizes[words]
+        total = np.zeros((len(words), table.shape[1]), np.float32)
+        for place, count in enumerate(
+            np.searchsorted(-own, -np.arange(own.max(initial=0))).tolist()
+        ):
+            total[:count] += (
+                gather(listing.items[firsts[:count] + place]).view("<f4").reshape(count, -1)
+            )
+        sums[words] = total
+    return sums
+
+
+@dataclass(frozen=True, eq=False)
+class Subwords:
+    """An unseen word's vector is the mean of its n-grams' rows, times `turn`, plus `offset`.
+
+    Those two keep it in step with aligned or centred words, without a copy of the rows.
+    """
+
+    rule: NgramRule
+    rows: Floats
+    buckets: NDArray[np.int32] | None = None  # of each row, if not all have one; the rest are zero
+    turn: NDArray[np.floating[Any]] | None = None
+    offset: NDArray[np.floating[Any]] | None = None
+
+    @cached_property
+    def _order(self) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+        assert self.buckets is not None
+        order = np.argsort(self.buckets)
+        return self.buckets[order], order
+
+    def rows_of(self, buckets: NDArray[np.int32]) -> NDArray[np.intp]:
+        """-1 for a bucket without a row."""
+        if self.buckets is None:
+            return buckets.astype(np.intp)
+        ordered, rows = self._order
+        places = np.searchsorted(ordered, buckets).clip(max=len(rows) - 1)
+        return np.where(ordered[places] == buckets, rows[places], -1)
+
+    def moved(self, rows: Floats) -> Floats:
+        """Rows, or their means, as the words' vectors have been moved."""
+        moved = rows if self.turn is None else rows @ self.turn
+        return np.asarray(moved if self.offset is None else moved + self.offset, np.float32)
+
+    def bucket_rows(self, buckets: NDArray[np.int32]) -> Floats:
+        """Rows that need no `turn` or `offset`."""
+        found = self.rows_of(buckets)
+        return self.moved(np.where(found[:, None] < 0, 0, self.rows[found]))
+
+    def over(self, older: "Subwords") -> "Subwords":
+        """These rows, and those of `older` for the buckets that they lack."""
+        assert self.buckets is not None
+        theirs = (
+            np.arange(len(older.rows), dtype=np.int32) if older.buckets is None else older.buckets
+        )
+        others = theirs[self.rows_of(theirs) < 0]
+        if not len(others) and older.offset is None:
+            return self
+        size = self.rows.shape[1]
+        require_memory(4 * size * (len(self.rows) + len(others)), "the n-grams", "train afresh")
+        rows = np.empty((len(self.rows) + len(others), size), np.float32)
+        rows[: len(self.rows)] = self.rows
+        for part in row_slices(len(others), size):
+            rows[len(self.rows) :][part] = older.bucket_rows(others[part])
+        if older.offset is not None:  # it still stands for the buckets that neither has
+            rows -= older.offset
+        return Subwords(self.rule, rows, np.concatenate((self.buckets, others)), None, older.offset)
+
+    def after(self, turn: Any = None, centre: Any = None) -> "Subwords":
+        """Once `centre` has been subtracted from the words, and they are multiplied by `turn`."""
+        offset = self.offset
+        if centre is not None:
+            offset = -centre if offset is None else offset - centre
+        if turn is None:
+            return replace(self, offset=offset)
+        both = turn if self.turn is None else self.turn @ turn
+        return replace(self, turn=both, offset=None if offset is None else offset @ turn)
+
+    def means(self, words: Sequence[str]) -> tuple[Floats, NDArray[np.int64], NDArray[np.int64]]:
+        """Each word's mean n-gram, its number of n-grams, and how many of those have a row."""
+        check_unchanged(self.rows)
+        starts, buckets = self.rule.buckets_of(words)
+        rows, sizes = self.rows_of(buckets), np.diff(starts)
+        present = np.concatenate(([0], np.cumsum(rows >= 0)))[starts]
+        sums = row_sums(self.rows, Listing(present, rows[rows >= 0].astype(np.int32)))
+        sums /= np.maximum(sizes, 1).astype(np.float32)[:, None]
+        return self.moved(sums), sizes, np.diff(present)
+
+    def _for_each_block(
+        self, words: Sequence[str], fill: Callable[[slice, Floats, Floats], Any]
+    ) -> Floats:
+        result = np.empty((len(words), self.rows.shape[1]), np.float32)
+
+        def work(part: slice) -> int:
+            with np.errstate(all="ignore"):  # readers and writers refuse nan and inf, by the row
+                means, sizes, _ = self.means(words[part])
+                result[part] = fill(part, means, sizes.astype(np.float32)[:, None])
+            return len(sizes)
+
+        with stage("Composing words", len(words)) as advance:
+            for done in in_threads(
+                work, self.rule.blocks(len(words)), min(usable_cores(), _MOST_THREADS)
+            ):
+                advance(done)
+        return result
+
+    def composed(self, words: Sequence[str], own: Floats) -> Floats:
+        """A known word's vector is the mean of its own row and its n-grams' rows."""
+        return self._for_each_block(words, lambda part, mean, n: (own[part] + n * mean) / (n + 1))
+
+    def own_rows(self, words: Sequence[str], vectors: Any) -> Floats:
+        """The rows that `composed` would turn into these vectors."""
+        return self._for_each_block(words, lambda part, mean, n: (n + 1) * vectors[part] - n * mean)
