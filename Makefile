@@ -143,7 +143,15 @@ $(PEERS)/bin/word2vec:
 	$(PYTHON) -m venv $(PEERS)
 	$(PEERS)/bin/python -m pip install --quiet --disable-pip-version-check word2vec==0.11.1
 
-peers: $(PEERS)/bin/word2vec ## compile the original C programs for the benchmark (needs gcc)
+EARLIER = dc6c5c8
+
+$(PEERS)/bin/wv-earlier: | $(PEERS)/bin/word2vec
+	$(PYTHON) -m venv $(PEERS)/earlier
+	$(PEERS)/earlier/bin/python -m pip install --quiet --disable-pip-version-check \
+	$(call quote,git+file://$(CURDIR)@$(EARLIER))
+	ln -sf ../earlier/bin/wv $@
+
+peers: $(PEERS)/bin/word2vec $(PEERS)/bin/wv-earlier ## install the C programs and an earlier wv for the benchmark (needs gcc)
 	@command -v fasttext >/dev/null || echo "fastText is absent; on Debian: apt install fasttext"
 
 BENCH_CORPUS = $(if $(NO_CORPUS_GIVEN),$(BUILD)/dictionaries.txt)

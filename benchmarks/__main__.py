@@ -23,6 +23,7 @@ from benchmarks.report import note
 SECTIONS = [
     *("skipgram", "size300", "cbow", "hs", "preset", "others", "queries", "big-queries"),
     *("scale", "counts", "replicas", "kills", "original", "subwords", "big-fasttext"),
+    *("cores", "racing", "earlier"),
 ]
 
 

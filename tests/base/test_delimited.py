@@ -23,7 +23,7 @@ def pairs(path, **options):
 
 def vocabulary(path):
     table = read_vocabulary_file(path)
-    return dict(zip(table.words_between(0, len(table)), table.counts.tolist(), strict=True))
+    return dict(zip(table.words[0 : len(table)], table.counts.tolist(), strict=True))
 
 
 def with_options(read):

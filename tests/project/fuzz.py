@@ -11,6 +11,7 @@ import random
 import resource
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -80,6 +81,8 @@ def read_vectors(_):
     vectors = wv_cli.load("file")
     assert len(set(vectors.words)) == len(vectors.matrix) and np.isfinite(vectors.matrix).all()
     assert "no such word" not in vectors
+    with suppress(KeyError):
+        assert np.isfinite(vectors["cats"]).all()
 
 
 def resume(_):
@@ -93,6 +96,9 @@ def vector_samples():
         VECTORS.save("file", format)
         yield Path("file").read_bytes()
     yield gzip.compress(Path("file").read_bytes())
+    yield (STORED / "../version2/model.safetensors").read_bytes()
+    wv_cli.train([["cat", "dog"]] * 5, subwords=True, buckets=9, size=2).save("file", "fasttext")
+    yield Path("file").read_bytes()
 
 
 def mutated(sample):

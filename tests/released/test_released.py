@@ -61,3 +61,14 @@ def test_a_stored_checkpoint_resumes_where_it_stopped(tmp_path, monkeypatch, nam
     wv_cli.train(STORED / run["corpus"], **run["settings"], checkpoint=checkpoint, resume=True)
     rest_of_epoch, *later = trained()
     assert (rest_of_epoch, len(later)) == (run["rest_of_epoch"], run["later_epochs"])
+
+
+def test_files_with_ngrams_give_what_they_gave(tmp_path, monkeypatch):
+    expected = json.loads((HERE / "version2/expected.json").read_text())
+    model = wv_cli.load(HERE / "version2/model.safetensors")
+    for word, vector in expected["vectors"].items():
+        np.testing.assert_allclose(model[word], vector, atol=2e-6)
+    checkpoint = shutil.copy(HERE / "version2/checkpoint.safetensors", tmp_path)
+    trained = stretches_by_epoch(monkeypatch)
+    wv_cli.train(STORED / "corpus.txt", **expected["settings"], checkpoint=checkpoint, resume=True)
+    assert trained()[0] == expected["rest_of_epoch"]

@@ -136,14 +136,16 @@ def check_encoding(encoding: str) -> None:
         ) from error
 
 
-def decoded_blocks(stream: Any, name: str, encoding: str, errors: str, fix: str) -> Iterator[str]:
+def decoded_blocks(
+    stream: Any, name: str, encoding: str, errors: str, fix: str, *, from_start: bool = True
+) -> Iterator[str]:
     """Decode a stream in blocks, with LF for every kind of line end and no BOM."""
     check_encoding(encoding)
-    if kind := known_kind(stream.peek(HEAD_BYTES)[:HEAD_BYTES]):
+    if from_start and (kind := known_kind(stream.peek(HEAD_BYTES)[:HEAD_BYTES])):
         raise DataError(f"{name} is not text: it is {kind}")
     text = io.TextIOWrapper(stream, encoding, errors)
     try:
-        block = text.read(BLOCK_CHARACTERS).removeprefix("\ufeff")
+        block = text.read(BLOCK_CHARACTERS).removeprefix("\ufeff" if from_start else "")
         while block:
             if "\0" in block:
                 raise UnicodeError("it holds NUL characters, as UTF-16 and binary files do")

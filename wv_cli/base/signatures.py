@@ -27,6 +27,11 @@ _KINDS = {
 }
 
 
+_ANY_KIND = re.compile(b"|".join(_KINDS), re.DOTALL)
+
+
 def known_kind(head: bytes) -> str | None:
     """What the file is, and what to do about it. No text starts in any of these ways."""
+    if not _ANY_KIND.match(head):  # asked of every file of a corpus
+        return None
     return next((kind for mark, kind in _KINDS.items() if re.match(mark, head, re.DOTALL)), None)

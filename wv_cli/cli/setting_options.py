@@ -72,6 +72,8 @@ def with_settings(*names: str, **defaults: Any) -> Callable[[Command], Command]:
     """Add these settings' flags and the text options; the command gets those chosen as `given`."""
     known = declared(Settings)
     known = known | {"encoding": known["encoding"]._replace(group=READING)}
+    if "model" in names:
+        known["threads"] = known["threads"]._replace(group=known["model"].group)
     wanted = [
         n
         for n in known
@@ -81,7 +83,7 @@ def with_settings(*names: str, **defaults: Any) -> Callable[[Command], Command]:
         key=lambda name: (
             known[name].group == TABLES,
             known[name].group == READING,
-            name == "encoding",
+            name in ("encoding", "threads"),
         )
     )
     flags = [_parameter(name, known[name], defaults.get(name), "init" in names) for name in wanted]

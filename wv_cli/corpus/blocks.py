@@ -1,6 +1,6 @@
 """Corpora as streams of UTF-8 blocks. A block may end inside a token, never inside a character."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -24,9 +24,17 @@ class Text(NamedTuple):
     separators: bytes
 
 
-def decoded(stream: BinaryIO, path: str, options: TextOptions) -> Iterator[str]:
-    name = input_name(path)
-    return decoded_blocks(stream, name, options.encoding, options.errors, _DECODING_FIX)
+class Dropped(bytes):
+    """The start of an overlong token, which is not to be counted."""
+
+
+def decoded(
+    stream: BinaryIO, path: str, options: TextOptions, from_start: bool = True
+) -> Iterator[str]:
+    name, encoding = input_name(path), options.encoding
+    return decoded_blocks(
+        stream, name, encoding, options.errors, _DECODING_FIX, from_start=from_start
+    )
 
 
 def _with_ascii_spaces(block: str) -> bytes:
@@ -46,16 +54,16 @@ def ending_in_line_feed(blocks: Iterable[bytes]) -> Iterator[bytes]:
         yield b"\n"
 
 
-def stream_blocks(stream: BinaryIO, path: str, options: TextOptions) -> Iterator[bytes]:
-    return ending_in_line_feed(map(_with_ascii_spaces, decoded(stream, path, options)))
-
-
-def whole_token_blocks(
-    blocks: Iterable[bytes],
-    separators: bytes,
-    keep_dropped: Callable[[bytes], object] | None = None,
+def stream_blocks(
+    stream: BinaryIO, path: str, options: TextOptions, opens: bool = True, closes: bool = True
 ) -> Iterator[bytes]:
-    """Cut blocks anew, so that each ends in a separator. An overlong token may lose its start."""
+    """A stretch that neither `opens` nor `closes` is taken as the middle of a file."""
+    blocks = map(_with_ascii_spaces, decoded(stream, path, options, opens))
+    return ending_in_line_feed(blocks) if closes else blocks
+
+
+def whole_token_blocks(blocks: Iterable[bytes], separators: bytes) -> Iterator[bytes]:
+    """Cut blocks anew, so that each ends in a separator. An overlong token's start comes apart."""
     unfinished = b""
     for block in blocks:
         block, cut = unfinished + block, 0
@@ -64,8 +72,8 @@ def whole_token_blocks(
         yield block[:cut]
         # Of an unfinished token, only enough is held to show that it is overlong.
         held_from = max(cut, len(block) - LONGEST_TOKEN - 1)
-        if keep_dropped and held_from > cut:
-            keep_dropped(block[cut:held_from])
+        if held_from > cut:
+            yield Dropped(block[cut:held_from])
         unfinished = block[held_from:]
     if unfinished:
         yield unfinished + separators[:1]

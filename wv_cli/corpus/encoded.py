@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
 from wv_cli.base.spool import Spool
-from wv_cli.corpus.scan import Scan
+from wv_cli.corpus.scan import Ids, Scan
 from wv_cli.corpus.vocabulary import Vocabulary
-from wv_cli.kernels.tokens import encode_tokens
+from wv_cli.kernels.tokens import ENDED, PAIRED, UNTOUCHED, encode_tokens
 
 
 @dataclass(frozen=True)
@@ -33,21 +33,30 @@ class Corpus(Data):
     """The spool holds word ids, and the first of each sentence as ~id."""
 
     sentences: int
-    company: NDArray[np.uint8]  # for each word: 0 if it is absent, else ALONE or PAIRED
+    company: NDArray[np.bool_]  # for each word, whether it was SEEN first in a sentence, and PAIRED
 
 
 def encode_corpus(scanned: Scan, vocabulary: Vocabulary) -> Corpus:
     """Rewrite the spool of token ids, in place, as vocabulary ids."""
-    spool, lexicon = scanned.ids, scanned.lexicon
-    word_of = vocabulary.ids_of(lexicon.words)[lexicon.word_of]
-    size = sentences = 0
-    previous, company = -1, np.zeros(len(vocabulary), np.uint8)
-    for block in spool.blocks():
-        written, previous = encode_tokens(block, word_of, lexicon.ends_sentence, company, previous)
-        spool.write(size, block[:written])
-        size += written
-        sentences += int(np.count_nonzero(block[:written] < 0))
-    spool.truncate(size)
+    spool, lexicon = scanned.spool, scanned.lexicon
+    codes = vocabulary.ids_of(lexicon.words)[lexicon.word_of] << 1 | lexicon.ends_sentence
+    company = np.zeros((len(vocabulary), 2), np.bool_)
+
+    def encode(ids: Ids, own_codes: Ids) -> tuple[int, tuple[int | None, int, int]]:
+        length, last, goes_on = encode_tokens(ids, own_codes, company)
+        return length, (
+            ~int(ids[0]) if goes_on else None,
+            last,
+            int(np.count_nonzero(ids[:length] < 0)),
+        )
+
+    pieces, previous, sentences = scanned.rewrite(codes, encode), ENDED, 0
+    for start, _, (first, last, begun) in pieces:
+        if first is not None and previous >= 0:  # a sentence runs on from the piece before
+            spool.write(start, np.array([first]))
+            company[[previous, first], PAIRED], begun = True, begun - 1
+        previous, sentences = previous if last == UNTOUCHED else last, sentences + begun
+    spool.arrange([piece[:2] for piece in pieces])
     return Corpus(vocabulary, vocabulary, spool, sentences, company)
 
 

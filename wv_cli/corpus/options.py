@@ -41,6 +41,14 @@ class TextOptions(TableOptions):
         False, TABLES, "The input is rows of word, context and perhaps count.", inherited=False
     )
 
+    threads: int = setting(
+        1,
+        READING,
+        "Threads to work with.",
+        range=(1, 1024),
+        shown="all usable cores",
+        recorded=False,
+    )
     # Models and checkpoints keep the rules that they were made by. By 1, words were put in lower
     # case before lemmatising, İ kept its dot, and only a last . ! or ? ended a sentence.
     text_rules: int = setting(2, None, "", range=(1, 2))

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from wv_cli.base.inputs import BLOCK_CHARACTERS, input_name, open_bytes
+from wv_cli.base.machine import usable_cores
 from wv_cli.corpus.encoded import Corpus, encode_corpus
+from wv_cli.corpus.lexicon import SENTENCE_MARK
 from wv_cli.corpus.options import TextOptions
-from wv_cli.corpus.scan import SENTENCE_MARK, scan
+from wv_cli.corpus.scan import scan
 from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.vocabulary import choose_vocabulary
 from wv_cli.corpus.vocabulary_file import read_vocabulary_file
@@ -16,7 +18,7 @@ class OriginalText(Source):
     original_tokens = True
 
     def __init__(self, path: str) -> None:
-        super().__init__([path], TextOptions())
+        super().__init__([path], TextOptions(threads=usable_cores()))
 
     def blocks(self, path: str) -> Iterator[bytes]:
         with open_bytes(path) as stream:
@@ -29,7 +31,9 @@ def read_original(path: str, min_count: int, vocabulary_path: str | None) -> tup
     listed = read_vocabulary_file(vocabulary_path, raw_bytes=True) if vocabulary_path else None
     scanned = scan(OriginalText(path))
     table, marks = (
-        (scanned.lexicon.words, scanned.extents[0].lines) if listed is None else (listed, 0)
+        (scanned.lexicon.words, sum(each.lines for each in scanned.extents))
+        if listed is None
+        else (listed, 0)
     )
     mark = table.add([SENTENCE_MARK])[0]
     marks, table.counts[mark] = marks + int(table.counts[mark]), 0

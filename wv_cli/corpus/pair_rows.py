@@ -14,7 +14,8 @@ from wv_cli.base.ranks import Ranks
 from wv_cli.base.spool import Spool
 from wv_cli.corpus.blocks import Text
 from wv_cli.corpus.encoded import Data
-from wv_cli.corpus.scan import Lexicon, Scanner, build_lexicon, warn_of_overlong
+from wv_cli.corpus.lexicon import Lexicon, build_lexicon
+from wv_cli.corpus.scan import warn_of_overlong
 from wv_cli.corpus.sources.pairs import ROW_FORMAT
 from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.vocabulary import Vocabulary, VocabularyRule
@@ -42,12 +43,15 @@ def _parse_count(token: str) -> float:
 
 def _counts_of(tokens: NDArray[np.int32], table: WordTable) -> NDArray[np.float64]:
     distinct, places = np.unique(tokens, return_inverse=True)
-    return np.array(list(map(_parse_count, table.words_at(distinct))), np.float64)[places]
+    return np.array(list(map(_parse_count, table.words.at(distinct))), np.float64)[places]
 
 
-def _rows_of(text: Text, path: str, scanner: Scanner) -> Iterator[NDArray[np.void]]:
+def _rows_of(
+    text: Text, path: str, tokens: WordTable, overlong: list[int]
+) -> Iterator[NDArray[np.void]]:
     lines_before = 0
-    for ids in scanner.ids(text):
+    for block in text.blocks:
+        ids = tokens.count(block, text.separators, lambda token: overlong.append(len(token)))
         ends = np.flatnonzero(ids == LINE_END)
         fields = np.diff(ends, prepend=-1) - 1
         filled = np.flatnonzero(fields)
@@ -55,13 +59,11 @@ def _rows_of(text: Text, path: str, scanner: Scanner) -> Iterator[NDArray[np.voi
         rows = np.zeros(len(filled), PAIR)
         rows["word"], rows["context"], rows["count"] = ids[firsts], ids[firsts + 1], 1
         counted = np.flatnonzero(fields == 3)
-        rows["count"][counted] = _counts_of(ids[firsts[counted] + 2].clip(0), scanner.tokens)
+        rows["count"][counted] = _counts_of(ids[firsts[counted] + 2].clip(0), tokens)
         wrong = (fields < 2) | (fields > 3) | np.isnan(rows["count"])
         if wrong.any():
             bad = int(wrong.argmax())
-            found = scanner.tokens.words_at(
-                ids[firsts[bad] : firsts[bad] + fields[bad]][:6].clip(0)
-            )
+            found = tokens.words.at(ids[firsts[bad] : firsts[bad] + fields[bad]][:6].clip(0))
             a_count = (
                 "a count from 0 to 1e15, written as 1670 or 0.5 (see `columns`; a "
                 "first row of names "
@@ -69,7 +71,7 @@ def _rows_of(text: Text, path: str, scanner: Scanner) -> Iterator[NDArray[np.voi
             )
             raise DataError(
                 f"{input_name(path)}, line {lines_before + filled[bad] + 1}: "
-                f"expected {a_count if fields[bad] == 3 else ROW_FORMAT}; found {found}"
+                f"expected {a_count if fields[bad] == 3 else ROW_FORMAT}; found {list(found)}"
             )
         lines_before += len(ends)
         yield rows[(rows["count"] > 0) & (rows["word"] >= 0) & (rows["context"] >= 0)]
@@ -112,14 +114,15 @@ def _vocabularies(
 
 
 def _scan(source: Source) -> tuple[Spool, Lexicon]:
-    spool, scanner = Spool(source.options.temp_dir, PAIR), Scanner()
+    spool, tokens = Spool(source.options.temp_dir, PAIR), WordTable()
+    overlong: list[int] = []
     with stage("Reading", unit="rows") as advance:
-        for place, text in source.shards(Ranks()):
-            for rows in _rows_of(text, source.paths[place.file], scanner):
+        for place, text, _ in source.shards(Ranks()):
+            for rows in _rows_of(text, source.paths[place.file], tokens, overlong):
                 spool.append(rows)
                 advance(len(rows))
-    warn_of_overlong(scanner.overlong)
-    return spool, build_lexicon(scanner.tokens, source)
+    warn_of_overlong(len(overlong))
+    return spool, build_lexicon(tokens, source)
 
 
 def _encode(spool: Spool, lexicon: Lexicon, words: Vocabulary, contexts: Vocabulary) -> PairRows:
@@ -134,7 +137,7 @@ def _encode(spool: Spool, lexicon: Lexicon, words: Vocabulary, contexts: Vocabul
         weighted |= bool((known["count"] != 1).any())
     if dropped := len(spool) - size:
         log.info(f"left out {dropped:,} of {len(spool):,} rows; `min_count` and `max_vocab` decide")
-    spool.truncate(size)
+    spool.arrange([(0, size)])
     if size == 0:
         raise DataError(
             "no row has both its word and its context in the vocabulary; lower `min_count`"

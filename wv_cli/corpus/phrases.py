@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from wv_cli.base.progress import stage
 from wv_cli.base.spool import Spool
+from wv_cli.base.threads import in_threads
 from wv_cli.base.words import is_punctuation
 from wv_cli.corpus.scan import scan
 from wv_cli.corpus.sources.source import Source
@@ -20,6 +21,7 @@ Ids = NDArray[np.int32]
 Keys = NDArray[np.int64]  # a pair of ids as one number
 _SENTENCE_END = -3  # separates a pair like LINE_END, but is not written
 _REMOVED = -4
+_IDS_PER_TASK = 1 << 18
 
 
 def _pair_keys(ids: Ids) -> Keys:
@@ -48,7 +50,8 @@ class PhraseCorpus:
         self._folder, self._joins_punctuation = source.options.temp_dir, source.original_tokens
         self._overlong = Spool(self._folder, np.uint8)
         self._overlong_ends: list[int] = []
-        tokens, lexicon, _ = scan(source, keep_overlong=self._keep_overlong)
+        scanned = scan(source, keep_overlong=self._keep_overlong)
+        tokens, lexicon, self._threads = scanned.token_ids(), scanned.lexicon, scanned.threads
         self.words = lexicon.words
         if not self._overlong_ends:
             require_words(self.words)
@@ -77,18 +80,20 @@ class PhraseCorpus:
         is_frequent = np.append(self.words.counts >= min_count, [False] * 3)
         if not self._joins_punctuation:
             found = np.flatnonzero(is_frequent)
-            is_frequent[found] = [not is_punctuation(word) for word in self.words.words_at(found)]
+            is_frequent[found] = [not is_punctuation(word) for word in self.words.words.at(found)]
         runs: list[tuple[Keys, Keys]] = [(np.zeros(0, np.int64), np.zeros(0, np.int64))]
-        last = np.full(1, LINE_END, np.int32)
+
+        def count(start: int) -> tuple[Keys, Keys]:
+            ids = self._ids.read(start, start + _IDS_PER_TASK + 1)
+            frequent = is_frequent[ids]
+            return np.unique(_pair_keys(ids)[frequent[:-1] & frequent[1:]], return_counts=True)
+
         with stage("Counting pairs", len(self._ids)) as advance:
-            for block in self._ids.blocks():
-                ids, last = np.concatenate((last, block)), block[-1:]
-                frequent = is_frequent[ids]
-                keys = _pair_keys(ids)[frequent[:-1] & frequent[1:]]
-                runs.append(np.unique(keys, return_counts=True))
+            for run in in_threads(count, range(0, len(self._ids), _IDS_PER_TASK), self._threads):
+                runs.append(run)
                 if sum(len(run[0]) for run in runs[1:]) > max(len(runs[0][0]), 1 << 20):
                     runs = [_summed(runs)]
-                advance(len(block))
+                advance(_IDS_PER_TASK)
         return _summed(runs)
 
     def join_pairs(self, min_count: int, threshold: float) -> int:
@@ -101,7 +106,7 @@ class PhraseCorpus:
         scores = (together - min_count) / counts[first] / counts[second] * counts.sum()
         joined = scores > threshold
         if joined.any():
-            halves = self.words.words_at(first[joined]), self.words.words_at(second[joined])
+            halves = self.words.words.at(first[joined]), self.words.words.at(second[joined])
             self._replace(keys[joined], self.words.add(list(map("{}_{}".format, *halves))))
         return frequent
 

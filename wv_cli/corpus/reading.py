@@ -15,7 +15,7 @@ from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.vocabulary import Vocabulary, VocabularyRule, choose_vocabulary
 from wv_cli.corpus.vocabulary_file import read_vocabulary_file
 from wv_cli.corpus.word_table import WordTable
-from wv_cli.kernels.tokens import ALONE
+from wv_cli.kernels.tokens import PAIRED, SEEN
 
 
 def vocabulary_rule(
@@ -47,9 +47,7 @@ def _words_of_all(scanned: Scan, ranks: Ranks) -> WordTable:
     first_seen, first = [], 0
     for place, _, tokens in scanned.extents:
         if (stop := int(words_after[tokens])) > first:
-            first_seen.append(
-                (place, "\n".join(words.words_between(first, stop)), words.counts[first:stop])
-            )
+            first_seen.append((place, "\n".join(words.words[first:stop]), words.counts[first:stop]))
             first = stop
     received = ranks.exchange([first_seen] + [[]] * (ranks.size - 1))
     table = WordTable()
@@ -90,7 +88,12 @@ def read_data(
         require_pairs(words, sentences, name)
     if ranks.leads and not rule.fixed:
         _say_what_is_left_out(
-            table, words, [vocabulary.words[i] for i in np.flatnonzero(company == ALONE).tolist()]
+            table,
+            words,
+            [
+                vocabulary.words[i]
+                for i in np.flatnonzero(company[:, SEEN] & ~company[:, PAIRED]).tolist()
+            ],
         )
     ranks.gather(None)  # nobody goes on until the leader has found the corpus usable
     return corpus

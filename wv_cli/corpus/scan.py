@@ -1,77 +1,85 @@
-"""The one pass over the text: tokens are counted, and their ids are handed on."""
+"""The one pass over the text: tokens are counted, and their ids go to a spool.
 
-import unicodedata
+Threads count in tables of their own. The tokens that are new to a table join the common one in
+corpus order, so ids and counts are the same for any number of threads.
+"""
+
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from contextlib import closing
+from functools import lru_cache
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base import words as forms
+from wv_cli.base.inputs import BLOCK_CHARACTERS
 from wv_cli.base.progress import log, stage
 from wv_cli.base.ranks import Ranks
 from wv_cli.base.spool import Spool
-from wv_cli.corpus.blocks import Text, whole_token_blocks
-from wv_cli.corpus.options import TextOptions
+from wv_cli.base.threads import in_threads
+from wv_cli.corpus.blocks import whole_token_blocks
+from wv_cli.corpus.lexicon import Lexicon, build_lexicon
 from wv_cli.corpus.sources.shards import Place
 from wv_cli.corpus.sources.source import Source
+from wv_cli.corpus.tokenising import OwnTable, Piece, Task, Tokenisers
 from wv_cli.corpus.word_table import LONGEST_TOKEN, WordTable
-from wv_cli.kernels.tokens import LINE_END
+from wv_cli.kernels.tokens import LINE_END, OVERLONG
 
-SENTENCE_MARK = "</s>"  # a word like any other, except under the original programs' rules
-
-
-@dataclass(frozen=True)
-class Lexicon:
-    """The words that the distinct tokens stand for, after the text options."""
-
-    words: WordTable
-    word_of: NDArray[np.int32]  # by token id; -1 if nothing is left of the token
-    ends_sentence: NDArray[np.bool_]  # by token id
+Ids = NDArray[np.int32]
+Outcome = TypeVar("Outcome")
 
 
-def _has_plain_words(tokens: WordTable, options: TextOptions) -> bool:
-    return not options.form.changes_words and all(
-        unicodedata.is_normalized("NFC", "\n".join(batch)) for _, batch in tokens.batches()
-    )
+class Extent(NamedTuple):
+    """What a shard, or a part of one, held."""
+
+    place: Place
+    lines: int
+    tokens_so_far: int  # distinct ones; exact to the shard only under MPI, which needs it
 
 
-def build_lexicon(tokens: WordTable, source: Source) -> Lexicon:
-    """Apply the text options once to each distinct token."""
-    options = source.options
-    sentence_mark = tokens.add([SENTENCE_MARK] if source.original_tokens else [])
-    words, word_of = tokens, np.arange(len(tokens), dtype=np.int32)
-    ends_sentence = np.zeros(len(tokens), np.bool_)
-    ends_sentence[sentence_mark], word_of[sentence_mark] = True, -1
-    if options.split_sentences:
-        for ids, batch in tokens.batches():
-            ends_sentence[ids] = [forms.ends_sentence(token, options.text_rules) for token in batch]
-    if not (source.original_tokens or _has_plain_words(tokens, options)):
-        words = WordTable()
-        for ids, batch in tokens.batches():
-            word_of[ids] = words.add(list(map(options.form.apply, batch)), tokens.counts[ids])
-    return Lexicon(words, word_of, ends_sentence)
+class Scan(NamedTuple):
+    """The spool has LINE_END after each document, so that their numbers survive."""
 
+    spool: Spool
+    pieces: list[Piece]  # of it, in corpus order
+    common_ids: Spool | None  # what the pieces' ids stand for, unless there was one table
+    lexicon: Lexicon
+    extents: list[Extent]
+    threads: int
 
-class Scanner:
-    """Turns any number of texts into ids of one table of tokens."""
+    def rewrite(
+        self, values: Ids, change: Callable[[Ids, Ids], tuple[int, Outcome]]
+    ) -> list[tuple[int, int, Outcome]]:
+        """Change each piece in place, on threads. Gives its start, new length and outcome.
 
-    def __init__(self, keep_overlong: Callable[[bytes], object] | None = None) -> None:
-        """`keep_overlong` gets the bytes of overlong tokens in pieces, and LF after each token."""
-        self.tokens = WordTable()
-        self.overlong = 0
-        self._keep_overlong = keep_overlong
+        `values` has one for each token. `change` gets a piece's ids and the values by those ids.
+        """
 
-    def ids(self, text: Text) -> Iterator[NDArray[np.int32]]:
-        """Token ids by block, with LINE_END for each line's end and OVERLONG for such a token."""
-        for block in whole_token_blocks(*text, self._keep_overlong):
-            yield self.tokens.count(block, text.separators, self._on_overlong)
+        @lru_cache(2 * self.threads)
+        def values_of(owner: OwnTable) -> Ids:
+            return (
+                values if self.common_ids is None else values[self.common_ids.read(*owner.on_disk)]
+            )
 
-    def _on_overlong(self, token: bytes) -> None:
-        self.overlong += 1
-        if self._keep_overlong:
-            self._keep_overlong(token + b"\n")
+        def work(piece: Piece) -> tuple[int, int, Outcome]:
+            ids = self.spool.read(piece.start, piece.start + piece.length)
+            length, outcome = change(ids, values_of(piece.owner))
+            self.spool.write(piece.start, ids[:length])
+            return piece.start, length, outcome
+
+        return list(in_threads(work, self.pieces, self.threads, in_order=True))
+
+    def token_ids(self) -> Spool:
+        """The corpus in the lexicon's token ids. This uses the scan up."""
+
+        def translate(ids: Ids, common: Ids) -> tuple[int, None]:
+            ids[:] = np.append(common, np.array([OVERLONG, LINE_END], np.int32))[ids]
+            return len(ids), None
+
+        if self.common_ids is not None:
+            self.rewrite(np.arange(len(self.lexicon.word_of), dtype=np.int32), translate)
+        self.spool.arrange([piece[:2] for piece in self.pieces])
+        return self.spool
 
 
 def warn_of_overlong(count: int) -> None:
@@ -80,18 +88,22 @@ def warn_of_overlong(count: int) -> None:
         log.warning(f"skipped {count:,} token{plural} longer than {LONGEST_TOKEN:,} bytes")
 
 
-class Extent(NamedTuple):
-    """What one shard held."""
-
-    place: Place
-    lines: int
-    tokens_so_far: int  # distinct ones, in this shard and those before it
-
-
-class Scan(NamedTuple):
-    ids: Spool  # of tokens, with LINE_END after each document, so that their numbers survive
-    lexicon: Lexicon
-    extents: list[Extent]
+def _tasks(source: Source, ranks: Ranks) -> Iterator[Task]:
+    """Large shards are read by the threads. Streams and small files are read here, for them."""
+    task: Task = []
+    size = 0
+    for place, text, any_thread in source.shards(ranks):
+        if any_thread:
+            yield from filter(None, [task, [(place, whole_token_blocks(*text))]])
+            task, size = [], 0
+            continue
+        for block in whole_token_blocks(*text):
+            task.append((place, [block]))
+            size += len(block)
+            if size >= BLOCK_CHARACTERS // 2 or ranks.size > 1:
+                yield task
+                task, size = [], 0
+    yield task
 
 
 def scan(
@@ -101,19 +113,43 @@ def scan(
     keep_ids: bool = True,
     keep_overlong: Callable[[bytes], object] | None = None,
 ) -> Scan:
-    """Read this rank's shards."""
-    ranks = ranks or Ranks()
-    spool, scanner, extents = Spool(source.options.temp_dir), Scanner(keep_overlong), []
-    with stage("Reading") as advance:
-        for place, text in source.shards(ranks):
-            lines = 0
-            for ids in scanner.ids(text):
-                if keep_ids:
-                    spool.append(ids)
-                lines += int(np.count_nonzero(ids == LINE_END))
-                advance(len(ids))
-            extents.append(Extent(place, lines, len(scanner.tokens)))
-    overlong = sum(ranks.gather(scanner.overlong))
+    """Read this rank's shards. `keep_overlong` gets such tokens in parts, and LF after each."""
+    ranks, threads, folder = ranks or Ranks(), source.options.threads, source.options.temp_dir
+    spool, common_ids, tokens = Spool(folder), Spool(folder), WordTable()
+    only = tokens if threads == 1 else None
+    tokenisers = Tokenisers(
+        source.separators, spool if keep_ids else None, bool(keep_overlong), only
+    )
+    pieces, extents, overlong = [], [], 0
+
+    def retire(owner: OwnTable) -> None:
+        assert owner.table is not None
+        ids = np.concatenate(owner.common_ids)
+        tokens.counts[ids] += owner.table.counts
+        start = common_ids.append(ids) if keep_ids else 0
+        owner.table, owner.common_ids, owner.on_disk = None, [], (start, start + len(ids))
+
+    results = in_threads(tokenisers.run, _tasks(source, ranks), threads, in_order=True)
+    with stage("Reading") as advance, closing(results):
+        try:
+            for result in results:
+                for piece, new_tokens in result.pieces:
+                    piece.owner.common_ids.append(tokens.add(new_tokens))
+                    pieces.append(piece)
+                    advance(piece.length)
+                for owner in result.full:
+                    retire(owner)
+                extents += [Extent(*each, len(tokens)) for each in result.lines]
+                overlong += sum(part.endswith(b"\n") for part in result.overlong)
+                if keep_overlong:
+                    for part in result.overlong:
+                        keep_overlong(part)
+        finally:
+            tokenisers.abandoned = True
+    for owner in tokenisers.tables.values() if only is None else ():
+        retire(owner)
+    overlong = sum(ranks.gather(overlong))
     if ranks.leads and not keep_overlong:
         warn_of_overlong(overlong)
-    return Scan(spool, build_lexicon(scanner.tokens, source), extents)
+    lexicon = build_lexicon(tokens, source)
+    return Scan(spool, pieces, common_ids if only is None else None, lexicon, extents, threads)

@@ -46,9 +46,9 @@ def require_words(table: WordTable, place: str = "the corpus") -> None:
         raise DataError(f"{place} is empty: it holds no words; check the path and the text options")
 
 
-def frequent_ids(
+def choose_vocabulary(
     table: WordTable, min_count: int, max_vocab: int | None, place: str = "the corpus"
-) -> NDArray[np.intp]:
+) -> Vocabulary:
     """The words that reach `min_count`, most frequent first and ties in first-seen order."""
     require_words(table, place)
     counts = table.counts
@@ -59,11 +59,5 @@ def frequent_ids(
             f"try `min_count` {max(1, highest // 2)}"
         )
     frequent = np.flatnonzero(counts >= max(min_count, 1))
-    return frequent[np.argsort(-counts[frequent], kind="stable")][:max_vocab]
-
-
-def choose_vocabulary(
-    table: WordTable, min_count: int, max_vocab: int | None, place: str = "the corpus"
-) -> Vocabulary:
-    chosen = frequent_ids(table, min_count, max_vocab, place)
-    return Vocabulary(table.words_at(chosen), table.counts[chosen])
+    chosen = frequent[np.argsort(-counts[frequent], kind="stable")][:max_vocab]
+    return Vocabulary(table.words.at(chosen), counts[chosen])

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
-from wv_cli.base.words import word_bytes, word_text
+from wv_cli.base.packed import PackedWords
+from wv_cli.base.words import word_bytes
 from wv_cli.kernels.tokens import LINE_END, PADDING, HashTable, count_tokens, move_slots
 
 LONGEST_TOKEN = 1000  # bytes
@@ -68,37 +69,32 @@ class WordTable:
                 on_overlong(block[at - overlong : at])
         return ids[:written]
 
+    @property
+    def words(self) -> PackedWords:
+        """A view of those so far."""
+        return PackedWords(self._table.spellings, self._table.starts[: self._size + 1])
+
     def add(self, words: Sequence[str], counts: NDArray[np.int64] | int = 0) -> NDArray[np.int32]:
         """Add `counts` to `words` and return their ids; -1 for an empty word."""
-        if not len(words):
-            return np.zeros(0, np.int32)
-        stream = self.count(word_bytes("\n".join(words) + "\n"), b"\n")
-        ids = stream[np.flatnonzero(stream == LINE_END) - 1]
-        found = ids >= 0
-        np.add.at(self._table.counts, ids[found], np.broadcast_to(counts, len(ids))[found] - 1)
+        ids, amounts = np.empty(len(words), np.int32), np.broadcast_to(counts, len(words))
+        for first in range(0, len(words), _WORDS_PER_BATCH):
+            part = slice(first, first + _WORDS_PER_BATCH)
+            lines = (
+                words.lines(part.start, part.stop)
+                if isinstance(words, PackedWords)
+                else word_bytes("\n".join(words[part]) + "\n")
+            )
+            stream = self.count(lines, b"\n")
+            ids[part] = stream[np.flatnonzero(stream == LINE_END) - 1]
+            found = ids[part] >= 0
+            np.add.at(self._table.counts, ids[part][found], amounts[part][found] - 1)
         return ids
-
-    def words_between(self, first: int, stop: int) -> list[str]:
-        starts = self._table.starts
-        return word_text(self._table.spellings[starts[first] : starts[stop]].tobytes()).split("\n")[
-            :-1
-        ]
 
     def batches(self) -> Iterator[tuple[slice, list[str]]]:
         """All words in id order, a bounded number of strings at a time."""
         for first in range(0, self._size, _WORDS_PER_BATCH):
-            stop = min(first + _WORDS_PER_BATCH, self._size)
-            yield slice(first, stop), self.words_between(first, stop)
-
-    def words_at(self, ids: NDArray[np.integer]) -> list[str]:
-        words: list[str] = []
-        for first in range(0, len(ids), _WORDS_PER_BATCH // 8):
-            batch = ids[first : first + _WORDS_PER_BATCH // 8]
-            starts = self._table.starts[batch]
-            sizes = self._table.starts[batch + 1] - starts
-            places = np.arange(sizes.sum()) + (starts - np.cumsum(sizes) + sizes).repeat(sizes)
-            words += word_text(self._table.spellings[places].tobytes()).split("\n")[:-1]
-        return words
+            part = slice(first, min(first + _WORDS_PER_BATCH, self._size))
+            yield part, self.words[part]
 
     def spelled(self, ids: NDArray[np.int32], spaced: NDArray[np.bool_]) -> bytes:
         """The words run together, with a space before those in `spaced`, and LF for LINE_END."""

@@ -74,13 +74,12 @@ def locate(name: str, paths: Sequence[str], *, lines: bool) -> tuple[int, int]:
     )
 
 
-def count_terms(
-    source: Source, *, lines: bool, threads: int
-) -> tuple[WordTable, Documents, CellMatrix]:
+def count_terms(source: Source, *, lines: bool) -> tuple[WordTable, Documents, CellMatrix]:
     """The matrix has a row for each term of the table and a column for each document."""
-    spool, lexicon, extents = scan(source)
+    scanned = scan(source)
+    spool, lexicon = scanned.token_ids(), scanned.lexicon
     first_lines = np.zeros(len(source.paths) + 1, np.int64)
-    for extent in extents:
+    for extent in scanned.extents:
         first_lines[extent.place.file + 1] += extent.lines
     first_lines = first_lines.cumsum()
     documents = Documents(
@@ -107,5 +106,5 @@ def count_terms(
 
     budget = Budget(_ALL_IN_MEMORY, spool.folder)
     with stage("Counting", len(spool)) as advance:
-        counts = sum_batches(read, len(spool), shape, budget, threads, advance)
+        counts = sum_batches(read, len(spool), shape, budget, scanned.threads, advance)
     return lexicon.words, documents, counts

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
-from wv_cli.base.machine import usable_cores
 from wv_cli.base.progress import log
 from wv_cli.corpus.sources.source import Source
 from wv_cli.counts.cells import Band, joined
@@ -47,9 +46,7 @@ class Index:
 
     def __init__(self, source: Source, *, lines: bool) -> None:
         self._form = source.options.form
-        self._terms, self.documents, self._counts = count_terms(
-            source, lines=lines, threads=usable_cores()
-        )
+        self._terms, self.documents, self._counts = count_terms(source, lines=lines)
         self._has_words = np.zeros(len(self.documents), np.bool_)
         for band in self._counts.bands():
             self._has_words[band.cells["column"]] = True
@@ -66,7 +63,7 @@ class Index:
 
     def cells(self, *, weighted: bool) -> Iterator[tuple[str, str, float]]:
         """(term, document, count or weight) for the cells that are not zero."""
-        terms = np.array(self._terms.words_between(0, len(self._idf)), object)
+        terms = np.array(self._terms.words[0 : len(self._idf)], object)
         for band in self._counts.bands():
             values = self._weights_in(band) if weighted else band.cells["value"].astype(np.int64)
             kept = values > 0

@@ -10,7 +10,8 @@ from wv_cli.kernels.scalars import address_of, load_uint64, trailing_zeros
 
 LINE_END = -1  # ids that are not words
 OVERLONG = -2
-ALONE, PAIRED = 1, 2
+ENDED, UNTOUCHED = -1, -2  # in place of the last word of a sentence
+SEEN, PAIRED = 0, 1
 PADDING = 8  # readable bytes needed past the end of text, since it is read eight at a time
 
 _LF, _SPACE = 10, 32
@@ -165,33 +166,33 @@ def count_tokens(
 
 @kernel
 def encode_tokens(
-    ids: NDArray[np.int32],
-    word_of: NDArray[np.int32],
-    ends_sentence: NDArray[np.bool_],
-    company: NDArray[np.uint8],
-    previous: int,
-) -> tuple[int, int]:
+    ids: NDArray[np.int32], codes: NDArray[np.int32], company: NDArray[np.bool_]
+) -> tuple[int, int, bool]:
     """Rewrite token ids in place as vocabulary ids, dropping line ends and unknown words.
 
-    The first word of a sentence is stored as ~id. `company` marks words as ALONE or PAIRED.
-    `previous` is the sentence's last word so far, or -1. Returns the number of words, and its
-    new value.
+    A token's code is twice its word's id (-1 if unknown), plus 1 if it ends a sentence. The first
+    word of a sentence is stored as ~id, and so is the first of all. `company` marks for each
+    word whether it was seen, and whether beside another. Returns the number of words, the last
+    one if its sentence goes on (else ENDED or UNTOUCHED), and whether the first may go on one.
     """
-    written = 0
+    written, previous, goes_on = 0, UNTOUCHED, False
     for token in ids:
         if token < 0:
-            previous = -1 if token == LINE_END else previous
+            previous = ENDED if token == LINE_END else previous
             continue
-        word = word_of[np.uint64(token)]
+        code = codes[np.uint64(token)]
+        word = code >> 1
         if word >= 0:
             ids[np.uint64(written)] = ~word if previous < 0 else word
             written += 1
+            goes_on |= previous == UNTOUCHED
+            # Written only when it is news, or threads would fight over these lines.
             if previous < 0:
-                if company[word] == 0:
-                    company[word] = ALONE
-            elif company[word] != PAIRED or company[previous] != PAIRED:
-                company[word] = company[previous] = PAIRED
+                if not company[np.uint64(word), SEEN]:
+                    company[word, SEEN] = True
+            elif not (company[np.uint64(word), PAIRED] & company[np.uint64(previous), PAIRED]):
+                company[word, PAIRED] = company[previous, PAIRED] = True
             previous = word
-        if ends_sentence[np.uint64(token)]:
-            previous = -1
-    return written, previous
+        if code & 1:
+            previous = ENDED
+    return written, previous, goes_on

@@ -44,7 +44,7 @@ class Glove(Learner):
     def initialise(self, tables: Tables) -> None:
         limit, seed = 0.5 / self._settings.size, self._settings.seed
         for name in ("w", "c"):
-            fill_uniform(tables[name], limit, stream_key(seed, name))
+            fill_uniform(tables[name], limit, stream_key(seed, name), self._settings.threads)
             fill_uniform(tables[f"{name}_bias"][:, :1], limit, stream_key(seed, name, "bias"))
 
     def learn(self, tables: Tables, chunk: Chunk) -> Tally:

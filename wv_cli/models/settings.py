@@ -28,14 +28,6 @@ class Settings(TextOptions):
     size: int = setting(100, COMMON, "Numbers in each vector.", range=(1, 100_000))
     window: int = setting(5, COMMON, "Largest reach on each side.", range=(1, 1_000_000))
     epochs: int = setting(5, COMMON, "Passes over the corpus.", range=(1, 10**9))
-    threads: int = setting(
-        1,
-        COMMON,
-        "Threads to work with.",
-        range=(1, 1024),
-        shown="all usable cores",
-        recorded=False,
-    )
     seed: int = setting(1, COMMON, "Seed of the random choices.", range=(0, 2**63 - 1))
 
     min_count: int = setting(5, _WORDS, "Leave out words seen fewer times.", range=(0, _HUGE))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.base.machine import require_memory
+from wv_cli.base.threads import in_threads
 from wv_cli.kernels.scalars import CACHE_LINE
 from wv_cli.kernels.tile import aligned_zeros
 
@@ -65,11 +66,17 @@ def copy_of(table: Table) -> Table:
 
 def row_blocks(table: Table) -> list[Table]:
     """Views that are small enough to make temporary copies of."""
-    rows = max(1, _VALUES_PER_BLOCK // table.shape[1])
+    rows = 2 * max(1, _VALUES_PER_BLOCK // 2 // table.shape[1])
     return [table[start : start + rows] for start in range(0, len(table), rows)]
 
 
-def fill_uniform(table: Table, limit: float, key: int) -> None:
-    random = np.random.default_rng(key)
-    for block in row_blocks(table):
-        block[:] = (random.random(block.shape, np.float32) - 0.5) * (2 * limit)
+def fill_uniform(table: Table, limit: float, key: int, threads: int = 1) -> None:
+    """One stream of numbers, whichever thread draws each block, and so first touches its memory."""
+    blocks = row_blocks(table)
+
+    def fill(index: int) -> None:
+        bits = np.random.PCG64(key).advance(index * blocks[0].size // 2)  # two float32 to a draw
+        numbers = np.random.Generator(bits).random(blocks[index].shape, np.float32)
+        blocks[index][:] = (numbers - 0.5) * (2 * limit)
+
+    list(in_threads(fill, range(len(blocks)), min(threads, len(blocks))))

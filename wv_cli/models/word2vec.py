@@ -62,7 +62,9 @@ class Word2vec(Learner):
     def initialise(self, tables: Tables) -> None:
         limit = (1 if self._ngrams else 0.5) / self._settings.size
         for name in tables.keys() & {"w", "ngrams"}:
-            fill_uniform(tables[name], limit, stream_key(self._settings.seed, name))
+            fill_uniform(
+                tables[name], limit, stream_key(self._settings.seed, name), self._settings.threads
+            )
 
     def subwords(self, tables: Tables) -> Subwords | None:
         rows = self._ngrams

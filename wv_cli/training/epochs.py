@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
+from itertools import chain, islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from wv_cli.base.words import word_bytes
 from wv_cli.corpus.encoded import Data
 from wv_cli.models.learner import Chunk, Learner, Tally
 from wv_cli.models.settings import Settings
-from wv_cli.models.tables import Tables, new_tables, row_blocks
+from wv_cli.models.tables import Table, Tables, new_tables, row_blocks
 from wv_cli.training.checkpoint import Checkpoints, Position, damaged
 from wv_cli.training.parallel.hogwild import Hogwild
 from wv_cli.training.parallel.replicas import Replicas
@@ -47,10 +47,13 @@ def _check_loss(tally: Tally, learner: Learner, settings: Settings) -> None:
 
 
 def _check_weights(tables: Tables, learner: Learner, settings: Settings) -> None:
-    for name, shape in learner.shapes.items():
-        blocks = row_blocks(tables[name]) if shape.holds_vectors else []
-        if not all(np.abs(block).max() < _LARGEST_WEIGHT for block in blocks):
-            raise _diverged(settings)
+    def is_sound(block: Table) -> bool:
+        return bool(np.abs(block).max() < _LARGEST_WEIGHT)
+
+    names = (name for name, shape in learner.shapes.items() if shape.holds_vectors)
+    blocks = [block for name in names for block in row_blocks(tables[name])]
+    if not all(in_threads(is_sound, blocks, min(settings.threads, len(blocks)))):
+        raise _diverged(settings)
 
 
 def _held_out_text(
@@ -69,8 +72,15 @@ def _loss_text(tally: Tally) -> str:
 
 
 def _checksum(data: Data) -> list[int]:
-    words = word_bytes("\n".join([*data.vocabulary.words, *data.contexts.words]))
-    return [len(data), data.spool.checksum(), zlib.crc32(words + data.vocabulary.counts.tobytes())]
+    words, checksum = chain(data.vocabulary.words, data.contexts.words), None
+    while batch := list(islice(words, 10_000)):
+        text = word_bytes("\n".join(batch))
+        checksum = zlib.crc32(text) if checksum is None else zlib.crc32(b"\n" + text, checksum)
+    return [
+        len(data),
+        data.spool.checksum(),
+        zlib.crc32(data.vocabulary.counts.tobytes(), checksum or 0),
+    ]
 
 
 class Epochs:

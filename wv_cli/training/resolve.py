@@ -6,6 +6,7 @@ from typing import Any
 
 from wv_cli.base.declarations import declared
 from wv_cli.base.errors import NAMED_SETTING, OptionError
+from wv_cli.base.machine import usable_cores
 from wv_cli.models import MODELS
 from wv_cli.models.settings import Settings
 
@@ -78,7 +79,7 @@ def resolve_settings(
     """`given` overrides `defaults`, and both override `inherited`, which yields in a conflict."""
     kept = {name: value for name, value in (inherited or {}).items() if name not in given}
     while True:
-        settings = completed({**kept, **defaults, **given})
+        settings = completed({"threads": usable_cores(), **kept, **defaults, **given})
         if (problem := next(_problems(settings, {**given, **kept}), None)) is None:
             settings.check()
             return settings

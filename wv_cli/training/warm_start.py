@@ -151,7 +151,7 @@ def _with(old_words: Sequence[str], choose: ChooseVocabulary, table: WordTable) 
     old = table.add(old_words)
     ids = np.union1d(frequent, old[old >= 0])
     ids = ids[np.argsort(-table.counts[ids], kind="stable")]
-    return Vocabulary(table.words_at(ids), table.counts[ids])
+    return Vocabulary(table.words.at(ids), table.counts[ids])
 
 
 def _shared_rows(old_words: Sequence[str], new_words: Sequence[str]) -> tuple[list[int], list[int]]:

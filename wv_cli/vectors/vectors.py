@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from wv_cli.base.errors import OptionError
 from wv_cli.base.inputs import StrPath
-from wv_cli.vectors.embedding import Embedding
+from wv_cli.base.packed import PackedWords
+from wv_cli.vectors.embedding import Embedding, current_weights
 from wv_cli.vectors.embedding import Weights as Weights  # pickles of release dc6c5c8 look here
 from wv_cli.vectors.encoder import analogy_query, sum_query, vector_of
 from wv_cli.vectors.lookup import find
@@ -34,7 +35,7 @@ class Vectors(Embedding):
         return isinstance(word, str) and find(self, word) is not None
 
     def __getitem__(self, word: str) -> NDArray[np.float32]:
-        """A copy of the word's vector. An unknown word raises `KeyError`."""
+        """A copy of the word's vector, or one composed of n-grams. Else `KeyError`."""
         return vector_of(self, word)
 
     def similar(
@@ -64,11 +65,14 @@ def _listed(words: str | Sequence[str]) -> Sequence[str]:
 def as_vectors(embedding: Embedding) -> Vectors:
     vectors = object.__new__(Vectors)
     vars(vectors).update(vars(embedding))
+    if isinstance(embedding.words, PackedWords):  # programs get a plain list
+        vectors.words = list(embedding.words)
+        vectors._weights = current_weights(vectors)
     return vectors
 
 
 def load(path: StrPath, *, partial: bool = False) -> Vectors:
-    """Read word2vec text or binary, GloVe, fastText text or a model file, compressed or not.
+    """Read a vector file of any known format, compressed or not.
 
     With `partial`, a file that was cut short gives its whole rows instead of an error.
     """

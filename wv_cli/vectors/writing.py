@@ -110,4 +110,4 @@ def save(vectors: Embedding, path: StrPath, format: str | None = None) -> None:
         if label := format_named(format).labels:
             file.flush()  # a full disk must show before the old word file is replaced
             with open_output(word_file(path)) as words:
-                words.write(word_bytes("\n".join(map(label, vectors.words)) + "\n"))
+                words.writelines(word_bytes(label(word) + "\n") for word in vectors.words)

@@ -27,7 +27,7 @@ def read(folder, text, min_count=1, **options):
 def test_rows_as_people_save_them(tmp_path, text):
     data, rows = read(tmp_path, text)
     assert rows == [("tea", "cup", 2), ("tea", "pot", 1), ("milk", "cup", 0.5)]
-    assert (data.vocabulary.words, data.context_words) == (["tea", "milk"], ["cup", "pot"])
+    assert (list(data.vocabulary.words), data.context_words) == (["tea", "milk"], ["cup", "pot"])
 
 
 def test_tabs_allow_spaces_and_commas_in_words(tmp_path):

@@ -98,7 +98,11 @@ def test_shards_hold_every_token_once(tmp_path_factory, text, readers):
     shards, streams = plan_shards(source.paths, source.can_cut, readers)
     places = sorted(place for own in shards for place in own)
     blocks = [
-        b"".join(source.blocks(str(path)) if p.stop is None else source.stretch(str(path), *p[1:]))
+        b"".join(
+            source.blocks(str(path))
+            if p.stop is None
+            else source.stretch(str(path), *p[1:], True, True)
+        )
         for p in places
     ]
     assert (b"".join(blocks).decode().split(), streams) == (text.split() * 2, [])

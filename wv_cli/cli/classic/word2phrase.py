@@ -24,9 +24,9 @@ def word2phrase(arguments: list[str]) -> int:
     remark(f"Starting training using file {flags['-train']}\n")
     check_output(flags["-output"], expand_paths([flags["-train"]]))
 
+    from wv_cli.corpus.lexicon import SENTENCE_MARK
     from wv_cli.corpus.original import OriginalText
     from wv_cli.corpus.phrases import PhraseCorpus
-    from wv_cli.corpus.scan import SENTENCE_MARK
 
     phrases = PhraseCorpus(OriginalText(flags["-train"]))
     mark = phrases.words.add([SENTENCE_MARK])

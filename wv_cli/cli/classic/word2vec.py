@@ -80,7 +80,7 @@ def _write(trained: "Embedding", flags: Mapping[str, Any]) -> None:
     import numpy as np
 
     from wv_cli.analysis.clusters import save_classes
-    from wv_cli.corpus.scan import SENTENCE_MARK
+    from wv_cli.corpus.lexicon import SENTENCE_MARK
     from wv_cli.vectors.embedding import Embedding
     from wv_cli.vectors.formats.text import write_rows
     from wv_cli.vectors.writing import save
@@ -101,8 +101,8 @@ def _write(trained: "Embedding", flags: Mapping[str, Any]) -> None:
 def _run(flags: Mapping[str, Any]) -> None:
     from wv_cli.base.ranks import Ranks
     from wv_cli.corpus.encoded import require_pairs
+    from wv_cli.corpus.lexicon import SENTENCE_MARK
     from wv_cli.corpus.original import read_original
-    from wv_cli.corpus.scan import SENTENCE_MARK
     from wv_cli.training.run import Run
 
     run = Run(checked(Settings, _options(flags)), Ranks())

@@ -7,7 +7,6 @@ from typer import Option
 
 from wv_cli.base.errors import OptionError
 from wv_cli.base.inputs import STANDARD_STREAM, expand_paths
-from wv_cli.base.machine import usable_cores
 from wv_cli.base.output import check_output
 from wv_cli.base.progress import log
 from wv_cli.cli.options import AsJson, Quiet
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 _DEFAULTS = {"min_count": 1, "smoothing": 1.0, "distance": "flat", "sample": 0.0}
 _FOR_DRAWING = ("sample", "dynamic_window", "negative", "seed")
 _FOR_PMI = ("smoothing", "shift")
-_FOR_COUNTING = ("pairs", "distance", "memory", "threads", *_FOR_PMI)
+_FOR_COUNTING = ("pairs", "distance", "memory", *_FOR_PMI)
 
 
 def _check_meaning(given: Iterable[str], weight: str | None) -> None:
@@ -85,7 +84,7 @@ def pairs_command(
     own = {"dynamic_window": dynamic_window or None, "negative": negative}
     _check_meaning([*given, *(name for name in own if own[name] is not None)], weight)
     model = "ppmi" if weight else "sgns"
-    settings = resolve_settings(given, _DEFAULTS | {"model": model, "threads": usable_cores()})
+    settings = resolve_settings(given, _DEFAULTS | {"model": model})
     paths = expand_paths(corpus)
     check_output(output, paths)
 

@@ -1,4 +1,3 @@
-from itertools import chain
 from typing import Any
 
 from wv_cli.base.inputs import STANDARD_STREAM, expand_paths
@@ -7,8 +6,6 @@ from wv_cli.cli.options import AsJson, Quiet
 from wv_cli.cli.rows import print_rows
 from wv_cli.cli.setting_options import CorpusPaths, TextOutput, with_settings
 from wv_cli.training.resolve import resolve_settings
-
-_WORDS_PER_BATCH = 1 << 14  # as strings, all at once, they would take four times the memory
 
 
 @with_settings("max_vocab", min_count=1)
@@ -32,14 +29,10 @@ def vocab_command(
 
     from wv_cli.corpus.scan import scan
     from wv_cli.corpus.sources.source import source_of
-    from wv_cli.corpus.vocabulary import frequent_ids
+    from wv_cli.corpus.vocabulary import choose_vocabulary
 
     words = scan(source_of(paths, settings), keep_ids=False).lexicon.words
-    ids = frequent_ids(words, settings.min_count, settings.max_vocab)
-    batches = (
-        ids[start : start + _WORDS_PER_BATCH] for start in range(0, len(ids), _WORDS_PER_BATCH)
-    )
-    rows = chain.from_iterable(
-        zip(words.words_at(batch), words.counts[batch].tolist(), strict=True) for batch in batches
-    )
+    vocabulary = choose_vocabulary(words, settings.min_count, settings.max_vocab)
+    del words
+    rows = zip(vocabulary.words, map(int, vocabulary.counts), strict=True)
     print_rows(("word", "count"), rows, as_json=as_json, output=output, separator=" ")

@@ -48,9 +48,11 @@ class Lines(Source):
         encoding = codecs.lookup(self.options.encoding).name
         return bool(_ASCII_STANDS_ALONE.fullmatch(encoding)) and is_plain_file(path)
 
-    def stretch(self, path: str, start: int, stop: int) -> Iterator[bytes]:
+    def stretch(
+        self, path: str, start: int, stop: int, opens: bool, closes: bool
+    ) -> Iterator[bytes]:
         with open(path, "rb") as file:
             file.seek(start)
             stream = io.BufferedReader(_Stretch(file, stop - start))
-            blocks = stream_blocks(stream, path, self.options)
+            blocks = stream_blocks(stream, path, self.options, opens, closes)
             yield from blocks if start else self._sampled(blocks, path)

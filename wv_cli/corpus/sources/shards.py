@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from wv_cli.base.inputs import BLOCK_CHARACTERS, STANDARD_STREAM
 from wv_cli.base.ranks import Ranks
-from wv_cli.corpus.blocks import WHITESPACE, whole_token_blocks
+from wv_cli.corpus.blocks import WHITESPACE, Dropped, whole_token_blocks
 
+_BYTES_PER_THREAD_SHARD, _BYTES_TO_CUT_IN = 1 << 20, 1 << 12
 _SPACE = re.compile(b"[%s]" % re.escape(WHITESPACE))
 
 
@@ -32,6 +33,18 @@ def _next_boundary(path: str, position: int) -> int:
                 return position + found.end()
             position += len(block)
     return min(position, os.path.getsize(path))
+
+
+def cuts_for_threads(path: str, start: int, stop: int) -> Iterator[int]:
+    """Each follows a line feed or a space, so that it changes no token and no line."""
+    yield start
+    with open(path, "rb") as file:
+        while (start := file.seek(start + _BYTES_PER_THREAD_SHARD)) < stop:
+            if (
+                found := re.search(b"[\n ]", file.read(_BYTES_TO_CUT_IN))
+            ) and start + found.end() < stop:
+                yield start + found.end()
+    yield stop
 
 
 def plan_shards(
@@ -72,6 +85,8 @@ def divided(blocks: Iterable[bytes], separators: bytes, readers: int) -> Iterato
     """A part of each block for each reader, cut at line ends where there are any."""
     unfinished, space = b"", separators[:1]
     for block in whole_token_blocks(blocks, separators):
+        if isinstance(block, Dropped):
+            continue
         text = unfinished + block
         end = text.rfind(b"\n") + 1 or len(text)
         edges, unfinished = [0], text[end:]

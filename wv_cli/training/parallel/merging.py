@@ -32,7 +32,9 @@ class MergedTable:
     def batches(self, rows: int) -> list[tuple[int, int]]:
         """Stretches that cover the first `rows` rows."""
         rows, size = min(rows, len(self._agreed)), max(_BATCH_BYTES // self._row_bytes, 1)
-        size *= self._ranks.size
+        # Each copy has a thread, and each thread should get a batch that is worth its start.
+        copies = len(self._tables[1])
+        size = min(size, max(-(-rows // copies), size // (4 * copies), 1)) * self._ranks.size
         return [(start, min(start + size, rows)) for start in range(0, rows, size)]
 
     def merge(self, start: int, stop: int) -> int:

@@ -51,7 +51,9 @@ class Replicas:
         local = settings.threads if settings.deterministic else 1
         workers = local * ranks.size
         self._threads_each = settings.threads // local
-        self._settings = replace(settings, alpha=settings.alpha * _rate_factor(workers))
+        # With subwords, a higher rate shifts learning from shared n-grams to words' own rows.
+        factor = 1 if settings.subwords else _rate_factor(workers)
+        self._settings = replace(settings, alpha=settings.alpha * factor)
         more = [{name: copy_of(table) for name, table in tables.items()} for _ in range(local - 1)]
         self._copies = [tables, *more]
         self._merged = [

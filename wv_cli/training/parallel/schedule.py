@@ -10,6 +10,7 @@ from wv_cli.models.learner import Learner, Tally
 from wv_cli.models.settings import Settings
 
 _FEWEST_CHUNKS = 64  # so that a small corpus is shuffled too, and keeps threads busy
+_CHUNKS_PER_THREAD = 4
 _SMALLEST_CHUNK = 2000
 
 
@@ -28,7 +29,8 @@ class Scheduler(Protocol):
     def run(self, epoch: int, first_step: int, pause: Callable[[], Pause]) -> Iterator[Tally]:
         """Yield a tally for each step, to the epoch's end or until `pause` asks for a stop.
 
-        When it ends, the tables hold exactly the steps that were yielded.
+        When it ends, the tables hold exactly the steps that were yielded, if the run has a
+        checkpoint or held-out text that could tell.
         """
 
 
@@ -48,6 +50,9 @@ def part(start: int, stop: int, index: int, parts: int) -> tuple[int, int]:
     return start + (stop - start) * index // parts, start + (stop - start) * (index + 1) // parts
 
 
-def chunk_count(learner: Learner) -> int:
-    size = min(learner.chunk_size, max(learner.examples // _FEWEST_CHUNKS, _SMALLEST_CHUNK))
+def chunk_count(learner: Learner, threads: int = 1) -> int:
+    size = min(
+        learner.chunk_size,
+        max(learner.examples // max(_FEWEST_CHUNKS, _CHUNKS_PER_THREAD * threads), _SMALLEST_CHUNK),
+    )
     return -(-learner.examples // size)

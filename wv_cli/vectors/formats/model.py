@@ -12,6 +12,7 @@ import numpy as np
 from wv_cli.base.errors import DataError
 from wv_cli.base.mapping import check_unchanged
 from wv_cli.base.ngrams import LONGEST_NGRAM, NgramRule
+from wv_cli.base.packed import PackedWords
 from wv_cli.base.words import word_bytes, word_text
 from wv_cli.vectors.embedding import (
     Embedding,
@@ -44,6 +45,12 @@ _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, Re
 
 
 def _word_tensors(name: str, words: Sequence[str]) -> Tensors:
+    if isinstance(words, PackedWords):
+        spellings = words.spellings[: words.starts[-1]]
+        return {
+            name: spellings[spellings != ord("\n")],
+            f"{name}.offsets": words.starts - np.arange(len(words) + 1),
+        }
     encoded = [word_bytes(word) for word in words]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
     return {name: np.frombuffer(b"".join(encoded), np.uint8), f"{name}.offsets": offsets}

@@ -13,7 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
+from wv_cli.base.machine import usable_cores
 from wv_cli.base.progress import log
+from wv_cli.base.threads import in_threads
 from wv_cli.base.words import word_bytes, word_text
 from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.formats.collector import Collector
@@ -31,6 +33,7 @@ from wv_cli.vectors.rows import dense, row_slices
 
 _ends_in_number = re.compile(rb"[ \t]" + NUMBER + rb"\Z").search
 _six_decimals = re.compile(rb"(?: -?\d+\.\d{6})+").fullmatch
+_MOST_WRITERS = 4  # part of the work holds the GIL
 _PADDING = b" \t\r"
 
 
@@ -171,9 +174,13 @@ def write_rows(
     count, size = vectors.matrix.shape
     if header:
         file.write(b"%d %d\n" % (count, size))
-    for part in row_slices(count, size, 1 << 15):
+
+    def lines(part: slice) -> bytes:
         rows = zip(vectors.words[part], decimal_rows(dense(vectors.matrix[part])), strict=True)
-        file.write(b"".join([b"%b %b%b" % (word_bytes(word), row, row_end) for word, row in rows]))
+        return b"".join([b"%b %b%b" % (word_bytes(word), row, row_end) for word, row in rows])
+
+    parts = row_slices(count, size, 1 << 16)
+    file.writelines(in_threads(lines, parts, min(usable_cores(), _MOST_WRITERS), in_order=True))
 
 
 FORMAT = Format(
