@@ -161,3 +161,16 @@ def test_the_flags_reach_the_readers(wv):
     listing = ("pairs", "p", "--pairs", "--weight", "count", "--delimiter", ":", "--columns", "i,u")
     assert wv(*listing).rows == [["2", "1", "1"]]
     assert "--delimiter" in wv("eval", "v", "p", "--delimiter", "::", status=2).err
+
+
+@pytest.mark.parametrize("names", [",source,target", "weight,source,target"])
+def test_a_header_that_names_other_columns_is_not_overruled(table, names):
+    path = table(f"{names}\n7,1,2\n8,2,1\n")
+    with pytest.raises(DataError, match="`columns`"):
+        pairs(path, header=True)
+    assert pairs(path, columns="source,target") == [("1", "2", 1), ("2", "1", 1)]
+
+
+def test_a_column_number_is_never_taken_for_a_cell(table):
+    with pytest.raises(DataError, match="lacks the `columns`"):
+        read_test_set(table("1,king,queen,9\n"), TableOptions(columns="2,3,9"))

@@ -44,7 +44,7 @@ def run_kernel(
     paths=NO_PATHS,
     limits=(GROUP, MOST_INPUTS),
     ngrams=None,
-    restart_every=16,
+    restart_every=8,
 ):
     group, most_inputs = limits
     row_bytes, size = w.strides[0], w.shape[1]
@@ -59,7 +59,7 @@ def run_kernel(
     window = int(max((centres - windows.starts).max(), (windows.stops - centres - 1).max()))
     if model == "skipgram":
         ring = aligned_zeros(1 << (2 * window + GROUP - 1).bit_length(), 2, row_bytes // 4)
-        return learn_skipgram(windows, window, ngrams, ring, plan, tile)
+        return learn_skipgram(windows, window, restart_every, ngrams, ring, plan, tile)
     if model == "pairs":
         return learn_pairs(np.roll(windows.words, 1), windows.words, plan, tile)
     streams, divide = new_streams(2 * window + 1, row_bytes), model == "cbow-corrected"

@@ -237,3 +237,9 @@ def test_mpi_ranks_train_subwords(wv):
     )
     assert start(shutil.which("mpiexec"), "-n", 2, *WV, *command).wait() == 0
     assert places_unseen_words(vectors := wv_cli.load("m.safetensors")) and knows_topics(vectors)
+
+
+def test_what_suits_unseen_words_poorly_gets_a_warning(wv, model):
+    wv("export", model, "--vectors", "w+c", "-o", "sum.safetensors")
+    assert "--vectors w" in wv("similar", "sum.safetensors", "walked", "-q").err
+    assert "no text options" in wv("export", model, "--format", "fasttext", "-o", "f").err

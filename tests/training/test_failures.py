@@ -119,7 +119,14 @@ def test_a_run_that_subsampling_emptied_says_so(wv):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"negative": 15, "alpha": 0.05}, {"window": 15, "fixed_window": True}], ids=str
+    "settings",
+    [
+        {"negative": 15, "alpha": 0.05},
+        {"window": 15, "fixed_window": True},
+        {"window": 30, "fixed_window": True, "model": "cbow"},
+        {"window": 30, "fixed_window": True, "subwords": True},
+    ],
+    ids=str,
 )
 def test_a_corpus_that_is_mostly_padding_trains(settings):
     random = np.random.default_rng(0)

@@ -247,6 +247,6 @@ def _trimmed(cells: Cells) -> Cells:
 def _places(wanted: list[str], cells: Cells) -> list[int]:
     """Of the wanted columns, if these cells have them all. Case does not matter."""
     numbered = {str(place + 1): place for place in range(len(cells))}
-    known = {cell.lower(): place for place, cell in reversed(list(enumerate(cells)))} | numbered
-    places = [known.get(name.lower()) for name in wanted]
+    known = {cell.lower(): place for place, cell in reversed(list(enumerate(cells)))}
+    places = [(numbered if name.isdecimal() else known).get(name.lower()) for name in wanted]
     return [place for place in places if place is not None] if None not in places else []

@@ -89,6 +89,7 @@ def _give_back(word: int, upcoming: int, slot: int, ngrams: Ngrams, plan: Plan, 
 def learn_skipgram(
     windows: Windows,
     window: int,
+    restart_every: int,
     ngrams: Ngrams | None,
     ring: NDArray[np.float32],
     plan: Plan,
@@ -100,6 +101,7 @@ def learn_skipgram(
 
     With n-grams, a word's vector is composed once, as it enters the window. It is trained in
     `ring`, and its rows get the change when it leaves; fastText does both for every pair.
+    After every `restart_every` groups, all leave and enter again.
     `ring` is (a power of two of at least 2 * window + GROUP, 2, row).
     """
     words, offset, starts, stops = windows
@@ -114,10 +116,13 @@ def learn_skipgram(
         rate, measure = rate_of(plan, turn, len(centres))
         end = stops[np.uint64(stop - 1)]
         if ngrams is not None:
-            while left < offset + first - window:
+            restarts = turn & (restart_every - 1) == restart_every - 1
+            while left < (entered if restarts else offset + first - window):
                 upcoming = word_at(words, left + 2 * window + 2 * plan.group)
                 _give_back(word_at(words, left), upcoming, _slot(ring, left), ngrams, plan, tile)
                 left += 1
+            if restarts:
+                left = entered = max(offset + first - window, 0)
             while entered < min(offset + stop + window, len(words)):
                 _compose(word_at(words, entered), _slot(ring, entered), ngrams, plan, tile)
                 entered += 1

@@ -14,6 +14,8 @@ from wv_cli.kernels.tile import MOST_INPUTS
 from wv_cli.kernels.windows import ALWAYS_KEPT
 
 _SMALL_VOCABULARY = 1000
+_SAFE_WAITING_LOAD = 4  # rate x waiting steps x repeats; the defaults come to 0.35
+_LONGEST_RUN = 256  # groups; running sums lose digits as they grow
 _USUAL_TOP_SHARE = 0.1  # "the" has 0.06
 _SAFE_LOAD, _SAFE_LOAD_IF_SMALL = 1.3, 0.5  # rate x pairs; the defaults come to 0.45
 
@@ -28,7 +30,8 @@ class Batching:
             self._safe = _SAFE_LOAD_IF_SMALL * min(1, 5 / max(negative, 1))
         # A word such as PAD is many of a tile's inputs, and each of them meets every output.
         kept = counts * (keep_chances(counts, sample) / ALWAYS_KEPT)
-        if (share := kept.max() / max(kept.sum(), 1)) > _USUAL_TOP_SHARE:
+        self._top_share = share = kept.max() / max(kept.sum(), 1)
+        if share > _USUAL_TOP_SHARE:
             self._safe = min(self._safe, _SAFE_LOAD / (2 * share * (1 + max(negative, 5))))
 
     def limits(self, rate: float) -> tuple[int, int]:
@@ -36,3 +39,15 @@ class Batching:
         if rate * GROUP * self._pairs <= self._safe:
             return GROUP, MOST_INPUTS
         return 1, min(max(int(self._safe / rate), 2), MOST_INPUTS)
+
+    def restart_every(self, rate: float, width: int) -> int:
+        """Groups, as a power of two, after which rows get their steps though still in the window.
+
+        Until then a word that stands in it several times learns the same thing each time.
+        """
+        safe_steps = _SAFE_WAITING_LOAD / max(rate * (1 + self._top_share * width), 1e-9)
+        return (
+            _LONGEST_RUN
+            if width <= safe_steps
+            else min(1 << max(int(safe_steps).bit_length() - 1, 0), _LONGEST_RUN)
+        )

@@ -10,8 +10,6 @@ from wv_cli.models.settings import Settings
 from wv_cli.models.tables import Tables
 from wv_cli.models.word2vec import Kernel, Word2vec
 
-_RESTART_EVERY = 256
-
 
 class Cbow(Word2vec):
     _reader: WindowReader
@@ -20,13 +18,17 @@ class Cbow(Word2vec):
         super().__init__(data, settings, inputs_per_centre=1, centres_per_draw=1)
 
     def kernel_for(self, tables: Tables, chunk: Chunk) -> tuple[Kernel, int]:
-        windows, window = (
-            self._reader.read(chunk.start, chunk.stop, chunk.key),
-            self._settings.window,
-        )
+        windows = self._reader.read(chunk.start, chunk.stop, chunk.key)
+        window, restart_every = self.ring_limits(windows, chunk)
         divide = self._settings.cbow_gradient == "corrected"
         streams = new_streams(min(2 * window + 1, len(windows.words)), tables["w"].strides[0])
         kernel = partial(
-            learn_cbow, windows, window, divide, _RESTART_EVERY, self.ngrams(tables), streams
+            learn_cbow,
+            windows,
+            window,
+            divide,
+            restart_every,
+            self.ngrams(tables),
+            streams,
         )
         return kernel, len(windows.starts)

@@ -25,7 +25,12 @@ class SkipGram(Word2vec):
             words, contexts = self._reader.pairs(chunk.start, chunk.stop, chunk.key)
             return partial(learn_pairs, words, contexts), len(words)
         windows = self._reader.read(chunk.start, chunk.stop, chunk.key)
-        window, ngrams = self._settings.window, self.ngrams(tables)
+        ngrams = self.ngrams(tables)
+        window, restart_every = (
+            self.ring_limits(windows, chunk) if ngrams else (self._settings.window, 1)
+        )
         positions = min(2 * window + GROUP, len(windows.words)) if ngrams else 0
         ring = aligned_zeros(1 << positions.bit_length(), 2, tables["w"].strides[0] // 4)
-        return partial(learn_skipgram, windows, window, ngrams, ring), len(windows.starts)
+        return partial(learn_skipgram, windows, window, restart_every, ngrams, ring), len(
+            windows.starts
+        )

@@ -12,6 +12,7 @@ from wv_cli.corpus.sampling import Sampler
 from wv_cli.kernels.objectives import GROUP, Plan, set_group_labels
 from wv_cli.kernels.subwords import Ngrams
 from wv_cli.kernels.tile import Tile, new_tile
+from wv_cli.kernels.windows import Windows
 from wv_cli.models.batching import Batching
 from wv_cli.models.huffman import NO_PATHS, huffman_paths
 from wv_cli.models.learner import Chunk, Learner, Tally
@@ -69,6 +70,14 @@ class Word2vec(Learner):
     def subwords(self, tables: Tables) -> Subwords | None:
         rows = self._ngrams
         return Subwords(rows.rule, tables["ngrams"], rows.buckets) if rows else None
+
+    def ring_limits(self, windows: Windows, chunk: Chunk) -> tuple[int, int]:
+        """The longest reach, which short sentences keep below `window`, and when to restart."""
+        centres = np.arange(windows.offset, windows.offset + len(windows.starts), dtype=np.int32)
+        before, after = centres - windows.starts, windows.stops - centres - 1
+        width = int((before + after).sum()) // max(len(centres), 1)
+        reach = int(max(before.max(initial=1), after.max(initial=1)))
+        return reach, self._batching.restart_every(chunk.first_rate, width)
 
     def ngrams(self, tables: Tables) -> Ngrams | None:
         rows = self._ngrams

@@ -60,6 +60,11 @@ def encode(vectors: Embedding, word: str) -> Term:
         return row
     if (vector := composed(vectors, word)) is None:
         raise UnknownWord(unknown_message(vectors, word))
+    if vectors.settings.get("vectors") == "w+c":
+        log.warning(
+            f"'{word[:80]}' has no context vector to add, so it fits the sums w+c poorly; `wv "
+            "export --vectors w` suits unseen words"
+        )
     log.info(f"'{word[:80]}' is not in the vocabulary, so its vector is composed of n-grams")
     return vector
 

@@ -58,6 +58,7 @@ def test_tables_of_vectors(content):
         "a,1.5,2.5\nb,1.5,2.5\nc,1.5,,3.5\n",
         ",word,0,1\n0,cat,0.5,1.5\n1,dog,1.5,0.5\n",
         "cat\t50\ndog\t7\n",
+        "word,count,x,y\ncat,500,0.1,0.2\n",
     ],
 )
 def test_a_table_that_is_not_words_and_their_numbers_is_refused(content):

@@ -21,6 +21,7 @@ _HEADER = re.compile(
     rf"\w[\w ]*\t\w[\w ]*\t(count|weight|freq|frequency|value|label|n)s?|{_NAME}\t{_NAME}",
     re.IGNORECASE,
 )
+_COUNT_NAME = re.compile("(count|weight|freq|frequency)s?", re.IGNORECASE)
 _LIKE_A_NAME = re.compile(r"(?i:[ _](id|name))\d?$|[a-z]I[dD]$")
 _OTHER_SPACE = re.compile(r"[^\S\t\n]")
 _COLUMNS = Columns(
@@ -51,6 +52,20 @@ def _check_not_wider(table: Table) -> None:
                 "choose the word, "
                 "the context and perhaps the count with `columns`, or name another `delimiter`"
             )
+
+
+def _check_headings(table: Table) -> None:
+    """A first column without a name is pandas' row number."""
+    names = table.headings or table.cells(table.sample[0] if table.sample else "")
+    if len(names) == 3 and (
+        not names[0]
+        or (table.headings and _COUNT_NAME.fullmatch(names[0]))
+        or (table.headings and re.fullmatch(_NAME, names[2], re.IGNORECASE))
+    ):
+        raise DataError(
+            f"{table.name}: its columns ({some_of(names)}) are not a word, a context and a count; "
+            "choose them with `columns`"
+        )
 
 
 def _warn_of_odd_first_row(table: Table) -> None:
@@ -108,6 +123,7 @@ class Pairs(Source):
         table = Table(lines, input_name(path), _COLUMNS, options := self.options)
         if not (options.columns or options.delimiter == "space"):
             _check_not_wider(table)
+            _check_headings(table)
         if options.header is None and not table.headings:
             _warn_of_odd_first_row(table)
         table.announce()

@@ -17,6 +17,7 @@ from wv_cli.vectors.formats.text import read_rows
 from wv_cli.vectors.rows import dense, row_slices
 
 _SAMPLED_LINES = 20
+_NO_DIMENSION = re.compile("counts?|freq|frequency|id|index|rank|label|cluster|norm", re.IGNORECASE)
 # A spreadsheet would run or convert these. A ' in front keeps them text, and is taken off again.
 _ACTIVE = re.compile(rb"'*[=+\-@\t\r]")
 
@@ -95,6 +96,8 @@ def _read(delimiters: str, file: VectorFile) -> Embedding | None:
     spaces_inside = delimiter != "\t" and size != len(rows[0]) - 1
     if is_counts or is_wordless or spaces_inside or (headed and headed.size != size):
         return None
+    if others := [name for name in table.headings[1:] if _NO_DIMENSION.fullmatch(name)]:
+        raise DataError(f"{file.name}: the column '{others[0]}' is no part of a vector; remove it")
     if table.first_line > 1:
         log.info(f"{file.name}: its vectors begin on line {table.first_line}, below a header")
     start += sum(len(line) + 1 for line in raw[: table.first_line - 1])

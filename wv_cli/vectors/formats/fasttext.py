@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from wv_cli.base.errors import DataError
 from wv_cli.base.machine import require_memory
 from wv_cli.base.ngrams import LONGEST_NGRAM, NgramRule
+from wv_cli.base.progress import log
 from wv_cli.base.signatures import FASTTEXT
-from wv_cli.base.words import word_bytes, word_text
+from wv_cli.base.words import WordForm, word_bytes, word_text
 from wv_cli.vectors.embedding import Embedding, Weights, current_weights, from_weights, subwords_of
 from wv_cli.vectors.formats.format import Format, VectorFile
 from wv_cli.vectors.limits import MAX_SIZE, MAX_WORD_BYTES
@@ -176,6 +177,11 @@ def _write_rows(file: BinaryIO, rows: Any) -> None:
 
 def _write(vectors: Embedding, file: BinaryIO) -> None:
     (count, size), subwords, settings = vectors.matrix.shape, subwords_of(vectors), vectors.settings
+    if subwords and WordForm.from_settings(settings).changes_words:
+        log.warning(
+            "fastText's format records no text options, so type its queries as training "
+            "spelled the words"
+        )
     min_n, max_n, buckets = subwords.rule if subwords else (0, 0, 0)
     window, epochs, min_count, negative = (
         min(settings.get(name) or 5, 2**31 - 1)
