@@ -18,10 +18,10 @@ from wv_cli.base.progress import log
 from wv_cli.base.signatures import FASTTEXT
 from wv_cli.base.words import WordForm, word_bytes, word_text
 from wv_cli.vectors.embedding import Embedding, Weights, current_weights, from_weights, subwords_of
-from wv_cli.vectors.formats.format import Format, VectorFile
+from wv_cli.vectors.formats.format import Format, VectorFile, write_float32
 from wv_cli.vectors.limits import MAX_SIZE, MAX_WORD_BYTES
 from wv_cli.vectors.matrices import lengths
-from wv_cli.vectors.rows import dense, row_slices
+from wv_cli.vectors.rows import row_slices
 from wv_cli.vectors.subwords import Subwords
 
 _MARK, _VERSION = 793712314, 12
@@ -111,14 +111,15 @@ def _quantised(name: str) -> DataError:
 
 
 def _settings(given: _Arguments, rule: NgramRule | None) -> dict[str, Any]:
+    of_ngrams = rule._asdict() | {"subwords": True} if rule else {}
     if given.model == _SUPERVISED:
-        return rule._asdict() | {"subwords": True} if rule else {}
+        return of_ngrams
     settings = {
         name: getattr(given, name) for name in ("size", "window", "epochs", "min_count", "sample")
     }
     settings |= {"model": "cbow" if given.model == _CBOW else "sgns", "hs": given.loss == _TREE}
     settings["negative"] = 0 if given.loss == _TREE else given.negative
-    return settings | (rule._asdict() | {"subwords": True} if rule else {})
+    return settings | of_ngrams
 
 
 def _read(file: VectorFile) -> Embedding | None:
@@ -170,11 +171,6 @@ def _read(file: VectorFile) -> Embedding | None:
     return vectors
 
 
-def _write_rows(file: BinaryIO, rows: Any) -> None:
-    for part in row_slices(*rows.shape):
-        file.write(dense(rows[part]).astype("<f4", copy=False).tobytes())
-
-
 def _write(vectors: Embedding, file: BinaryIO) -> None:
     (count, size), subwords, settings = vectors.matrix.shape, subwords_of(vectors), vectors.settings
     if subwords and WordForm.from_settings(settings).changes_words:
@@ -214,17 +210,19 @@ def _write(vectors: Embedding, file: BinaryIO) -> None:
     file.write(struct.pack("<x2q", count + buckets, size))
     for part in row_slices(count, size, 1 << 24):
         rows = vectors.matrix[part]
-        _write_rows(file, subwords.own_rows(vectors.words[part], rows) if subwords else rows)
+        write_float32(file, subwords.own_rows(vectors.words[part], rows) if subwords else rows)
     if subwords:
         for part in row_slices(buckets, size):
-            _write_rows(
+            write_float32(
                 file, subwords.bucket_rows(np.arange(part.start, part.stop, dtype=np.int32))
             )
 
     file.write(struct.pack("<x2q", count, size))
     weights = current_weights(vectors)
     has_contexts = weights.c is not None and weights.context_words is None
-    _write_rows(file, weights.c if has_contexts else np.broadcast_to(np.float32(0), (count, size)))
+    write_float32(
+        file, weights.c if has_contexts else np.broadcast_to(np.float32(0), (count, size))
+    )
 
 
 FORMAT = Format(_write, _read, unwritable="\0", holds_subwords=True)

@@ -17,6 +17,7 @@ from wv_cli.base.progress import stage
 from wv_cli.base.words import word_text
 from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.limits import MAX_LINE_BYTES
+from wv_cli.vectors.rows import Matrix, dense, row_slices
 
 _BLOCK_BYTES = 1 << 20
 _HEAD_BYTES = 1 << 16
@@ -98,3 +99,8 @@ class Format(NamedTuple):
 def format_named(name: str) -> Format:
     format: Format = import_module(f"{__package__}.{name}").FORMAT
     return format
+
+
+def write_float32(file: BinaryIO, rows: Matrix) -> None:
+    for part in row_slices(*rows.shape):
+        file.write(dense(rows[part]).astype("<f4", copy=False).tobytes())

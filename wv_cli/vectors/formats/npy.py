@@ -9,18 +9,17 @@ import numpy as np
 from wv_cli.base.errors import DataError
 from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.formats.collector import Collector
-from wv_cli.vectors.formats.format import Format, VectorFile
+from wv_cli.vectors.formats.format import Format, VectorFile, write_float32
 from wv_cli.vectors.formats.recognition import Layout
 from wv_cli.vectors.limits import MAX_SIZE
-from wv_cli.vectors.rows import dense, row_slices
+from wv_cli.vectors.rows import row_slices
 
 
 def _write(vectors: Embedding, file: BinaryIO) -> None:
     shape = tuple(map(int, vectors.matrix.shape))
     header = {"descr": "<f4", "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(file, header)
-    for part in row_slices(shape[0], shape[1]):
-        file.write(dense(vectors.matrix[part]).astype("<f4", copy=False).tobytes())
+    write_float32(file, vectors.matrix)
 
 
 def _read(file: VectorFile) -> Embedding | None:
