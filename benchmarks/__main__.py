@@ -12,19 +12,17 @@ import traceback
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
+from pkgutil import iter_modules
 
 from xopen import xopen
 
 import wv_cli
+from benchmarks import sections
 from benchmarks.bench import Bench
 from benchmarks.process import Absent, Failed
 from benchmarks.report import note
 
-SECTIONS = [
-    *("skipgram", "size300", "cbow", "hs", "preset", "others", "queries", "big-queries"),
-    *("scale", "counts", "replicas", "kills", "original", "subwords", "big-fasttext"),
-    *("cores", "racing", "earlier"),
-]
+SECTIONS = [module.name.replace("_", "-") for module in iter_modules(sections.__path__)]
 
 
 def positive(text: str) -> int:
@@ -42,6 +40,7 @@ def parse_options() -> argparse.Namespace:
     add("--peer-runs", type=positive, help="the same for the peers (default: as --runs)")
     add("--threads", type=positive, default=2, help="for wv and the peers alike (default: 2)")
     add("--peers", type=Path, help="a folder of peer programs, searched before PATH")
+    add("--data", type=Path, help="a folder of ratings and a graph; see docs/make.md")
     add("--big-words", type=positive, default=1_000_000, help="rows in big-queries' file")
     options = parser.parse_intermixed_args()
     if not options.corpus.is_file():
@@ -82,6 +81,7 @@ def main() -> None:
             runs=options.runs,
             peer_runs=options.peer_runs or options.runs,
             big_words=options.big_words,
+            data=options.data,
         )
         # A plain copy: the peers read nothing else, and it puts the text in the page cache.
         with xopen(options.corpus, "rb", threads=0) as source, bench.corpus.open("wb") as copy:

@@ -26,6 +26,7 @@ class Bench:
     runs: int
     peer_runs: int
     big_words: int
+    data: Path | None = None
     _history: dict[str, list[Run]] = field(default_factory=lambda: defaultdict(list))
     _outputs: dict[str, Path] = field(default_factory=dict)
 
