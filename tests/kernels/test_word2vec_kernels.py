@@ -4,6 +4,7 @@ import reference
 from numpy.testing import assert_allclose
 
 from wv_cli.kernels.cbow import learn_cbow, new_streams
+from wv_cli.kernels.frozen import NONE_FROZEN, frozen_rows
 from wv_cli.kernels.objectives import GROUP, Plan, set_group_labels
 from wv_cli.kernels.pairs import learn_pairs
 from wv_cli.kernels.skipgram import learn_skipgram
@@ -45,13 +46,14 @@ def run_kernel(
     limits=(GROUP, MOST_INPUTS),
     ngrams=None,
     restart_every=8,
+    frozen=NONE_FROZEN,
 ):
     group, most_inputs = limits
     row_bytes, size = w.strides[0], w.shape[1]
     if negatives is None:
-        group, negatives, tile = 1, np.zeros((0, 0)), new_tile(2, len(c), size)
+        group, negatives, tile = 1, np.zeros((0, 0)), new_tile(2, len(c), size, frozen)
     else:
-        tile = new_tile(1 << GROUP, GROUP + negatives.shape[1], size)
+        tile = new_tile(1 << GROUP, GROUP + negatives.shape[1], size, frozen)
         set_group_labels(tile, negatives.shape[1])
     addresses = w.ctypes.data, c.ctypes.data
     plan = Plan(*addresses, group, most_inputs, negatives.astype(np.int32), *paths, rate, rate, 1)
@@ -195,6 +197,31 @@ def test_subwords_match_the_reference(model, objective, size, window):
     run_kernel(model, rows, c, windows, SMALL_RATE, ngrams=ngrams, **options)
     assert_step_is_gradient(old, rows, gradient)
     assert_step_is_gradient(old_c, c, c_gradient)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_frozen_rows_teach_the_others_and_stay_as_they_are(model):
+    random, w, c, windows = random_problem(20, 41, 4, seed=3)
+    negatives, flags = random.integers(20, size=(30, 7)), random.random((2, 20)) < 0.5
+    old, free = np.array([w, c]), list(tables_holding(w=w, c=c))
+    run_kernel(model, *free, windows, SMALL_RATE, negatives)
+    frozen = frozen_rows(flags)._replace(tables_at=np.array([w.ctypes.data, c.ctypes.data]))
+    run_kernel(model, w, c, windows, SMALL_RATE, negatives, frozen=frozen)
+    steps, free_steps = np.array([w, c]) - old, np.array(free) - old
+    assert not steps[flags].any()
+    assert_allclose(steps[~flags], free_steps[~flags], atol=0.02 * np.abs(free_steps).max())
+
+
+@pytest.mark.parametrize("model", MODELS[:2])
+def test_frozen_ngrams_stay_as_they_are(model):
+    random, rows, c, windows = random_problem(30, 20, 3, seed=1)
+    windows = windows._replace(words=windows.words % 10)
+    ngrams = Ngrams(rows[10:].ctypes.data, np.arange(0, 22, 2), np.arange(20, dtype=np.int32))
+    flags, old = np.arange(30) % 3 == 0, rows.copy()
+    frozen = frozen_rows([flags])._replace(tables_at=np.array([rows.ctypes.data]))
+    negatives = random.integers(10, size=(30, 5))
+    run_kernel(model, rows, c, windows, 0.01, negatives, ngrams=ngrams, frozen=frozen)
+    assert ((rows == old).all(axis=1) == flags).all()
 
 
 @pytest.mark.parametrize("count", [1, 5, 6, 25])

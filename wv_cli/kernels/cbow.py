@@ -19,7 +19,7 @@ from wv_cli.kernels.objectives import GROUP, Plan, prefetch_inputs, rate_of, set
 from wv_cli.kernels.scalars import address_of
 from wv_cli.kernels.simd import VECTOR_BYTES, load, splat, store
 from wv_cli.kernels.subwords import Ngrams, add_ngrams, move_ngrams
-from wv_cli.kernels.tile import Tile, aligned_zeros, learn_tile
+from wv_cli.kernels.tile import Tile, aligned_zeros, learn_tile, movable
 from wv_cli.kernels.windows import Windows
 
 _SUM, _NOTE, _OWN = range(3)  # a position's rows: P, the note, and the change of its own context
@@ -83,7 +83,7 @@ def _enter(
         for at in range(0, tile.used_bytes, VECTOR_BYTES):
             store(after + at, load(before + at) + load(row + at))
         if ngrams is not None:
-            terms += add_ngrams(ngrams, word, after, tile.row_bytes, tile.used_bytes)
+            terms += add_ngrams(ngrams, word, after, tile)
         place = np.uint64((position + 1) & (streams.terms.shape[1] - 1))
         streams.terms[member, place] = _terms(streams, member, position) + terms
         streams.spans[member, 1] = position + 1
@@ -106,7 +106,7 @@ def _leave(
     )
     for position in range(streams.spans[member, 0], stop):
         word = word_at(words, position)
-        row = plan.inputs_at + word * tile.row_bytes
+        row = movable(tile, plan.inputs_at + word * tile.row_bytes)
         note, own = _at(streams, member, position, _NOTE), _at(streams, member, position, _OWN)
         for at in range(0, tile.used_bytes, VECTOR_BYTES):
             so_far = load(total + at) + load(note + at)
@@ -119,7 +119,7 @@ def _leave(
                 store(change + at, due)
         if ngrams is not None:
             upcoming = word_at(words, streams.spans[member, 1] + 1)
-            move_ngrams(ngrams, word, upcoming, change, tile.row_bytes, tile.used_bytes)
+            move_ngrams(ngrams, word, upcoming, change, tile)
         streams.spans[member, 0] = position + 1
 
 

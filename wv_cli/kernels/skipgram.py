@@ -24,7 +24,7 @@ from wv_cli.kernels.objectives import GROUP, Plan, prefetch_inputs, rate_of, set
 from wv_cli.kernels.scalars import address_of, count_bits
 from wv_cli.kernels.simd import VECTOR_BYTES, load, splat, store
 from wv_cli.kernels.subwords import Ngrams, add_ngrams, move_ngrams
-from wv_cli.kernels.tile import MOST_INPUTS, Tile, learn_tile
+from wv_cli.kernels.tile import MOST_INPUTS, Tile, learn_tile, movable
 from wv_cli.kernels.windows import Windows
 
 _MASK_BITS = 64 // MOST_INPUTS
@@ -65,9 +65,7 @@ def _compose(word: int, slot: int, ngrams: Ngrams, plan: Plan, tile: Tile) -> No
     own = plan.inputs_at + word * tile.row_bytes
     for at in range(0, tile.used_bytes, VECTOR_BYTES):
         store(slot + at, load(own + at))
-    share = splat(
-        np.float32(1 / (1 + add_ngrams(ngrams, word, slot, tile.row_bytes, tile.used_bytes)))
-    )
+    share = splat(np.float32(1 / (1 + add_ngrams(ngrams, word, slot, tile))))
     for at in range(0, tile.used_bytes, VECTOR_BYTES):
         mean = load(slot + at) * share
         store(slot + at, mean)
@@ -77,12 +75,12 @@ def _compose(word: int, slot: int, ngrams: Ngrams, plan: Plan, tile: Tile) -> No
 @helper
 def _give_back(word: int, upcoming: int, slot: int, ngrams: Ngrams, plan: Plan, tile: Tile) -> None:
     """As in fastText, each of the word's rows gets the whole change of their mean."""
-    own = plan.inputs_at + word * tile.row_bytes
+    own = movable(tile, plan.inputs_at + word * tile.row_bytes)
     for at in range(0, tile.used_bytes, VECTOR_BYTES):
         change = load(slot + at) - load(slot + tile.row_bytes + at)
         store(slot + at, change)
         store(own + at, load(own + at) + change)
-    move_ngrams(ngrams, word, upcoming, slot, tile.row_bytes, tile.used_bytes)
+    move_ngrams(ngrams, word, upcoming, slot, tile)
 
 
 @kernel

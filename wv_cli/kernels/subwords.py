@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from wv_cli.kernels.jit import helper
 from wv_cli.kernels.scalars import CACHE_LINE, prefetch
 from wv_cli.kernels.simd import VECTOR_BYTES, load, store
+from wv_cli.kernels.tile import Tile, movable
 
 
 class Ngrams(NamedTuple):
@@ -27,8 +28,9 @@ def _row(ngrams: Ngrams, index: int, row_bytes: int) -> int:
 
 
 @helper
-def add_ngrams(ngrams: Ngrams, word: int, total: int, row_bytes: int, used_bytes: int) -> int:
+def add_ngrams(ngrams: Ngrams, word: int, total: int, tile: Tile) -> int:
     """Add the word's n-grams to the row at `total`, four at a time. Returns their number."""
+    row_bytes, used_bytes = tile.row_bytes, tile.used_bytes
     start, stop = ngrams.starts[np.uint64(word)], ngrams.starts[np.uint64(word + 1)]
     rest = stop - (stop - start) % 4
     for index in range(start, rest, 4):
@@ -45,13 +47,12 @@ def add_ngrams(ngrams: Ngrams, word: int, total: int, row_bytes: int, used_bytes
 
 
 @helper
-def move_ngrams(
-    ngrams: Ngrams, word: int, upcoming: int, change: int, row_bytes: int, used_bytes: int
-) -> None:
+def move_ngrams(ngrams: Ngrams, word: int, upcoming: int, change: int, tile: Tile) -> None:
     """Add the row at `change` to each n-gram of the word. Meanwhile fetch those of `upcoming`."""
+    row_bytes, used_bytes = tile.row_bytes, tile.used_bytes
     fetched, last = ngrams.starts[np.uint64(upcoming)], ngrams.starts[np.uint64(upcoming + 1)]
     for index in range(ngrams.starts[np.uint64(word)], ngrams.starts[np.uint64(word + 1)]):
-        row = _row(ngrams, index, row_bytes)
+        row = movable(tile, _row(ngrams, index, row_bytes))
         ahead = _row(ngrams, fetched, row_bytes) if fetched < last else row
         fetched += 1
         for at in range(0, used_bytes, VECTOR_BYTES):

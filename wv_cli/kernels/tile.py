@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wv_cli.kernels.frozen import NONE_FROZEN, Frozen, is_frozen
 from wv_cli.kernels.jit import helper
 from wv_cli.kernels.scalars import CACHE_LINE, address_of, prefetch
 from wv_cli.kernels.simd import (
@@ -53,6 +54,8 @@ class Tile(NamedTuple):
     gradients: NDArray[np.float32]
     old_inputs: NDArray[np.float32]  # as the first panel found them, for the later panels
     spare_row: NDArray[np.float32]  # zeros, to fill the last panel
+    frozen: Frozen
+    stand_ins: NDArray[np.float32]  # copies of frozen rows: of the inputs, then of the outputs
     row_bytes: int  # from one row of a table to the next
     used_bytes: int  # of a row, in whole vectors
 
@@ -65,7 +68,7 @@ def aligned_zeros(*shape: int) -> NDArray[np.float32]:
     return buffer[skip : skip + size].reshape(shape)
 
 
-def new_tile(masks: int, outputs: int, size: int) -> Tile:
+def new_tile(masks: int, outputs: int, size: int, frozen: Frozen = NONE_FROZEN) -> Tile:
     row_bytes = 4 * size + -4 * size % CACHE_LINE
     panels = -(-outputs // PANEL)
     spare_row = aligned_zeros(row_bytes // 4)
@@ -80,9 +83,22 @@ def new_tile(masks: int, outputs: int, size: int) -> Tile:
         gradients=aligned_zeros(panels, MOST_INPUTS, PANEL),
         old_inputs=aligned_zeros(MOST_INPUTS * row_bytes // 4),
         spare_row=spare_row,
+        frozen=frozen,
+        stand_ins=aligned_zeros(MOST_INPUTS + panels * PANEL, row_bytes // 4),
         row_bytes=row_bytes,
         used_bytes=4 * size + -4 * size % VECTOR_BYTES,
     )
+
+
+@helper
+def movable(tile: Tile, row: int, stand_in: int = 0) -> int:
+    """The address of the row itself or, if it is frozen, of a copy."""
+    if not is_frozen(tile.frozen, row, tile.row_bytes):
+        return row
+    copy = address_of(tile.stand_ins) + stand_in * tile.row_bytes
+    for at in range(0, tile.used_bytes, VECTOR_BYTES):
+        store(copy + at, load(row + at))
+    return copy
 
 
 @helper
@@ -161,6 +177,11 @@ def learn_tile(tile: Tile, inputs: int, outputs: int, rate: Any, measure: bool) 
     From `outputs` to the end of its panel, rows must be the spare one, with weight 0.
     """
     panels = (outputs + PANEL - 1) // PANEL
+    if len(tile.frozen.flags):
+        for index in range(inputs):
+            tile.inputs[index] = movable(tile, tile.inputs[index], index)
+        for index in range(outputs):
+            tile.outputs[index] = movable(tile, tile.outputs[index], MOST_INPUTS + index)
     tile.inputs[np.uint64(inputs)] = tile.inputs[0]  # inputs are scored in twos
     for panel in range(panels):
         _score(tile, inputs, panel)

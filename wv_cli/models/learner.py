@@ -1,9 +1,13 @@
 """What the schedulers need from a model that learns in epochs."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from wv_cli.models.tables import Shape, Tables, address_of
 from wv_cli.vectors.subwords import Subwords
@@ -47,6 +51,10 @@ class Learner(ABC):
     @abstractmethod
     def learn(self, tables: Tables, chunk: Chunk) -> Tally:
         """Train on one chunk. Any number of threads may call this at once."""
+
+    def freeze(self, rows: Mapping[str, NDArray[np.bool_]]) -> None:
+        """From now on, leave these rows of these tables as they are."""
+        raise NotImplementedError(f"{type(self).__name__} cannot freeze rows")
 
     def subwords(self, tables: Tables) -> Subwords | None:
         """Its n-grams, if it has any. They are the table "ngrams", and "w" the words' own rows."""

@@ -2,13 +2,15 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wv_cli.base.random_streams import stream_key
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.sampling import Sampler
+from wv_cli.kernels.frozen import NONE_FROZEN, frozen_rows
 from wv_cli.kernels.objectives import GROUP, Plan, set_group_labels
 from wv_cli.kernels.subwords import Ngrams
 from wv_cli.kernels.tile import Tile, new_tile
@@ -35,6 +37,7 @@ class Word2vec(Learner):
         self, data: Data, settings: Settings, inputs_per_centre: int, centres_per_draw: int
     ) -> None:
         self._settings = settings
+        self._frozen, self._frozen_tables = NONE_FROZEN, list[str]()
         self._batching = Batching(
             data.vocabulary.counts, settings.sample, inputs_per_centre, settings.negative
         )
@@ -61,11 +64,14 @@ class Word2vec(Learner):
             )
 
     def initialise(self, tables: Tables) -> None:
-        limit = (1 if self._ngrams else 0.5) / self._settings.size
+        limit = 1 / self._settings.size
         for name in tables.keys() & {"w", "ngrams"}:
             fill_uniform(
                 tables[name], limit, stream_key(self._settings.seed, name), self._settings.threads
             )
+
+    def freeze(self, rows: Mapping[str, NDArray[np.bool_]]) -> None:
+        self._frozen, self._frozen_tables = frozen_rows(list(rows.values())), list(rows)
 
     def subwords(self, tables: Tables) -> Subwords | None:
         rows = self._ngrams
@@ -99,10 +105,14 @@ class Word2vec(Learner):
             last_rate=chunk.last_rate,
             measure_every=1 << (self.examples // (2 * GROUP * _MEASURED_PER_EPOCH)).bit_length(),
         )
+        addresses = [self.address(tables, name) for name in self._frozen_tables]
+        frozen = self._frozen._replace(tables_at=np.array(addresses, np.int64))
         results = []
         if settings.hs:
             tree_plan = plan._replace(outputs_at=self.address(tables, "nodes"))
-            results.append(kernel(tree_plan, new_tile(2, max(self._depth, 1), settings.size)))
+            results.append(
+                kernel(tree_plan, new_tile(2, max(self._depth, 1), settings.size, frozen))
+            )
         if self._noise is not None:
             key = stream_key(chunk.key, "negatives", chunk.start)
             negatives = self._noise.draw(key, (targets // group + 2) * settings.negative)
@@ -112,7 +122,7 @@ class Word2vec(Learner):
                 negatives=negatives.reshape(-1, settings.negative),
                 path_starts=NO_PATHS.starts,
             )
-            tile = new_tile(1 << GROUP, GROUP + settings.negative, settings.size)
+            tile = new_tile(1 << GROUP, GROUP + settings.negative, settings.size, frozen)
             set_group_labels(tile, settings.negative)
             results.append(kernel(plan, tile))
         # The two objectives measure different samples, so their means are added.
