@@ -7,7 +7,8 @@ from analysis_files import numbered, svg_texts, unit, write_lists, write_vectors
 from pytest import approx
 from scipy import sparse, stats
 
-from wv_cli.analysis.bias.scores import Resampling, relative_norm_distance, weat
+from wv_cli.analysis.bias.scores import relative_norm_distance, weat
+from wv_cli.analysis.resampling import Resampling
 from wv_cli.vectors.vectors import Vectors
 
 LISTS = ("--group-a", "a", "--group-b", "b", "--words", "x")

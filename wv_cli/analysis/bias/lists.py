@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from wv_cli.analysis.bias.scores import Floats
+from wv_cli.analysis.resampling import Floats
 from wv_cli.analysis.series import above_floor
 from wv_cli.base.delimited import TableOptions
 from wv_cli.base.errors import DataError

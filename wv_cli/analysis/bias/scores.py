@@ -1,37 +1,15 @@
 """Association scores over unit rows: relative norm distance and WEAT."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from math import comb
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from wv_cli.analysis.resampling import Floats, Resampling
 
 MOST_EXACT_SPLITS = 200_000  # covers ten words against ten
-_CELLS_PER_BATCH = 1 << 20
 _ROUNDING = 1e-12
-
-
-@dataclass(frozen=True)
-class Resampling:
-    count: int
-    confidence: float
-    seed: int
-
-    def batches(self, width: int) -> Iterator[tuple[np.random.Generator, int]]:
-        """The generator and sizes that add up to `count`. Every model gets the same draws."""
-        generator = np.random.default_rng(self.seed)
-        step = max(_CELLS_PER_BATCH // width, 1)
-        for done in range(0, self.count, step):
-            yield generator, min(step, self.count - done)
-
-    def interval(self, estimates: list[Floats]) -> tuple[float, float]:
-        tail = (1 - self.confidence) / 2
-        low, high = np.quantile(np.concatenate(estimates), [tail, 1 - tail])
-        return float(low), float(high)
 
 
 @dataclass(frozen=True)

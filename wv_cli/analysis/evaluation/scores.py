@@ -3,9 +3,12 @@
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wv_cli.analysis.evaluation.test_sets import Ratings, Section
 from wv_cli.base.errors import DataError
@@ -17,14 +20,31 @@ from wv_cli.vectors.lookup import find
 from wv_cli.vectors.search.answers import Answer, answers
 from wv_cli.vectors.search.queries import Query, Term, paired_cosines
 
+WHOLE = "all"  # the section that is a file's total
+Drawn = NDArray[np.intp] | slice
+
 
 @dataclass(frozen=True)
-class Score:
+class Measure:
+    """One model's score on one section, as a function of the cases that a bootstrap draws."""
+
     section: str
     metric: str
-    value: float
     covered: int
     total: int
+    cases: int
+    value_on: Callable[[Drawn], float]
+
+
+def hit_rate(
+    section: str, metric: str, hits: NDArray[Any], trials: NDArray[Any], total: int
+) -> Measure:
+    """`hits` and `trials` have a number for each case."""
+
+    def rate(drawn: Drawn) -> float:
+        return float(hits[drawn].sum() / max(trials[drawn].sum(), 1))
+
+    return Measure(section, metric, int(trials.sum()), total, len(hits), rate)
 
 
 @dataclass(frozen=True)
@@ -57,8 +77,8 @@ class FoldedWords:
         self._rows = {key: row for row, key in reversed(list(enumerate(self.keys)))}
         self.among = np.arange(len(self.keys)) if len(self.keys) < len(vectors) else None
 
-    def _term(self, word: str) -> Term | None:
-        if (row := self._rows.get(self.fold(word))) is not None or not self._compose:
+    def term(self, word: str) -> Term | None:
+        if (row := self.row(word)) is not None or not self._compose:
             return row
         if word not in self.composed:
             lowered = word if self.fold("a") != self.fold("A") else word.lower()
@@ -68,8 +88,11 @@ class FoldedWords:
 
     def terms(self, words: Sequence[str]) -> list[Term] | None:
         """None unless every word has a vector."""
-        terms = [term for term in map(self._term, words) if term is not None]
+        terms = [term for term in map(self.term, words) if term is not None]
         return terms if len(terms) == len(words) else None
+
+    def row(self, word: str) -> int | None:
+        return self._rows.get(self.fold(word))
 
     def can_ask(self, question: Sequence[str]) -> bool:
         """An answer must be in the vocabulary, or it could not be given."""
@@ -77,13 +100,15 @@ class FoldedWords:
             self.terms(question[:3])
         )
 
-    def advice(self, items: Iterable[Sequence[str]]) -> str:
-        unknown = [word for item in items for word in item if self.fold(word) not in self._rows]
-        if any(" " in word for word in unknown):
-            return f"unknown are {some_of(unknown, 3)}; --rename-spaced puts _ for their spaces"
-        return (
-            f"unknown are {some_of(unknown, 3)}; " if unknown else ""
-        ) + "check the language, case and --top"
+
+def advice(models: Sequence[FoldedWords], words: Iterable[str]) -> str:
+    """What to try when the models cover nothing of a test set."""
+    unknown = [w for w in dict.fromkeys(words) if any(model.row(w) is None for model in models)]
+    if any(" " in word for word in unknown):
+        return f"unknown are {some_of(unknown, 3)}; --rename-spaced puts _ for their spaces"
+    return (
+        f"unknown are {some_of(unknown, 3)}; " if unknown else ""
+    ) + "check the language, case and --top"
 
 
 def keeping_case(word: str) -> str:
@@ -103,65 +128,82 @@ def _first_new_word(answer: Answer, keys: Sequence[str], given: Sequence[str]) -
     return next((keys[row] for row, _ in answer if keys[row] not in given), None)
 
 
-def count_hits(
-    vocabulary: FoldedWords, section: Section, predict: Predict = _first_new_word, threads: int = 1
-) -> Hits:
-    known, keys, correct = list(filter(vocabulary.can_ask, section.questions)), vocabulary.keys, 0
-    asked = filter(None, (vocabulary.terms(question[:3]) for question in known))
+def _are_right(
+    vocabulary: FoldedWords, questions: Sequence[Sequence[str]], predict: Predict, threads: int
+) -> NDArray[np.bool_]:
+    asked = filter(None, (vocabulary.terms(question[:3]) for question in questions))
     queries = [Query((b, c), (a,)) for a, b, c in asked]
     found = answers(vocabulary.vectors, queries, 5, "add", vocabulary.among, threads)
-    with stage("Answering", len(known), "questions") as advance:
-        for question, answer in zip(known, found, strict=True):
+    right = []
+    with stage("Answering", len(questions), "questions") as advance:
+        for question, answer in zip(questions, found, strict=True):
             words = list(map(vocabulary.fold, question))
-            correct += predict(answer, keys, words[:3]) in words[3:]
+            right.append(predict(answer, vocabulary.keys, words[:3]) in words[3:])
             advance(1)
+    return np.array(right, bool)
+
+
+def count_hits(vocabulary: FoldedWords, section: Section, predict: Predict) -> Hits:
+    known = list(filter(vocabulary.can_ask, section.questions))
+    correct = int(_are_right(vocabulary, known, predict, 1).sum())
     return Hits(correct, len(known), len(section.questions))
 
 
-def _ranks(values: Any) -> Any:
-    """Ranks from 1; equal values share their mean rank."""
+def analogy_measures(
+    models: Sequence[FoldedWords], sections: list[Section], name: str, threads: int
+) -> list[list[Measure]]:
+    """For each model, its accuracy on the questions that all of them can be asked."""
+    known = [[q for q in s.questions if all(m.can_ask(q) for m in models)] for s in sections]
+    totals = [len(section.questions) for section in sections]
+    if not any(known):
+        raise DataError(
+            f"{name}: 0 of {sum(totals)} questions have all four words in the vocabulary; "
+            + advice(models, (word for s in sections for q in s.questions for word in q))
+        )
+    names = [section.name for section in sections]
+
+    def measures(model: FoldedWords) -> list[Measure]:
+        right = [_are_right(model, questions, _first_new_word, threads) for questions in known]
+        parts = [*zip(names, right, totals, strict=True), (WHOLE, np.hstack(right), sum(totals))]
+        return [
+            hit_rate(section, "accuracy", hits, np.ones_like(hits), total)
+            for section, hits, total in parts
+            if section
+        ]
+
+    return list(map(measures, models))
+
+
+def _centred_ranks(values: Any) -> Any:
+    """Equal values share their mean rank."""
     _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(sizes) - (sizes - 1) / 2)[group]
+    return (np.cumsum(sizes) - (sizes + len(values)) / 2)[group]
 
 
-def _rating_scores(vocabulary: FoldedWords, ratings: Ratings, name: str) -> list[Score]:
-    rows = list(map(vocabulary.terms, ratings.pairs))
-    human = [score for score, pair in zip(ratings.scores, rows, strict=True) if pair]
-    known = [pair for pair in rows if pair]
-    cosines = paired_cosines(
-        vocabulary.vectors, [a for a, _ in known], [b for _, b in known]
-    ).round(12)
-    if len(set(human)) < 2 or len(set(cosines)) < 2:
-        raise DataError(
-            f"{name}: {len(known)} of {len(rows)} pairs are in the vocabulary, and a correlation "
-            f"needs two that differ in both score and cosine; {vocabulary.advice(ratings.pairs)}"
-        )
-    spearman = float(np.corrcoef(_ranks(human), _ranks(cosines))[0, 1])
-    return [Score("all", "spearman", spearman, len(known), len(rows))]
+def _spearman(human: Any, cosines: Any, drawn: Drawn) -> float:
+    """0 for a draw in which either side is all ties."""
+    x, y = _centred_ranks(human[drawn]), _centred_ranks(cosines[drawn])
+    return float(x @ y / (np.sqrt((x @ x) * (y @ y)) or 1))
 
 
-def _analogy_scores(
-    vocabulary: FoldedWords, sections: list[Section], name: str, threads: int
-) -> list[Score]:
-    hits = [
-        (section.name, count_hits(vocabulary, section, threads=threads)) for section in sections
-    ]
-    whole = sum((part for _, part in hits), Hits())
-    if not whole.covered:
-        raise DataError(
-            f"{name}: 0 of {whole.total} questions have all four words in the vocabulary; "
-            + vocabulary.advice(q for section in sections for q in section.questions)
-        )
-    return [
-        Score(section, "accuracy", part.accuracy, part.covered, part.total)
-        for section, part in [*hits, ("all", whole)]
-        if section
-    ]
+def rating_measures(
+    models: Sequence[FoldedWords], ratings: Ratings, name: str
+) -> list[list[Measure]]:
+    """For each model, its rank correlation on the pairs that all of them know."""
+    is_known = [all(model.terms(pair) for model in models) for pair in ratings.pairs]
+    human, pairs = np.array(ratings.scores)[is_known], list(compress(ratings.pairs, is_known))
+    covered, total = len(pairs), len(is_known)
 
+    def measures(model: FoldedWords) -> list[Measure]:
+        terms = model.terms(list(chain(*pairs))) or []
+        cosines = paired_cosines(model.vectors, terms[::2], terms[1::2]).round(12)
+        if len(set(human)) < 2 or len(set(cosines)) < 2:
+            raise DataError(
+                f"{name}: {covered} of {total} pairs are in the vocabulary, and a correlation "
+                "needs two that differ in both score and cosine; "
+                + advice(models, chain(*ratings.pairs))
+            )
+        spearman = partial(_spearman, human, cosines)
+        return [Measure(WHOLE, "spearman", covered, total, covered, spearman)]
 
-def evaluate(
-    vocabulary: FoldedWords, test_set: list[Section] | Ratings, name: str, threads: int = 1
-) -> list[Score]:
-    if isinstance(test_set, Ratings):
-        return _rating_scores(vocabulary, test_set, name)
-    return _analogy_scores(vocabulary, test_set, name, threads)
+    return list(map(measures, models))

@@ -3,7 +3,6 @@ from typing import Annotated
 from typer import Option
 
 from wv_cli.base.delimited import TableOptions
-from wv_cli.base.errors import OptionError
 from wv_cli.base.progress import log
 from wv_cli.cli.options import (
     AsJson,
@@ -62,13 +61,13 @@ def bias_command(
       wv bias early.bin late.bin --group-a male.txt --group-b female.txt --words care.txt --summary
     """
     from wv_cli.analysis.bias.lists import shared_lists
-    from wv_cli.analysis.bias.scores import Resampling, relative_norm_distance, weat
+    from wv_cli.analysis.bias.scores import relative_norm_distance, weat
     from wv_cli.analysis.plots.pictures import plan_picture
+    from wv_cli.analysis.resampling import Resampling
     from wv_cli.analysis.series import short_names
     from wv_cli.base.inputs import check_one_stdin
 
-    if not 0 < confidence < 1:
-        raise OptionError(f"--confidence must lie between 0 and 1, such as 0.95, not {confidence}")
+    resampling = Resampling(resamples, confidence, seed)
     list_paths = [group_a, group_b, words, *([] if words_b is None else [words_b])]
     inputs = [*paths, *list_paths]
     check_one_stdin(inputs)
@@ -81,7 +80,6 @@ def bias_command(
         log.warning("WEAT is meant for lists of equal length, and these have %d and %d", *sizes)
     if min(sizes) == 1 and (summary or words_b is not None):
         log.warning("a list of one word has no spread, so the interval is too narrow")
-    resampling = Resampling(resamples, confidence, seed)
     results = [
         relative_norm_distance(x, a, b, resampling) if not y else weat(x, y[0], a, b, resampling)
         for a, b, x, *y in zip(*(word_list.rows for word_list in lists), strict=True)

@@ -1,30 +1,42 @@
 """`wv eval`."""
 
-from dataclasses import astuple
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from wv_cli.base.delimited import TableOptions
 from wv_cli.base.errors import DataError
 from wv_cli.base.inputs import check_one_stdin, expand_paths, input_name
 from wv_cli.base.progress import log, reported
 from wv_cli.base.threads import search_threads
+from wv_cli.cli.modes import TABLE_OPTIONS, refuse_without, table_options
 from wv_cli.cli.options import AsJson, Partial, Quiet, VectorsPath
 from wv_cli.cli.rows import Row, print_rows
-from wv_cli.cli.setting_options import with_tables
+from wv_cli.cli.setting_options import with_settings
+
+_COMPARING = "Comparing models"  # a group in the help
 
 
-@with_tables
+@with_settings(*TABLE_OPTIONS)
 def eval_command(
     path: VectorsPath,
     files: Annotated[
         list[str],
-        Argument(metavar="FILE...", help="Analogy questions, or word pairs with human scores."),
+        Argument(
+            metavar="FILE...",
+            help="Analogy questions, word pairs with human scores, or for --next sequences.",
+        ),
     ],
+    next_item: Annotated[
+        bool,
+        Option("--next", help="Predict each next item of sequences, read as a corpus is."),
+    ] = False,
+    k: Annotated[
+        int | None,
+        Option("-k", min=1, metavar="K", help="Items that --next may offer.  [default: 10]"),
+    ] = None,
     top: Annotated[int, Option(min=1, metavar="N", help="Use only the first N words.")] = 300_000,
     case_sensitive: Annotated[
-        bool, Option("--case-sensitive", help="Tell capitals from small letters.")
+        bool, Option("--case-sensitive", help="Tell capitals from small letters, as --next does.")
     ] = False,
     unseen: Annotated[
         bool, Option("--unseen", help="Compose words that a subword model has not seen.")
@@ -33,54 +45,92 @@ def eval_command(
         bool, Option("--rename-spaced", help="Let New York find new_york.")
     ] = False,
     partial: Partial = False,
+    also: Annotated[
+        list[str] | None,
+        Option(
+            metavar="VECTORS",
+            rich_help_panel=_COMPARING,
+            help="Score this model too, and all on what all cover. May be repeated.",
+        ),
+    ] = None,
+    intervals: Annotated[
+        bool,
+        Option(
+            "--intervals",
+            rich_help_panel=_COMPARING,
+            help="Add 95% bootstrap intervals of each total, and of differences from VECTORS.",
+        ),
+    ] = False,
     as_json: AsJson = False,
     quiet: Quiet = False,
     *,
-    tables: TableOptions,
+    given: dict[str, Any],
 ) -> None:
-    """Score vectors: accuracy on analogies, Spearman correlation on word similarity.
+    """Score vectors on analogies, word similarity, or the next item of a sequence.
 
-    Questions and pairs with an unknown word are left out, so compare scores only at the same
-    coverage.
+    What holds an unknown word is left out, so compare models with --also, which gives them the
+    same coverage.
 
     \b
     Example:
       wv eval vectors.bin questions-words.txt wordsim353.tsv
+      wv eval early.bin wordsim353.tsv --also late.bin --intervals
+      wv eval vectors.bin more.txt --next -k 20
     """
     threads = search_threads()
-    from wv_cli.analysis.evaluation.scores import FoldedWords, evaluate, ignoring_case, keeping_case
+    from wv_cli.analysis.evaluation.comparison import BOOTSTRAP, TestSet, evaluate
+    from wv_cli.analysis.evaluation.scores import FoldedWords, ignoring_case, keeping_case
     from wv_cli.analysis.evaluation.test_sets import read_test_set
     from wv_cli.vectors.embedding import subwords_of
     from wv_cli.vectors.reading import read_vectors
 
-    check_one_stdin([path, *files])
-    test_sets = [(file, read_test_set(file, tables)) for file in expand_paths(files)]
-    vectors, _ = read_vectors(
-        path, partial=partial, limit=min(top, 2**31), encoding=tables.encoding
-    )
-    if unseen and subwords_of(vectors) is None:
+    paths, tables = [path, *(also or [])], table_options(given)
+    check_one_stdin([*paths, *files])
+    test_sets: list[tuple[str, TestSet]] = []
+    if not next_item:
+        refuse_without("--next", given | {"k": k}, TABLE_OPTIONS)
+        test_sets = [(file, read_test_set(file, tables)) for file in expand_paths(files)]
+    case_matters = case_sensitive or next_item  # the ids aB3 and Ab3 are two items
+    by_case = keeping_case if case_matters else ignoring_case
+    fold = (lambda word: by_case(word.replace(" ", "_"))) if rename_spaced else by_case
+    models = []
+    for each in paths:
+        vectors, _ = read_vectors(
+            each, partial=partial, limit=min(top, 2**31), encoding=tables.encoding
+        )
+        models.append(FoldedWords(vectors, top, fold, unseen))
+    has_ngrams = any(subwords_of(model.vectors) for model in models)
+    if unseen and not has_ngrams:
         raise DataError(
             f"--unseen needs n-grams, and {input_name(path)} has none; train with --subwords to a "
             ".safetensors file"
         )
-    fold = keeping_case if case_sensitive else ignoring_case
-    vocabulary = FoldedWords(
-        vectors, top, (lambda word: fold(word.replace(" ", "_"))) if rename_spaced else fold, unseen
-    )
+    if next_item:
+        from wv_cli.studies.sequences import read_steps
+
+        test_sets = [(file, read_steps(file, given, models[0].vectors)) for file in files]
     log.info(
         "using %s words (limit: --top %d); case %s",
-        *(f"{len(vocabulary.keys):,}", top, "matters" if case_sensitive else "is ignored"),
+        " and ".join(f"{len(model.keys):,}" for model in models),
+        *(top, "matters" if case_matters else "is ignored"),
     )
     rows: list[Row] = []
     for file, test_set in test_sets:
         with reported():
-            scores = evaluate(vocabulary, test_set, input_name(file), threads)
-            rows += [(file, *astuple(score)) for score in scores]
+            scores = evaluate(
+                models,
+                test_set,
+                input_name(file),
+                k=k or 10,
+                resampling=BOOTSTRAP if intervals else None,
+                threads=given.get("threads", threads),
+            )
+            rows += [(m, file, *s) for m, own in zip(paths, scores, strict=True) for s in own]
     if unseen:
-        log.info(
-            f"composed {sum(term is not None for term in vocabulary.composed.values()):,} unseen "
-            "words of n-grams"
-        )
-    elif subwords_of(vectors):
+        composed = {w for model in models for w, term in model.composed.items() if term is not None}
+        log.info(f"composed {len(composed):,} unseen words of n-grams")
+    elif has_ngrams:
         log.info("unseen words are left out; --unseen composes them of n-grams")
-    print_rows(("file", "section", "metric", "value", "covered", "total"), rows, as_json=as_json)
+    columns = ("model", "file", "section", "metric", "value", "covered", "total")
+    first = 0 if also else 1
+    print_rows(columns[first:], [row[first:] for row in rows], as_json=as_json)

@@ -1,0 +1,79 @@
+"""Scoring vectors as a recommender: is the next item among the nearest to this one?"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.analysis.evaluation.scores import WHOLE, FoldedWords, Measure, advice, hit_rate
+from wv_cli.base.errors import DataError
+from wv_cli.base.progress import stage
+from wv_cli.vectors.search.answers import answers
+from wv_cli.vectors.search.queries import Query, Term
+
+Numbers = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Steps:
+    """Each step from one item of a sequence to the next. Items are places in `items`."""
+
+    items: Sequence[str]
+    sources: Numbers
+    targets: Numbers
+    sequences: Numbers  # which one the step is in
+
+
+def _nearest(model: FoldedWords, terms: list[Term], k: int, threads: int) -> Iterable[list[int]]:
+    queries = [Query((term,)) for term in terms]
+    with stage("Recommending", len(terms), "items") as advance:
+        for answer in answers(model.vectors, queries, k, among=model.among, threads=threads):
+            yield [row for row, _ in answer]
+            advance(1)
+
+
+def _most_popular(model: FoldedWords, terms: list[Term], k: int) -> Iterable[list[int]]:
+    """As with the nearest, an item is never recommended after itself."""
+    counts, rows = model.vectors.counts, np.arange(len(model.keys))
+    best = (rows if counts is None else np.argsort(-counts[rows], kind="stable"))[: k + 1].tolist()
+    for term in terms:
+        left_out = Query((term,)).left_out
+        yield [row for row in best if row not in left_out][:k]
+
+
+def next_item_measures(
+    models: Sequence[FoldedWords], steps: Steps, name: str, k: int, threads: int
+) -> list[list[Measure]]:
+    """For each model, its hit rate and that of popularity, on the steps that all can take.
+
+    The steps of a sequence depend on each other, so a case is a whole sequence.
+    """
+    items, total = steps.items, len(steps.sources)
+    can_ask = np.array([all(m.term(item) is not None for m in models) for item in items])
+    can_answer = np.array([all(m.row(item) is not None for m in models) for item in items])
+    covered = np.flatnonzero(can_ask[steps.sources] & can_answer[steps.targets])
+    if not len(covered):
+        raise DataError(
+            f"{name}: 0 of {total} steps have both items in the vocabulary; read it with the "
+            f"options of training, such as `delimiter`; {advice(models, items)}"
+        )
+    covered = covered[np.argsort(steps.sources[covered], kind="stable")]
+    sources, firsts = np.unique(steps.sources[covered], return_index=True)
+    _, cases, trials = np.unique(steps.sequences[covered], return_inverse=True, return_counts=True)
+
+    def measures(model: FoldedWords) -> list[Measure]:
+        terms = model.terms([items[source] for source in sources.tolist()]) or []
+        rows = np.array([-1 if (row := model.row(item)) is None else row for item in items])
+        wanted = np.split(rows[steps.targets[covered]], firsts[1:])
+
+        def measure(section: str, offers: Iterable[list[int]]) -> Measure:
+            hits = [np.isin(own, offer) for own, offer in zip(wanted, offers, strict=True)]
+            return hit_rate(section, f"hit@{k}", np.bincount(cases, np.hstack(hits)), trials, total)
+
+        return [
+            measure(WHOLE, _nearest(model, terms, k, threads)),
+            measure("popularity", _most_popular(model, terms, k)),
+        ]
+
+    return list(map(measures, models))

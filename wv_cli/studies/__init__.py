@@ -1,0 +1,1 @@
+"""Work that needs both a corpus and an analysis."""
