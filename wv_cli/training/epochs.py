@@ -1,8 +1,9 @@
 """The loop over epochs: progress, the check for divergence, and when to save."""
 
+import math
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, takewhile
@@ -56,15 +57,15 @@ def _check_weights(tables: Tables, learner: Learner, settings: Settings) -> None
         raise _diverged(settings)
 
 
-def _held_out_text(
+def _held_out_tally(
     learner: Learner, tables: Tables, settings: Settings, give_up: Callable[[], bool]
-) -> str:
+) -> Tally | None:
     """The loss at a rate of 0. One key serves every epoch, so all meet the same negatives."""
     count, key = chunk_count(learner), stream_key(settings.seed, "held out")
     indices = takewhile(lambda _: not give_up(), range(count))
     chunks = (Chunk(*part(0, learner.examples, i, count), key, 0.0, 0.0) for i in indices)
     tally = sum(in_threads(partial(learner.learn, tables), chunks, settings.threads), Tally())
-    return f", held-out loss {_loss_text(tally)}" if tally.read == learner.examples else ""
+    return tally if tally.read == learner.examples else None
 
 
 def _loss_text(tally: Tally) -> str:
@@ -93,8 +94,10 @@ class Epochs:
         settings: Settings,
         ranks: Ranks,
         earlier: EarlierModel | None,
+        provenance: Mapping[str, Any],
     ) -> None:
         self._learner, self._data, self._settings = learner, data, settings
+        self._provenance = provenance
         local_replicas = settings.threads if settings.deterministic else 1
         replicas = local_replicas * ranks.size
         self._tables = tables = new_tables(learner.shapes, copies=local_replicas + (replicas > 1))
@@ -115,6 +118,11 @@ class Epochs:
         )
         self.checkpoints.restore(tables)
         at, examples = self.checkpoints.resumed_at, sum(ranks.gather(learner.examples))
+        # By name, then by epoch from 0. A checkpoint of an earlier release has none.
+        self._losses: dict[str, dict[int, float | None]] = {
+            name: dict(enumerate(getattr(self.checkpoints, "provenance", {}).get(name, ())))
+            for name in ("losses", "held_out_losses")
+        }
         steps = at.steps or (
             released_steps(data, settings, examples, replicas) if at.step else None
         )
@@ -140,6 +148,11 @@ class Epochs:
             if to_resume:  # composing rounds, so it cannot be undone to the bit
                 extra["own"] = w
             w = subwords.composed(words.words, w)
+        losses = {
+            name: [by_epoch.get(epoch) for epoch in range(max(by_epoch) + 1)]
+            for name, by_epoch in self._losses.items()
+            if by_epoch
+        }
         return Weights(
             words.words,
             words.counts,
@@ -148,10 +161,16 @@ class Epochs:
             self._data.context_words,
             extra,
             subwords=subwords,
+            provenance={**self._provenance, **losses},
         )
 
-    def run(self, held_out: Learner | None) -> None:
-        """Train from where the checkpoint stands to the end."""
+    def run(
+        self, held_out: Learner | None, goes_on: Callable[[int, float], bool] | None = None
+    ) -> bool:
+        """Train from where the checkpoint stands. Returns whether that reached the end.
+
+        After each epoch, `goes_on` gets its number and its loss, and may end the run.
+        """
         learner, scheduler, tables = self._learner, self._scheduler, self._tables
         settings, checkpoints = self._settings, self.checkpoints
         at = replace(checkpoints.resumed_at, steps=scheduler.steps)
@@ -175,19 +194,24 @@ class Epochs:
                         _check_weights(tables, learner, settings)
                         checkpoints.save(at)
                 speed = (at.tally.read - read_before) / (time.perf_counter() - began)
-                more = (
-                    _held_out_text(held_out, tables, settings, checkpoints.is_urgent)
-                    if held_out
-                    else ""
-                )
+                self._losses["losses"][at.epoch] = loss = at.tally.mean_loss
+                more = ""
+                if held_out and (
+                    held := _held_out_tally(held_out, tables, settings, checkpoints.is_urgent)
+                ):
+                    self._losses["held_out_losses"][at.epoch] = held.mean_loss
+                    more = f", held-out loss {_loss_text(held)}"
                 log.info(
                     f"epoch {at.epoch + 1}/{settings.epochs}: loss {_loss_text(at.tally)}{more}, "
                     f"{at.tally.read:,} {learner.unit}, {speed:,.0f} {learner.unit}/s"
                 )
                 saw_pairs |= at.tally.measured > 0
                 at = Position(at.epoch + 1, steps=at.steps)
-                if settings.checkpoint is not None or at.epoch == settings.epochs:
+                if settings.checkpoint is not None or at.epoch == settings.epochs or goes_on:
                     _check_weights(tables, learner, settings)
                     checkpoints.save(at)
+                if goes_on and not goes_on(at.epoch, math.nan if loss is None else loss):
+                    break
         if not saw_pairs:
             log.warning("subsampling left no pairs, so nothing was learned; try `sample` 0")
+        return at.epoch == settings.epochs

@@ -1,11 +1,13 @@
 """One run, from the user's options to vectors."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from wv_cli import __version__
 from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.inputs import StrPath, expand_paths, input_name
 from wv_cli.base.output import check_output, is_stream
@@ -24,10 +26,16 @@ from wv_cli.training.warm_start import EarlierModel
 from wv_cli.vectors.embedding import Embedding, Weights, from_weights
 from wv_cli.vectors.writing import check_vector_output, check_words, save, warn_if_ngrams_are_lost
 
+OnEpoch = Callable[[int, float, Embedding], bool]  # says whether to go on
+
 
 class Output(NamedTuple):
     path: StrPath
     format: str
+
+
+def _provenance(data: Data) -> dict[str, Any]:
+    return {"release": __version__}
 
 
 class Run:
@@ -79,17 +87,37 @@ class Run:
             check_words(contexts or data.vocabulary.words, output.format, fix)
         return data
 
-    def train(self, data: Data, output: Output | None = None) -> Embedding:
-        settings, epochs = self._fitted_to(data), None
+    def train(
+        self, data: Data, output: Output | None = None, on_epoch: OnEpoch | None = None
+    ) -> Embedding:
+        settings, provenance = self._fitted_to(data), _provenance(data)
         build = resolve_name(f"wv_cli.models.{MODELS[settings.model].builder}")
         held_out = self._read_held_out(data)
-        weights = model = build(data, settings)
-        if not isinstance(model, Weights):
-            epochs = Epochs(model, data, settings, self._ranks, self._earlier)
-            epochs.run(None if held_out is None else build(held_out, settings))
-            weights = epochs.weights()
-        if settings.vectors != "w" and weights.c is None:
+        model = build(data, settings)
+        is_computed = isinstance(model, Weights)
+        has_contexts = "c" in (model.tables if is_computed else model.shapes) or settings.tied
+        if settings.vectors != "w" and not has_contexts:
             raise OptionError(f"`model` {settings.model} has no context vectors for `vectors`")
+        if is_computed:
+            return self._delivered(replace(model, provenance=provenance), settings, output)
+        epochs = Epochs(model, data, settings, self._ranks, self._earlier, provenance)
+
+        def goes_on(epoch: int, loss: float) -> bool:
+            assert on_epoch is not None
+            so_far = self._delivered(deepcopy(epochs.weights()), settings)
+            return all(self._ranks.gather(on_epoch(epoch, loss, so_far)))
+
+        finished = epochs.run(
+            None if held_out is None else build(held_out, settings), goes_on if on_epoch else None
+        )
+        vectors = self._delivered(epochs.weights(), settings, output)
+        if finished:
+            epochs.checkpoints.finish()
+        return vectors
+
+    def _delivered(
+        self, weights: Weights, settings: Settings, output: Output | None = None
+    ) -> Embedding:
         if self._earlier:
             weights = self._earlier.merged_into(weights)
         if settings.preset:
@@ -97,8 +125,6 @@ class Run:
         vectors = from_weights(weights, recorded(settings))
         if output and self._ranks.leads:
             save(vectors, *output)
-        if epochs:
-            epochs.checkpoints.finish()
         return vectors
 
     def _check_files(self, source: Source, output: Output | None) -> None:

@@ -1,5 +1,6 @@
 """Words and their rows: what trainers and readers give, and what every query takes."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import wraps
@@ -27,6 +28,7 @@ class Weights:
     extra: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # biases, tree nodes, ...
     run: Mapping[str, Any] = field(default_factory=dict)  # where a checkpoint stands, as JSON
     subwords: Subwords | None = None  # `w` then holds the composed vectors
+    provenance: Mapping[str, Any] | None = None  # the release, the corpus and the losses, as JSON
 
     @property
     def tables(self) -> dict[str, Matrix]:
@@ -121,6 +123,15 @@ def weights_of(vectors: Embedding) -> Weights | None:
     return vectors._weights
 
 
+def provenance_of(vectors: Embedding) -> Mapping[str, Any]:
+    return (vectors._weights and vectors._weights.provenance) or {}
+
+
+def losses_of(vectors: Embedding) -> list[float]:
+    """The mean loss of each epoch; nan where none was measured or recorded."""
+    return [math.nan if loss is None else loss for loss in provenance_of(vectors).get("losses", ())]
+
+
 def subwords_of(vectors: Embedding) -> Subwords | None:
     """N-grams stand in for words, but not for contexts."""
     weights = vectors._weights
@@ -136,7 +147,7 @@ def subwords_of(vectors: Embedding) -> Subwords | None:
 def current_weights(vectors: Embedding) -> Weights:
     """Those behind the vectors, unless a program has changed the numbers since."""
     weights, matrix = vectors._weights, vectors.matrix
-    plain = Weights(vectors.words, vectors.counts, matrix)
+    plain = Weights(vectors.words, vectors.counts, matrix, provenance=provenance_of(vectors))
     if weights is None:
         return plain
     role = "w" if weights.c is None else vectors.settings.get("vectors") or "w"

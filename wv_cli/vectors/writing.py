@@ -1,5 +1,6 @@
 """Saving vectors, whatever the format."""
 
+import logging
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -16,8 +17,9 @@ from wv_cli.base.words import some_of, word_bytes
 from wv_cli.vectors.embedding import Embedding, check_shapes, subwords_of
 from wv_cli.vectors.formats import FORMATS
 from wv_cli.vectors.formats.format import format_named, word_file
+from wv_cli.vectors.formats.model import write_model
 from wv_cli.vectors.limits import MAX_SIZE, MAX_WORD_BYTES
-from wv_cli.vectors.rows import check_densifiable, row_lengths
+from wv_cli.vectors.rows import check_densifiable, inverse, is_sparse, row_lengths, row_slices
 
 
 @cache
@@ -85,8 +87,22 @@ def _check_numbers(vectors: Embedding, format: str) -> None:
         log.warning("%d vectors are too short for six decimals; a .bin file keeps them", tiny)
 
 
-def save(vectors: Embedding, path: StrPath, format: str | None = None) -> None:
-    """Write the whole file or nothing."""
+def _say_what_float16_costs(vectors: Embedding) -> None:
+    worst = 0.0
+    for part in row_slices(*vectors.matrix.shape):
+        error = (rows := vectors.matrix[part]).copy()
+        numbers = error.data if is_sparse(error) else error
+        with np.errstate(over="ignore"):  # the file holds W and C, whose sum may be too large
+            numbers -= numbers.astype(np.float16)
+        worst = max(worst, (row_lengths(error) * inverse(row_lengths(rows))).max())
+    level = logging.WARNING if worst > 0.01 else logging.INFO
+    log.log(level, f"float16 moves a vector by up to {worst:.3%} of its length")
+
+
+def save(
+    vectors: Embedding, path: StrPath, format: str | None = None, *, float16: bool = False
+) -> None:
+    """Write the whole file or nothing. `float16` is for the model format."""
     format = format_for(path, format)
     check_vector_output(path, format)
     if not len(vectors):
@@ -105,7 +121,11 @@ def save(vectors: Embedding, path: StrPath, format: str | None = None) -> None:
             "`wv export --rename-spaced` puts _ for them"
         )
     with open_output(path) as file:
-        format_named(format).write(vectors, file)
+        if float16:
+            write_model(vectors, file, float16=True)
+            _say_what_float16_costs(vectors)
+        else:
+            format_named(format).write(vectors, file)
         check_unchanged(vectors.matrix)
         if label := format_named(format).labels:
             file.flush()  # a full disk must show before the old word file is replaced

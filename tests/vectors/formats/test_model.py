@@ -42,8 +42,8 @@ def test_a_version_1_file_opens_whole():
 
 
 def test_a_newer_version_is_refused(path):
-    newer = VERSION_1.read_bytes().replace(b'version\\": 1', b'version\\": 3')
-    with pytest.raises(DataError, match=r"version 3 .*upgrade wv"):
+    newer = VERSION_1.read_bytes().replace(b'version\\": 1', b'version\\": 4')
+    with pytest.raises(DataError, match=r"version 4 .*upgrade wv"):
         load(put(path, newer))
 
 

@@ -49,6 +49,9 @@ def export_command(
         Option(min=0, metavar="D", help="Centre, then remove the top D principal directions."),
     ] = None,
     normalize: Annotated[bool, Option("--normalize", help="Scale vectors to length 1.")] = False,
+    float16: Annotated[
+        bool, Option("--float16", help="Halve a model file, by rounding to 16-bit numbers.")
+    ] = False,
     classes: Annotated[
         int | None,
         Option(min=1, metavar="K", help="Write 'word class' rows, by k-means, instead of vectors."),
@@ -78,6 +81,8 @@ def export_command(
         raise OptionError("choose one of --rename-spaced and --drop-spaced")
     if classes and (format or format_for(output) != "text"):
         raise OptionError("--classes writes 'word class' text; drop --format, and name a .txt file")
+    if float16 and format_for(output, format) != "model":
+        raise OptionError("--float16 is for the model file; name a .safetensors file")
     others = [file for file in (words, align_to) if file is not None]
     check_one_stdin([path, *others])
     expand_paths(others)
@@ -111,4 +116,4 @@ def export_command(
 
         save_classes(vectors, classes, output)
     else:
-        save(vectors, output, format)
+        save(vectors, output, format, float16=float16)

@@ -4,12 +4,15 @@ import json
 import mmap
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
+from wv_cli.base.machine import require_memory
 from wv_cli.base.mapping import check_unchanged
 from wv_cli.base.ngrams import LONGEST_NGRAM, NgramRule
 from wv_cli.base.packed import PackedWords
@@ -36,7 +39,10 @@ from wv_cli.vectors.matrices import lengths
 from wv_cli.vectors.rows import Matrix, is_sparse, row_slices
 from wv_cli.vectors.subwords import Subwords
 
-VERSION = 2  # only a file with n-grams is written as that, so older releases read the others
+# A file gets the first version that can hold it, so that older releases read all that they can.
+_PLAIN, _WITH_NGRAMS, _WITH_FLOAT16 = 1, 2, 3
+VERSION = _WITH_FLOAT16
+_HALVED = ("w", "c", "w.data", "c.data", "ngrams.rows")
 _KEY = "wv"  # the only metadata key
 _EXTRA = "extra."
 _SUBWORD_TYPES = {"rows": "<f4", "buckets": "<i4", "turn": "<f8", "offset": "<f8"}
@@ -75,8 +81,22 @@ def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else os.fspath(value)
 
 
-def _write(vectors: Embedding, file: BinaryIO) -> None:
+def _halved(array: NDArray[np.float32]) -> NDArray[np.float16]:
+    try:
+        with np.errstate(over="raise"):
+            return array.astype(np.float16)
+    except FloatingPointError as error:
+        raise DataError(
+            "float16 holds numbers up to 65,504, and these vectors have larger ones; add "
+            "`normalize`, or leave out `float16`"
+        ) from error
+
+
+def write_model(vectors: Embedding, file: BinaryIO, *, float16: bool = False) -> None:
     weights = current_weights(vectors)
+    if float16:  # training state would not bear the rounding
+        provenance = {**(weights.provenance or {}), "float16": True}
+        weights = replace(weights, extra={}, run={}, provenance=provenance)
     tied = weights.c is weights.w
     check_unchanged(weights.w)
     tensors = _word_tensors("words", weights.words) | _matrix_tensors("w", weights.w)
@@ -88,11 +108,13 @@ def _write(vectors: Embedding, file: BinaryIO) -> None:
         tensors |= _word_tensors("context_words", weights.context_words)
     tensors |= {_EXTRA + name: np.asarray(array) for name, array in weights.extra.items()}
     about: dict[str, Any] = {
-        "version": VERSION if weights.subwords else 1,
+        "version": _WITH_FLOAT16 if float16 else _WITH_NGRAMS if weights.subwords else _PLAIN,
         "tied": tied,
         "settings": vectors.settings,
         "run": dict(weights.run),
     }
+    if weights.provenance:
+        about["provenance"] = dict(weights.provenance)
     if subwords := weights.subwords:
         check_unchanged(subwords.rows)
         about["ngrams"] = subwords.rule._asdict()
@@ -102,6 +124,8 @@ def _write(vectors: Embedding, file: BinaryIO) -> None:
             for name, part in parts.items()
             if part is not None
         }
+    if float16:
+        tensors |= {name: _halved(tensors[name]) for name in _HALVED if name in tensors}
     write_tensors(file, tensors, {_KEY: json.dumps(about, sort_keys=True, default=_plain)})
 
 
@@ -171,7 +195,23 @@ def _read_subwords(tensors: Tensors, stored_rule: dict[str, int], w: Matrix) -> 
     return Subwords(rule, **parts)
 
 
+def _widened(array: NDArray[Any]) -> NDArray[Any]:
+    return array.astype(np.float32) if array.dtype == np.float16 else array
+
+
+def _read_provenance(about: dict[str, Any]) -> dict[str, Any]:
+    provenance = dict(about.get("provenance", {}))
+    for name in ("losses", "held_out_losses"):
+        losses = provenance.get(name, [])
+        _require(
+            isinstance(losses, list) and all(isinstance(loss, float | None) for loss in losses),
+            f"its {name} are wrong",
+        )
+    return provenance
+
+
 def _read_weights(tensors: Tensors, about: dict[str, Any]) -> Weights:
+    tensors |= {name: _widened(tensors[name]) for name in _HALVED if name in tensors}
     words = _read_words(tensors, "words")
     contexts = _read_words(tensors, "context_words") if "context_words" in tensors else None
     w = _read_matrix(tensors, "w")
@@ -185,10 +225,11 @@ def _read_weights(tensors: Tensors, about: dict[str, Any]) -> Weights:
         counts is None or (counts.dtype.str, counts.shape) == ("<i8", (len(words),)),
         "it lacks one count for each word",
     )
-    subwords = _read_subwords(tensors, about["ngrams"], w) if about["version"] > 1 else None
+    subwords = _read_subwords(tensors, about["ngrams"], w) if "ngrams" in about else None
     _require(all(name.startswith(_EXTRA) for name in tensors), "it holds an unknown array")
     extra = {name.removeprefix(_EXTRA): array for name, array in tensors.items()}
-    return Weights(words, counts, w, c, contexts, extra, dict(about["run"]), subwords)
+    run, provenance = dict(about["run"]), _read_provenance(about)
+    return Weights(words, counts, w, c, contexts, extra, run, subwords, provenance)
 
 
 def _read_about(header: dict[str, Any], name: str) -> dict[str, Any]:
@@ -235,6 +276,8 @@ def _read(file: VectorFile) -> Embedding | None:
         header, start = read_header(file.whole(8 + int.from_bytes(file.head[:8], "little")))
         about = _read_about(header, name)
         buffer = file.whole(declared_length(header, start) + 1)
+        if about["version"] == _WITH_FLOAT16:
+            require_memory(2 * len(buffer), f"widening {name}", "a float32 file needs none")
     except DataError:
         raise
     except _DAMAGE as error:
@@ -254,4 +297,4 @@ def _damaged(name: str, error: Exception) -> DataError:
     return DataError(f"the model file {name} is damaged or cut short ({cause}); fetch it again")
 
 
-FORMAT = Format(_write, _read, holds_everything=True, holds_subwords=True)
+FORMAT = Format(write_model, _read, holds_everything=True, holds_subwords=True)
