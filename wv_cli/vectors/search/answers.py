@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing
-from functools import partial
 from itertools import chain
 from threading import Event
 from typing import Any, Literal
@@ -14,13 +13,17 @@ from wv_cli.base.errors import OptionError
 from wv_cli.base.mapping import check_unchanged
 from wv_cli.base.threads import in_threads
 from wv_cli.vectors.embedding import Embedding
+from wv_cli.vectors.matrices import lengths
 from wv_cli.vectors.rows import dense, inverse, is_sparse, row_lengths, row_slices
+from wv_cli.vectors.search.leaders import Scores
 from wv_cli.vectors.search.queries import (
     Query,
     Term,
     distinct_terms,
+    plain_sums,
     precise_units,
     signs,
+    stacked,
     sum_length,
     sums,
     units,
@@ -29,17 +32,19 @@ from wv_cli.vectors.search.ranking import (
     Among,
     Block,
     RowNumbers,
-    Scores,
     batches,
     best_rows,
     cosines,
+    nearest_to_all,
 )
 
 Answer = list[tuple[int, float]]  # rows and scores, best first
-# The cosine with the sum; 3CosAdd, cos(x, b) − cos(x, a) + cos(x, c); and 3CosMul.
-Method = Literal["cos", "add", "mul"]
+# The cosine with the sum; 3CosAdd, cos(x, b) − cos(x, a) + cos(x, c); 3CosMul; and the dot
+# product, in which no vector is scaled.
+Method = Literal["cos", "add", "mul", "dot"]
 _MUL_EPSILON = 0.001
 _SPARE = 4  # candidates beyond k, in case float64 orders near-ties differently
+_MOST_LEADERS = 1 << 25  # of all words at once: 256 MiB
 
 
 class _Sum:
@@ -63,7 +68,7 @@ class _Sum:
         return scores if self._mix is None else (self._mix @ scores).astype(np.float32)
 
     def precisely(self, queries: slice, found: Any) -> Any:
-        return np.vecdot(found, self._sums[queries, None])
+        return np.vecdot(precise_units(found), self._sums[queries, None])
 
 
 class _Product:
@@ -86,6 +91,7 @@ class _Product:
         return scores
 
     def precisely(self, queries: slice, found: Any) -> Any:
+        found = precise_units(found)
         b, c, a = (
             self._similarity(np.vecdot(found, self._units[places, None]))
             for places in self._places[:, queries]
@@ -93,22 +99,32 @@ class _Product:
         return b * c / (a + _MUL_EPSILON)
 
 
-def _answer_batch(
-    vectors: Embedding, batch: Sequence[Query], k: int, among: Among, method: Method, stop: Event
-) -> list[Answer]:
-    score = _Product(vectors, batch) if method == "mul" else _Sum(vectors, batch, method == "cos")
+class _Dot:
+    def __init__(self, vectors: Embedding, queries: Sequence[Query]) -> None:
+        self._vectors = vectors
+        self._sums = plain_sums(vectors, queries)
+        self._probes = precise_units(self._sums).astype(np.float32)  # the order is the same
 
-    def unless_stopped(block: Block) -> Scores:
-        if stop.is_set():
-            raise CancelledError
-        return score(block)
+    def __call__(self, block: Block) -> Scores:
+        scores: Scores = self._probes @ self._vectors.matrix[block].T
+        return scores
 
-    rows, scores = best_rows(vectors, unless_stopped, len(batch), _wanted(batch, k), among)
-    if not is_sparse(vectors.matrix):
-        rows, scores = _rescored(vectors, score, rows)
-    check_unchanged(vectors.matrix)
+    def precisely(self, queries: slice, found: Any) -> Any:
+        return np.vecdot(found, self._sums[queries, None])
+
+
+_Scorer = _Sum | _Product | _Dot
+
+
+def _scorer(vectors: Embedding, queries: Sequence[Query], method: Method) -> _Scorer:
+    if method == "mul":
+        return _Product(vectors, queries)
+    return _Dot(vectors, queries) if method == "dot" else _Sum(vectors, queries, method == "cos")
+
+
+def _first_answers(queries: Sequence[Query], rows: RowNumbers, scores: Any, k: int) -> list[Answer]:
     best = []
-    for query, found, values in zip(batch, rows.tolist(), scores.tolist(), strict=True):
+    for query, found, values in zip(queries, rows.tolist(), scores.tolist(), strict=True):
         given = query.left_out
         best.append([x for x in zip(found, values, strict=True) if x[0] not in given][:k])
     return best
@@ -130,25 +146,55 @@ def answers(
     """Each query's `k` best rows, in the queries' order."""
     if k < 1:
         raise OptionError(f"k must be at least 1, not {k}")
-    stop = Event()
-    work = partial(_answer_batch, vectors, k=k, among=among, method=method, stop=stop)
     parts = [
         queries[p] for p in batches(vectors, len(queries), _wanted(queries, k), among, threads)
     ]
-    with closing(in_threads(work, parts, min(threads, len(parts) or 1), in_order=True)) as found:
+    # Threads take a batch each, or else share the blocks of the only one.
+    for_batches, for_blocks = (min(threads, len(parts)), 1) if len(parts) > 1 else (1, threads)
+    stop = Event()
+
+    def answer(batch: Sequence[Query]) -> list[Answer]:
+        score = _scorer(vectors, batch, method)
+
+        def unless_stopped(block: Block) -> Scores:
+            if stop.is_set():
+                raise CancelledError
+            return score(block)
+
+        wanted = _wanted(batch, k)
+        rows, scores = best_rows(vectors, unless_stopped, len(batch), wanted, among, for_blocks)
+        if not is_sparse(vectors.matrix):
+            rows, scores = _rescored(vectors, score, rows)
+        check_unchanged(vectors.matrix)
+        return _first_answers(batch, rows, scores, k)
+
+    with closing(in_threads(answer, parts, for_batches, in_order=True)) as found:
         try:
             yield from chain.from_iterable(found)
         finally:
             stop.set()
 
 
-def _rescored(vectors: Embedding, score: _Sum | _Product, rows: RowNumbers) -> tuple[Any, Any]:
+def all_neighbours(vectors: Embedding, k: int, threads: int = 1) -> Iterator[Answer]:
+    """What `answers` gives for every word with a non-zero vector, for about half the work."""
+    usable, wanted = lengths(vectors) > 0, k + 1 + _SPARE
+    if is_sparse(vectors.matrix) or len(vectors) * wanted > _MOST_LEADERS:
+        queries = [Query((row,)) for row in np.flatnonzero(usable).tolist()]
+        yield from answers(vectors, queries, k, threads=threads)
+        return
+    for run, nearest in nearest_to_all(vectors, wanted, threads):
+        queries = [Query((row,)) for row in range(run.start, run.stop) if usable[row]]
+        score = _Sum(vectors, queries, as_cosine=True)
+        yield from _first_answers(queries, *_rescored(vectors, score, nearest[usable[run]]), k)
+
+
+def _rescored(vectors: Embedding, score: _Scorer, rows: RowNumbers) -> tuple[Any, Any]:
     """Score the few winners in float64: BLAS rounds differently for each shape of batch."""
     size = vectors.matrix.shape[1]
     scores = np.empty(rows.shape)
     for queries in row_slices(len(rows), rows.shape[1] * size):
         for columns in row_slices(rows.shape[1], size):
-            found = precise_units(vectors.matrix[rows[queries, columns]])
+            found = vectors.matrix[rows[queries, columns]]
             scores[queries, columns] = score.precisely(queries, found)
     order = np.lexsort((rows, -scores.round(12)), axis=1)
     return np.take_along_axis(rows, order, 1), np.take_along_axis(scores, order, 1)
@@ -158,6 +204,11 @@ def cosines_to(vectors: Embedding, query: Query, terms: Sequence[Term]) -> list[
     """The cosine of the query's sum with each term."""
     dots = dense(units(vectors, terms) @ sums(vectors, [query]).T).ravel()
     return [dot / sum_length(vectors, query) for dot in dots.tolist()]
+
+
+def dots_with(vectors: Embedding, query: Query, terms: Sequence[Term]) -> list[float]:
+    dots: list[float] = (stacked(vectors, terms) @ plain_sums(vectors, [query])[0]).tolist()
+    return dots
 
 
 def named(vectors: Embedding, answer: Answer) -> list[tuple[str, float]]:

@@ -28,10 +28,11 @@ _CANCELLED = 1e-6  # a sum of unit vectors that is shorter than this is only rou
 class Query:
     plus: tuple[Term, ...]
     minus: tuple[Term, ...] = ()
+    barred: tuple[int, ...] = ()  # rows to leave out, besides those that are terms
 
     @property
     def left_out(self) -> set[int]:
-        return {term for term in self.plus + self.minus if isinstance(term, int)}
+        return {term for term in self.plus + self.minus + self.barred if isinstance(term, int)}
 
 
 def precise_units(rows: Any) -> Any:
@@ -83,10 +84,12 @@ def sums(vectors: Embedding, queries: Sequence[Query]) -> Matrix:
         terms, mix = signs(queries)
         return mix @ units(vectors, terms)
     totals = units(vectors, [query.plus[0] for query in queries])
-    for total, query in zip(totals, queries, strict=True):
+    for place, query in enumerate(queries):
+        if len(query.plus) == 1 and not query.minus:
+            continue
         for sign, others in ((1, query.plus[1:]), (-1, query.minus)):
-            for part in row_slices(len(others), len(total)):
-                total += sign * units(vectors, others[part]).sum(axis=0)
+            for part in row_slices(len(others), totals.shape[1]):
+                totals[place] += sign * units(vectors, others[part]).sum(axis=0)
     return totals
 
 
@@ -96,13 +99,35 @@ def sum_length(vectors: Embedding, query: Query) -> float:
     return length if length >= _CANCELLED else 0.0
 
 
+def plain_sums(vectors: Embedding, queries: Sequence[Query]) -> NDArray[np.float64]:
+    """As `sums`, but each dense term keeps its length."""
+    totals = np.zeros((len(queries), vectors.matrix.shape[1]))
+    for total, query in zip(totals, queries, strict=True):
+        for sign, terms in ((1, query.plus), (-1, query.minus)):
+            total += sign * stacked(vectors, terms).sum(axis=0, dtype=np.float64)
+    return totals
+
+
+def carried_over(vectors: Embedding, query: Query, same_words: bool) -> Query:
+    """The query, for other dense vectors in the same space. Its rows mean nothing there."""
+    plus, minus = (tuple(stacked(vectors, terms)) for terms in (query.plus, query.minus))
+    return Query(plus, minus, tuple(query.left_out) if same_words else ())
+
+
 def paired_cosines(
-    vectors: Embedding, first: Sequence[Term], second: Sequence[Term]
+    vectors: Embedding,
+    first: Sequence[Term],
+    second: Sequence[Term],
+    others: Embedding | None = None,
+    *,
+    as_dots: bool = False,
 ) -> NDArray[np.float64]:
-    """cos(first[i], second[i])"""
+    """cos(first[i], second[i]). The rows in `second` are those of `others`, if given."""
     found = np.empty(len(first))
     for part in row_slices(len(first), min(vectors.matrix.shape[1], 4096)):
-        a, b = (stacked(vectors, terms[part]).astype(np.float64) for terms in (first, second))
-        dots = np.asarray((a.multiply(b) if is_sparse(a) else a * b).sum(axis=1)).ravel()
-        found[part] = dots * inverse(precise_lengths(a) * precise_lengths(b))
+        a = stacked(vectors, first[part]).astype(np.float64)
+        b = stacked(vectors if others is None else others, second[part]).astype(np.float64)
+        found[part] = np.asarray((a.multiply(b) if is_sparse(a) else a * b).sum(axis=1)).ravel()
+        if not as_dots:
+            found[part] *= inverse(precise_lengths(a) * precise_lengths(b))
     return found

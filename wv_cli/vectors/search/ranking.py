@@ -5,23 +5,26 @@ best so far are looked at again, so nearly all of the time goes to matrix produc
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from contextlib import closing
+from itertools import chain, combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wv_cli.base.threads import in_threads
 from wv_cli.vectors.embedding import Embedding, once_per_vectors
 from wv_cli.vectors.matrices import lengths, unit_rows
 from wv_cli.vectors.rows import LONGEST, SHORTEST, Matrix, dense, inverse, is_sparse, row_slices
+from wv_cli.vectors.search.leaders import Leaders, Scores
 
 RowNumbers = NDArray[np.intp]
-Scores = NDArray[np.floating[Any]]
 Block = slice | RowNumbers
 Among = RowNumbers | None  # the candidates' rows, ascending; None for every word
 
 _SCORES_PER_BATCH = 1 << 22
 _FEWEST_QUERIES, _MOST_QUERIES = 32, 512
-_LEAST_BLOCK = 4096
+_LEAST_BLOCK, _LONGEST_BLOCK = 4096, 65_536
+_TILE = 1024
 
 
 @once_per_vectors
@@ -69,41 +72,55 @@ def batches(
     return row_slices(queries, 1, min(share, _MOST_QUERIES, _SCORES_PER_BATCH // max(width, 1)))
 
 
-def _floor(scores: Scores, k: int) -> Scores:
-    """A column of values that `k` of each row's scores reach, and few more."""
-    count, width = scores.shape
-    if (groups := width // (16 * k)) > 1:  # the best of each group is cheaper to rank
-        scores = scores[:, : groups * 16 * k].reshape(count, groups, -1).max(axis=1)
-    return np.partition(scores, -k, axis=1)[:, -k, None]
+def _blocks(vectors: Embedding, queries: int, k: int, among: Among) -> list[slice]:
+    length = _block_length(vectors, k, among)
+    if among is None and isinstance(vectors.matrix, np.ndarray):
+        # These rows need no copy, so a few queries can save calls by taking more at once.
+        length = max(length, _LONGEST_BLOCK // queries)
+    return list(row_slices(candidate_count(vectors, among), 1, length))
 
 
 def best_rows(
-    vectors: Embedding, score: Callable[[Block], Scores], queries: int, k: int, among: Among
+    vectors: Embedding,
+    score: Callable[[Block], Scores],
+    queries: int,
+    k: int,
+    among: Among,
+    threads: int = 1,
 ) -> tuple[RowNumbers, Scores]:
     """Each query's `k` best rows and scores (or all, if fewer), best first, ties in file order."""
-    total = candidate_count(vectors, among)
-    k = min(k, total)
-    best = np.full((queries, k), -np.inf, np.float32)
-    places = np.zeros((queries, k), np.intp)
-    for part in row_slices(total, 1, _block_length(vectors, k, among)):
-        scores = score(part if among is None else among[part])
-        width = scores.shape[1]
-        if part.start == 0 and width > k:
-            better = scores >= _floor(scores, k)
-        else:
-            better = scores > best[:, -1:]
-        query, column = np.divmod(np.flatnonzero(better), width)
-        if not len(query):
-            continue
-        # Line the newcomers up behind each query's best, then sort and cut.
-        counts = np.bincount(query, minlength=queries)
-        slot = k + np.arange(len(query)) - (np.cumsum(counts) - counts)[query]
-        merged = np.full((queries, k + counts.max()), -np.inf, np.float32)
-        merged_places = np.zeros(merged.shape, np.intp)
-        merged[:, :k], merged_places[:, :k] = best, places
-        merged[query, slot] = scores[query, column]
-        merged_places[query, slot] = column + part.start
-        order = np.argsort(-merged, axis=1, kind="stable")[:, :k]
-        best = np.take_along_axis(merged, order, axis=1)
-        places = np.take_along_axis(merged_places, order, axis=1)
-    return (places if among is None else among[places]), best
+    leaders = Leaders(queries, min(k, candidate_count(vectors, among)))
+
+    def search(part: slice) -> None:
+        leaders.offer(score(part if among is None else among[part]), slice(None), part.start)
+
+    blocks = _blocks(vectors, queries, k, among)
+    for _ in in_threads(search, blocks, min(threads, len(blocks) or 1)):
+        pass
+    places, scores = leaders.ranked()
+    return (places if among is None else among[places]), scores
+
+
+def nearest_to_all(vectors: Embedding, k: int, threads: int) -> Iterator[tuple[slice, RowNumbers]]:
+    """For each run of dense rows in turn, the `k` rows with the highest cosines.
+
+    cos(a, b) = cos(b, a), so each product of two runs serves both, and half of them are saved.
+    """
+    leaders = Leaders(len(vectors), min(k, len(vectors)))
+    runs = list(row_slices(len(vectors), 1, _TILE))
+
+    def search(tile: tuple[slice, slice]) -> tuple[slice, slice]:
+        first, second = tile
+        scores = unit_rows(vectors, first) @ unit_rows(vectors, second).T
+        leaders.offer(scores, first, second.start)
+        if first != second:
+            leaders.offer(scores.T, second, first.start)
+        return tile
+
+    # Words of like frequency tend to be near, so a run's own words set a high floor early.
+    for _ in in_threads(search, zip(runs, runs, strict=True), threads):
+        pass
+    with closing(in_threads(search, combinations(runs, 2), threads, in_order=True)) as tiles:
+        for first, second in chain(tiles, zip(runs[-1:], runs[-1:], strict=True)):
+            if second == runs[-1]:  # `first` has now met every run
+                yield first, leaders.ranked(first)[0]
