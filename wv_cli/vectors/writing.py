@@ -21,6 +21,9 @@ from wv_cli.vectors.formats.model import write_model
 from wv_cli.vectors.limits import MAX_SIZE, MAX_WORD_BYTES
 from wv_cli.vectors.rows import check_densifiable, inverse, is_sparse, row_lengths, row_slices
 
+TABLES = ("csv", "tsv", "jsonl", "parquet")
+_has_stray_bytes = re.compile("[\ud800-\udfff]").search
+
 
 @cache
 def _warn_of_text(path: str, format: str) -> None:
@@ -32,7 +35,7 @@ def _warn_of_text(path: str, format: str) -> None:
 def format_for(path: StrPath, format: str | None = None) -> str:
     """The format to write: the one asked for, else the one that the name implies."""
     if format is None:
-        if (unasked := content_suffix(path)[1:]) in ("csv", "tsv"):
+        if (unasked := content_suffix(path)[1:]) in TABLES:
             _warn_of_text(os.fspath(path), unasked)
         return next((name for name in FORMATS if FORMATS[name] == content_suffix(path)), "text")
     if format not in FORMATS:
@@ -46,6 +49,7 @@ def check_vector_output(
     """Refuse, before any work, if a file that `save` writes is unwritable or among `inputs`."""
     format, inputs = format_for(path, format), list(inputs)
     check_output(path, inputs)
+    format_named(format).check_installed()
     if format_named(format).labels:
         if is_stream(path):
             raise OptionError(f"the {format} format is two files, OUT and OUT.words; name a file")
@@ -53,6 +57,11 @@ def check_vector_output(
 
 
 def check_words(words: Sequence[str], format: str, fix: str) -> None:
+    if format_named(format).only_utf8 and (stray := list(filter(_has_stray_bytes, words))):
+        raise DataError(
+            f"the {format} format cannot hold words that are not UTF-8 ({some_of(stray, 3)}); "
+            "name their `encoding`, or write another format"
+        )
     if (pattern := format_named(format).unwritable) is None:
         return
     if unwritable := list(filter(re.compile(pattern).search, words)):

@@ -5,6 +5,8 @@ FORMATS = {
     "model": ".safetensors",
     "fasttext": None,
     "npy": ".npy",
+    "parquet": None,
+    "jsonl": None,
     "projector": None,
     "tsv": None,
     "text": None,

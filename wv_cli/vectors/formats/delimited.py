@@ -3,21 +3,22 @@
 import csv
 import re
 from functools import partial
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from wv_cli.base.delimited import Cells, Columns, Table, TableOptions
 from wv_cli.base.errors import DataError
 from wv_cli.base.progress import log
 from wv_cli.base.words import word_bytes, word_text
 from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.formats.decimals import decimal_rows, is_number
-from wv_cli.vectors.formats.format import Format, VectorFile
+from wv_cli.vectors.formats.batches import Batches, name_text, write_lines
+from wv_cli.vectors.formats.columns import check_dimensions
+from wv_cli.vectors.formats.decimals import is_number
+from wv_cli.vectors.formats.format import Format, VectorFile, streamed_format
 from wv_cli.vectors.formats.recognition import Layout, headed_layout, numbers_columns
 from wv_cli.vectors.formats.text import read_rows
-from wv_cli.vectors.rows import dense, row_slices
 
 _SAMPLED_LINES = 20
-_NO_DIMENSION = re.compile("counts?|freq|frequency|id|index|rank|label|cluster|norm", re.IGNORECASE)
+_needs_quotes = re.compile(rb'[",;\t\r]|^ | $|^# |^$').search
 # A spreadsheet would run or convert these. A ' in front keeps them text, and is taken off again.
 _ACTIVE = re.compile(rb"'*[=+\-@\t\r]")
 
@@ -69,7 +70,7 @@ def _is_spaced_row(line: bytes) -> bool:
 
 
 def _read(delimiters: str, file: VectorFile) -> Embedding | None:
-    if ours := re.match(rb"word([%b])d1(?:\1d\d+)*\r?\n" % delimiters.encode(), file.head):
+    if ours := re.match(rb"(?:word|id)([%b])d1(?:\1d\d+)*\r?\n" % delimiters.encode(), file.head):
         layout = Layout(True, ours.end(), ours[0].count(ours[1]))
         return read_rows(file, layout, partial(_split, ours[1], True, True))
     headed = headed_layout(file.head, file.name)
@@ -96,8 +97,7 @@ def _read(delimiters: str, file: VectorFile) -> Embedding | None:
     spaces_inside = delimiter != "\t" and size != len(rows[0]) - 1
     if is_counts or is_wordless or spaces_inside or (headed and headed.size != size):
         return None
-    if others := [name for name in table.headings[1:] if _NO_DIMENSION.fullmatch(name)]:
-        raise DataError(f"{file.name}: the column '{others[0]}' is no part of a vector; remove it")
+    check_dimensions(table.headings[1:], file.name)
     if table.first_line > 1:
         log.info(f"{file.name}: its vectors begin on line {table.first_line}, below a header")
     start += sum(len(line) + 1 for line in raw[: table.first_line - 1])
@@ -110,28 +110,23 @@ def _read(delimiters: str, file: VectorFile) -> Embedding | None:
     return read_rows(file, layout, partial(_split, delimiter.encode(), False, quoted))
 
 
-def _cell(word: bytes) -> bytes:
-    word = b"'" + word if _ACTIVE.match(word) else word
-    return (
-        b'"%b"' % word.replace(b'"', b'""') if re.search(rb'[",;\t\r]|^ | $|^# |^$', word) else word
-    )
+def _cell(name: Any) -> bytes:
+    word = word_bytes(name_text(name))
+    word = b"'" + word if isinstance(name, str) and _ACTIVE.match(word) else word
+    return b'"%b"' % word.replace(b'"', b'""') if _needs_quotes(word) else word
 
 
-def _write(delimiter: bytes, vectors: Embedding, file: BinaryIO) -> None:
-    count, size = vectors.matrix.shape
-    file.write(delimiter.join([b"word", *(b"d%d" % (n + 1) for n in range(size))]) + b"\n")
-    for part in row_slices(count, size, 1 << 15):
-        rows = zip(
-            vectors.words[part], decimal_rows(dense(vectors.matrix[part]), delimiter), strict=True
-        )
-        file.write(
-            b"".join(
-                [b"%b%b%b\n" % (_cell(word_bytes(word)), delimiter, row) for word, row in rows]
-            )
-        )
+def _write(delimiter: bytes, rows: Batches, file: BinaryIO) -> None:
+    def line(name: Any, numbers: bytes) -> bytes:
+        return b"%b%b%b\n" % (_cell(name), delimiter, numbers) if rows.key else numbers + b"\n"
+
+    file.write(line(rows.key, delimiter.join(b"d%d" % (n + 1) for n in range(rows.size))))
+    write_lines(rows, file, delimiter, line)
 
 
 def delimited_format(delimiters: str) -> Format:
     """It writes with the last of them."""
     write = partial(_write, delimiters[-1].encode())
-    return Format(write, partial(_read, delimiters), unwritable="[\n\0]", six_decimals=True)
+    return streamed_format(
+        write, partial(_read, delimiters), unwritable="[\n\0]", six_decimals=True
+    )

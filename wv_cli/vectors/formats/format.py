@@ -8,7 +8,9 @@ from functools import partial
 from importlib import import_module
 from io import BufferedReader
 from itertools import chain
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
 
 from wv_cli.base import mapping
 from wv_cli.base.inputs import StrPath, input_name, is_plain_file, open_bytes
@@ -16,6 +18,7 @@ from wv_cli.base.machine import require_memory
 from wv_cli.base.progress import stage
 from wv_cli.base.words import word_text
 from wv_cli.vectors.embedding import Embedding
+from wv_cli.vectors.formats.batches import Batches, batches_of
 from wv_cli.vectors.limits import MAX_LINE_BYTES
 from wv_cli.vectors.rows import Matrix, dense, row_slices
 
@@ -92,8 +95,19 @@ class Format(NamedTuple):
     six_decimals: bool = False
     splits_at_spaces: bool = False  # in other programs
     labels: Callable[[str], str] | None = None  # for a format whose words go to OUT.words
+    only_utf8: bool = False
+    check_installed: Callable[[], object] = lambda: None
     holds_subwords: bool = False
     holds_everything: bool = False  # any words and size, sparse rows, and the weights behind them
+    write_batches: Callable[[Batches, BinaryIO], None] | None = None  # so `embed` can write it
+
+
+def streamed_format(
+    write: Callable[[Batches, BinaryIO], None], *more: Any, **traits: Any
+) -> Format:
+    return Format(lambda vectors, file: write(batches_of(vectors), file), *more, **traits)._replace(
+        write_batches=write
+    )
 
 
 def format_named(name: str) -> Format:
@@ -103,4 +117,4 @@ def format_named(name: str) -> Format:
 
 def write_float32(file: BinaryIO, rows: Matrix) -> None:
     for part in row_slices(*rows.shape):
-        file.write(dense(rows[part]).astype("<f4", copy=False).tobytes())
+        file.write(np.ascontiguousarray(dense(rows[part]), "<f4").data)

@@ -8,6 +8,7 @@ import numpy as np
 
 from wv_cli.base.errors import DataError
 from wv_cli.vectors.embedding import Embedding
+from wv_cli.vectors.formats.batches import Batches
 from wv_cli.vectors.formats.collector import Collector
 from wv_cli.vectors.formats.format import Format, VectorFile, write_float32
 from wv_cli.vectors.formats.recognition import Layout
@@ -15,11 +16,24 @@ from wv_cli.vectors.limits import MAX_SIZE
 from wv_cli.vectors.rows import row_slices
 
 
-def _write(vectors: Embedding, file: BinaryIO) -> None:
-    shape = tuple(map(int, vectors.matrix.shape))
-    header = {"descr": "<f4", "fortran_order": False, "shape": shape}
+def _write_header(file: BinaryIO, count: int, size: int) -> None:
+    header = {"descr": "<f4", "fortran_order": False, "shape": (int(count), int(size))}
     np.lib.format.write_array_header_1_0(file, header)
+
+
+def _write(vectors: Embedding, file: BinaryIO) -> None:
+    _write_header(file, *vectors.matrix.shape)
     write_float32(file, vectors.matrix)
+
+
+def _write_batches(rows: Batches, file: BinaryIO) -> None:
+    """NumPy leaves room in the header for any number of rows, so it can be filled in last."""
+    _write_header(file, count := 0, rows.size)
+    for batch in rows.batches:
+        write_float32(file, batch.rows)
+        count += len(batch.rows)
+    file.seek(0)
+    _write_header(file, count, rows.size)
 
 
 def _read(file: VectorFile) -> Embedding | None:
@@ -48,4 +62,4 @@ def _read(file: VectorFile) -> Embedding | None:
     return rows.finish(cut=False)
 
 
-FORMAT = Format(_write, _read, unwritable="\n", labels=str)
+FORMAT = Format(_write, _read, unwritable="\n", labels=str, write_batches=_write_batches)

@@ -4,16 +4,15 @@ from typing import BinaryIO
 
 from wv_cli.base.words import word_bytes
 from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.formats.decimals import decimal_rows, is_number
+from wv_cli.vectors.formats.batches import batches_of, write_lines
+from wv_cli.vectors.formats.decimals import is_number
 from wv_cli.vectors.formats.format import Format, VectorFile
 from wv_cli.vectors.formats.recognition import Layout
 from wv_cli.vectors.formats.text import read_rows
-from wv_cli.vectors.rows import dense, row_slices
 
 
 def _write(vectors: Embedding, file: BinaryIO) -> None:
-    for part in row_slices(len(vectors), vectors.matrix.shape[1], 1 << 15):
-        file.write(b"\n".join(decimal_rows(dense(vectors.matrix[part]), b"\t")) + b"\n")
+    write_lines(batches_of(vectors), file, b"\t", lambda _, row: row + b"\n")
 
 
 def _label(word: str) -> str:

@@ -60,7 +60,7 @@ def _guess(head: bytes) -> str:
     return "plain text, such as a corpus; make vectors from it with: wv train"
 
 
-def _check_shape(name: str, declared: int, size: int) -> None:
+def check_shape(name: str, declared: int, size: int) -> None:
     if declared > MAX_WORDS or not 1 <= size <= MAX_SIZE:
         raise DataError(
             f"{name} declares {declared} words of size {size}, but a file holds at most "
@@ -79,23 +79,23 @@ def numbers_columns(cells: list[str]) -> bool:
     )
 
 
-def _start(head: bytes) -> int:
+def first_row_at(head: bytes) -> int:
     preamble = re.match(rb"(?:\xef\xbb\xbf)?(?:[ \t\r]*+\n)*+", head)
     return preamble.end() if preamble else 0
 
 
 def headed_layout(head: bytes, name: str) -> Layout | None:
     """Of a file that starts with `words size`."""
-    if (header := _HEADER.match(head, _start(head))) and not header[0].startswith(b" 0 1"):
+    if (header := _HEADER.match(head, first_row_at(head))) and not header[0].startswith(b" 0 1"):
         declared, size = map(int, header.groups())
-        _check_shape(name, declared, size)
+        check_shape(name, declared, size)
         return Layout(_rows_are_text(head[header.end() :]), header.end(), size, declared)
     return None
 
 
 def headless_layout(head: bytes, name: str) -> Layout | None:
     """Of a file that starts with a word and its numbers."""
-    if not (lines := _sample(head[(start := _start(head)) :])):
+    if not (lines := _sample(head[(start := first_row_at(head)) :])):
         return None
     if len(lines) > 1 and numbers_columns(word_text(lines[0]).rstrip().split(" ")):
         log.info(f"{name}: its first line numbers the columns, and is not a vector")
@@ -106,12 +106,12 @@ def headless_layout(head: bytes, name: str) -> Layout | None:
     counted = size == 1 and all(line.split()[-1].isdigit() for line in lines)
     wordless = len(lines) > 1 and all(re.match(rb"\s*-?\d*\.\d{3}\S* ", line) for line in lines)
     if size and 2 * numeric > len(lines) and not counted and not wordless and b"\0" not in lines[0]:
-        _check_shape(name, 0, size)
+        check_shape(name, 0, size)
         return Layout(True, start, size)
     return None
 
 
 def not_vectors(head: bytes, name: str) -> DataError:
-    if not (head := head[_start(head) :]).strip():
+    if not (head := head[first_row_at(head) :]).strip():
         return DataError(f"{name} is empty; check the step that wrote it")
     return DataError(f"{name} is not a vector file: it seems to be {_guess(head)}")

@@ -13,15 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
-from wv_cli.base.machine import usable_cores
 from wv_cli.base.progress import log
-from wv_cli.base.threads import in_threads
 from wv_cli.base.words import word_bytes, word_text
 from wv_cli.vectors.embedding import Embedding
+from wv_cli.vectors.formats.batches import batches_of, write_lines
 from wv_cli.vectors.formats.collector import Collector
 from wv_cli.vectors.formats.decimals import (
     NUMBER,
-    decimal_rows,
     is_number,
     parse_decimals,
     trailing_numbers,
@@ -29,11 +27,10 @@ from wv_cli.vectors.formats.decimals import (
 from wv_cli.vectors.formats.format import Format, VectorFile
 from wv_cli.vectors.formats.recognition import Layout, headed_layout
 from wv_cli.vectors.limits import MAX_LINE_BYTES, MAX_WORD_BYTES
-from wv_cli.vectors.rows import dense, row_slices
+from wv_cli.vectors.rows import row_slices
 
 _ends_in_number = re.compile(rb"[ \t]" + NUMBER + rb"\Z").search
 _six_decimals = re.compile(rb"(?: -?\d+\.\d{6})+").fullmatch
-_MOST_WRITERS = 4  # part of the work holds the GIL
 _PADDING = b" \t\r"
 
 
@@ -77,7 +74,7 @@ def _parse(lines: list[bytes], rows: Collector) -> tuple[list[bytes], NDArray[np
     return words, _numbers(numbers)
 
 
-def _whole_lines(blocks: Iterable[bytes], rows: Collector) -> Iterator[tuple[list[bytes], bool]]:
+def whole_lines(blocks: Iterable[bytes], rows: Collector) -> Iterator[tuple[list[bytes], bool]]:
     """Runs of lines that are not blank, and whether a line feed ended them."""
     rest = b""
     for block in blocks:
@@ -122,7 +119,7 @@ def read_rows(
     if layout.declared is not None:
         rows.first_line = file.head.count(b"\n", 0, layout.start) + 1
     doubtful: list[tuple[str, bytes]] = []
-    for lines, ended in _whole_lines(file.blocks(layout.start), rows):
+    for lines, ended in whole_lines(file.blocks(layout.start), rows):
         if not ended and rows.found:
             # With rows missing after it, even a full row may have lost its last digits.
             missing = rows.declared is not None and rows.found + 1 < rows.declared
@@ -174,13 +171,12 @@ def write_rows(
     count, size = vectors.matrix.shape
     if header:
         file.write(b"%d %d\n" % (count, size))
-
-    def lines(part: slice) -> bytes:
-        rows = zip(vectors.words[part], decimal_rows(dense(vectors.matrix[part])), strict=True)
-        return b"".join([b"%b %b%b" % (word_bytes(word), row, row_end) for word, row in rows])
-
-    parts = row_slices(count, size, 1 << 16)
-    file.writelines(in_threads(lines, parts, min(usable_cores(), _MOST_WRITERS), in_order=True))
+    write_lines(
+        batches_of(vectors),
+        file,
+        b" ",
+        lambda word, row: b"%b %b%b" % (word_bytes(word), row, row_end),
+    )
 
 
 FORMAT = Format(
