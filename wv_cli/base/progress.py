@@ -7,6 +7,7 @@ command line installs a display.
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import Protocol
 
 from wv_cli.base.errors import DataError
@@ -29,6 +30,8 @@ class Advance(Protocol):
 
 Display = Callable[[str, float | None, str, float], AbstractContextManager[Advance]]
 _display: Display | None = None
+_outer_stage: ContextVar[Advance | None] = ContextVar("outer_stage", default=None)
+log.addFilter(lambda record: record.levelno > logging.INFO or _outer_stage.get() is None)
 
 
 def use_display(display: Display | None) -> None:
@@ -44,4 +47,16 @@ def stage(
     title: str, total: float | None = None, unit: str = "words", done: float = 0
 ) -> AbstractContextManager[Advance]:
     """A stretch of work, counted in `unit`; call the yielded function as it advances."""
+    if outer := _outer_stage.get():
+        return nullcontext(outer)
     return _display(title, total, unit, done) if _display else nullcontext(_ignore)
+
+
+@contextmanager
+def within_stage(advance: Advance) -> Iterator[None]:
+    """For one of many runs: this thread's stages count towards `advance`, and it only warns."""
+    token = _outer_stage.set(advance)
+    try:
+        yield
+    finally:
+        _outer_stage.reset(token)
