@@ -61,6 +61,8 @@ class Settings(TextOptions):
         shown="0.025; 0.05 for cbow, glove and --subwords",
     )
     min_alpha: float = setting(1e-4, _LEARNING, "Learning rate at the end.", range=(0, 1e30))
+    # W starts within ± this / size. `classic` keeps the original's half.
+    start_range: float = setting(1.0, None, "", range=(0.5, 1), recorded=False)
     tied: bool = setting(False, _LEARNING, "Use one matrix for words and contexts.")
     vectors: str = setting(
         "w",

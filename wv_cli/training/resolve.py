@@ -25,7 +25,7 @@ def _why_meaningless(name: str, settings: Settings) -> str | None:
         return "with `pairs`"
     if name == "text_rules" and not (settings.lowercase or settings.split_sentences):
         return "without `lowercase` or `split_sentences`"
-    if name in ("header", "delimiter", "columns") and not settings.pairs:
+    if name == "columns" and not settings.pairs:
         return "without `pairs`"
     if name == "ns_exponent" and settings.negative == 0:
         return "with `negative` 0"
