@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from wv_cli.analysis.dictionary import Dictionary
 from wv_cli.base.errors import DataError
 from wv_cli.base.progress import log
 from wv_cli.vectors.embedding import Embedding
@@ -14,6 +15,9 @@ from wv_cli.vectors.rows import is_sparse, row_slices
 from wv_cli.vectors.transforms import derived
 
 Rotation = NDArray[np.float64]
+Anchors = NDArray[np.intp]  # (2, anchors): rows of the base, and of the model to be turned
+
+_FOLDS = 5
 
 
 def shared_rows(models: Sequence[Embedding]) -> NDArray[np.intp]:
@@ -44,37 +48,82 @@ def why_not_alignable(models: Sequence[Embedding]) -> str | None:
     return None
 
 
-def _rotation(vectors: Embedding, base: Embedding) -> Rotation:
-    """R = UVᵀ, where BᵀA = UΣVᵀ and A (base) and B hold the shared words' unit rows."""
-    base_rows, rows = shared_rows([base, vectors])
-    size = base.matrix.shape[1]
-    if len(rows) <= size:
+def _check_alignable(models: Sequence[Embedding]) -> None:
+    if reason := why_not_alignable(models):
+        raise DataError(f"{reason}; train dense models with the same --size")
+
+
+def _warn_if_few(count: int, size: int, subject: str = "the models share only %d words") -> None:
+    if count <= size:
         log.warning(
-            "the models share only %d words, too few to fix a rotation in %d dimensions, "
+            f"{subject}, too few to fix a rotation in %d dimensions, "
             "so they will look more alike than they are",
-            *(len(rows), size),
+            *(count, size),
         )
+
+
+def _products(vectors: Embedding, base: Embedding, anchors: Anchors) -> NDArray[np.float64]:
+    """BᵀA, where A (base) and B hold the anchors' unit rows."""
+    base_rows, rows = anchors
+    size = base.matrix.shape[1]
     products = np.zeros((size, size))
     for part in row_slices(len(rows), size):
         b = unit_rows(vectors, rows[part]).astype(np.float64)
         products += b.T @ unit_rows(base, base_rows[part])
+    return products
+
+
+def _best_rotation(products: NDArray[np.float64]) -> Rotation:
+    """R = UVᵀ, where BᵀA = UΣVᵀ. The anchors' cosines then add up to the sum of R ∘ BᵀA."""
     u, _, v_transposed = np.linalg.svd(products)
     return np.asarray(u @ v_transposed, np.float64)
 
 
+def _rotation(vectors: Embedding, base: Embedding) -> Rotation:
+    anchors = shared_rows([base, vectors])
+    _warn_if_few(anchors.shape[1], base.matrix.shape[1])
+    return _best_rotation(_products(vectors, base, anchors))
+
+
 def rotations(models: Sequence[Embedding]) -> list[Rotation]:
     """For each model, the rotation that aligns it to its aligned predecessor."""
-    if reason := why_not_alignable(models):
-        raise DataError(f"{reason}; train dense models with the same --size")
+    _check_alignable(models)
     chain = [np.eye(models[0].matrix.shape[1])]
     for index in range(1, len(models)):
         chain.append(_rotation(models[index], models[index - 1]) @ chain[-1])
     return chain
 
 
-def align(vectors: Embedding, base: Embedding) -> Embedding:
-    """All of `vectors` in the space of `base`. Lengths and cosines stay as they were."""
-    rotation = rotations([base, vectors])[1]
+def _reported_rotation(vectors: Embedding, base: Embedding, anchors: Anchors) -> Rotation:
+    """Few anchors fit any rotation well, so each is also scored by one that has not seen it."""
+    # A word with several translations is held out with all of them.
+    fold_of = np.unique(anchors[1], return_inverse=True)[1] % _FOLDS
+    folds = [_products(vectors, base, anchors[:, fold_of == fold]) for fold in range(_FOLDS)]
+    products, count = np.sum(folds, axis=0), anchors.shape[1]
+    rotation = _best_rotation(products)
+    held_out = sum(np.vdot(_best_rotation(products - fold), fold) for fold in folds)
+    log.info(
+        f"aligned on {count:,} anchors; fit: their mean cosine is "
+        f"{np.vdot(rotation, products) / count:.3f}, and {held_out / count:.3f} when held out"
+    )
+    return rotation
+
+
+def align(vectors: Embedding, base: Embedding, dictionary: Dictionary | None = None) -> Embedding:
+    """All of `vectors` in the space of `base`. Lengths and cosines stay as they were.
+
+    The anchors are the dictionary's pairs, or else the words that the two share.
+    """
+    _check_alignable([base, vectors])
+    size = base.matrix.shape[1]
+    if dictionary is None:
+        anchors = shared_rows([base, vectors])
+        _warn_if_few(anchors.shape[1], size)
+    else:
+        anchors = dictionary.rows(vectors, base)[::-1]
+        distinct = min(len(np.unique(rows)) for rows in anchors)
+        _warn_if_few(distinct, size, "the dictionary ties only %d words of the models")
+    rotation = _reported_rotation(vectors, base, anchors)
     turned = np.empty(vectors.matrix.shape, np.float32)
     for part in row_slices(*turned.shape):
         turned[part] = vectors.matrix[part] @ rotation

@@ -1,9 +1,11 @@
 """Standard output: a table on a terminal, tab-separated rows in a pipe, or JSON Lines."""
 
 import json
+import math
 import sys
 from collections.abc import Iterable, Sequence
 from itertools import islice
+from typing import cast
 
 from wv_cli.base.inputs import STANDARD_STREAM
 from wv_cli.base.output import open_output
@@ -23,9 +25,30 @@ def _text(cell: Cell) -> str:
     return "" if cell is None else str(cell)
 
 
+def _column_text(cells: Sequence[Cell]) -> Iterable[str]:
+    """`_text` of each cell. A column of one kind is done at once, which is much quicker."""
+    kinds = set(map(type, cells))
+    if kinds == {float}:
+        return ("%.6f " * len(cells) % tuple(cells)).replace("-0.000000", "0.000000").split()
+    if kinds == {str}:
+        words = cast(Sequence[str], cells)
+        if _text(joined := "".join(words)) == joined:
+            return words
+    return map(str if kinds == {int} else _text, cells)
+
+
+def _json_cell(cell: Cell) -> Cell:
+    if isinstance(cell, float):
+        return round(cell, 6) + 0.0 if math.isfinite(cell) else None  # JSON has no nan
+    return cell
+
+
+def json_object(columns: Sequence[str], row: Row) -> dict[str, Cell]:
+    return dict(zip(columns, map(_json_cell, row), strict=True))
+
+
 def _json_line(columns: Sequence[str], row: Row) -> str:
-    cells = (round(cell, 6) + 0.0 if isinstance(cell, float) else cell for cell in row)
-    return json.dumps(dict(zip(columns, cells, strict=True)), ensure_ascii=False) + "\n"
+    return json.dumps(json_object(columns, row), ensure_ascii=False) + "\n"
 
 
 def _print_table(columns: Sequence[str], rows: Sequence[Row]) -> None:
@@ -63,5 +86,5 @@ def print_rows(
                 lines = "".join(_json_line(columns, row) for row in batch)
                 file.write(lines.encode("utf-8", "backslashreplace"))  # stray bytes as \udcXX
             else:
-                lines = "".join([separator.join(map(_text, row)) + "\n" for row in batch])
-                file.write(word_bytes(lines))
+                texts = zip(*map(_column_text, zip(*batch, strict=True)), strict=True)
+                file.write(word_bytes("\n".join(map(separator.join, texts)) + "\n"))

@@ -2,19 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
-from wv_cli.base.mapping import check_unchanged
 from wv_cli.base.progress import log
-from wv_cli.base.words import WordForm
 from wv_cli.vectors.embedding import Embedding, subwords_of
-from wv_cli.vectors.lookup import UnknownWord, find, unknown_message
+from wv_cli.vectors.lookup import find, unknown_word, word_form
 from wv_cli.vectors.matrices import lengths
-from wv_cli.vectors.rows import dense
-from wv_cli.vectors.search.queries import Query, Term, sum_length
+from wv_cli.vectors.rows import dense, inverse, row_lengths, scaled
+from wv_cli.vectors.search.queries import Query, Term, stacked, sum_length
+
+
+class Encoded(NamedTuple):
+    name: str  # for messages
+    term: Term
 
 
 def split_words(vectors: Embedding, line: str) -> list[str]:
@@ -27,6 +31,9 @@ def split_words(vectors: Embedding, line: str) -> list[str]:
             return [whole]
     if line.isascii() and "\t" not in line:
         return pieces
+    fields = line.split("\t")
+    if len(fields) > 1 and any(" " in f and len(split_words(vectors, f)) == 1 for f in fields):
+        return [word for field in fields for word in split_words(vectors, field)]
     separator = " " if " " in line else "\t"
     words: list[str] = []
     for piece in filter(None, line.split(separator)):
@@ -35,19 +42,29 @@ def split_words(vectors: Embedding, line: str) -> list[str]:
     return words
 
 
+def composed_rows(
+    vectors: Embedding, words: Sequence[str]
+) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    """A subword model's vectors for unseen words in their trained form, and which are usable."""
+    subwords = subwords_of(vectors)
+    assert subwords is not None
+    with np.errstate(all="ignore"):
+        rows, _, trained = subwords.means(words)
+    if not (finite := np.isfinite(rows).all(axis=1)).all():
+        word = words[int(finite.argmin())]
+        raise DataError(f"the n-grams of '{word[:60]}' hold nan or inf; the file is damaged")
+    usable = (trained > 0) & rows.any(axis=1)
+    if vectors.settings.get("normalize"):
+        rows = scaled(rows, inverse(row_lengths(rows)))
+    return rows, usable
+
+
 def composed(vectors: Embedding, word: str) -> NDArray[np.float32] | None:
     """The vector of an unseen word, if the model has n-grams and one of the word's was trained."""
-    if (subwords := subwords_of(vectors)) is None:
+    if subwords_of(vectors) is None or not (word := word_form(vectors).apply(word)):
         return None
-    if not (word := WordForm.from_settings(vectors.settings).apply(word)):
-        return None
-    with np.errstate(all="ignore"):
-        [vector], _, [trained] = subwords.means([word])
-    if not np.isfinite(vector).all():
-        raise DataError(f"the n-grams of '{word[:60]}' hold nan or inf; the file is damaged")
-    if not (trained and vector.any()):
-        return None
-    return np.asarray(vector / (np.linalg.norm(vector) if vectors.settings.get("normalize") else 1))
+    [vector], [usable] = composed_rows(vectors, [word])
+    return vector if usable else None
 
 
 def has_vector(vectors: Embedding, word: str) -> bool:
@@ -59,7 +76,7 @@ def encode(vectors: Embedding, word: str) -> Term:
     if (row := find(vectors, word)) is not None:
         return row
     if (vector := composed(vectors, word)) is None:
-        raise UnknownWord(unknown_message(vectors, word))
+        raise unknown_word(vectors, word)
     if vectors.settings.get("vectors") == "w+c":
         log.warning(
             f"'{word[:80]}' has no context vector to add, so it fits the sums w+c poorly; `wv "
@@ -74,10 +91,9 @@ def name_of(vectors: Embedding, word: str) -> str:
     return word if (row := find(vectors, word)) is None else vectors.words[row]
 
 
-def vector_of(vectors: Embedding, word: str) -> NDArray[np.float32]:
-    check_unchanged(vectors.matrix)
-    term = encode(vectors, word)
-    return np.array(dense(vectors.matrix[[term]])[0] if isinstance(term, int) else term, np.float32)
+def vectors_of(vectors: Embedding, words: Sequence[str]) -> NDArray[np.float32]:
+    """A dense copy of the words' vectors."""
+    return dense(stacked(vectors, [encode(vectors, word) for word in words]))
 
 
 def term_of(vectors: Embedding, word: str) -> Term:
@@ -87,20 +103,25 @@ def term_of(vectors: Embedding, word: str) -> Term:
     return term
 
 
-def sum_query(vectors: Embedding, plus: Sequence[str], minus: Sequence[str] = ()) -> Query:
+def encoded(vectors: Embedding, word: str) -> Encoded:
+    return Encoded(word, term_of(vectors, word))
+
+
+def sum_query(vectors: Embedding, plus: Sequence[Encoded], minus: Sequence[Encoded] = ()) -> Query:
     if not plus:
         raise DataError("a query needs at least one word")
-    query = Query(*(tuple(term_of(vectors, word) for word in words) for words in (plus, minus)))
+    query = Query(tuple(word.term for word in plus), tuple(word.term for word in minus))
     if len(plus) + len(minus) > 1 and not sum_length(vectors, query):
-        words = " ".join([*plus, *(f"-{word}" for word in minus)])
+        words = " ".join([*(word.name for word in plus), *(f"-{word.name}" for word in minus)])
         raise DataError(f"'{words}' sums to a zero vector, which has no cosines; change a word")
     return query
 
 
-def analogy_query(vectors: Embedding, words: Sequence[str]) -> Query:
+def analogy_query(words: Sequence[Encoded]) -> Query:
     if len(words) != 3:
+        given = " ".join(word.name for word in words)
         raise DataError(
-            f"'{' '.join(words)[:80]}' is not three words; give A B C for: A is to B as C is to ?"
+            f"'{given[:80]}' is not three words; give A B C for: A is to B as C is to ?"
         )
-    a, b, c = (term_of(vectors, word) for word in words)
+    a, b, c = (word.term for word in words)
     return Query((b, c), (a,))

@@ -1,7 +1,9 @@
 """From a word as typed to its row."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 from wv_cli.base.errors import DataError
 from wv_cli.base.words import WordForm
@@ -12,18 +14,28 @@ _SCANS_BEFORE_INDEXING = 8  # an index of a million words costs as much as twent
 
 
 class UnknownWord(DataError, KeyError):
-    __str__ = DataError.__str__  # KeyError would put the message in quotes
+    """Most are caught unread, so close spellings are sought only when it is shown."""
+
+    _advised: Callable[[], str] | None = None
+
+    def __str__(self) -> str:
+        if self._advised:
+            self.args, self._advised = (self._advised(),), None
+        return str(self.args[0])  # KeyError would put the message in quotes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return UnknownWord, (str(self),)  # without the vectors
 
 
 class _Index:  # old pickles name this class, and the functions that are cached once per vectors
-    def __init__(self, words: Sequence[str]) -> None:
-        self._words, self._scans = words, 0
+    def __init__(self, words: Sequence[str], scans: int) -> None:
+        self._words, self._scans_left = words, scans
         self._rows: dict[str, int] | None = None
 
     def get(self, word: str) -> int | None:
         if self._rows is None:
-            self._scans += 1
-            if self._scans <= _SCANS_BEFORE_INDEXING and isinstance(self._words, list | tuple):
+            self._scans_left -= 1
+            if self._scans_left >= 0 and isinstance(self._words, list | tuple):
                 return self._words.index(word) if word in self._words else None
             # Backwards, so that the first of two equal words wins.
             last = len(self._words) - 1
@@ -33,7 +45,13 @@ class _Index:  # old pickles name this class, and the functions that are cached 
 
 @once_per_vectors
 def _index(vectors: Embedding) -> _Index:
-    return _Index(vectors.words)
+    # A command may want one word and no more. A program's `Vectors` are asked again and again.
+    return _Index(vectors.words, _SCANS_BEFORE_INDEXING if type(vectors) is Embedding else 0)
+
+
+@once_per_vectors
+def word_form(vectors: Embedding) -> WordForm:
+    return WordForm.from_settings(vectors.settings)
 
 
 @once_per_vectors
@@ -58,13 +76,13 @@ def find(vectors: Embedding, word: str) -> int | None:
         row = find_exact(vectors, composed)
         if row is None:
             row = _decomposed_words(vectors).get(composed)
-    if row is None and (form := WordForm.from_settings(vectors.settings)).changes_words:
+    if row is None and (form := word_form(vectors)).changes_words:
         trained = form.apply(word)
         row = find_exact(vectors, trained) if trained else None
     return row
 
 
-def unknown_message(vectors: Embedding, word: str, suggest: bool = True) -> str:
+def _unknown_message(vectors: Embedding, word: str, suggest: bool = True) -> str:
     """Say that the word is unknown, with close spellings if there are any."""
     shown = word if len(word) <= 80 else word[:80] + "..."
     if not suggest:
@@ -72,3 +90,10 @@ def unknown_message(vectors: Embedding, word: str, suggest: bool = True) -> str:
     close = ", ".join(f"'{spelling}'" for spelling in close_spellings(vectors, word))
     advice = f"did you mean {close}?" if close else "no word is spelled like it"
     return f"'{shown}' is not in the vocabulary; {advice}"
+
+
+def unknown_word(vectors: Embedding, word: str) -> UnknownWord:
+    """The error. Its `args[0]` lacks the close spellings until it has been shown."""
+    error = UnknownWord(_unknown_message(vectors, word, suggest=False))
+    error._advised = partial(_unknown_message, vectors, word)
+    return error

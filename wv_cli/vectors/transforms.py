@@ -10,7 +10,14 @@ import numpy as np
 from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.machine import require_memory
 from wv_cli.base.progress import log
-from wv_cli.vectors.embedding import Embedding, Weights, current_weights, from_weights, subwords_of
+from wv_cli.vectors.embedding import (
+    Embedding,
+    Weights,
+    current_weights,
+    from_weights,
+    provenance_of,
+    subwords_of,
+)
 from wv_cli.vectors.matrices import unit_rows
 from wv_cli.vectors.rows import Matrix, check_densifiable, dense, row_slices
 from wv_cli.vectors.search.ranking import RowNumbers
@@ -51,7 +58,7 @@ def subset(vectors: Embedding, rows: RowNumbers, words: Sequence[str] | None = N
         if c is not None and old.context_words is None:
             c = w if c is old.w else c[chosen]
         counts = None if old.counts is None else old.counts[chosen]
-        new = Weights(words, counts, w, c, old.context_words, subwords=old.subwords)
+        new = replace(old, words=words, counts=counts, w=w, c=c, extra={}, run={})
     return from_weights(new, vectors.settings)
 
 
@@ -81,7 +88,11 @@ def derived(
         )
         subwords = None
     weights = Weights(
-        vectors.words, vectors.counts, matrix, subwords=subwords and subwords.after(turn, centre)
+        vectors.words,
+        vectors.counts,
+        matrix,
+        subwords=subwords and subwords.after(turn, centre),
+        provenance=provenance_of(vectors),
     )
     return from_weights(weights, vectors.settings | steps)
 

@@ -122,12 +122,14 @@ def find_listed(vectors: Embedding, word: str) -> int | None:
     return None
 
 
-def report_missing(name: str, missing: Sequence[str], found: int) -> None:
+def report_missing(
+    name: str,
+    missing: Sequence[str],
+    found: int,
+    fix: str = "; put one word on each line, or the word first",
+) -> None:
     if not found:
-        raise DataError(
-            f"no word of {name} is in the vocabulary ({some_of(missing)}); put one word on each "
-            "line, or the word first"
-        )
+        raise DataError(f"no word of {name} is in the vocabulary ({some_of(missing)}){fix}")
     if missing:
         total = found + len(missing)
         log.warning(

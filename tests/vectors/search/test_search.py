@@ -9,16 +9,18 @@ from vector_samples import random_vectors, ranked, unit
 
 from wv_cli import Vectors
 from wv_cli.base.errors import DataError
+from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.encoder import split_words
 from wv_cli.vectors.lookup import find
 from wv_cli.vectors.search import ranking as search
-from wv_cli.vectors.search.answers import answers
+from wv_cli.vectors.search.answers import all_neighbours, answers
+from wv_cli.vectors.search.leaders import Leaders
 from wv_cli.vectors.search.queries import Query
 from wv_cli.vectors.spelling import close_spellings
 
 
 def named(*words, **settings):
-    return Vectors(list(words), random_vectors(len(words), 3)[1], settings=settings)
+    return Embedding(list(words), random_vectors(len(words), 3)[1], settings=settings)
 
 
 def reference_scores(units, query, method, sparse):
@@ -32,9 +34,12 @@ def reference_scores(units, query, method, sparse):
 
 @pytest.mark.parametrize("sparse", [False, True])
 @pytest.mark.parametrize("method", ["cos", "add", "mul"])
-@pytest.mark.parametrize(("count", "threads", "step"), [(1, 1, 1), (150, 3, 1), (40, 1, 3)])
+@pytest.mark.parametrize(
+    ("count", "threads", "step"), [(1, 1, 1), (2, 3, 1), (150, 3, 1), (40, 1, 3)]
+)
 def test_answers_match_the_reference(monkeypatch, sparse, method, count, threads, step):
     monkeypatch.setattr(search, "_LEAST_BLOCK", 1)
+    monkeypatch.setattr(search, "_LONGEST_BLOCK", 1)
     words, rows = random_vectors(2500, 24)
     rows = np.maximum(rows, 0) if sparse else rows
     rows[100] = 0
@@ -63,6 +68,47 @@ def test_a_term_may_be_any_vector_and_then_leaves_no_row_out(form, method):
     without, with_them = map(dict, answers(vectors, [by_rows, by_vectors], 50, method))
     assert with_them.keys() - without.keys() == {1, 3}
     assert {row: with_them[row] for row in without} == pytest.approx(without, rel=1e-4)
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+@pytest.mark.parametrize(
+    ("count", "k", "threads"), [(500, 5, 1), (450, 70, 3), (64, 5, 2), (3, 9, 1), (1, 1, 1)]
+)
+def test_all_neighbours_match_the_reference(monkeypatch, form, count, k, threads):
+    monkeypatch.setattr(search, "_TILE", 64)
+    words, rows = random_vectors(count, 12)
+    rows[128:192] = rows[2::50] = 0  # a whole tile, and some of each
+    units, usable = unit(rows), np.flatnonzero(rows.any(axis=1))
+    found = all_neighbours(Vectors(words, form(rows)), k, threads)
+    for row, answer in zip(usable, found, strict=True):
+        scores = units @ units[row]
+        best = ranked(scores, {row}, k)
+        assert answer == [(other, pytest.approx(scores[other], abs=1e-6)) for other in best]
+
+
+def test_dot_products_match_the_reference():
+    words, rows = random_vectors(300, 8)
+    rows *= np.random.default_rng(1).uniform(0.1, 10, (300, 1))
+    [answer] = answers(Vectors(words, rows), [Query((1, 2), (3,), barred=(4,))], 300, "dot")
+    exact = rows.astype(np.float64)
+    scores = exact @ (exact[1] + exact[2] - exact[3])
+    assert answer == [
+        (row, pytest.approx(scores[row])) for row in ranked(scores, {1, 2, 3, 4}, 300)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_leaders_do_not_depend_on_the_order_of_the_blocks(seed):
+    random = np.random.default_rng(seed)
+    values = np.array([-3e38, -1, -1e-40, -0.0, 0, 1e-40, 0.5], np.float32)
+    scores = np.minimum(random.choice(values, (30, 200)), random.choice(values, (30, 1)))
+    leaders = Leaders(30, 6)
+    for start in random.permutation(range(0, 200, 20)).tolist():
+        block = scores[:, start : start + 20].copy(random.choice(["C", "F"]))
+        leaders.offer(block, slice(None), start)
+    places, best = leaders.ranked()
+    assert places.tolist() == [ranked(row, (), 6) for row in scores]
+    assert (best == np.take_along_axis(scores, places, 1)).all()
 
 
 def test_the_published_analogy_scores():
@@ -120,8 +166,15 @@ def test_a_line_splits_at_whitespace_except_inside_known_words():
     vectors = named("a", "b", ". . .", "x\u00a0y", "p\tq", "\u00a0")
     assert split_words(vectors, " a \t b\u00a0a ") == ["a", "b", "a"]
     assert split_words(vectors, "a x\u00a0y p\tq") == ["a", "x\u00a0y", "p\tq"]
-    for word in vectors:
+    for word in vectors.words:
         assert split_words(vectors, word) == [word]
+
+
+def test_a_known_field_between_tabs_stays_whole():
+    vectors = named("Toy Story", "Heat", "Toy", "a", "b")
+    assert split_words(vectors, "Toy Story\tHeat") == ["Toy Story", "Heat"]
+    assert split_words(vectors, "a b\t Toy Story \t\tToy") == ["a", "b", "Toy Story", "Toy"]
+    assert split_words(vectors, "Toy Story Heat") == ["Toy", "Story", "Heat"]
 
 
 @pytest.mark.parametrize(
@@ -139,17 +192,3 @@ def test_close_spellings_are_found_among_many_words(typed, meant):
     vectors = named(*filler, "kin", "king", "the", "Paris", "receive", "café")
     assert close_spellings(vectors, typed)[0] == meant
     assert close_spellings(vectors, "zzzzqq") == []
-
-
-def test_the_python_face_of_vectors():
-    vectors = Vectors(["king", "queen"], [[3, 4], [4, 3]])
-    assert (len(vectors), list(vectors), "king" in vectors) == (2, ["king", "queen"], True)
-    vectors["king"][0] = 0
-    assert vectors["king"].tolist() == [3, 4]
-    assert vectors.similar("king") == [("queen", pytest.approx(0.96))]
-    with pytest.raises(KeyError, match=r"^'kin' is not in the vocabulary; did you mean 'king'"):
-        vectors["kin"]
-    with pytest.raises(ValueError, match="one row each"):
-        Vectors(["king"], [[3, 4], [4, 3]])
-    public = {name for name in dir(vectors) if not name.startswith("_")}
-    assert public == {"words", "matrix", "counts", "settings", "similar", "analogy", "save"}

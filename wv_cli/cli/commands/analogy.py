@@ -6,7 +6,9 @@ from typer import Argument, Option
 
 from wv_cli.base.delimited import TableOptions
 from wv_cli.base.errors import OptionError
+from wv_cli.base.inputs import STANDARD_STREAM, check_one_stdin
 from wv_cli.base.threads import search_threads
+from wv_cli.cli.asking import Rank, Reply, typed_lines
 from wv_cli.cli.options import (
     AmongFile,
     AnswerCount,
@@ -16,7 +18,6 @@ from wv_cli.cli.options import (
     TopCandidates,
     VectorsPath,
 )
-from wv_cli.cli.rows import print_rows
 from wv_cli.cli.setting_options import with_tables
 
 
@@ -34,6 +35,8 @@ def analogy_command(
     top: TopCandidates = None,
     among: AmongFile = None,
     partial: Partial = False,
+    rank: Rank = False,
+    reply: Reply = False,
     as_json: AsJson = False,
     quiet: Quiet = False,
     *,
@@ -46,17 +49,26 @@ def analogy_command(
       wv analogy vectors.bin man king woman
       wv analogy vectors.bin man king woman --method mul -k 3
     """
-    threads = search_threads()
-    from wv_cli.cli.asking import Asking, typed_lines
-    from wv_cli.vectors.encoder import analogy_query, split_words
-
     if words and len(words) == 1:
         words = words[0].split() or words
     if words and len(words) != 3:
         raise OptionError(f"give three words, not {len(words)}: A B C for A is to B as C is to ?")
-    asking = Asking(path, typed=not words, top=top, among=among, options=tables, partial=partial)
-    for lines in [[]] if words else typed_lines(tables.encoding, "type three words on each line"):
-        batch = [words] if words else [split_words(asking.vectors, line) for line in lines]
-        questions = asking.queries(batch, lambda three: analogy_query(asking.vectors, three))
-        rows = asking.best(questions, k, method, threads)
-        print_rows(("query", "answer", "score"), rows, as_json=as_json)
+    check_one_stdin([path, among, None if words else STANDARD_STREAM])
+
+    threads = search_threads()
+    from wv_cli.cli.answering import Printer, Typed, best_words, open_search, questions_from, typed
+    from wv_cli.vectors.encoder import analogy_query
+
+    search = open_search(
+        path, method, top=top, among=among, options=tables, partial=partial, threads=threads
+    )
+    printer = Printer(("answer", "score"), rank, reply, as_json)
+
+    def answer(batch: list[Typed]) -> None:
+        printer.answer(questions_from(search.asked, batch, analogy_query), best_words(search, k))
+
+    if words:
+        answer([Typed(" ".join(words), " ".join(words), words)])
+        return
+    for lines in typed_lines(tables.encoding, "type three words on each line", verbatim=reply):
+        answer([typed(search.asked, line) for line in lines])

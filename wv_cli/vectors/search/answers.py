@@ -206,6 +206,11 @@ def cosines_to(vectors: Embedding, query: Query, terms: Sequence[Term]) -> list[
     return [dot / sum_length(vectors, query) for dot in dots.tolist()]
 
 
+def cosine_between(vectors: Embedding, first: Query, second: Query) -> float:
+    a, b = precise_units(dense(sums(vectors, [first, second])))
+    return float(a @ b)
+
+
 def dots_with(vectors: Embedding, query: Query, terms: Sequence[Term]) -> list[float]:
     dots: list[float] = (stacked(vectors, terms) @ plain_sums(vectors, [query])[0]).tolist()
     return dots

@@ -11,6 +11,7 @@ from itertools import chain, combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from wv_cli.base.errors import DataError
 from wv_cli.base.threads import in_threads
 from wv_cli.vectors.embedding import Embedding, once_per_vectors
 from wv_cli.vectors.matrices import lengths, unit_rows
@@ -47,6 +48,16 @@ def cosines(vectors: Embedding, queries: Matrix, block: Block) -> Scores:
     if factors is not None and not scale_rows:
         scores *= factors[block]
     return scores
+
+
+def allowed_rows(vectors: Embedding, top: int | None, listed: Among, name: str) -> Among:
+    """Those of the listed rows, or of all, that are among the first `top`."""
+    end = min(top or len(vectors), len(vectors))
+    if listed is None:
+        return None if end == len(vectors) else np.arange(end)
+    if listed.min() >= end:
+        raise DataError(f"no word of {name} is among the first {end}; raise `top`")
+    return np.unique(listed[listed < end])
 
 
 def candidate_count(vectors: Embedding, among: Among) -> int:
