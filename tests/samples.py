@@ -6,6 +6,7 @@ from wv_cli.corpus.encoded import encode_corpus
 from wv_cli.corpus.options import TextOptions
 from wv_cli.corpus.reading import read_data, vocabulary_rule
 from wv_cli.corpus.scan import scan
+from wv_cli.corpus.sources.shards import Place
 from wv_cli.corpus.sources.source import Source, source_of
 from wv_cli.corpus.sources.token_lists import TokenLists
 
@@ -24,8 +25,8 @@ def pair_rows(path, min_count=1, **options):
 
 def source_of_blocks(blocks, **options):
     class Blocks(Source):
-        def blocks(self, path):
-            return blocks
+        def parts(self, file):
+            return [(Place(file), blocks)]
 
     return Blocks(["blocks"], TextOptions(**options))
 

@@ -103,7 +103,7 @@ def test_pzstd_starts_with_a_skippable_frame():
 @pytest.mark.parametrize(
     ("name", "kind"),
     [
-        ("t.zip", "zip archive"),
+        ("t.zip", "archive of 2 files"),
         ("t.parquet", "Parquet"),
         *((f"v.{s}", "vectors") for s in ("bin", "txt", "safetensors")),
     ],

@@ -33,7 +33,7 @@ def test_markup_is_read_as_it_is_with_one_warning(wv, text, named):
     "text", [PROSE, "今天 天气 很 好\n", "12 7 12 9\n", "a\tb\tc\n", "<s> a b </s>\n"]
 )
 def test_plain_text_gets_none(text):
-    assert what_else(text.encode() * 9) is None
+    assert what_else(text * 9) is None
 
 
 def test_rare_words_and_words_that_stand_alone_are_counted(wv):

@@ -17,11 +17,13 @@ _MARKS: dict[Compression, bytes] = {
     "xz": rb"\xfd7zXZ\0",
     "zst": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",  # pzstd starts with a skippable frame
 }
+_ANY_MARK = re.compile(b"|".join(b"(?P<%s>%s)" % (n.encode(), m) for n, m in _MARKS.items()))
 _BLOCK_BYTES = 1 << 16
 
 
 def compression_of(head: bytes) -> Compression | None:
-    return next((name for name, mark in _MARKS.items() if re.match(mark, head, re.DOTALL)), None)
+    found: Any = _ANY_MARK.match(head)
+    return found and found.lastgroup  # type: ignore[no-any-return]
 
 
 class _Streams(io.RawIOBase):
@@ -29,6 +31,9 @@ class _Streams(io.RawIOBase):
 
     def __init__(self, file: Any, decompressor: Callable[[], Any]) -> None:
         self._file, self._new, self._stream = file, decompressor, decompressor()
+
+    def readable(self) -> bool:
+        return True
 
     def readinto(self, buffer: Any) -> int:
         while True:

@@ -1,7 +1,7 @@
 """How a setting is declared. Its flag, help, checks and storage all follow from the one place."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import field, fields
 from functools import cache
 from numbers import Integral, Real
@@ -23,6 +23,9 @@ class Declaration(NamedTuple):
     metavar: str | None = None
     recorded: bool = True  # in the model file; false for how to run, as against what to learn
     inherited: bool = True  # by --init, if it is recorded
+    repeated: bool = False  # its value is a list of strings
+    # Of a file that holds other settings: reads them, which those that are given override.
+    supplies: Callable[[Mapping[str, Any]], dict[str, Any]] | None = None
     kind: type = str
 
 
@@ -43,6 +46,13 @@ def declared(settings: type) -> dict[str, Declaration]:
 def _checked(name: str, value: Any, declaration: Declaration) -> Any:
     if declaration.metavar == "SIZE" and isinstance(value, str):
         value = parse_bytes(value, f"`{name}`")
+    if declaration.repeated:
+        values = list(value) if isinstance(value, list | tuple) else [value]
+        if not (values and all(isinstance(each, str) for each in values)):
+            raise OptionError(f"`{name}` must be a name or a list of names, not {value!r}")
+        return values
+    if declaration.metavar in ("NAME", "CHAR", "REGEX") and not isinstance(value, str):
+        raise OptionError(f"`{name}` must be a string, not {value!r}")
     if declaration.range:
         low, high = declaration.range
         wanted, kind = (Integral, "whole number") if declaration.kind is int else (Real, "number")
@@ -65,4 +75,7 @@ def checked(settings: type, given: Mapping[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in given.items() if value is not None}
     if unknown := sorted(given.keys() - known.keys()):
         raise TypeError(f"train() has no setting {unknown[0]!r}; they are named as the flags")
+    for name in list(given):
+        if supplies := known[name].supplies:
+            given = supplies(given) | given
     return {name: _checked(name, value, known[name]) for name, value in given.items()}

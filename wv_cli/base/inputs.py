@@ -1,23 +1,27 @@
-"""Opening what users name as input: files, folders, pipes and compressed streams."""
+"""Opening what users name as input: files, folders, archives, pipes and compressed streams."""
 
 import io
 import os
 import stat
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
+from wv_cli.base.archives import is_archive, members
 from wv_cli.base.compression import compression_of, decompressing
 from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.machine import require_memory
 from wv_cli.base.progress import log
 from wv_cli.base.signatures import known_kind
+from wv_cli.base.words import some_of
 
 StrPath = str | os.PathLike[str]
 STANDARD_STREAM = "-"
 BLOCK_CHARACTERS = 1 << 20
 HEAD_BYTES = 1024
+_SMALL_BYTES = 1 << 16
+_DEEPEST_ARCHIVE = 3
 
 
 def input_name(path: StrPath) -> str:
@@ -49,6 +53,12 @@ def _walk(folder: str, seen: set[tuple[int, int]], skipped: list[str]) -> Iterat
         yield from _walk(path, seen, skipped) if is_folder else [path]
 
 
+def _archive_around(path: StrPath) -> tuple[str, str] | None:
+    """For `books.zip/emma.txt`, the file that the path runs through, and the rest."""
+    archive = next((each for each in Path(path).parents if os.path.isfile(each)), None)
+    return None if archive is None else (str(archive), Path(path).relative_to(archive).as_posix())
+
+
 def expand_paths(paths: Iterable[StrPath], without: StrPath | None = None) -> list[str]:
     """Replace each folder by its visible files, and check that all exist."""
     files: list[str] = []
@@ -65,11 +75,21 @@ def expand_paths(paths: Iterable[StrPath], without: StrPath | None = None) -> li
             if not found:
                 raise DataError(f"the folder {path} holds no files; check the path")
             files += found
-        elif path == STANDARD_STREAM or os.path.exists(path):
+        elif path == STANDARD_STREAM or os.path.exists(path) or _archive_around(path):
             files.append(path)
         else:
             raise DataError(f"cannot read {path}: no such file or folder; check the path")
     return files
+
+
+def _unreadable(path: StrPath, error: Exception) -> DataError:
+    if isinstance(error, OSError) and error.strerror:
+        cause = f"{error.strerror.lower()}; check the path"
+    elif isinstance(error, RuntimeError):  # from a zip archive
+        cause = "it is encrypted, or packed in an unusual way; unpack it first"
+    else:
+        cause = f"its compressed data is damaged or cut short ({error}); fetch it again"
+    return DataError(f"cannot read {input_name(path)}: {cause}")
 
 
 @contextmanager
@@ -79,21 +99,24 @@ def _blaming(path: StrPath) -> Iterator[None]:
     except (MemoryError, DataError):
         raise
     except Exception as error:  # each decompressor has exception types of its own
-        if isinstance(error, OSError) and error.strerror:
-            cause = f"{error.strerror.lower()}; check the path"
-        else:
-            cause = f"its compressed data is damaged or cut short ({error}); fetch it again"
-        raise DataError(f"cannot read {input_name(path)}: {cause}") from error
+        raise _unreadable(path, error) from error
 
 
 class _NamedReader(io.RawIOBase):
     """Names the file in errors from reading it, and in no others."""
 
-    def __init__(self, stream: Any, path: StrPath, head: bytes = b"") -> None:
-        self._stream, self._path, self._head = stream, path, head
+    def __init__(self, stream: Any, path: StrPath, head: bytes) -> None:
+        """`head` has been read from the stream. Without one, it is a file that can seek."""
+        self._stream, self._path, self._head, self._seeks = stream, path, head, not head
 
     def readable(self) -> bool:
         return True
+
+    def seekable(self) -> bool:
+        return self._seeks
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return int(self._stream.seek(offset, whence)) if self._seeks else super().seek(offset)
 
     def readinto(self, buffer: Any) -> int:
         if size := min(len(self._head), len(buffer)):
@@ -103,27 +126,104 @@ class _NamedReader(io.RawIOBase):
             return int(self._stream.readinto(buffer))
 
 
+def _buffered(file: Any, name: str, can_seek: bool = False) -> tuple[io.BufferedReader, bytes]:
+    """The stream, of which a peek gives the whole head, and that head."""
+    head = b""
+    while len(head) < _SMALL_BYTES and (more := file.read(_SMALL_BYTES - len(head))):
+        head += more
+    if len(head) < _SMALL_BYTES:
+        return io.BufferedReader(io.BytesIO(head), HEAD_BYTES), head
+    if can_seek := can_seek and file.seekable():
+        file.seek(0)
+    return io.BufferedReader(_NamedReader(file, name, b"" if can_seek else head), 1 << 16), head
+
+
 @contextmanager
-def open_bytes(path: StrPath) -> Iterator[io.BufferedReader]:
-    """Open a file, pipe or `-`, decompressing gzip, bzip2, xz and zstd by content."""
+def seekable(stream: IO[bytes], folder: StrPath | None = None) -> Iterator[IO[bytes]]:
+    """The stream, or else a nameless copy of it, for formats that are not read from the start."""
+    if stream.seekable():
+        yield stream
+        return
+    import tempfile
+
     with ExitStack() as stack:
-        with _blaming(path):
-            is_stdin = path == STANDARD_STREAM
-            file = stack.enter_context(open(0 if is_stdin else path, "rb", closefd=not is_stdin))
-            head = file.read(HEAD_BYTES)  # a peek could end early, on a pipe
-            stream: Any = io.BufferedReader(_NamedReader(file, path, head), 1 << 16)
+        try:
+            copy = stack.enter_context(tempfile.TemporaryFile(dir=folder))
+            while block := stream.read(BLOCK_CHARACTERS):
+                copy.write(block)
+            copy.seek(0)
+        except OSError as error:
+            raise DataError(
+                f"cannot write a temporary file in {os.fspath(folder or tempfile.gettempdir())}: "
+                f"{str(error.strerror).lower()}; name a folder with room by `temp_dir`"
+            ) from error
+        yield copy
+
+
+def _files_in(
+    file: Any, name: str, part: str, folder: StrPath | None, only_one: bool, depth: int = 0
+) -> Iterator[tuple[str, io.BufferedReader]]:
+    with ExitStack() as stack:
+        with _blaming(name):
+            stream, head = _buffered(file, name, can_seek=not depth and isinstance(file.name, str))
             if compression := compression_of(head):
                 plain = stack.enter_context(decompressing(stream, compression))
-                stream = io.BufferedReader(_NamedReader(plain, path), 1 << 16)
-        yield stream
+                stream, head = _buffered(plain, name)
+        if not is_archive(head):
+            if part:
+                raise DataError(f"cannot read {name}/{part}: {name} is no folder or archive")
+            yield name, stream
+            return
+        if depth == _DEEPEST_ARCHIVE:
+            raise DataError(f"{name} is an archive within {depth} others; unpack those first")
+        with _blaming(name):
+            found = members(stack.enter_context(seekable(stream, folder)), name, part)
+        if only_one and len(found) > 1:
+            raise DataError(
+                f"{name} is an archive of {len(found):,} files ({some_of(list(found), 20)}); "
+                f"name one, as in {name}/{next(iter(found))}"
+            )
+        for member, opener in found.items():
+            with _blaming(inner := f"{name}/{member}"):
+                file = opener()
+            with file:
+                yield from _files_in(file, inner, "", folder, only_one, depth + 1)
+
+
+def open_files(
+    path: StrPath, temp_dir: StrPath | None = None, *, only_one: bool = False
+) -> Generator[tuple[str, io.BufferedReader], None, None]:
+    """The name and stream of a file, a pipe or `-`; or of each file in it, if it is an archive.
+
+    gzip, bzip2, xz and zstd are unpacked. All is recognised by content.
+    """
+    is_stdin, part = path == STANDARD_STREAM, ""
+    with _blaming(path):
+        try:
+            file = io.FileIO(0 if is_stdin else os.fspath(path), closefd=not is_stdin)
+        except (NotADirectoryError, FileNotFoundError):
+            if (around := _archive_around(path)) is None:
+                raise
+            path, part = around
+            file = io.FileIO(path)
+    with file:
+        yield from _files_in(file, input_name(path), part, temp_dir, only_one)
+
+
+@contextmanager
+def open_bytes(path: StrPath) -> Iterator[io.BufferedReader]:
+    """As `open_files`, where one file is wanted."""
+    with closing(open_files(path, only_one=True)) as files:
+        yield next(files)[1]
 
 
 def is_plain_file(path: StrPath) -> bool:
-    """Whether the path is a regular, uncompressed file: one that can be mapped or split."""
+    """Whether the path is a regular file that is not packed: one that can be mapped or split."""
     if path == STANDARD_STREAM or not os.path.isfile(path):
         return False
     with _blaming(path), open(path, "rb") as file:
-        return compression_of(file.read(8)) is None
+        head = file.read(HEAD_BYTES)
+    return compression_of(head) is None and not is_archive(head)
 
 
 def check_encoding(encoding: str) -> None:

@@ -4,6 +4,7 @@ import re
 
 # Files from before 2017 have no mark, and begin with eight small numbers.
 FASTTEXT = rb"\xba\x16\x4f\x2f|(?!\0\0)..\0\0(?:...\0){5}[\1-\4]\0\0\0[\1-\3]\0\0\0"
+PARQUET = rb"PAR1[\x15\0]"
 _KINDS = {
     FASTTEXT: "a fastText model; check the order of the arguments",
     rb"\x80[\x02-\x05]": (
@@ -11,15 +12,13 @@ _KINDS = {
         "convert it with gensim's save_word2vec_format"
     ),
     rb"\x93NUMPY": "a NumPy matrix; as vectors it needs its words beside it, in NAME.words",
-    rb"PK\x03\x04": "a zip archive or a spreadsheet; unpack it, or save it as CSV",
-    rb".{257}ustar[\0 ]": "a tar archive; unpack it",
     rb"7z\xbc\xaf|Rar!\x1a|\x04\x22\x4d\x18": "a 7z, RAR or LZ4 file; unpack it",
     rb"\x1f\x8b\x08": "gzip data inside a compressed file; unpack it once",
     rb"\xd0\xcf\x11\xe0": "an old Office document; save it as text or CSV",
     rb"%PDF-\d": "a PDF document; save it as text",
     rb"\x89HDF": "an HDF5 file; save what it holds as text",
-    rb"PAR1\x15": "a Parquet file; save what it holds as text",
-    rb"ARROW1\0": "an Arrow file; save what it holds as text",
+    PARQUET: "a Parquet file; as a corpus it needs `field`, to name the column of text",
+    rb"ARROW1\0": "an Arrow file; save it as Parquet",
     rb"SQLite format 3\0": "an SQLite database; save what it holds as text",
     rb"version https://git-lfs": "a Git LFS pointer; fetch the real file with: git lfs pull",
     rb'.{4}\0{4}\{"': "a safetensors file of vectors; check the order of the arguments",

@@ -1,6 +1,6 @@
 """Flags that are made from the declarations of the settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any, Literal
@@ -17,7 +17,7 @@ CorpusPaths = Annotated[
     list[str],
     Argument(
         metavar="CORPUS...",
-        help="Files, folders or - for stdin; plain, gzip, bzip2, xz or zstd. A line is a sentence.",
+        help="Files, folders, archives or - for stdin; plain or compressed. A line is a sentence.",
     ),
 ]
 TextOutput = Annotated[
@@ -25,11 +25,21 @@ TextOutput = Annotated[
 ]
 
 
+# What the options of tables mean for a corpus.
+_FOR_A_CORPUS = {
+    "encoding": "Encoding of the input.",
+    "delimiter": "Lines are baskets of tokens, or a table's rows, separated by this; or tab.",
+    "header": "Whether the first row of baskets or of a table names the columns.",
+}
+
+
 def _parameter(
     name: str, declaration: Declaration, own_default: Any, can_inherit: bool
 ) -> Parameter:
     """It defaults to None, so that the library knows what the user chose."""
     kind: Any = str if declaration.metavar else declaration.kind
+    if declaration.repeated:
+        kind = list[str]
     flag = "--" + name.replace("_", "-")
     if kind is bool and (
         declaration.default is None
@@ -54,30 +64,40 @@ def _parameter(
 def _with_flags(
     command: Command, keyword: str, flags: list[Parameter], gather: Callable[[dict[str, Any]], Any]
 ) -> Command:
-    """Show Typer the flags in place of the command's keyword, which gets what `gather` makes."""
+    """Show Typer the flags in place of the command's keyword, which gets what `gather` makes.
+
+    A flag that the command has already is shown once, and serves both.
+    """
+    own = {name: p for name, p in signature(command).parameters.items() if name != keyword}
 
     @wraps(command)
     def run(**arguments: Any) -> None:
-        given = checked(Settings, {flag.name: arguments.pop(flag.name) for flag in flags})
-        command(**arguments, **{keyword: gather(given)})
+        given = checked(Settings, {flag.name: arguments[flag.name] for flag in flags})
+        command(**{name: arguments[name] for name in own}, **{keyword: gather(given)})
 
-    own = [p for p in signature(command).parameters.values() if p.name != keyword]
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *flags)]
+    added = (flag for flag in flags if flag.name not in own)
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own.values(), *added)]
     run.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {p.name: p.annotation for p in parameters}
     return run
 
 
-def with_settings(*names: str, **defaults: Any) -> Callable[[Command], Command]:
+def with_settings(
+    *names: str, without: Collection[str] = (), **defaults: Any
+) -> Callable[[Command], Command]:
     """Add these settings' flags and the text options; the command gets those chosen as `given`."""
     known = declared(Settings)
-    known = known | {"encoding": known["encoding"]._replace(group=READING)}
+    known = known | {
+        name: known[name]._replace(group=READING, help=help) for name, help in _FOR_A_CORPUS.items()
+    }
     if "model" in names:
         known["threads"] = known["threads"]._replace(group=known["model"].group)
     wanted = [
         n
         for n in known
-        if known[n].group and (n in names or n in defaults or known[n].group == READING)
+        if known[n].group
+        and n not in without
+        and (n in names or n in defaults or known[n].group == READING)
     ]
     wanted.sort(
         key=lambda name: (

@@ -1,15 +1,18 @@
 """Corpora as streams of UTF-8 blocks. A block may end inside a token, never inside a character."""
 
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 import numpy as np
 
-from wv_cli.base.inputs import decoded_blocks, input_name
+from wv_cli.base.errors import DataError
+from wv_cli.base.inputs import BLOCK_CHARACTERS, decoded_blocks
 from wv_cli.corpus.options import TextOptions
 from wv_cli.corpus.word_table import LONGEST_TOKEN
 from wv_cli.kernels.tokens import blank_unicode_spaces
 
+# The bytes that separate tokens: LF, which also ends a line, and others.
+WHOLE_TOKENS = b"\0\n"
 WHITESPACE = b" \n\t\r\x0b\x0c\x1c\x1d\x1e\x1f"
 _DECODING_FIX = (
     "name its encoding with `encoding` (such as latin-1 or utf-16), "
@@ -17,27 +20,53 @@ _DECODING_FIX = (
 )
 
 
-class Text(NamedTuple):
-    """Blocks, and the bytes that separate their tokens: LF, which also ends a line, and others."""
-
-    blocks: Iterable[bytes]
-    separators: bytes
-
-
 class Dropped(bytes):
     """The start of an overlong token, which is not to be counted."""
 
 
 def decoded(
-    stream: BinaryIO, path: str, options: TextOptions, from_start: bool = True
+    stream: BinaryIO, name: str, options: TextOptions, from_start: bool = True
 ) -> Iterator[str]:
-    name, encoding = input_name(path), options.encoding
     return decoded_blocks(
-        stream, name, encoding, options.errors, _DECODING_FIX, from_start=from_start
+        stream, name, options.encoding, options.errors, _DECODING_FIX, from_start=from_start
     )
 
 
-def _with_ascii_spaces(block: str) -> bytes:
+def whole_lines(
+    stream: BinaryIO, name: str, options: TextOptions, longest: int, expected: str
+) -> Iterator[str]:
+    """Blocks that end in LF."""
+    unfinished: list[str] = []
+    for block in decoded(stream, name, options):
+        lines, end, rest = block.rpartition("\n")
+        if end:
+            yield "".join([*unfinished, lines, end])
+            unfinished.clear()
+        unfinished.append(rest)
+        if sum(map(len, unfinished)) > longest:
+            raise DataError(
+                f"{name} has a very long line, of over {longest:,} characters; expected {expected}"
+            )
+    if any(unfinished):
+        yield "".join([*unfinished, "\n"])
+
+
+def token_lines(sentences: Iterable[Iterable[str]]) -> bytes:
+    """With WHOLE_TOKENS as separators, which no token may hold."""
+    return "\n".join([*map("\0".join, sentences), ""]).encode("utf-8", "replace")
+
+
+def in_blocks(lines: Iterable[bytes]) -> Iterator[bytes]:
+    block = bytearray()
+    for line in lines:
+        block += line
+        if len(block) >= BLOCK_CHARACTERS:
+            yield bytes(block)
+            block.clear()
+    yield bytes(block)
+
+
+def with_ascii_spaces(block: str) -> bytes:
     data = block.encode("utf-8", "replace")  # some codecs can produce lone surrogates
     if len(data) == len(block):
         return data
@@ -52,14 +81,6 @@ def ending_in_line_feed(blocks: Iterable[bytes]) -> Iterator[bytes]:
         yield last
     if not last.endswith(b"\n"):
         yield b"\n"
-
-
-def stream_blocks(
-    stream: BinaryIO, path: str, options: TextOptions, opens: bool = True, closes: bool = True
-) -> Iterator[bytes]:
-    """A stretch that neither `opens` nor `closes` is taken as the middle of a file."""
-    blocks = map(_with_ascii_spaces, decoded(stream, path, options, opens))
-    return ending_in_line_feed(blocks) if closes else blocks
 
 
 def whole_token_blocks(blocks: Iterable[bytes], separators: bytes) -> Iterator[bytes]:

@@ -1,12 +1,13 @@
 """The encoded corpus: vocabulary ids on disk, which every epoch reads instead of the text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.base.errors import DataError
 from wv_cli.base.spool import Spool
+from wv_cli.corpus.fingerprint import Fingerprint
 from wv_cli.corpus.scan import Ids, Scan
 from wv_cli.corpus.vocabulary import Vocabulary
 from wv_cli.kernels.tokens import ENDED, PAIRED, UNTOUCHED, encode_tokens
@@ -19,6 +20,7 @@ class Data:
     vocabulary: Vocabulary
     contexts: Vocabulary  # has the same `words`, unless the contexts are a vocabulary of their own
     spool: Spool
+    text: Fingerprint = field(default_factory=Fingerprint, kw_only=True)  # as it was read
 
     def __len__(self) -> int:
         return len(self.spool)
@@ -57,7 +59,7 @@ def encode_corpus(scanned: Scan, vocabulary: Vocabulary) -> Corpus:
             company[[previous, first], PAIRED], begun = True, begun - 1
         previous, sentences = previous if last == UNTOUCHED else last, sentences + begun
     spool.arrange([piece[:2] for piece in pieces])
-    return Corpus(vocabulary, vocabulary, spool, sentences, company)
+    return Corpus(vocabulary, vocabulary, spool, sentences, company, text=scanned.text)
 
 
 def require_pairs(words: int, sentences: int, place: str = "the corpus") -> None:

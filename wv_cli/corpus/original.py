@@ -1,8 +1,9 @@
 """Reading by the rules of the C programs: raw bytes, no CR, and `</s>` for each line's end."""
 
 from collections.abc import Iterator
+from io import BufferedReader
 
-from wv_cli.base.inputs import BLOCK_CHARACTERS, input_name, open_bytes
+from wv_cli.base.inputs import BLOCK_CHARACTERS, input_name
 from wv_cli.base.machine import usable_cores
 from wv_cli.corpus.encoded import Corpus, encode_corpus
 from wv_cli.corpus.lexicon import SENTENCE_MARK
@@ -15,15 +16,15 @@ from wv_cli.corpus.vocabulary_file import read_vocabulary_file
 
 class OriginalText(Source):
     separators = b" \t\n"
+    sentence_mark = SENTENCE_MARK
     original_tokens = True
 
     def __init__(self, path: str) -> None:
         super().__init__([path], TextOptions(threads=usable_cores()))
 
-    def blocks(self, path: str) -> Iterator[bytes]:
-        with open_bytes(path) as stream:
-            while block := stream.read(BLOCK_CHARACTERS):
-                yield block.replace(b"\r", b"")
+    def read(self, stream: BufferedReader, name: str) -> Iterator[bytes]:
+        while block := stream.read(BLOCK_CHARACTERS):
+            yield block.replace(b"\r", b"")
 
 
 def read_original(path: str, min_count: int, vocabulary_path: str | None) -> tuple[Corpus, int]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,11 +12,12 @@ from wv_cli.base.inputs import input_name
 from wv_cli.base.progress import log, stage
 from wv_cli.base.ranks import Ranks
 from wv_cli.base.spool import Spool
-from wv_cli.corpus.blocks import Text
 from wv_cli.corpus.encoded import Data
+from wv_cli.corpus.fingerprint import Fingerprint
 from wv_cli.corpus.lexicon import Lexicon, build_lexicon
 from wv_cli.corpus.scan import warn_of_overlong
 from wv_cli.corpus.sources.pairs import ROW_FORMAT
+from wv_cli.corpus.sources.shards import Part
 from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.vocabulary import Vocabulary, VocabularyRule
 from wv_cli.corpus.word_table import WordTable
@@ -47,11 +48,12 @@ def _counts_of(tokens: NDArray[np.int32], table: WordTable) -> NDArray[np.float6
 
 
 def _rows_of(
-    text: Text, path: str, tokens: WordTable, overlong: list[int]
-) -> Iterator[NDArray[np.void]]:
-    lines_before = 0
-    for block in text.blocks:
-        ids = tokens.count(block, text.separators, lambda token: overlong.append(len(token)))
+    part: Part, source: Source, tokens: WordTable, overlong: list[int]
+) -> Iterator[tuple[bytes, NDArray[np.void]]]:
+    (place, blocks), lines_before = part, 0
+    path = source.name_of(place)
+    for block in blocks:
+        ids = tokens.count(block, source.separators, lambda token: overlong.append(len(token)))
         ends = np.flatnonzero(ids == LINE_END)
         fields = np.diff(ends, prepend=-1) - 1
         filled = np.flatnonzero(fields)
@@ -74,7 +76,7 @@ def _rows_of(
                 f"expected {a_count if fields[bad] == 3 else ROW_FORMAT}; found {list(found)}"
             )
         lines_before += len(ends)
-        yield rows[(rows["count"] > 0) & (rows["word"] >= 0) & (rows["context"] >= 0)]
+        yield block, rows[(rows["count"] > 0) & (rows["word"] >= 0) & (rows["context"] >= 0)]
 
 
 def _totals(spool: Spool, role: str, lexicon: Lexicon) -> NDArray[np.int64]:
@@ -113,16 +115,18 @@ def _vocabularies(
     return vocabulary, contexts
 
 
-def _scan(source: Source) -> tuple[Spool, Lexicon]:
+def _scan(source: Source) -> tuple[Spool, Lexicon, Fingerprint]:
     spool, tokens = Spool(source.options.temp_dir, PAIR), WordTable()
     overlong: list[int] = []
+    text = Fingerprint()
     with stage("Reading", unit="rows") as advance:
-        for place, text, _ in source.shards(Ranks()):
-            for rows in _rows_of(text, source.paths[place.file], tokens, overlong):
+        for part in (part for shard in source.shards(Ranks()) for part in shard.parts):
+            for block, rows in _rows_of(part, source, tokens, overlong):
+                text = text.with_block(block)
                 spool.append(rows)
                 advance(len(rows))
     warn_of_overlong(len(overlong))
-    return spool, build_lexicon(tokens, source)
+    return spool, build_lexicon(tokens, source), text
 
 
 def _encode(spool: Spool, lexicon: Lexicon, words: Vocabulary, contexts: Vocabulary) -> PairRows:
@@ -147,5 +151,6 @@ def _encode(spool: Spool, lexicon: Lexicon, words: Vocabulary, contexts: Vocabul
 
 def read_pair_rows(source: Source, rule: VocabularyRule) -> PairRows:
     """A word's count is the sum of its rows' counts, rounded up."""
-    spool, lexicon = _scan(source)
-    return _encode(spool, lexicon, *(rule.fixed or _vocabularies(spool, lexicon, rule)))
+    spool, lexicon, text = _scan(source)
+    rows = _encode(spool, lexicon, *(rule.fixed or _vocabularies(spool, lexicon, rule)))
+    return replace(rows, text=text)

@@ -4,29 +4,22 @@ score(a, b) = (count(a b) - min_count) N / (count(a) count(b))
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wv_cli.base.progress import stage
 from wv_cli.base.spool import Spool
 from wv_cli.base.threads import in_threads
-from wv_cli.base.words import is_punctuation
+from wv_cli.base.words import WordForm, is_punctuation
+from wv_cli.corpus.joining import Keys, joined, pair_keys, word_ids
 from wv_cli.corpus.scan import scan
 from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.vocabulary import require_words
 from wv_cli.kernels.tokens import LINE_END, OVERLONG
 
-Ids = NDArray[np.int32]
-Keys = NDArray[np.int64]  # a pair of ids as one number
 _SENTENCE_END = -3  # separates a pair like LINE_END, but is not written
-_REMOVED = -4
 _IDS_PER_TASK = 1 << 18
-
-
-def _pair_keys(ids: Ids) -> Keys:
-    keys: Keys = ids[:-1].astype(np.int64) << 32 | ids[1:].view(np.uint32)
-    return keys
 
 
 def _summed(runs: list[tuple[Keys, Keys]]) -> tuple[Keys, Keys]:
@@ -34,13 +27,6 @@ def _summed(runs: list[tuple[Keys, Keys]]) -> tuple[Keys, Keys]:
     order = np.argsort(keys, kind="stable")  # merges the sorted runs
     firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
     return keys[order[firsts]], np.add.reduceat(counts[order], firsts)
-
-
-def _leftmost(joinable: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """The places that a scan from the left joins: every other one in each run."""
-    places = np.flatnonzero(joinable)
-    run_starts = np.maximum.accumulate(np.where(np.diff(places, prepend=-2) > 1, places, 0))
-    return places.compress((places - run_starts) % 2 == 0)
 
 
 class PhraseCorpus:
@@ -55,20 +41,26 @@ class PhraseCorpus:
         self.words = lexicon.words
         if not self._overlong_ends:
             require_words(self.words)
-        nothing = LINE_END if source.original_tokens else _REMOVED  # there, `</s>` is a line end
-        words = np.where(lexicon.word_of < 0, nothing, lexicon.word_of)
-        word_of = np.append(words, [OVERLONG, LINE_END]).astype(np.int32)  # for ids -2 and -1
-        ends_sentence = np.append(lexicon.ends_sentence & (words != LINE_END), [False, False])
-        self._ids = Spool(self._folder)
-        # Where the full stop is stripped, only a line end can tell the next command of it.
-        mark = LINE_END if source.options.strip_punctuation else _SENTENCE_END
-        done = 0
-        for block in tokens.blocks():
-            done += len(block)
-            following = np.concatenate((block[1:], tokens.read(done, done + 1), [LINE_END]))
-            ends = ends_sentence[block] & (following[: len(block)] != LINE_END)
-            ids = np.insert(word_of[block], np.flatnonzero(ends) + 1, mark)
-            self._ids.append(ids[ids != _REMOVED])
+        options = source.options
+        self._form, self._joins = options.form, list(options.joins or ())
+        # Where no full stop is left, only a line end can tell the next command of it.
+        is_unmarked = options.strip_punctuation or options.token_pattern or source.sentence_mark
+        mark = LINE_END if is_unmarked else _SENTENCE_END
+        self._ids = (
+            word_ids(tokens, lexicon, mark, nothing=LINE_END)  # there, `</s>` is a line end
+            if source.original_tokens
+            else word_ids(tokens, lexicon, mark)
+        )
+
+    @property
+    def form(self) -> WordForm:
+        """The text options, with the joins so far."""
+        return replace(self._form, joins=self._joins)
+
+    @property
+    def has_spaced_words(self) -> bool:
+        words = self.words.words
+        return bool((words.spellings[: words.starts[-1]] == ord(" ")).any())
 
     def _keep_overlong(self, piece: bytes) -> None:
         self._overlong.append(np.frombuffer(piece.removesuffix(b"\n"), np.uint8))
@@ -86,7 +78,8 @@ class PhraseCorpus:
         def count(start: int) -> tuple[Keys, Keys]:
             ids = self._ids.read(start, start + _IDS_PER_TASK + 1)
             frequent = is_frequent[ids]
-            return np.unique(_pair_keys(ids)[frequent[:-1] & frequent[1:]], return_counts=True)
+            keys = pair_keys(ids[:-1], ids[1:])
+            return np.unique(keys[frequent[:-1] & frequent[1:]], return_counts=True)
 
         with stage("Counting pairs", len(self._ids)) as advance:
             for run in in_threads(count, range(0, len(self._ids), _IDS_PER_TASK), self._threads):
@@ -102,30 +95,14 @@ class PhraseCorpus:
         keys, together = keys[together >= min_count], together[together >= min_count]
         counts = self.words.counts
         frequent = len(keys) + int(np.count_nonzero(counts >= max(min_count, 1)))
-        first, second = keys >> 32, keys & 0xFFFFFFFF
+        first, second = (keys >> 32).astype(np.int32), keys.astype(np.int32)
         scores = (together - min_count) / counts[first] / counts[second] * counts.sum()
-        joined = scores > threshold
-        if joined.any():
-            halves = self.words.words.at(first[joined]), self.words.words.at(second[joined])
-            self._replace(keys[joined], self.words.add(list(map("{}_{}".format, *halves))))
+        best = np.flatnonzero(scores > threshold)
+        best = best[np.argsort(-scores[best], kind="stable")]
+        halves = self.words.words.at(first[best]), self.words.words.at(second[best])
+        self._joins.append(list(zip(*halves, strict=True)))
+        self._ids = joined(self._ids, self.words, first[best], second[best])
         return frequent
-
-    def _replace(self, keys: Keys, phrase_ids: Ids) -> None:
-        result, held = Spool(self._folder), np.zeros(0, np.int32)
-        counts = self.words.counts
-        for block in self._ids.blocks():
-            ids = np.concatenate((held, block))
-            pairs = _pair_keys(ids)
-            found = np.searchsorted(keys, pairs).clip(max=len(keys) - 1)
-            places = _leftmost(keys[found] == pairs)
-            np.subtract.at(counts, np.concatenate((ids[places], ids[places + 1])), 1)
-            ids[places], ids[places + 1] = phrase_ids[found[places]], _REMOVED
-            np.add.at(counts, ids[places], 1)
-            # The last word may yet join the first of the next block.
-            ids, held = ids[:-1], ids[-1:][ids[-1:] != _REMOVED]
-            result.append(ids[ids != _REMOVED])
-        result.append(held)
-        self._ids = result
 
     def text(self, *, leading_space: bool = False) -> Iterator[bytes]:
         """The corpus, with a space between tokens; with `leading_space`, before the first too."""

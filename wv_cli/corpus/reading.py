@@ -19,13 +19,16 @@ from wv_cli.kernels.tokens import PAIRED, SEEN
 
 
 def vocabulary_rule(
-    min_count: int, max_vocab: int | None = None, path: StrPath | None = None
+    min_count: int, max_vocab: int | None = None, path: StrPath | None = None, spaced: bool = False
 ) -> VocabularyRule:
-    """Choose by the counts of the corpus, or else by those of the vocabulary file at `path`."""
+    """Choose by the counts of the corpus, or else by those of the vocabulary file at `path`.
+
+    Its words may hold spaces if they are `spaced`.
+    """
     choose = partial(choose_vocabulary, min_count=min_count, max_vocab=max_vocab)
     if path is None:
         return VocabularyRule(choose, choose)
-    listed = choose(read_vocabulary_file(path), place=input_name(path))
+    listed = choose(read_vocabulary_file(path, spaced=spaced), place=input_name(path))
 
     def choose_listed(table: WordTable) -> Vocabulary:
         ids = table.add(listed.words)

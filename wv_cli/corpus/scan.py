@@ -6,7 +6,8 @@ corpus order, so ids and counts are the same for any number of threads.
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -18,8 +19,10 @@ from wv_cli.base.ranks import Ranks
 from wv_cli.base.spool import Spool
 from wv_cli.base.threads import in_threads
 from wv_cli.corpus.blocks import whole_token_blocks
-from wv_cli.corpus.lexicon import Lexicon, build_lexicon
-from wv_cli.corpus.sources.shards import Place
+from wv_cli.corpus.fingerprint import Fingerprint
+from wv_cli.corpus.joining import with_joins
+from wv_cli.corpus.lexicon import Lexicon, Parts, as_they_are, build_lexicon, cut_tokens
+from wv_cli.corpus.sources.shards import Part, Place
 from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.tokenising import OwnTable, Piece, Task, Tokenisers
 from wv_cli.corpus.word_table import LONGEST_TOKEN, WordTable
@@ -27,6 +30,7 @@ from wv_cli.kernels.tokens import LINE_END, OVERLONG
 
 Ids = NDArray[np.int32]
 Outcome = TypeVar("Outcome")
+_IDS_PER_PIECE = 1 << 18
 
 
 class Extent(NamedTuple):
@@ -45,7 +49,21 @@ class Scan(NamedTuple):
     common_ids: Spool | None  # what the pieces' ids stand for, unless there was one table
     lexicon: Lexicon
     extents: list[Extent]
-    threads: int
+    source: Source
+    text: Fingerprint  # of all the ranks' shards
+
+    @property
+    def threads(self) -> int:
+        return self.source.options.threads
+
+    @property
+    def files(self) -> list[tuple[str, int]]:
+        """The name of each file, those in archives too, and its number of documents."""
+        by_file = groupby(self.extents, lambda each: (each.place.file, each.place.member))
+        return [
+            (member or self.source.paths[file], sum(each.lines for each in extents))
+            for (file, member), extents in by_file
+        ]
 
     def rewrite(
         self, values: Ids, change: Callable[[Ids, Ids], tuple[int, Outcome]]
@@ -90,20 +108,55 @@ def warn_of_overlong(count: int) -> None:
 
 def _tasks(source: Source, ranks: Ranks) -> Iterator[Task]:
     """Large shards are read by the threads. Streams and small files are read here, for them."""
-    task: Task = []
+    task: list[Part] = []
     size = 0
-    for place, text, any_thread in source.shards(ranks):
-        if any_thread:
-            yield from filter(None, [task, [(place, whole_token_blocks(*text))]])
+    for shard in source.shards(ranks):
+        parts = ((p, whole_token_blocks(blocks, source.separators)) for p, blocks in shard.parts)
+        if shard.any_thread:
+            yield from filter(None, [task, parts])
             task, size = [], 0
             continue
-        for block in whole_token_blocks(*text):
-            task.append((place, [block]))
-            size += len(block)
-            if size >= BLOCK_CHARACTERS // 2 or ranks.size > 1:
-                yield task
-                task, size = [], 0
+        for place, blocks in parts:
+            task.append((place, held := []))
+            for block in blocks:
+                held.append(block)
+                size += len(block)
+                if size >= BLOCK_CHARACTERS // 2 or ranks.size > 1:
+                    yield task
+                    task, size = [(place, held := [])], 0
+            if ranks.size > 1:  # there, a task lies in one place
+                task = []
     yield task
+
+
+def _with_tokens(scanned: Scan, tokens: Spool, lexicon: Lexicon, extents: list[Extent]) -> Scan:
+    owner, size = OwnTable(lexicon.words), len(tokens)
+    pieces = [
+        Piece(at, min(_IDS_PER_PIECE, size - at), owner) for at in range(0, size, _IDS_PER_PIECE)
+    ]
+    return Scan(tokens, pieces, None, lexicon, extents, scanned.source, scanned.text)
+
+
+def _cut(scanned: Scan, parts: Parts, keep_ids: bool) -> Scan:
+    """As if the text had held the matches of `token_pattern` in place of its tokens."""
+    spool = Spool(scanned.spool.folder)
+    if keep_ids:
+        for ids in in_threads(parts.of, scanned.token_ids().blocks(), scanned.threads, True):
+            spool.append(ids)
+    parts_after = np.append(0, np.maximum.accumulate(parts.ids) + 1).clip(0)[parts.starts]
+    extents = [
+        each._replace(tokens_so_far=int(parts_after[each.tokens_so_far]))
+        for each in scanned.extents
+    ]
+    return _with_tokens(scanned, spool, build_lexicon(parts.table, scanned.source), extents)
+
+
+def _joined(scanned: Scan) -> Scan:
+    """As if `wv phrases` had rewritten the text. MPI's ranks then add their words in turn."""
+    joins = scanned.source.options.joins or ()
+    spool, lexicon = with_joins(scanned.token_ids(), scanned.lexicon, joins)
+    extents = [each._replace(tokens_so_far=len(lexicon.word_of)) for each in scanned.extents]
+    return _with_tokens(scanned, spool, lexicon, extents)
 
 
 def scan(
@@ -114,13 +167,14 @@ def scan(
     keep_overlong: Callable[[bytes], object] | None = None,
 ) -> Scan:
     """Read this rank's shards. `keep_overlong` gets such tokens in parts, and LF after each."""
-    ranks, threads, folder = ranks or Ranks(), source.options.threads, source.options.temp_dir
+    ranks, options = ranks or Ranks(), source.options
+    threads, folder, keep_ids = options.threads, options.temp_dir, keep_ids or bool(options.joins)
     spool, common_ids, tokens = Spool(folder), Spool(folder), WordTable()
     only = tokens if threads == 1 else None
     tokenisers = Tokenisers(
         source.separators, spool if keep_ids else None, bool(keep_overlong), only
     )
-    pieces, extents, overlong = [], [], 0
+    pieces, extents, texts, overlong = [], [], [], 0
 
     def retire(owner: OwnTable) -> None:
         assert owner.table is not None
@@ -140,6 +194,7 @@ def scan(
                 for owner in result.full:
                     retire(owner)
                 extents += [Extent(*each, len(tokens)) for each in result.lines]
+                texts += [(place, result.text) for place, _ in result.lines[:1]]
                 overlong += sum(part.endswith(b"\n") for part in result.overlong)
                 if keep_overlong:
                     for part in result.overlong:
@@ -151,5 +206,12 @@ def scan(
     overlong = sum(ranks.gather(overlong))
     if ranks.leads and not keep_overlong:
         warn_of_overlong(overlong)
-    lexicon = build_lexicon(tokens, source)
-    return Scan(spool, pieces, common_ids if only is None else None, lexicon, extents, threads)
+    texts = sorted((each for rank in ranks.gather(texts) for each in rank), key=lambda e: e[0][:2])
+    text = reduce(Fingerprint.followed_by, (each for _, each in texts), Fingerprint())
+    lexicon = as_they_are(tokens) if options.token_pattern else build_lexicon(tokens, source)
+    scanned = Scan(
+        spool, pieces, common_ids if only is None else None, lexicon, extents, source, text
+    )
+    if options.token_pattern:
+        scanned = _cut(scanned, cut_tokens(tokens, options), keep_ids)
+    return _joined(scanned) if options.joins else scanned

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,11 @@ from wv_cli.base.inputs import BLOCK_CHARACTERS
 from wv_cli.base.packed import PackedWords
 from wv_cli.base.spool import Spool
 from wv_cli.corpus.blocks import Dropped
-from wv_cli.corpus.sources.shards import Place
+from wv_cli.corpus.fingerprint import Fingerprint
+from wv_cli.corpus.sources.shards import Part, Place
 from wv_cli.corpus.word_table import WordTable
 
-Task = list[tuple[Place, Iterable[bytes]]]  # blocks of whole tokens
+Task = Iterable[Part]  # blocks of whole tokens
 
 _MOST_OWN_TOKENS = 250_000  # then a thread starts a new table, so that they stay small
 
@@ -36,11 +38,20 @@ class Piece(NamedTuple):
     owner: OwnTable
 
 
-class Result(NamedTuple):
-    pieces: list[tuple[Piece, PackedWords]]  # with the tokens that were new to the table
-    lines: list[tuple[Place, int]]
-    overlong: list[bytes]  # in parts, with LF after each token
-    full: list[OwnTable]
+@dataclass
+class Result:
+    # With the tokens that were new to the table.
+    pieces: list[tuple[Piece, PackedWords]] = field(default_factory=list)
+    lines: list[tuple[Place, int]] = field(default_factory=list)
+    overlong: list[bytes] = field(default_factory=list)  # in parts, with LF after each token
+    full: list[OwnTable] = field(default_factory=list)
+    text: Fingerprint = field(default_factory=Fingerprint)
+
+
+def _lines_in(block: bytes) -> int:
+    if len(block) < 1 << 12:
+        return block.count(b"\n")
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))  # without the GIL
 
 
 class Tokenisers:
@@ -77,13 +88,14 @@ class Tokenisers:
             result.full.append(self.tables.pop(thread))
 
     def run(self, task: Task) -> Result:
-        result, size = Result([], [], [], []), 0
+        result, size = Result(), 0
         waiting: list[bytes] = []
         for place, blocks in task:
             lines = 0
             for block in blocks:
                 if self.abandoned:
                     return result
+                result.text = result.text.with_block(block)
                 is_dropped = isinstance(block, Dropped)
                 if waiting and (is_dropped or size >= BLOCK_CHARACTERS // 2):
                     self._count(waiting, result)
@@ -91,7 +103,7 @@ class Tokenisers:
                 if not is_dropped:
                     waiting.append(block)
                     size += len(block)
-                    lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+                    lines += _lines_in(block)
                 elif self._keep_overlong:
                     result.overlong.append(block)
             result.lines.append((place, lines))

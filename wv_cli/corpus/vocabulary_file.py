@@ -1,6 +1,7 @@
 """Reading `word count` rows, as `wv vocab` and the original programs write them."""
 
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import partial
 
@@ -17,6 +18,7 @@ _LARGEST_COUNT = 2**62
 # 50, 50.0 or 1,200; but 1.200 could be either.
 _COUNT = re.compile(r"([0-9]{1,30}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,9}(?!,))(?:[.,](?:00?|0{4,9}))?")
 _SCIENTIFIC = re.compile(r"[0-9](\.[0-9]{1,18})?[eE]\+?[01]?[0-9]")
+_AS_WRITTEN = re.compile(r"(.+) ([0-9]{1,30})")
 _COUNT_HEADING = re.compile("(count|freq|frequency|n)s?", re.IGNORECASE)
 
 
@@ -46,11 +48,20 @@ def _lines(path: StrPath, raw_bytes: bool) -> list[str]:
     return word_text(data.replace(b"\r", b"")).split("\n")
 
 
-def read_vocabulary_file(path: StrPath, *, raw_bytes: bool = False) -> WordTable:
-    """The file's words, in NFC unless `raw_bytes`. The counts of a repeated word are added."""
-    words, counts, form = [], [], WordForm()
+def _as_written(lines: list[str]) -> list[tuple[str, int]] | None:
+    """In the rows of `wv vocab`, all before the last space is the word, whatever it holds."""
+    rows = []
+    for line in filter(None, lines):
+        if (row := _AS_WRITTEN.fullmatch(line)) is None:
+            return None
+        rows.append((row[1], int(row[2])))
+    is_padded_table = all(word[-1] in ",;\t " for word, _ in rows)
+    return None if is_padded_table else rows
+
+
+def _rows(lines: list[str], name: str) -> Iterator[tuple[str, int]]:
     columns = Columns(_fit, _are_headings, raw_tokens=True, mixed="\t;, ")
-    for row in (rows := Table(_lines(path, raw_bytes), input_name(path), columns, TableOptions())):
+    for row in (rows := Table(lines, name, columns, TableOptions())):
         *parts, last = row.cells
         word, count = rows.delimiter.join(parts), _count_in(last)
         # A word may hold commas without quotes, unless the count could begin inside it.
@@ -64,6 +75,15 @@ def read_vocabulary_file(path: StrPath, *, raw_bytes: bool = False) -> WordTable
                 row,
                 f"expected a word and a whole count, found {found!r}; `wv vocab` writes such rows",
             )
+        yield word, count
+
+
+def read_vocabulary_file(
+    path: StrPath, *, raw_bytes: bool = False, spaced: bool = False
+) -> WordTable:
+    """The file's words, in NFC unless `raw_bytes`. The counts of a repeated word are added."""
+    words, counts, form, lines = [], [], WordForm(), _lines(path, raw_bytes)
+    for word, count in (spaced and _as_written(lines)) or _rows(lines, input_name(path)):
         words.append(word if raw_bytes else form.apply(word))
         counts.append(count)
     if sum(counts) > _LARGEST_COUNT:

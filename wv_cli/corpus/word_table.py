@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from wv_cli.base.errors import DataError
 from wv_cli.base.packed import PackedWords
 from wv_cli.base.words import word_bytes
-from wv_cli.kernels.tokens import LINE_END, PADDING, HashTable, count_tokens, move_slots
+from wv_cli.kernels.tokens import LINE_END, PADDING, HashTable, count_tokens, find_words, move_slots
 
 LONGEST_TOKEN = 1000  # bytes
 MOST_WORDS = 2**30
@@ -88,6 +88,12 @@ class WordTable:
             ids[part] = stream[np.flatnonzero(stream == LINE_END) - 1]
             found = ids[part] >= 0
             np.add.at(self._table.counts, ids[part][found], amounts[part][found] - 1)
+        return ids
+
+    def find(self, other: "WordTable") -> NDArray[np.int32]:
+        """For each word of `other`, its id here or -1. Threads may ask at once: nothing changes."""
+        ids = np.empty(len(other), np.int32)
+        find_words(self._table, other._table, ids)
         return ids
 
     def batches(self) -> Iterator[tuple[slice, list[str]]]:

@@ -91,6 +91,34 @@ def _next_slot(slot: Any, slots: Any) -> Any:
     return (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
 
 
+@helper
+def _probe(table: HashTable, token: int, length: int, key: Any) -> tuple[Any, Any]:
+    """The token's slot and id; or a free slot and -1."""
+    slots, spellings, starts, _ = table
+    slot = _home_slot(key, slots)
+    while True:
+        entry = np.int64(slots[slot, 1])
+        word = entry & 0xFFFFFFFF
+        if (
+            slots[slot, 0] == key
+            and entry >> 32 == length
+            and (length <= 8 or _same_bytes(token, address_of(spellings) + starts[word], length))
+        ):
+            return slot, word
+        if entry == 0:
+            return slot, np.int64(-1)
+        slot = _next_slot(slot, slots)
+
+
+@kernel
+def find_words(table: HashTable, other: HashTable, ids: NDArray[np.int32]) -> None:
+    """For each word of the other table, its id in this one, or -1."""
+    for word in range(len(ids)):
+        token = address_of(other.spellings) + other.starts[word]
+        length = other.starts[word + 1] - other.starts[word] - 1
+        ids[word] = _probe(table, token, length, _key(token, length))[1]
+
+
 @kernel
 def move_slots(old: NDArray[np.uint64], new: NDArray[np.uint64]) -> None:
     for row in range(len(old)):
@@ -132,29 +160,16 @@ def count_tokens(
             ids[written] = OVERLONG
             return end, length, words, written + 1
         key = _key(token, length)
-        slot = _home_slot(key, slots)
-        while True:
-            entry = np.int64(slots[slot, 1])
-            word = entry & 0xFFFFFFFF
-            if (
-                slots[slot, 0] == key
-                and entry >> 32 == length
-                and (
-                    length <= 8 or _same_bytes(token, address_of(spellings) + starts[word], length)
-                )
-            ):
-                break
-            if entry == 0:
-                if words == len(counts):
-                    return at, 0, words, written
-                word, words = np.int64(words), words + 1
-                for offset in range(length):
-                    spellings[starts[word] + offset] = text[at + offset]
-                spellings[starts[word] + length] = _LF
-                starts[words] = starts[word] + length + 1
-                slots[slot, 0], slots[slot, 1] = key, length << 32 | word
-                break
-            slot = _next_slot(slot, slots)
+        slot, word = _probe(table, token, length, key)
+        if word < 0:
+            if words == len(counts):
+                return at, 0, words, written
+            word, words = np.int64(words), words + 1
+            for offset in range(length):
+                spellings[starts[word] + offset] = text[at + offset]
+            spellings[starts[word] + length] = _LF
+            starts[words] = starts[word] + length + 1
+            slots[slot, 0], slots[slot, 1] = key, length << 32 | word
         counts[np.uint64(word)] += 1
         ids[np.uint64(written)] = word
         # The separator is taken here, which saves a badly predicted turn of the loop.

@@ -1,8 +1,10 @@
 """The keywords of `train`, for editors and type checkers. A test holds them to the declarations."""
 
+from collections.abc import Sequence
 from typing import TypedDict
 
 from wv_cli.base.inputs import StrPath
+from wv_cli.base.words import Joins
 from wv_cli.vectors.vectors import Vectors
 
 
@@ -13,6 +15,13 @@ class Keywords(TypedDict, total=False):
     delimiter: str | None
     header: bool | None
     columns: str | None
+    field: str | Sequence[str] | None
+    group_by: str | None
+    order_by: str | None
+    paragraphs: bool | None
+    token_pattern: str | None
+    phrases: StrPath | None
+    joins: Joins | None
     lowercase: bool | None
     strip_punctuation: bool | None
     split_sentences: bool | None

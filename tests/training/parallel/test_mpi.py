@@ -97,14 +97,7 @@ def test_shards_hold_every_token_once(tmp_path_factory, text, readers):
     source = source_of([str(path)] * 2, TextOptions())
     shards, streams = plan_shards(source.paths, source.can_cut, readers)
     places = sorted(place for own in shards for place in own)
-    blocks = [
-        b"".join(
-            source.blocks(str(path))
-            if p.stop is None
-            else source.stretch(str(path), *p[1:], True, True)
-        )
-        for p in places
-    ]
+    blocks = [b"".join(source.stretch(str(path), p.start, p.stop, True, True)) for p in places]
     assert (b"".join(blocks).decode().split(), streams) == (text.split() * 2, [])
     halves = [text[:20].encode(), text[20:].encode() + b"\n"]
     parts = [part for each in divided(halves, source.separators, readers) for part in each]

@@ -18,7 +18,7 @@ from wv_cli.training.resolve import resolve_settings
 if TYPE_CHECKING:
     from wv_cli.corpus.encoded import Data
 
-_DEFAULTS = {"min_count": 1, "smoothing": 1.0, "distance": "flat", "sample": 0.0}
+_DEFAULTS: dict[str, Any] = {"min_count": 1, "smoothing": 1.0, "distance": "flat", "sample": 0.0}
 _FOR_DRAWING = ("sample", "dynamic_window", "negative", "seed")
 _FOR_PMI = ("smoothing", "shift")
 _FOR_COUNTING = ("pairs", "distance", "memory", *_FOR_PMI)
@@ -52,9 +52,7 @@ def _matrix_rows(data: "Data", weight: str, settings: Settings) -> Iterable[Row]
         log.warning("no pair has a positive PMI; --weight pmi shows the values")
 
 
-@with_settings(
-    "window", "max_vocab", "seed", "header", "delimiter", "columns", *_FOR_COUNTING, **_DEFAULTS
-)
+@with_settings("window", "max_vocab", "seed", "columns", *_FOR_COUNTING, **_DEFAULTS)
 def pairs_command(
     corpus: CorpusPaths,
     output: TextOutput = STANDARD_STREAM,

@@ -1,10 +1,13 @@
+import sys
 from typing import Annotated, Any
 
 from typer import Option
 
 from wv_cli.base.errors import OptionError
 from wv_cli.base.inputs import STANDARD_STREAM, expand_paths
-from wv_cli.base.output import check_output, open_output
+from wv_cli.base.output import check_output, open_output, same_file
+from wv_cli.base.progress import log
+from wv_cli.base.words import brief
 from wv_cli.cli.options import Quiet
 from wv_cli.cli.setting_options import CorpusPaths, TextOutput, with_settings
 from wv_cli.training.resolve import resolve_settings
@@ -14,13 +17,22 @@ from wv_cli.training.resolve import resolve_settings
 def phrases_command(
     corpus: CorpusPaths,
     output: TextOutput = STANDARD_STREAM,
+    save: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Keep the joins and the text options, for --phrases."),
+    ] = None,
     min_count: Annotated[
         int, Option(min=0, max=2**62, help="Never join words or pairs seen fewer times.")
     ] = 5,
     threshold: Annotated[float, Option(help="The score to beat; higher joins less.")] = 100.0,
     passes: Annotated[
-        int, Option(min=1, max=100, help="Each pass can double the length of a phrase.")
-    ] = 1,
+        int | None,
+        Option(
+            min=1,
+            max=100,
+            help="Each pass can double the length of a phrase.  [default: 1; none with --phrases]",
+        ),
+    ] = None,
     quiet: Quiet = False,
     *,
     given: dict[str, Any],
@@ -29,19 +41,36 @@ def phrases_command(
 
     \b
     Example:
-      wv phrases corpus.txt --passes 2 | wv train - -o phrases.bin
+      wv phrases corpus.txt --lowercase --passes 2 --save phrases.json -o joined.txt
+      wv train corpus.txt --phrases phrases.json -o model.safetensors
     """
     if not threshold >= 0:
         raise OptionError(f"--threshold must be 0 or more, not {threshold}")
     settings = resolve_settings(given, {})
     paths = expand_paths(corpus)
     check_output(output, paths)
+    if save is not None:
+        check_output(save, paths)
+        if same_file(save, output):
+            raise OptionError("--save and --output name one file; give each its own")
 
+    from wv_cli.corpus.phrase_file import phrase_file
     from wv_cli.corpus.phrases import PhraseCorpus
     from wv_cli.corpus.sources.source import source_of
 
     phrases = PhraseCorpus(source_of(paths, settings))
-    for _ in range(passes):
+    for _ in range(passes or (0 if settings.phrases else 1)):
         phrases.join_pairs(min_count, threshold)
+    if save is not None:
+        with open_output(save) as file:
+            file.write(phrase_file(phrases.form))
+        log.info(f"saved {brief('joins', phrases.form.joins)} to {save}")
+        if output == STANDARD_STREAM and sys.stdout.isatty():
+            return
+    elif phrases.has_spaced_words:
+        log.warning(
+            "names that hold spaces will be read back from this text as several words; keep the "
+            "joins with --save, and give them to the next command with `phrases`"
+        )
     with open_output(output) as file:
         file.writelines(phrases.text())

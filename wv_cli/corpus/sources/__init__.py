@@ -1,4 +1,9 @@
 """Sources of documents. Each turns its kind of input into lines of tokens."""
 
-# The setting that chooses a source, and its class in this folder. Without one, it is lines of text.
-SOURCES = {"pairs": "pairs:Pairs"}
+# The first of these settings that is given chooses the source. Without one, it is lines of text.
+SOURCES = {
+    "pairs": "pairs:Pairs",
+    "group_by": "groups:Groups",
+    "field": "records:Records",
+    "delimiter": "baskets:Baskets",
+}

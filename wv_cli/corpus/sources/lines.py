@@ -1,15 +1,16 @@
-"""Plain text: a line is a sentence."""
+"""Plain text: a line is a sentence, or else a paragraph is."""
 
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from wv_cli.base.inputs import input_name, is_plain_file, open_bytes
+from wv_cli.base.inputs import is_plain_file
 from wv_cli.base.progress import log
-from wv_cli.corpus.blocks import stream_blocks
+from wv_cli.base.words import BLANK_LINES
+from wv_cli.corpus.blocks import decoded, ending_in_line_feed, with_ascii_spaces
 from wv_cli.corpus.sources.markup import what_else
 from wv_cli.corpus.sources.source import Source
 
@@ -29,30 +30,48 @@ class _Stretch(io.RawIOBase):
         return received
 
 
+def _unwrapped(blocks: Iterable[str]) -> Iterator[str]:
+    """Each paragraph on one line."""
+    gap = None  # what separates the last token from the next
+    for block in blocks:
+        block = block.lstrip() if gap is None else gap + block
+        text = block.rstrip()
+        if block:
+            gap = "\n" * min(block.count("\n", len(text)), 2) or " " * (text != block)
+        yield "\n".join([each.replace("\n", " ") for each in BLANK_LINES.split(text)])
+
+
 class Lines(Source):
     _files_to_sample = 10
 
-    def _sampled(self, blocks: Iterator[bytes], path: str) -> Iterator[bytes]:
-        first = next(blocks, b"")
+    def _sampled(self, blocks: Iterator[str], name: str) -> Iterator[str]:
+        if self._files_to_sample <= 0:
+            return blocks
         self._files_to_sample -= 1
-        if self._files_to_sample >= 0 and (kind := what_else(first)):
+        first = next(blocks, "")
+        if kind := what_else(first):
             self._files_to_sample = 0
-            log.warning(f"{input_name(path)} looks like {kind}")
+            log.warning(f"{name} looks like {kind}")
         return chain([first], blocks)
 
-    def blocks(self, path: str) -> Iterator[bytes]:
-        with open_bytes(path) as stream:
-            yield from self._sampled(stream_blocks(stream, path, self.options), path)
+    def read(self, stream: io.BufferedReader, name: str) -> Iterator[bytes]:
+        blocks = self._sampled(decoded(stream, name, self.options), name)
+        if self.options.paragraphs:
+            blocks = _unwrapped(blocks)
+        return ending_in_line_feed(map(with_ascii_spaces, blocks))
 
     def can_cut(self, path: str) -> bool:
         encoding = codecs.lookup(self.options.encoding).name
-        return bool(_ASCII_STANDS_ALONE.fullmatch(encoding)) and is_plain_file(path)
+        is_simple = _ASCII_STANDS_ALONE.fullmatch(encoding) and not self.options.paragraphs
+        return bool(is_simple) and is_plain_file(path)
 
     def stretch(
         self, path: str, start: int, stop: int, opens: bool, closes: bool
     ) -> Iterator[bytes]:
+        """One that neither `opens` nor `closes` is taken as the middle of a file."""
         with open(path, "rb") as file:
             file.seek(start)
             stream = io.BufferedReader(_Stretch(file, stop - start))
-            blocks = stream_blocks(stream, path, self.options, opens, closes)
-            yield from blocks if start else self._sampled(blocks, path)
+            text = decoded(stream, path, self.options, opens)
+            blocks = map(with_ascii_spaces, text if start else self._sampled(text, path))
+            yield from ending_in_line_feed(blocks) if closes else blocks

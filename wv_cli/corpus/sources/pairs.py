@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from io import BufferedReader
 from itertools import chain
 
 from wv_cli.base.delimited import Cells, Columns, Table
 from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import BLOCK_CHARACTERS, input_name, open_bytes
+from wv_cli.base.inputs import BLOCK_CHARACTERS
 from wv_cli.base.progress import log
 from wv_cli.base.words import some_of
-from wv_cli.corpus.blocks import decoded
+from wv_cli.corpus.blocks import whole_lines
 from wv_cli.corpus.sources.source import Source
 
 ROW_FORMAT = (
@@ -102,25 +103,11 @@ class Pairs(Source):
     separators = b"\t\n"
     lists_pairs = True
 
-    def _whole_lines(self, path: str) -> Iterator[str]:
-        unfinished = ""
-        with open_bytes(path) as stream:
-            for block in decoded(stream, path, self.options):
-                lines, end, unfinished = (unfinished + block).rpartition("\n")
-                if len(unfinished) > BLOCK_CHARACTERS:
-                    raise DataError(
-                        f"{input_name(path)} has a very long line; expected {ROW_FORMAT}"
-                    )
-                if end:
-                    yield lines + end
-        if unfinished:
-            yield unfinished + "\n"
-
-    def blocks(self, path: str) -> Iterator[bytes]:
+    def read(self, stream: BufferedReader, name: str) -> Iterator[bytes]:
         """What stands above the first row is left blank, so that line numbers hold."""
-        blocks = self._whole_lines(path)
+        blocks = whole_lines(stream, name, self.options, BLOCK_CHARACTERS, ROW_FORMAT)
         lines = next(blocks, "").split("\n")
-        table = Table(lines, input_name(path), _COLUMNS, options := self.options)
+        table = Table(lines, name, _COLUMNS, options := self.options)
         if not (options.columns or options.delimiter == "space"):
             _check_not_wider(table)
             _check_headings(table)

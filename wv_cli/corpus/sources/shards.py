@@ -20,6 +20,10 @@ class Place(NamedTuple):
     file: int
     start: int = 0
     stop: int | None = None  # None for a whole file
+    member: str | None = None  # the name of a file in an archive, of which `start` is the number
+
+
+Part = tuple[Place, Iterable[bytes]]
 
 
 def _next_boundary(path: str, position: int) -> int:
@@ -97,11 +101,11 @@ def divided(blocks: Iterable[bytes], separators: bytes, readers: int) -> Iterato
 
 
 def scattered(
-    blocks: Iterable[bytes], separators: bytes, ranks: Ranks
-) -> Iterator[tuple[int, bytes]]:
+    file: int, blocks: Iterable[bytes], separators: bytes, ranks: Ranks
+) -> Iterator[Part]:
     """This rank's parts, numbered in order, of a stream that only the leader reads."""
     parts = divided(blocks, separators, ranks.size) if ranks.leads else iter(())
     for number in count(ranks.rank, ranks.size):
         if not (part := ranks.exchange(next(parts, [b""] * ranks.size))[0]):
             return
-        yield number, part
+        yield Place(file, number), [part]

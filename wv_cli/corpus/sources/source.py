@@ -1,40 +1,59 @@
 """What every source has: files, which it gives out as shards of text."""
 
 import os
-from collections.abc import Iterator, Sequence
+import stat
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from io import BufferedReader
 from itertools import pairwise
 from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from wv_cli.base.inputs import STANDARD_STREAM
+from wv_cli.base.errors import OptionError
+from wv_cli.base.inputs import STANDARD_STREAM, input_name, open_files
 from wv_cli.base.ranks import Ranks
-from wv_cli.corpus.blocks import WHITESPACE, Text
+from wv_cli.base.words import word_text
+from wv_cli.corpus.blocks import WHITESPACE, WHOLE_TOKENS
 from wv_cli.corpus.options import TextOptions
 from wv_cli.corpus.sources import SOURCES
-from wv_cli.corpus.sources.shards import Place, cuts_for_threads, plan_shards, scattered
+from wv_cli.corpus.sources.shards import Part, Place, cuts_for_threads, plan_shards, scattered
 
 _LARGE_FILE_BYTES = 1 << 16
 
 
 class Shard(NamedTuple):
-    """A part of the input that can be tokenised on its own."""
+    """Some of the input that can be tokenised on its own. Its parts must be read in order."""
 
-    place: Place
-    text: Text
+    parts: Iterable[Part]
     any_thread: bool = False  # may read it; else the one that gave it out does, in order
 
 
+def _size(path: str) -> int:
+    try:
+        about = os.stat(path)
+    except OSError:  # opening it will say why
+        return 0
+    return about.st_size if stat.S_ISREG(about.st_mode) and path != STANDARD_STREAM else 0
+
+
 class Source:
-    """A subclass gives `blocks`: UTF-8 in which LF ends each document, the last one too."""
+    """A subclass gives `read`: UTF-8 in which LF ends each document, the last one too."""
 
     separators = WHITESPACE
+    sentence_mark: str | None = None  # a token that ends a sentence inside a document
     lists_pairs = False  # lines are a word, a context and a count, not sentences
-    original_tokens = False  # the C programs' rules: no word forms, and `</s>` ends a sentence
+    original_tokens = False  # the C programs' rules: no word forms, and `</s>` ends a line
+    parses_in_python = False  # so threads would only take turns at reading
 
     def __init__(self, paths: Sequence[str], options: TextOptions) -> None:
         self.paths, self.options = paths, options
 
-    def blocks(self, path: str) -> Iterator[bytes]:
+    @property
+    def has_whole_tokens(self) -> bool:
+        """Whether a token may hold spaces."""
+        return b" " not in self.separators
+
+    def read(self, stream: BufferedReader, name: str) -> Iterator[bytes]:
         raise NotImplementedError
 
     def can_cut(self, path: str) -> bool:
@@ -46,27 +65,52 @@ class Source:
     ) -> Iterator[bytes]:
         raise NotImplementedError
 
+    def carry(self, field: str) -> deque[Any]:
+        """A queue that gets this field of each document, no later than the document is read."""
+        raise OptionError(f"only records have a field '{field}'; name that of the text by `field`")
+
+    def name_of(self, place: Place) -> str:
+        return place.member or self.paths[place.file]
+
+    def parts(self, file: int) -> Iterator[Part]:
+        """The file, or each file in it if it is an archive."""
+        path = self.paths[file]
+        for number, (name, stream) in enumerate(open_files(path, self.options.temp_dir)):
+            member = None if name == input_name(path) else name
+            yield Place(file, number, None, member), self.read(stream, name)
+
     def shards(self, ranks: Ranks) -> Iterator[Shard]:
         """This rank's shards, in corpus order. Together the ranks get every token once."""
         plan = plan_shards(self.paths, self.can_cut, ranks.size) if ranks.leads else ([], [])
         places, streams = ranks.gather(plan)[0]
         own = sorted([*places[ranks.rank], *map(Place, streams)])
         for place in own:
-            path = self.paths[place.file]
             if place.file in streams:
-                for start, block in scattered(self.blocks(path), self.separators, ranks):
-                    yield Shard(Place(place.file, start), Text([block], self.separators))
+                whole = (block for _, blocks in self.parts(place.file) for block in blocks)
+                yield Shard(scattered(place.file, whole, self.separators, ranks))
                 continue
             # Opening a small file is all Python, for which threads would only take turns.
-            size = os.path.getsize(path) if path != STANDARD_STREAM and os.path.isfile(path) else 0
+            path = self.paths[place.file]
+            size = 0 if self.parses_in_python else _size(path)
             if place.stop is not None or (size >= _LARGE_FILE_BYTES and self.can_cut(path)):
                 stop = size if place.stop is None else place.stop
                 for start, end in pairwise(cuts_for_threads(path, place.start, stop)):
                     blocks = self.stretch(path, start, end, start == place.start, end == stop)
-                    yield Shard(Place(place.file, start, end), Text(blocks, self.separators), True)
+                    yield Shard([(Place(place.file, start, end), blocks)], any_thread=True)
             else:  # a lone stream is better unpacked by one thread and tokenised by the others
-                is_one_of_many = size >= _LARGE_FILE_BYTES and len(own) > 1
-                yield Shard(place, Text(self.blocks(path), self.separators), is_one_of_many)
+                yield Shard(self.parts(place.file), size >= _LARGE_FILE_BYTES and len(own) > 1)
+
+    def documents(self) -> Iterator[list[str]]:
+        """The tokens of each, before any text option. `WordForm.words_of` makes words of them."""
+        is_split_at_nul, unfinished = self.separators == WHOLE_TOKENS, list[bytes]()
+        parts = (part for shard in self.shards(Ranks()) for part in shard.parts)
+        for block in (block for _, blocks in parts for block in blocks):
+            lines, end, rest = block.rpartition(b"\n")
+            if end:
+                for line in word_text(b"".join([*unfinished, lines])).split("\n"):
+                    yield list(filter(None, line.split("\0"))) if is_split_at_nul else line.split()
+                unfinished.clear()
+            unfinished.append(rest)
 
 
 def source_of(paths: Sequence[str], options: TextOptions) -> Source:

@@ -4,17 +4,15 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import BLOCK_CHARACTERS
 from wv_cli.base.ranks import Ranks
 from wv_cli.base.words import word_bytes
-from wv_cli.corpus.blocks import Text
+from wv_cli.corpus.blocks import WHOLE_TOKENS, in_blocks
 from wv_cli.corpus.options import TextOptions
 from wv_cli.corpus.sources.shards import Place
 from wv_cli.corpus.sources.source import Shard, Source
 
 
-def _blocks(sentences: Iterable[Iterable[Any]]) -> Iterator[bytes]:
-    block = bytearray()
+def _lines(sentences: Iterable[Iterable[Any]]) -> Iterator[bytes]:
     for number, sentence in enumerate(sentences, 1):
         if isinstance(sentence, str | bytes):
             raise DataError(f"sentence {number} is a string; give a list of tokens: line.split()")
@@ -22,19 +20,15 @@ def _blocks(sentences: Iterable[Iterable[Any]]) -> Iterator[bytes]:
         line = "\0".join(tokens)
         if "\n" in line or line.count("\0") > max(len(tokens) - 1, 0):
             raise DataError(f"a token of sentence {number} holds a line feed or NUL; remove it")
-        block += word_bytes(line) + b"\n"
-        if len(block) >= BLOCK_CHARACTERS:
-            yield bytes(block)
-            block.clear()
-    yield bytes(block)
+        yield word_bytes(line) + b"\n"
 
 
 class TokenLists(Source):
-    separators = b"\0\n"
+    separators = WHOLE_TOKENS
 
     def __init__(self, sentences: Iterable[Iterable[Any]], options: TextOptions) -> None:
         super().__init__([], options)
         self._sentences = sentences
 
     def shards(self, ranks: Ranks) -> Iterator[Shard]:
-        yield Shard(Place(0), Text(_blocks(self._sentences), self.separators))
+        yield Shard([(Place(0), in_blocks(_lines(self._sentences)))])

@@ -1,0 +1,59 @@
+"""JSON Lines: an object on each line."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from wv_cli.base.errors import DataError
+from wv_cli.corpus.records.batch import Batch, no_such_field
+from wv_cli.corpus.records.nested import dotted_names, reach, reach_or_none
+
+_RECORDS_TO_FIND_A_FIELD = 100_000
+_decode = json.JSONDecoder(strict=False).decode  # a raw tab in a string is unambiguous
+
+
+def _record(line: str, name: str, number: int) -> dict[str, Any]:
+    try:
+        record = _decode(line.removeprefix("\ufeff"))  # where `cat` has joined files
+        problem = "it is not an object"
+    except json.JSONDecodeError as error:
+        record, problem = None, f"{error.msg.removesuffix(' at').lower()} at column {error.colno}"
+    except (ValueError, RecursionError):
+        record, problem = None, "a number is too long, or its lists are nested too deeply"
+    if not isinstance(record, dict):
+        raise DataError(
+            f"{name}, line {number}: not a JSON record ({problem}); each line must hold one "
+            "object, as from jq -c . or, for an array, jq -c '.[]'"
+        )
+    return record
+
+
+def _has(records: list[dict[str, Any]], field: str) -> bool:
+    for record in records:
+        with suppress(KeyError):
+            reach(record, field)
+            return True
+    return False
+
+
+def json_batches(blocks: Iterable[str], name: str, fields: Sequence[str]) -> Iterator[Batch]:
+    """A record may lack a field, which is then null; but not all of them."""
+    unseen, existing = list(fields), dict[str, None]()
+    first, read = 1, 0
+    for block in blocks:
+        lines = block.split("\n")[:-1]
+        numbers = [n for n, line in enumerate(lines, first) if line and not line.isspace()]
+        records = [_record(lines[n - first], name, n) for n in numbers]
+        first, read = first + len(lines), read + len(records)
+        if unseen := [field for field in unseen if not _has(records, field)]:
+            existing |= {each: None for record in records[:100] for each in dotted_names(record)}
+            if read >= _RECORDS_TO_FIND_A_FIELD:
+                break
+        columns = [
+            [each[field] if field in each else reach_or_none(each, field) for each in records]
+            for field in fields
+        ]
+        yield Batch(columns, numbers, f"{name}, line")
+    if unseen:
+        raise no_such_field(name, unseen[0], list(existing))

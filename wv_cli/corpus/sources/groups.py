@@ -1,0 +1,127 @@
+"""Records that share a field's value, wherever they stand, as one sentence of whole tokens."""
+
+from collections.abc import Iterator
+from itertools import chain, groupby, repeat
+from operator import itemgetter
+from typing import Any
+
+from wv_cli.base.inputs import open_files
+from wv_cli.base.progress import stage
+from wv_cli.base.ranks import Ranks
+from wv_cli.corpus.blocks import in_blocks, token_lines
+from wv_cli.corpus.records.batch import Batch
+from wv_cli.corpus.records.values import order_of, token_of, tokens_of
+from wv_cli.corpus.sorted_runs import SortedRuns
+from wv_cli.corpus.sources.records import Records, converted
+from wv_cli.corpus.sources.shards import Place, scattered
+from wv_cli.corpus.sources.source import Shard
+
+# A group's name, the number and id of its first record, and each record's order and tokens.
+Group = tuple[str, int, Any, list[Any], list[str]]
+_BYTES_IN_MEMORY = 1 << 26
+_BYTES_PER_RECORD, _BYTES_PER_GROUP = 120, 400  # as Python holds them, besides their text
+
+
+def _name(value: Any) -> str:
+    return token_of(value).strip()
+
+
+def _tokens(value: Any) -> str:
+    return "\0".join(tokens_of(value)) if isinstance(value, list) else _name(value)
+
+
+def _size(group: Group) -> int:
+    return _BYTES_PER_GROUP + _BYTES_PER_RECORD * len(group[4]) + sum(map(len, group[4]))
+
+
+def _in_order(orders: list[Any], tokens: list[str]) -> list[str]:
+    """Ties stay as they stand, and records without an order come last."""
+    known = [each for each in zip(orders, tokens, strict=True) if each[0] is not None]
+    known.sort(key=itemgetter(0))
+    unknown = [token for order, token in zip(orders, tokens, strict=True) if order is None]
+    return [*map(itemgetter(1), known), *unknown]
+
+
+class Groups(Records):
+    """Two sorts, each on disk once it outgrows memory: by group, then by each group's start."""
+
+    _kind: str | None = None  # of the values that give the order
+
+    def _order(self, value: Any) -> Any:
+        if (order := order_of(value)) is None:
+            return None
+        if order[0] != (kind := self._kind or order[0]):
+            raise ValueError(
+                f"is {order[0]} ('{str(value)[:60]}'), but {kind} in earlier records; "
+                "give all of them one form"
+            )
+        self._kind = kind
+        return order[1]
+
+    def _column(self, batch: Batch, place: int, field: str, convert: Any) -> list[Any]:
+        values = converted(batch, place, field, convert)
+        self._empty[field] += values.count("") + values.count(None)
+        return values
+
+    def _rows(self) -> Iterator[Iterator[tuple[str, Any, str, Any]]]:
+        fields, group, order = self.options.fields, self.options.group_by, self.options.order_by
+        assert group is not None
+        files = (file for path in self.paths for file in open_files(path, self.options.temp_dir))
+        with stage("Grouping", unit="records") as advance:
+            for name, stream in files:
+                for batch in self._batches(stream, name, [*fields, group, *filter(None, [order])]):
+                    tokens = [self._column(batch, *each, _tokens) for each in enumerate(fields)]
+                    yield zip(
+                        self._column(batch, len(fields), group, _name),
+                        self._column(batch, len(fields) + 1, order, self._order)
+                        if order
+                        else repeat(None),
+                        map("\0".join, zip(*tokens, strict=True)),
+                        batch.columns[-1] if self._id_fields else repeat(None),
+                        strict=False,
+                    )
+                    advance(len(batch.numbers))
+
+    def _parts_of_groups(self) -> Iterator[Group]:
+        """A group comes in several parts if its records stand far apart."""
+        held: dict[str, Group] = {}
+        size = 0
+        for number, (name, order, tokens, id) in enumerate(chain.from_iterable(self._rows())):
+            if not name:
+                continue
+            if (group := held.get(name)) is None:
+                group = held[name] = (name, number, id, [], [])
+                size += _BYTES_PER_GROUP
+            group[3].append(order)
+            group[4].append(tokens)
+            size += _BYTES_PER_RECORD + len(tokens)
+            if size > _BYTES_IN_MEMORY:
+                yield from held.values()
+                held, size = {}, 0
+        yield from held.values()
+
+    def _sentences(self) -> Iterator[tuple[int, Any, bytes]]:
+        by_name = SortedRuns(self.options.temp_dir, _size, _BYTES_IN_MEMORY)
+        for _, parts in groupby(by_name.sorted(self._parts_of_groups()), itemgetter(0)):
+            (_, first, id, orders, tokens), *later = parts
+            for part in later:
+                orders += part[3]
+                tokens += part[4]
+            yield first, id, token_lines([_in_order(orders, tokens)])
+
+    def _group_lines(self) -> Iterator[bytes]:
+        by_start = SortedRuns(
+            self.options.temp_dir, lambda each: _BYTES_PER_GROUP + len(each[2]), _BYTES_IN_MEMORY
+        )
+        for _, id, line in by_start.sorted(self._sentences()):
+            if self._id_fields:
+                self._ids.append(id)
+            yield line
+        self._warn_of_empty_fields()
+
+    def shards(self, ranks: Ranks) -> Iterator[Shard]:
+        blocks = in_blocks(self._group_lines())
+        if ranks.size == 1:
+            yield Shard([(Place(0), blocks)])
+        else:
+            yield Shard(scattered(0, blocks, self.separators, ranks))

@@ -1,0 +1,118 @@
+"""Records, each of which is one document: that of its fields which `field` names."""
+
+import re
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from io import BufferedReader
+from typing import Any, TypeVar
+
+from wv_cli.base.progress import log
+from wv_cli.base.ranks import Ranks
+from wv_cli.base.words import SENTENCE_BREAK, tokens_in, with_sentence_breaks
+from wv_cli.corpus.blocks import WHITESPACE, WHOLE_TOKENS, token_lines, with_ascii_spaces
+from wv_cli.corpus.options import TextOptions
+from wv_cli.corpus.records.batch import Batch
+from wv_cli.corpus.records.reading import read_fields
+from wv_cli.corpus.records.values import token_of, tokens_of
+from wv_cli.corpus.sources.source import Shard, Source
+
+Meaning = TypeVar("Meaning")
+_SPACES = WHITESPACE.replace(SENTENCE_BREAK.encode(), b"")
+_AS_WHOLE_TOKENS = bytes.maketrans(b"\0" + _SPACES, b"\n" + bytes(len(_SPACES)))
+_PRINTED_LIST = re.compile(r"""\[(['"]).*\1\]""", re.DOTALL)
+
+
+def converted(
+    batch: Batch, place: int, field: str, convert: Callable[[Any], Meaning]
+) -> list[Meaning]:
+    done: list[Meaning] = []
+    try:
+        done.extend(map(convert, batch.columns[place]))
+    except (ValueError, RecursionError) as error:
+        raise batch.error(len(done), f"the field '{field}' {error}") from error
+    return done
+
+
+def _text_lines(texts: list[str], paragraphs: bool) -> bytes:
+    """All at once, since a step for each token would take longer than training on it."""
+    joined = "\0".join([*texts, ""])
+    if joined.count("\0") > len(texts):
+        joined = "".join(text.replace("\0", " ") + "\0" for text in texts)
+    return with_ascii_spaces(with_sentence_breaks(joined, paragraphs)).translate(_AS_WHOLE_TOKENS)
+
+
+class Records(Source):
+    separators = WHOLE_TOKENS
+    sentence_mark = SENTENCE_BREAK
+    parses_in_python = True
+
+    def __init__(self, paths: Sequence[str], options: TextOptions) -> None:
+        super().__init__(paths, options)
+        self._id_fields: list[str] = []
+        self._ids: deque[Any] = deque()
+        self._records, self._empty = 0, Counter[str]()
+
+    def carry(self, field: str) -> deque[Any]:
+        self._id_fields = [field]
+        return self._ids
+
+    def _batches(self, stream: BufferedReader, name: str, fields: list[str]) -> Iterator[Batch]:
+        """The ids are the last column, if they are wanted."""
+        for batch in read_fields(stream, name, [*fields, *self._id_fields], self.options):
+            if not self._records and batch.numbers:
+                self._check_first(batch)
+            self._records += len(batch.numbers)
+            for field in self._id_fields:
+                batch.columns[-1] = converted(
+                    batch,
+                    -1,
+                    field,
+                    lambda id: id if id is None or type(id) is int else token_of(id),
+                )
+            yield batch
+
+    def _check_first(self, batch: Batch) -> None:
+        for field, (value, *_) in zip(self.options.fields, batch.columns, strict=False):
+            if isinstance(value, str) and _PRINTED_LIST.fullmatch(value):
+                log.warning(
+                    f"{batch.numbered} {batch.numbers[0]}: the field '{field}' looks like a list "
+                    "that was saved as text, and is read as text; JSON Lines and Parquet keep lists"
+                )
+
+    def _tokens(self, value: Any) -> list[str]:
+        if isinstance(value, str):
+            return tokens_in(value.replace("\0", " "), bool(self.options.paragraphs))
+        return tokens_of(value)
+
+    def _lines(self, batch: Batch) -> bytes:
+        fields = self.options.fields
+        columns = batch.columns[: len(fields)]
+        if all(set(map(type, column)) <= {str, type(None)} for column in columns):
+            columns = [[text.strip() if text else "" for text in column] for column in columns]
+            texts = list(map("\n\n".join, zip(*columns, strict=True)))
+            lines = _text_lines(texts, bool(self.options.paragraphs))
+        else:
+            columns = [converted(batch, *each, self._tokens) for each in enumerate(fields)]
+            documents = columns[0]
+            for column in columns[1:]:
+                documents = [
+                    [*a, SENTENCE_BREAK, *b] for a, b in zip(documents, column, strict=True)
+                ]
+            lines = token_lines(documents)
+        for field, column in zip(fields, columns, strict=True):
+            self._empty[field] += len(column) - sum(map(bool, column))
+        return lines
+
+    def read(self, stream: BufferedReader, name: str) -> Iterator[bytes]:
+        for batch in self._batches(stream, name, self.options.fields):
+            if self._id_fields:
+                self._ids.extend(batch.columns[-1])
+            yield self._lines(batch)
+
+    def _warn_of_empty_fields(self) -> None:
+        if counts := [f"'{field}' in {count:,}" for field, count in self._empty.items() if count]:
+            log.warning(f"null or empty fields: {', '.join(counts)} of {self._records:,} records")
+
+    def shards(self, ranks: Ranks) -> Iterator[Shard]:
+        yield from super().shards(ranks)
+        self._warn_of_empty_fields()
