@@ -1,12 +1,14 @@
-"""One query on a large file of random vectors that is in the page cache."""
+"""One query on a large file of random vectors that is in the page cache: cold, and warm."""
 
+import json
+import sys
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.bench import Bench
-from benchmarks.process import run_once
-from benchmarks.report import note, timing_table
+from benchmarks.process import HERE, run_once
+from benchmarks.report import note, row, table, timing_table
 from benchmarks.sections.queries import compare
 
 SIZE = 300
@@ -23,6 +25,14 @@ def write_random_vectors(path: Path, words: int) -> None:
                 file.write(b"word%d %b\n" % (number, vector.tobytes()))
 
 
+def compare_warm(binary: Path, model: Path) -> None:
+    timed = run_once([sys.executable, HERE / "warm_queries.py", binary, model])
+    table("From Python, once loaded", "Median time", "Speed ÷ gensim's")
+    for case, times in json.loads(timed.out).items():
+        for name, seconds in times.items():
+            row(f"{name}, {case}", f"{1000 * seconds:.3g} ms", f"{times['gensim'] / seconds:.2f}×")
+
+
 def run(bench: Bench) -> None:
     words = bench.big_words
     binary, model = bench.scratch / "big.bin", bench.scratch / "big.safetensors"
@@ -31,5 +41,6 @@ def run(bench: Bench) -> None:
     timing_table("Speed ÷ gensim's")
     compare(bench, f"{words:,} × {SIZE}", [f"word{words // 2}"], binary, model)
     note(f"The matrix takes {words * SIZE * 4 / 2**20:,.0f} MiB; peaks count mapped pages.")
+    compare_warm(binary, model)
     binary.unlink()
     model.unlink()

@@ -18,13 +18,13 @@ def check_same_cosines(ours: Run, theirs: Run) -> None:
         raise Failed("wv and gensim found different neighbours")
 
 
-def compare(bench: Bench, case: str, words: list[str], vectors: Path, *copies: Path) -> None:
-    """Ask gensim about `vectors`, and wv about them and each copy in another format."""
-    stdin = "".join(f"{word}\n" for word in words)
-    peer = bench.measure_peer([*peer_script("gensim_similar"), vectors], stdin)
+def compare(bench: Bench, case: str, words: list[str] | None, vectors: Path, *copies: Path) -> None:
+    """Ask gensim about `vectors`, and wv about them and each copy; without words, about all."""
+    stdin, flags = "".join(f"{word}\n" for word in words or ()), [] if words else ["--all"]
+    peer = bench.measure_peer([*peer_script("gensim_similar"), vectors, *flags], stdin)
     timing_row(f"gensim, {case}, `{vectors.suffix}`", peer)
     for path in (vectors, *copies):
-        ours = bench.measure(["wv", "similar", path], stdin)
+        ours = bench.measure(["wv", "similar", path, *flags], stdin)
         check_same_cosines(ours, peer)
         timing_row(f"wv, {case}, `{path.suffix}`", ours, speed_up(ours, peer))
 
@@ -38,3 +38,4 @@ def run(bench: Bench) -> None:
     compare(bench, "one query", words[-1:], binary)
     compare(bench, "one query", words[-1:], text)
     compare(bench, "10,000 piped queries", list(islice(cycle(words), 10_000)), binary)
+    compare(bench, "every word (`--all`)", None, binary)
