@@ -33,24 +33,29 @@ def check_one_stdin(paths: Iterable[StrPath | None]) -> None:
         raise OptionError("only one input can come from standard input (-); name the others")
 
 
-def _walk(folder: str, seen: set[tuple[int, int]], skipped: list[str]) -> Iterator[str]:
+def _walk(folder: str, seen: set[tuple[int, int]], found: list[str], skipped: list[str]) -> None:
     """In sorted order. Links are followed, but each file and folder is taken once."""
     with _blaming(folder):
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     for entry in entries:
-        path = entry.path.removeprefix(f".{os.sep}")
+        path = entry.name if folder == "." else entry.path
         if entry.name.startswith("."):
             skipped.append(path)
             continue
-        with _blaming(path):
+        try:
             about = os.stat(path)
+        except OSError as error:
+            raise _unreadable(path, error) from error
         is_folder, identity = stat.S_ISDIR(about.st_mode), (about.st_dev, about.st_ino)
         if identity in seen or not (is_folder or stat.S_ISREG(about.st_mode)):
             skipped.append(path)
             continue
         if about.st_ino and (is_folder or about.st_nlink == 1):  # hard links stand for copies
             seen.add(identity)
-        yield from _walk(path, seen, skipped) if is_folder else [path]
+        if is_folder:
+            _walk(path, seen, found, skipped)
+        else:
+            found.append(path)
 
 
 def _archive_around(path: StrPath) -> tuple[str, str] | None:
@@ -66,7 +71,8 @@ def expand_paths(paths: Iterable[StrPath], without: StrPath | None = None) -> li
         if path != STANDARD_STREAM and os.path.isdir(path):
             own = map(os.stat, filter(os.path.exists, (path, without or path)))
             skipped: list[str] = []
-            found = list(_walk(str(Path(path)), {(s.st_dev, s.st_ino) for s in own}, skipped))
+            found: list[str] = []
+            _walk(str(Path(path)), {(s.st_dev, s.st_ino) for s in own}, found, skipped)
             if skipped:
                 log.info(
                     f"{path}: skipped {len(skipped):,} hidden, special or repeated entries, such "
@@ -256,6 +262,42 @@ def decoded_blocks(
         if isinstance(error, UnicodeDecodeError):
             cause = f"byte 0x{error.object[error.start]:02x}: {error.reason}"
         raise DataError(f"{name} is not {encoding} text ({cause}); {fix}") from error
+
+
+def whole_lines(blocks: Iterable[str], name: str, longest: int, expected: str) -> Iterator[str]:
+    """Blocks that end in LF."""
+    unfinished: list[str] = []
+    for block in blocks:
+        lines, end, rest = block.rpartition("\n")
+        if end:
+            yield "".join([*unfinished, lines, end])
+            unfinished.clear()
+        unfinished.append(rest)
+        if sum(map(len, unfinished)) > longest:
+            raise DataError(
+                f"{name} has a very long line, of over {longest:,} characters; expected {expected}"
+            )
+    if any(unfinished):
+        yield "".join([*unfinished, "\n"])
+
+
+def small_text(path: str, size: int) -> str | None:
+    """What `decoded_blocks` gives for a plain UTF-8 file, at a tenth of the cost of its streams.
+
+    None if there is anything to unpack or to complain of.
+    """
+    try:
+        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            data = os.read(descriptor, size + 1)
+        finally:
+            os.close(descriptor)
+        text = data.decode().removeprefix("\ufeff")
+    except (OSError, UnicodeError):
+        return None
+    if len(data) != size or "\0" in text or compression_of(data) or known_kind(data[:HEAD_BYTES]):
+        return None  # every archive holds a NUL
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 class Limit(NamedTuple):

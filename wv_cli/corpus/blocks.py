@@ -5,7 +5,6 @@ from typing import BinaryIO
 
 import numpy as np
 
-from wv_cli.base.errors import DataError
 from wv_cli.base.inputs import BLOCK_CHARACTERS, decoded_blocks
 from wv_cli.corpus.options import TextOptions
 from wv_cli.corpus.word_table import LONGEST_TOKEN
@@ -30,25 +29,6 @@ def decoded(
     return decoded_blocks(
         stream, name, options.encoding, options.errors, _DECODING_FIX, from_start=from_start
     )
-
-
-def whole_lines(
-    stream: BinaryIO, name: str, options: TextOptions, longest: int, expected: str
-) -> Iterator[str]:
-    """Blocks that end in LF."""
-    unfinished: list[str] = []
-    for block in decoded(stream, name, options):
-        lines, end, rest = block.rpartition("\n")
-        if end:
-            yield "".join([*unfinished, lines, end])
-            unfinished.clear()
-        unfinished.append(rest)
-        if sum(map(len, unfinished)) > longest:
-            raise DataError(
-                f"{name} has a very long line, of over {longest:,} characters; expected {expected}"
-            )
-    if any(unfinished):
-        yield "".join([*unfinished, "\n"])
 
 
 def token_lines(sentences: Iterable[Iterable[str]]) -> bytes:
@@ -87,6 +67,9 @@ def whole_token_blocks(blocks: Iterable[bytes], separators: bytes) -> Iterator[b
     """Cut blocks anew, so that each ends in a separator. An overlong token's start comes apart."""
     unfinished = b""
     for block in blocks:
+        if not unfinished and block.endswith(b"\n"):
+            yield block
+            continue
         block, cut = unfinished + block, 0
         for separator in separators:
             cut = max(cut, block.rfind(separator, cut) + 1)

@@ -109,16 +109,17 @@ def warn_of_overlong(count: int) -> None:
 def _tasks(source: Source, ranks: Ranks) -> Iterator[Task]:
     """Large shards are read by the threads. Streams and small files are read here, for them."""
     task: list[Part] = []
-    size = 0
+    size, separators = 0, source.separators
     for shard in source.shards(ranks):
-        parts = ((p, whole_token_blocks(blocks, source.separators)) for p, blocks in shard.parts)
         if shard.any_thread:
+            parts = ((place, whole_token_blocks(text, separators)) for place, text in shard.parts)
             yield from filter(None, [task, parts])
             task, size = [], 0
             continue
-        for place, blocks in parts:
-            task.append((place, held := []))
-            for block in blocks:
+        for place, blocks in shard.parts:
+            held: list[bytes] = []
+            task.append((place, held))
+            for block in whole_token_blocks(blocks, separators):
                 held.append(block)
                 size += len(block)
                 if size >= BLOCK_CHARACTERS // 2 or ranks.size > 1:

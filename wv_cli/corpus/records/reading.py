@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from io import BufferedReader
 from itertools import chain
 
-from wv_cli.base.inputs import seekable
+from wv_cli.base.inputs import seekable, whole_lines
 from wv_cli.base.signatures import PARQUET
-from wv_cli.corpus.blocks import whole_lines
+from wv_cli.corpus.blocks import decoded
 from wv_cli.corpus.options import TextOptions
 from wv_cli.corpus.records.batch import LONGEST_RECORD, Batch
 from wv_cli.corpus.records.delimited import table_batches
@@ -18,7 +18,9 @@ _JSON = re.compile(r'\s*(\{|\[\s*([\[{"\]]|$))')
 
 
 def record_lines(stream: BufferedReader, name: str, options: TextOptions) -> Iterator[str]:
-    return whole_lines(stream, name, options, LONGEST_RECORD, "a record on each line")
+    return whole_lines(
+        decoded(stream, name, options), name, LONGEST_RECORD, "a record on each line"
+    )
 
 
 def read_fields(

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from wv_cli.base.inputs import is_plain_file
+from wv_cli.base.inputs import is_plain_file, small_text
 from wv_cli.base.progress import log
 from wv_cli.base.words import BLANK_LINES
 from wv_cli.corpus.blocks import decoded, ending_in_line_feed, with_ascii_spaces
@@ -59,6 +59,15 @@ class Lines(Source):
         if self.options.paragraphs:
             blocks = _unwrapped(blocks)
         return ending_in_line_feed(map(with_ascii_spaces, blocks))
+
+    def at_once(self, path: str, size: int) -> bytes | None:
+        if self._files_to_sample > 0 or self.options.encoding != "utf-8":
+            return None
+        if not (text := small_text(path, size)):
+            return None
+        if self.options.paragraphs:
+            text = "".join(_unwrapped([text]))
+        return with_ascii_spaces(text if text[-1:] in "\n" else text + "\n")
 
     def can_cut(self, path: str) -> bool:
         encoding = codecs.lookup(self.options.encoding).name

@@ -7,10 +7,10 @@ from itertools import chain
 
 from wv_cli.base.delimited import Cells, Columns, Table
 from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import BLOCK_CHARACTERS
+from wv_cli.base.inputs import BLOCK_CHARACTERS, whole_lines
 from wv_cli.base.progress import log
 from wv_cli.base.words import some_of
-from wv_cli.corpus.blocks import whole_lines
+from wv_cli.corpus.blocks import decoded
 from wv_cli.corpus.sources.source import Source
 
 ROW_FORMAT = (
@@ -105,7 +105,9 @@ class Pairs(Source):
 
     def read(self, stream: BufferedReader, name: str) -> Iterator[bytes]:
         """What stands above the first row is left blank, so that line numbers hold."""
-        blocks = whole_lines(stream, name, self.options, BLOCK_CHARACTERS, ROW_FORMAT)
+        blocks = whole_lines(
+            decoded(stream, name, self.options), name, BLOCK_CHARACTERS, ROW_FORMAT
+        )
         lines = next(blocks, "").split("\n")
         table = Table(lines, name, _COLUMNS, options := self.options)
         if not (options.columns or options.delimiter == "space"):

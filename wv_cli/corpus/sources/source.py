@@ -56,6 +56,10 @@ class Source:
     def read(self, stream: BufferedReader, name: str) -> Iterator[bytes]:
         raise NotImplementedError
 
+    def at_once(self, path: str, size: int) -> bytes | None:
+        """All that `read` would give for a small file, if there is a cheaper way to it."""
+        return None
+
     def can_cut(self, path: str) -> bool:
         """Whether `stretch` can read the file from any token on."""
         return False
@@ -97,6 +101,8 @@ class Source:
                 for start, end in pairwise(cuts_for_threads(path, place.start, stop)):
                     blocks = self.stretch(path, start, end, start == place.start, end == stop)
                     yield Shard([(Place(place.file, start, end), blocks)], any_thread=True)
+            elif 0 < size < _LARGE_FILE_BYTES and (block := self.at_once(path, size)):
+                yield Shard([(place, [block])])
             else:  # a lone stream is better unpacked by one thread and tokenised by the others
                 yield Shard(self.parts(place.file), size >= _LARGE_FILE_BYTES and len(own) > 1)
 
