@@ -198,6 +198,31 @@ def test_replies_to_waiting_lines_keep_their_order(wv):
     ]
 
 
+def test_queries_are_cut_and_joined_as_the_corpus_was(wv):
+    words = ["new_york", "new", "york", "her", "and", "new_york_times", "Big Apple"]
+    joins = [[["new", "york"]], [["new_york", "times"]]]
+    settings = {"lowercase": True, "token_pattern": "words", "joins": joins}
+    vectors = Vectors(words, random_vectors(7, 4)[1], settings=settings)
+    assert [vectors.index(word) for word in ("New York", "New York Times", "her,")] == [0, 5, 3]
+    assert "her--and" not in vectors and "new\tyork" not in vectors
+    for line, rows in {
+        "Her--and New York": [3, 4, 0],
+        "new\tyork": [1, 2],
+        "Big Apple\tnew york and": [6, 0, 4],
+    }.items():
+        assert list(map(vectors.index, typed(vectors, line).words)) == rows
+    assert typed(vectors, "--").words == ["--"]
+
+    vectors.save("joined.safetensors")
+    done = wv("similar", "joined.safetensors", "New York and", "-k", 1)
+    assert done.rows[0][:2] == ["New York and", vectors.similar(["new_york", "and"])[0][0]]
+    done = wv("analogy", "joined.safetensors", "-k", 1, stdin="new york her\nnew york her and")
+    assert [float(row[2]) for row in done.rows] == [
+        pytest.approx(vectors.analogy(*three)[0][1], abs=1e-6)
+        for three in (["new", "york", "her"], ["new_york", "her", "and"])
+    ]
+
+
 def test_an_unseen_word_is_composed_once(wv, monkeypatch):
     sentences = [["walking", "talking", "running"]] * 20
     vectors = train(sentences, size=4, subwords=True, buckets=100, threads=1)

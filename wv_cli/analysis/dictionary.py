@@ -49,7 +49,7 @@ class Dictionary:
     def __init__(self, path: StrPath, options: TableOptions) -> None:
         self._name = input_name(path)
         lines = read_lines(path, options.encoding)
-        table = Table(lines, self._name, Columns(_is_pair, _are_headings), options)
+        table = Table(lines, self._name, Columns(_is_pair, _are_headings, mixed="\t"), options)
         rows = list(table)
         self._pairs = [(cells[0], cells[1]) for _, cells in rows if _is_pair(cells)]
         if not rows:

@@ -14,7 +14,7 @@ from wv_cli.base.progress import log
 from wv_cli.cli.asking import MAX_LINE_CHARACTERS, TOO_LONG
 from wv_cli.cli.rows import Row, json_object, print_rows
 from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.encoder import Encoded, encoded, split_words
+from wv_cli.vectors.encoder import Encoded, encoded, split_words, trained_words
 from wv_cli.vectors.reading import read_vectors
 from wv_cli.vectors.search.answers import Method, named
 from wv_cli.vectors.search.queries import Query
@@ -39,10 +39,12 @@ class Question(NamedTuple):
     errors: Sequence[str] = ()  # why there is no query
 
 
-def typed(vectors: Embedding, *texts: str) -> Typed:
-    """One query, from a line or from several arguments."""
-    words = [word for text in texts for word in split_words(vectors, text)]
-    return Typed(" ".join(texts), " ".join(words), words)
+def typed(vectors: Embedding, *texts: str, wanted: int | None = None) -> Typed:
+    """One query, from a line or several arguments. Just the `wanted` number of words stay apart."""
+    words = as_typed = [word for text in texts for word in split_words(vectors, text)]
+    if len(words) != wanted:
+        words = [word for text in texts for word in trained_words(vectors, text)]
+    return Typed(" ".join(texts), " ".join(as_typed), words)
 
 
 def open_search(

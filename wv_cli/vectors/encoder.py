@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from wv_cli.base.errors import DataError
 from wv_cli.base.progress import log
 from wv_cli.vectors.embedding import Embedding, subwords_of
-from wv_cli.vectors.lookup import find, unknown_word, word_form
+from wv_cli.vectors.lookup import find, recut, unknown_word, word_form
 from wv_cli.vectors.matrices import lengths
 from wv_cli.vectors.rows import dense, inverse, row_lengths, scaled
 from wv_cli.vectors.search.queries import Query, Term, stacked, sum_length
@@ -39,6 +39,17 @@ def split_words(vectors: Embedding, line: str) -> list[str]:
     for piece in filter(None, line.split(separator)):
         whole_word = re.search(r"\s", piece) and find(vectors, piece) is not None
         words += [piece] if whole_word else piece.split()
+    return words
+
+
+def trained_words(vectors: Embedding, line: str) -> list[str]:
+    """As `split_words`, but cut and joined as the model's own text was."""
+    if not recut(vectors, line) or find(vectors, line) is not None:
+        return split_words(vectors, line)
+    words: list[str] = []
+    for field in line.split("\t"):
+        is_known = find(vectors, field.strip()) is not None
+        words += [field.strip()] if is_known else recut(vectors, field) or field.split()
     return words
 
 

@@ -68,6 +68,17 @@ def find_exact(vectors: Embedding, word: str) -> int | None:
     return _index(vectors).get(word)
 
 
+def recut(vectors: Embedding, text: str) -> list[str]:
+    """The words that the model's token pattern and phrases make; none if it has neither.
+
+    No phrase is joined across a tab.
+    """
+    form = word_form(vectors)
+    if not (form.token_pattern or form.joins):
+        return []
+    return [word for field in text.split("\t") for word in form.words_in(field)]
+
+
 def find(vectors: Embedding, word: str) -> int | None:
     """The word's row: as typed, else in NFC, else in the form that training gave its words."""
     row = find_exact(vectors, word)
@@ -79,6 +90,8 @@ def find(vectors: Embedding, word: str) -> int | None:
     if row is None and (form := word_form(vectors)).changes_words:
         trained = form.apply(word)
         row = find_exact(vectors, trained) if trained else None
+        if row is None and len(words := recut(vectors, word)) == 1:
+            row = find_exact(vectors, words[0])
     return row
 
 

@@ -122,6 +122,11 @@ def find_listed(vectors: Embedding, word: str) -> int | None:
     return None
 
 
+def find_entry(vectors: Embedding, written: str, tidy: str) -> int | None:
+    """The row of one of a list's `entries`."""
+    return find_listed(vectors, tidy) if (row := find(vectors, written)) is None else row
+
+
 def report_missing(
     name: str,
     missing: Sequence[str],
@@ -141,10 +146,7 @@ def listed_rows(vectors: Embedding, path: StrPath, options: TableOptions) -> NDA
     """The distinct rows of a list's words, in its order. Unknown words get one warning."""
     rows, missing = [], []
     for written, tidy in WordList(path, options).entries(vectors):
-        row = find(vectors, written)
-        if row is None:
-            row = find_listed(vectors, tidy)
-        if row is not None:
+        if (row := find_entry(vectors, written, tidy)) is not None:
             rows.append(row)
         elif tidy:
             missing.append(tidy)

@@ -71,4 +71,4 @@ def analogy_command(
         answer([Typed(" ".join(words), " ".join(words), words)])
         return
     for lines in typed_lines(tables.encoding, "type three words on each line", verbatim=reply):
-        answer([typed(search.asked, line) for line in lines])
+        answer([typed(search.asked, line, wanted=3) for line in lines])
