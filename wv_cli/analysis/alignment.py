@@ -94,6 +94,12 @@ def rotations(models: Sequence[Embedding]) -> list[Rotation]:
     return chain
 
 
+def _mean_unit_row(vectors: Embedding, rows: NDArray[np.intp]) -> NDArray[np.float64]:
+    parts = row_slices(len(rows), vectors.matrix.shape[1])
+    sums = [unit_rows(vectors, rows[part]).sum(axis=0, dtype=np.float64) for part in parts]
+    return np.asarray(np.sum(sums, axis=0) / len(rows))
+
+
 def _reported_rotation(vectors: Embedding, base: Embedding, anchors: Anchors) -> Rotation:
     """Few anchors fit any rotation well, so each is also scored by one that has not seen it."""
     # A word with several translations is held out with all of them.
@@ -102,9 +108,11 @@ def _reported_rotation(vectors: Embedding, base: Embedding, anchors: Anchors) ->
     products, count = np.sum(folds, axis=0), anchors.shape[1]
     rotation = _best_rotation(products)
     held_out = sum(np.vdot(_best_rotation(products - fold), fold) for fold in folds)
+    chance = _mean_unit_row(vectors, anchors[1]) @ rotation @ _mean_unit_row(base, anchors[0])
     log.info(
         f"aligned on {count:,} anchors; fit: their mean cosine is "
-        f"{np.vdot(rotation, products) / count:.3f}, and {held_out / count:.3f} when held out"
+        f"{np.vdot(rotation, products) / count:.3f} ({held_out / count:.3f} held out, "
+        f"{chance:.3f} paired at random)"
     )
     return rotation
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.delimited import Cells, Columns, Table, TableOptions
+from wv_cli.base.delimited import Cells, Columns, Row, Table, TableOptions
 from wv_cli.base.errors import DataError
 from wv_cli.base.inputs import StrPath, input_name, read_lines
 from wv_cli.base.progress import log
@@ -25,9 +25,16 @@ def _is_pair(cells: Cells) -> bool:
     return len(cells) == 2 and all(cells)
 
 
-def _are_headings(cells: Cells, _: list[Cells]) -> bool:
-    names = [cell.lower() for cell in cells]
-    return len(names) > 1 and names[0] in _FIRST_HEADINGS and names[1] in _SECOND_HEADINGS
+def _headed(cells: Cells) -> list[int]:
+    """The places of the word and its translation, if these cells head both."""
+    first, second = (
+        [place for place, cell in enumerate(cells) if cell.lower() in headings]
+        for headings in (_FIRST_HEADINGS, _SECOND_HEADINGS)
+    )
+    return [first[0], second[0]] if first and second else []
+
+
+_COLUMNS = Columns(_is_pair, lambda cells, _: bool(_headed(cells)), mixed="\t")
 
 
 def _usable_row(vectors: Embedding, word: str) -> int | None:
@@ -49,8 +56,10 @@ class Dictionary:
     def __init__(self, path: StrPath, options: TableOptions) -> None:
         self._name = input_name(path)
         lines = read_lines(path, options.encoding)
-        table = Table(lines, self._name, Columns(_is_pair, _are_headings, mixed="\t"), options)
+        table = Table(lines, self._name, _COLUMNS, options)
         rows = list(table)
+        if (places := _headed(table.headings)) and not options.columns:
+            rows = [Row(n, [cells[at] for at in places if at < len(cells)]) for n, cells in rows]
         self._pairs = [(cells[0], cells[1]) for _, cells in rows if _is_pair(cells)]
         if not rows:
             raise DataError(f"{self._name} holds no pairs of words; {_LAYOUT}")
