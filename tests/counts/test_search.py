@@ -87,7 +87,7 @@ def test_rankings_match_the_reference_across_batch_edges(monkeypatch, tmp_path, 
     weights *= np.log10(len(names) / np.count_nonzero(counts[:-1], axis=0))
     weights /= np.linalg.norm(weights, axis=1, keepdims=True)
     index = Index(source_of(files, TextOptions()), lines=lines)
-    for row, asked in ((-1, index.query_of_text(" ".join(query))), (9, index.query_of_document(9))):
+    for row, asked in ((-1, " ".join(query)), (9, 9)):
         cosines = weights[:-1] @ weights[row]
         order = sorted(np.flatnonzero(cosines), key=lambda i: -round(cosines[i], 10))
         expected = [(names[i], pytest.approx(cosines[i])) for i in order if i != row]

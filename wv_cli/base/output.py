@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 import sys
+import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -68,8 +69,10 @@ def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
     name = os.fspath(path)
     if os.path.isdir(name or ".") or name.endswith(os.sep):
         raise DataError(f"cannot write {name or '.'}: it is a folder; give a file name")
+    is_new = not os.path.exists(path)
     for source in inputs:
-        if same_file("/dev/stdin" if source == STANDARD_STREAM else source, path):
+        file = "/dev/stdin" if source == STANDARD_STREAM else source
+        if not (is_new and os.path.exists(file)) and same_file(file, path):
             raise DataError(f"the output {name} is also an input; choose another name")
     probe = _partial_path(Path(os.path.realpath(path)), os.urandom(4).hex())
     with _blaming(path):
@@ -135,3 +138,20 @@ def open_output(path: StrPath) -> Iterator[BinaryIO]:
             compressing(handle, compression) as compressed,
         ):
             yield compressed
+
+
+@contextmanager
+def open_seekable_output(path: StrPath, temp_dir: StrPath | None) -> Iterator[BinaryIO]:
+    """As `open_output`. What goes to a stream or a compressor waits in a temporary file."""
+    with open_output(path) as file:
+        if not (is_stream(path) or Path(path).suffix.lower() in SUFFIXES):
+            yield file
+            return
+        with (
+            _blaming(temp_dir or tempfile.gettempdir()),
+            tempfile.TemporaryFile(dir=temp_dir) as waiting,
+        ):
+            yield waiting
+            waiting.seek(0)
+            with _blaming(path):
+                shutil.copyfileobj(waiting, file)

@@ -25,6 +25,7 @@ COMMANDS = (
     "train",
     "similar",
     "analogy",
+    "embed",
     "export",
     "info",
     "eval",

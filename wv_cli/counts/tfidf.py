@@ -92,7 +92,7 @@ class Index:
                     f"{names} hold {why} so their tf-idf vectors are zero and match nothing"
                 )
 
-    def query_of_text(self, text: str) -> TermWeights:
+    def _query_of_text(self, text: str) -> TermWeights:
         counts = Counter(self._form.words_in(text))
         words = list(counts)
         terms = self._terms.add(words)
@@ -115,7 +115,7 @@ class Index:
             return "try other words"
         return "try other words, or --lowercase and --strip-punctuation"
 
-    def query_of_document(self, document: int) -> TermWeights:
+    def _query_of_document(self, document: int) -> TermWeights:
         if self._lengths[document] == 0:
             (name,) = self.documents.names(np.array([document]))
             why = self._why_zero(self._has_words[document])
@@ -128,8 +128,13 @@ class Index:
         found = np.concatenate(terms)
         return TermWeights(found, _weights(np.concatenate(counts), self._idf[found]), document)
 
-    def rank(self, query: TermWeights, k: int) -> list[tuple[str, float]]:
-        """The best `k` (name, cosine) that share a weighted term; ties in the order of reading."""
+    def rank(self, sought: str | int, k: int) -> list[tuple[str, float]]:
+        """For a text or a document, the best `k` (name, cosine) that share a weighted term."""
+        query = (
+            self._query_of_text(sought)
+            if isinstance(sought, str)
+            else self._query_of_document(sought)
+        )
         products = np.zeros(len(self.documents))
         for term, weight in zip(query.terms.tolist(), query.weights.tolist(), strict=True):
             if weight:
@@ -139,9 +144,4 @@ class Index:
             products[query.document] = 0
         found = np.flatnonzero(products > 0)
         cosines = products[found] / (self._lengths[found] * np.linalg.norm(query.weights))
-        cosines = cosines.round(_TIE_DIGITS)
-        if len(found) > k:
-            contenders = cosines >= np.partition(cosines, -k)[-k]
-            found, cosines = found[contenders], cosines[contenders]
-        best = np.argsort(-cosines, kind="stable")[:k]
-        return list(zip(self.documents.names(found[best]), cosines[best].tolist(), strict=True))
+        return self.documents.best(found, cosines.round(_TIE_DIGITS), k)

@@ -33,4 +33,6 @@ def read_steps(path: str, given: Mapping[str, Any], model: Embedding) -> Steps:
             f"{name} holds no sequence of two items; put one on each line, or say how to read it "
             "with `delimiter` or `group_by`"
         )
-    return Steps(list(items.words), ids[later - 1], ids[later], np.cumsum(opens, dtype=np.intp)[later])
+    return Steps(
+        list(items.words), ids[later - 1], ids[later], np.cumsum(opens, dtype=np.intp)[later]
+    )

@@ -2,6 +2,7 @@
 
 import math
 import time
+import weakref
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -113,9 +114,9 @@ class Epochs:
                 "the --init model": earlier and earlier.checksum(),
             }
 
-        self.checkpoints = Checkpoints(
-            settings, partial(self.weights, to_resume=True), identify, ranks
-        )
+        # Weakly, or the tables and the spool would outlive the run until a garbage collection.
+        to_save = partial(Epochs.weights, weakref.proxy(self), to_resume=True)
+        self.checkpoints = Checkpoints(settings, to_save, identify, ranks)
         self.checkpoints.restore(tables)
         at, examples = self.checkpoints.resumed_at, sum(ranks.gather(learner.examples))
         # By name, then by epoch from 0. A checkpoint of an earlier release has none.

@@ -13,6 +13,7 @@ from wv_cli.base.inputs import StrPath, expand_paths, input_name
 from wv_cli.base.output import check_output, is_stream
 from wv_cli.base.progress import log
 from wv_cli.base.ranks import Ranks
+from wv_cli.base.words import brief
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.reading import read_data, vocabulary_rule
 from wv_cli.corpus.sources.source import Source, source_of
@@ -35,7 +36,8 @@ class Output(NamedTuple):
 
 
 def _provenance(data: Data) -> dict[str, Any]:
-    return {"release": __version__}
+    size, crc32 = data.text
+    return {"release": __version__, "corpus_bytes": size, "corpus_crc32": f"{crc32:08x}"}
 
 
 class Run:
@@ -57,7 +59,7 @@ class Run:
             }
         self.settings = resolve_settings(given, defaults, inherited)
         carried = [
-            f"`{name}`" if value is True else f"`{name}` {value}"
+            f"`{name}`" if value is True else f"`{name}` {brief(name, value)}"
             for name, value in inherited.items()
             if name not in (*given, "text_rules")
             and value == getattr(self.settings, name) != getattr(Settings, name)
@@ -74,7 +76,10 @@ class Run:
             self._check_files(source, output)
         # Only the leader chooses the vocabulary, so only it reads --vocab, which may be a pipe.
         rule = vocabulary_rule(
-            settings.min_count, settings.max_vocab, settings.vocab if leads else None
+            settings.min_count,
+            settings.max_vocab,
+            settings.vocab if leads else None,
+            spaced=source.has_whole_tokens,
         )
         data = read_data(
             source, self._earlier.extending(rule) if self._earlier else rule, self._ranks

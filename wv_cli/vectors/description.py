@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from wv_cli.base.words import brief
 from wv_cli.vectors.embedding import Embedding, provenance_of, weights_of
 from wv_cli.vectors.rows import is_sparse
 
@@ -23,7 +24,8 @@ def describe(vectors: Embedding, format: str) -> dict[str, Any]:
             facts["ngrams"] = len(weights.subwords.rows)
         if weights.context_words is not None:
             facts["contexts"] = len(weights.context_words)
-    for key, value in (*vectors.settings.items(), *provenance_of(vectors).items()):
+    settings = {name: brief(name, value) for name, value in vectors.settings.items()}
+    for key, value in (*settings.items(), *provenance_of(vectors).items()):
         if value is not None:
             facts.setdefault(key, value)
     return facts

@@ -33,6 +33,10 @@ def export_command(
     align_to: Annotated[
         str | None, Option(metavar="MODEL", help="Rotate the vectors into this model's space.")
     ] = None,
+    dictionary: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Align by these pairs: a word, and its translation in MODEL."),
+    ] = None,
     top: Annotated[int | None, Option(min=1, metavar="N", help="Keep the first N words.")] = None,
     words: Annotated[
         str | None, Option(metavar="FILE", help="Keep these words, one on each line, in order.")
@@ -83,7 +87,9 @@ def export_command(
         raise OptionError("--classes writes 'word class' text; drop --format, and name a .txt file")
     if float16 and format_for(output, format) != "model":
         raise OptionError("--float16 is for the model file; name a .safetensors file")
-    others = [file for file in (words, align_to) if file is not None]
+    if dictionary is not None and align_to is None:
+        raise OptionError("--dictionary means nothing without --align-to")
+    others = [file for file in (words, align_to, dictionary) if file is not None]
     check_one_stdin([path, *others])
     expand_paths(others)
     if classes:
@@ -97,8 +103,10 @@ def export_command(
         vectors = transforms.with_role(vectors, role, input_name(path))
     if align_to is not None:
         from wv_cli.analysis.alignment import align
+        from wv_cli.analysis.dictionary import Dictionary
 
-        vectors = align(vectors, load(align_to))
+        pairs = None if dictionary is None else Dictionary(dictionary, tables)
+        vectors = align(vectors, load(align_to), pairs)
     end = min(top or len(vectors), len(vectors))
     if words is not None:
         rows = listed_rows(vectors, words, tables)

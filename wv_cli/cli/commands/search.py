@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from wv_cli.base.errors import OptionError
-from wv_cli.base.inputs import STANDARD_STREAM, expand_paths
+from wv_cli.base.inputs import STANDARD_STREAM, check_one_stdin, expand_paths
 from wv_cli.base.progress import log, reported
 from wv_cli.cli.options import AsJson, Quiet
 from wv_cli.cli.rows import print_rows
@@ -39,6 +39,14 @@ def search_command(
     show_query: Annotated[
         bool, Option("--show-query", help="Begin each row with the query that it answers.")
     ] = False,
+    vectors: Annotated[
+        str | None,
+        Option(metavar="VECTORS", help="Compare embedded text, so that related words match too."),
+    ] = None,
+    weight: Annotated[
+        Literal["mean", "sif"] | None,
+        Option(help="With --vectors: as in `wv embed`.  [default: mean]"),
+    ] = None,
     matrix: Annotated[
         Literal["count", "tfidf"] | None,
         Option(help="Print the non-zero cells of the term-document matrix instead."),
@@ -48,12 +56,13 @@ def search_command(
     *,
     given: dict[str, Any],
 ) -> None:
-    """Rank documents by the cosine of their tf-idf vectors.
+    """Rank documents by the cosine of their tf-idf vectors, or of their embedded text.
 
     \b
     Example:
       wv search corpus.txt --lines --query 'king queen' -k 5
       wv search corpus.txt --lines --like corpus.txt:3
+      wv search corpus.txt --lines --query 'king queen' --vectors vectors.bin
       wv search corpus.txt --lines --matrix tfidf
     """
     settings = resolve_settings(given, {})
@@ -63,25 +72,43 @@ def search_command(
         raise OptionError(f"{' and '.join(asked)} ask for different things; give one of them")
     if matrix and (k or show_query):
         raise OptionError("-k and --show-query mean nothing with --matrix, which has no queries")
-    if settings.split_sentences:
+    if matrix and vectors is not None:
+        raise OptionError("--matrix holds counts of words; leave out --vectors")
+    if weight and vectors is None:
+        raise OptionError("--weight means nothing without --vectors")
+    if settings.split_sentences and not settings.joins:
         raise OptionError("--split-sentences means nothing here: a document is a file or a line")
     if not asked and STANDARD_STREAM in documents:
         raise OptionError("standard input holds the documents; give the query with --query")
-    paths = expand_paths(documents)
+    check_one_stdin(
+        [vectors, STANDARD_STREAM if not asked or STANDARD_STREAM in documents else None]
+    )
+    paths, lines = expand_paths(documents), lines or bool(settings.field)
 
+    from wv_cli.corpus.documents import distinct_paths, locate
     from wv_cli.corpus.sources.source import source_of
-    from wv_cli.counts.documents import distinct_paths, locate
-    from wv_cli.counts.tfidf import Index
 
     paths = distinct_paths(paths)
     place = None if like is None else locate(like, paths, lines=lines)
-    index = Index(source_of(paths, settings), lines=lines)
-    if matrix != "count":
-        index.warn_of_zero_vectors()
-    if matrix:
-        cells = index.cells(weighted=matrix == "tfidf")
-        print_rows(("term", "document", "value"), cells, as_json=as_json)
-        return
+    index: Index | EmbeddedIndex  # noqa: F821 (each is imported where it is needed)
+    if vectors is None:
+        from wv_cli.counts.tfidf import Index
+
+        index = Index(source_of(paths, settings), lines=lines)
+        if matrix != "count":
+            index.warn_of_zero_vectors()
+        if matrix:
+            cells = index.cells(weighted=matrix == "tfidf")
+            print_rows(("term", "document", "value"), cells, as_json=as_json)
+            return
+    else:
+        from wv_cli.vectors.embedded_index import EmbeddedIndex
+        from wv_cli.vectors.reading import read_vectors
+        from wv_cli.vectors.sentences import text_options
+
+        model = read_vectors(vectors, for_queries=True)[0]
+        source = source_of(paths, text_options(model, settings, given))
+        index = EmbeddedIndex(model, weight or "mean", source, lines=lines)
 
     queries: Iterable[str] | None = query if like is None else [like]
     if queries is None:
@@ -93,12 +120,9 @@ def search_command(
     for wanted in queries:
         rows = []
         with reported():
-            terms = (
-                index.query_of_document(index.documents.number(*place))
-                if place
-                else index.query_of_text(wanted)
-            )
-            if not (ranking := index.rank(terms, k or _DEFAULT_K)):
-                log.warning(f"no other document shares a weighted word with {wanted}")
+            sought = index.documents.number(*place) if place else wanted
+            if not (ranking := index.rank(sought, k or _DEFAULT_K)):
+                cause = "shares a weighted word with" if vectors is None else "can be compared with"
+                log.warning(f"no other document {cause} {wanted}")
             rows = [(" ".join(wanted.split()), *row)[first:] for row in ranking]
         print_rows(("query", "document", "cosine")[first:], rows, as_json=as_json)
