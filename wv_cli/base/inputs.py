@@ -64,6 +64,11 @@ def _archive_around(path: StrPath) -> tuple[str, str] | None:
     return None if archive is None else (str(archive), Path(path).relative_to(archive).as_posix())
 
 
+def file_of(path: StrPath) -> StrPath:
+    """The file on disk that holds an input."""
+    return path if os.path.exists(path) else (_archive_around(path) or [path])[0]
+
+
 def expand_paths(paths: Iterable[StrPath], without: StrPath | None = None) -> list[str]:
     """Replace each folder by its visible files, and check that all exist."""
     files: list[str] = []

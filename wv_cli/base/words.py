@@ -124,7 +124,8 @@ class WordForm:
     def _passes(self) -> list[set[tuple[str, ...]]]:
         try:
             passes = [set(map(tuple, pairs)) for pairs in self.joins or ()]
-            if all(a and b and "\n" not in a + b for pairs in passes for a, b in pairs):
+            words = {word for pairs in passes for a, b in pairs for word in (a, b)}
+            if not words & {"", SENTENCE_BREAK} and b"\n" not in word_bytes("".join(words)):
                 return passes
         except (TypeError, ValueError):
             pass

@@ -1,8 +1,11 @@
 """The size and CRC-32 of a corpus's text, put together from those of its parts."""
 
 import zlib
+from functools import cache
 from typing import NamedTuple
 
+_ALL_BITS = 0xFFFFFFFF
+_BITS_BY_ZLIB = 16  # of a size: running so few zeros through zlib is quicker than a product
 _POLYNOMIAL, _ONE = 0xEDB88320, 1 << 31  # in CRC-32's order, the highest bit is x^0
 
 
@@ -12,11 +15,14 @@ def _product(a: int, b: int) -> int:
     while a:
         if a & _ONE:
             product ^= b
-        a, b = a << 1 & 0xFFFFFFFF, b >> 1 ^ (_POLYNOMIAL if b & 1 else 0)
+        a, b = a << 1 & _ALL_BITS, b >> 1 ^ (_POLYNOMIAL if b & 1 else 0)
     return product
 
 
-_SHIFTS = [_ONE >> 8]  # x^8, x^16, x^32, ...: what 1, 2, 4, ... more bytes multiply a CRC by
+@cache
+def _shift(bit: int) -> int:
+    """What a CRC is multiplied by when 2^bit bytes follow."""
+    return _product(_shift(bit - 1), _shift(bit - 1)) if bit else _ONE >> 8
 
 
 class Fingerprint(NamedTuple):
@@ -27,10 +33,9 @@ class Fingerprint(NamedTuple):
         return Fingerprint(self.size + len(block), zlib.crc32(block, self.crc32))
 
     def followed_by(self, other: "Fingerprint") -> "Fingerprint":
-        crc32 = self.crc32
-        for bit in range(other.size.bit_length()):
-            if bit == len(_SHIFTS):
-                _SHIFTS.append(_product(_SHIFTS[-1], _SHIFTS[-1]))
+        zeros = bytes(other.size % 2**_BITS_BY_ZLIB)
+        crc32 = zlib.crc32(zeros, self.crc32 ^ _ALL_BITS) ^ _ALL_BITS
+        for bit in range(_BITS_BY_ZLIB, other.size.bit_length()):
             if other.size >> bit & 1:
-                crc32 = _product(_SHIFTS[bit], crc32)
+                crc32 = _product(_shift(bit), crc32)
         return Fingerprint(self.size + other.size, crc32 ^ other.crc32)

@@ -1,16 +1,19 @@
-"""Reading `word count` rows, as `wv vocab` and the original programs write them."""
+"""`word count` rows, as `wv vocab` and the original programs write them."""
 
 import re
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from wv_cli.base.delimited import Cells, Columns, Table, TableOptions
 from wv_cli.base.errors import DataError
 from wv_cli.base.inputs import BLOCK_CHARACTERS, Limit, StrPath, input_name, open_bytes, read_lines
+from wv_cli.base.packed import WORDS_PER_BATCH, PackedWords
 from wv_cli.base.words import WordForm, word_text
+from wv_cli.corpus.vocabulary import Vocabulary
 from wv_cli.corpus.word_table import WordTable
 
 _LIMIT = Limit("a vocabulary", 50_000_000, 1_000_000_000)
@@ -20,6 +23,18 @@ _COUNT = re.compile(r"([0-9]{1,30}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,9}(?!,))(?:[.,
 _SCIENTIFIC = re.compile(r"[0-9](\.[0-9]{1,18})?[eE]\+?[01]?[0-9]")
 _AS_WRITTEN = re.compile(r"(.+) ([0-9]{1,30})")
 _COUNT_HEADING = re.compile("(count|freq|frequency|n)s?", re.IGNORECASE)
+
+
+def vocabulary_rows(vocabulary: Vocabulary) -> Iterator[bytes]:
+    """Words with one count stand together, so they get it at once and never become strings."""
+    words, counts = vocabulary.words, vocabulary.counts
+    assert isinstance(words, PackedWords)
+    changes = np.flatnonzero(np.diff(counts)) + 1
+    edges = sorted({*changes.tolist(), *range(0, len(words), WORDS_PER_BATCH), len(words)})
+    for first, stop in pairwise(edges):
+        yield (
+            words.lines(first, stop).replace(b"\t", b"\\t").replace(b"\n", b" %d\n" % counts[first])
+        )
 
 
 def _count_in(cell: str) -> int | None:

@@ -76,6 +76,8 @@ class WordTable:
 
     def add(self, words: Sequence[str], counts: NDArray[np.int64] | int = 0) -> NDArray[np.int32]:
         """Add `counts` to `words` and return their ids; -1 for an empty word."""
+        if not len(words):
+            return np.zeros(0, np.int32)
         ids, amounts = np.empty(len(words), np.int32), np.broadcast_to(counts, len(words))
         for first in range(0, len(words), _WORDS_PER_BATCH):
             part = slice(first, first + _WORDS_PER_BATCH)

@@ -1,7 +1,8 @@
+import sys
 from typing import Any
 
 from wv_cli.base.inputs import STANDARD_STREAM, expand_paths
-from wv_cli.base.output import check_output
+from wv_cli.base.output import check_output, open_output
 from wv_cli.cli.options import AsJson, Quiet
 from wv_cli.cli.rows import print_rows
 from wv_cli.cli.setting_options import CorpusPaths, TextOutput, with_settings
@@ -30,9 +31,14 @@ def vocab_command(
     from wv_cli.corpus.scan import scan
     from wv_cli.corpus.sources.source import source_of
     from wv_cli.corpus.vocabulary import choose_vocabulary
+    from wv_cli.corpus.vocabulary_file import vocabulary_rows
 
     words = scan(source_of(paths, settings), keep_ids=False).lexicon.words
     vocabulary = choose_vocabulary(words, settings.min_count, settings.max_vocab)
     del words
-    rows = zip(vocabulary.words, map(int, vocabulary.counts), strict=True)
-    print_rows(("word", "count"), rows, as_json=as_json, output=output, separator=" ")
+    if as_json or (output == STANDARD_STREAM and sys.stdout.isatty()):
+        rows = zip(vocabulary.words, map(int, vocabulary.counts), strict=True)
+        print_rows(("word", "count"), rows, as_json=as_json, output=output)
+    else:
+        with open_output(output) as file:
+            file.writelines(vocabulary_rows(vocabulary))

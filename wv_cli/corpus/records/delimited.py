@@ -17,15 +17,19 @@ _DELIMITERS = "\t,;|"
 _LINES_TO_FIND_THE_HEADER = 10
 
 
+def _reader(lines: Iterable[str], delimiter: str, strict: bool) -> Iterator[Cells]:
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
 def _loose_cells(line: str, delimiter: str) -> Cells:
-    return next(csv.reader([line.rstrip("\n")], delimiter=delimiter, skipinitialspace=True), [])
+    return next(_reader([line.rstrip("\n")], delimiter, strict=False), [])
 
 
 def row_batches(
     blocks: Iterable[str], delimiter: str, name: str, skipped: int = 0
 ) -> Iterator[tuple[list[int], list[Cells]]]:
     """Rows, and the numbers of the lines on which they begin. A blank line is a row of no cells."""
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
     lines = chain.from_iterable(map(io.StringIO, blocks))
     taken: list[str] = []  # by the row that is being read
     again: list[str] = []
@@ -38,9 +42,7 @@ def row_batches(
     def rows() -> Iterator[Cells]:
         while True:
             try:
-                yield from csv.reader(
-                    feed(), delimiter=delimiter, skipinitialspace=True, strict=True
-                )
+                yield from _reader(feed(), delimiter, strict=True)
                 return
             except csv.Error as error:  # the quotes do not enclose a field
                 again.extend(reversed(taken[1:]))
@@ -79,18 +81,32 @@ def _place(field: str, names: Cells, by_name: bool) -> int | None:
     return int(field) - 1 if field.isdecimal() and 0 < int(field) <= len(names) else None
 
 
+def _filled(cells: Cells) -> int:
+    return sum(map(bool, cells))
+
+
+def _possible_headers(lines: list[str], delimiters: str) -> list[tuple[Row, str]]:
+    """Rows with only titles above them. Of a line's delimiters, the one that fits best is first."""
+    found = []
+    for delimiter in delimiters:
+        rows = [
+            Row(number, [cell.strip() for cell in _loose_cells(line, delimiter)])
+            for number, line in enumerate(lines, 1)
+            if line.strip(" \t,;") and not re.match('"?sep=', line)
+        ]
+        for place, row in enumerate(rows):
+            if all(_filled(above.cells) < _filled(row.cells) for above in rows[:place]):
+                alike = sum(len(each.cells) == len(row.cells) for each in rows)
+                found.append(((row.number, -alike * (len(row.cells) > 1)), row, delimiter))
+    return [each[1:] for each in sorted(found, key=lambda each: each[0])]
+
+
 def _find_header(
     lines: list[str], name: str, fields: Sequence[str], options: TableOptions
 ) -> tuple[Row, str, list[int]]:
     """The first row that has all the fields, its delimiter, and their places in it."""
     by_name = options.header is not False
-    rows = [
-        (Row(number, [cell.strip() for cell in _loose_cells(line, delimiter)]), delimiter)
-        for number, line in enumerate(lines, 1)
-        if line.strip() and not re.match('"?sep=', line)
-        for delimiter in options.separator or _DELIMITERS
-    ]
-    rows.sort(key=lambda each: (each[0].number, -len(each[0].cells)))
+    rows = _possible_headers(lines, options.separator or _DELIMITERS)
     for row, delimiter in rows:
         places = [_place(field, row.cells, by_name) for field in fields]
         if None in places:
@@ -107,7 +123,7 @@ def _find_header(
     first = next((row.cells for row, _ in rows if row.cells[1:]), rows[0][0].cells if rows else [])
     absent = next((field for field in fields if _place(field, first, by_name) is None), fields[0])
     fix = "; where no row names the columns, give their numbers from 1, and `no_header`"
-    raise no_such_field(name, absent, first, fix)
+    raise no_such_field(name, absent, list(filter(None, first)), fix)
 
 
 def table_batches(

@@ -9,7 +9,7 @@ from wv_cli.base.errors import DataError
 from wv_cli.corpus.records.batch import Batch, no_such_field
 from wv_cli.corpus.records.nested import dotted_names, reach, reach_or_none
 
-_RECORDS_TO_FIND_A_FIELD = 100_000
+_BLOCKS_TO_FIND_A_FIELD = 32  # of a million characters
 _decode = json.JSONDecoder(strict=False).decode  # a raw tab in a string is unambiguous
 
 
@@ -38,22 +38,25 @@ def _has(records: list[dict[str, Any]], field: str) -> bool:
 
 
 def json_batches(blocks: Iterable[str], name: str, fields: Sequence[str]) -> Iterator[Batch]:
-    """A record may lack a field, which is then null; but not all of them."""
+    """A record may lack a field, which is then null; but some record near the start must have it."""
     unseen, existing = list(fields), dict[str, None]()
-    first, read = 1, 0
+    first, held = 1, []
     for block in blocks:
         lines = block.split("\n")[:-1]
         numbers = [n for n, line in enumerate(lines, first) if line and not line.isspace()]
         records = [_record(lines[n - first], name, n) for n in numbers]
-        first, read = first + len(lines), read + len(records)
-        if unseen := [field for field in unseen if not _has(records, field)]:
-            existing |= {each: None for record in records[:100] for each in dotted_names(record)}
-            if read >= _RECORDS_TO_FIND_A_FIELD:
-                break
+        first += len(lines)
         columns = [
             [each[field] if field in each else reach_or_none(each, field) for each in records]
             for field in fields
         ]
-        yield Batch(columns, numbers, f"{name}, line")
+        held.append(Batch(columns, numbers, f"{name}, line"))
+        if not (unseen := [field for field in unseen if not _has(records, field)]):
+            yield from held
+            held.clear()
+            continue
+        existing |= {each: None for record in records[:100] for each in dotted_names(record)}
+        if len(held) == _BLOCKS_TO_FIND_A_FIELD:
+            break
     if unseen:
         raise no_such_field(name, unseen[0], list(existing))

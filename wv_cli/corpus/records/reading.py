@@ -31,11 +31,10 @@ def read_fields(
             yield from parquet_batches(file, name, fields)
         return
     blocks = record_lines(stream, name, options)
-    if (first := next(blocks, "")).strip():
-        blocks = chain([first], blocks)
-        is_json = _JSON.match(first) and not options.delimiter
-        yield from (
-            json_batches(blocks, name, fields)
-            if is_json
-            else table_batches(blocks, name, fields, options)
-        )
+    first = next(blocks, "")
+    if not (first.strip() or any(map(str.strip, blocks))):
+        return
+    if _JSON.match(first) and not options.delimiter:
+        yield from json_batches(chain([first], blocks), name, fields)
+    else:
+        yield from table_batches(chain([first], blocks), name, fields, options)
