@@ -29,6 +29,13 @@ def above_floor(
     return above
 
 
+def excerpt(vectors: Embedding, rows: NDArray[np.intp]) -> Embedding:
+    """A copy of these rows alone, which keeps nothing else of the model alive."""
+    words = [vectors.words[row] for row in rows.tolist()]
+    counts = None if vectors.counts is None else vectors.counts[rows]
+    return Embedding(words, vectors.matrix[rows], counts=counts, settings=vectors.settings)
+
+
 def short_names(paths: Sequence[str]) -> list[str]:
     """Names for a picture: the paths without the folders and the suffix that all of them share."""
     parts = [PurePath(path).parts for path in paths]

@@ -27,7 +27,7 @@ def shuffled(vectors, rng):
 
 
 def scores(models, **options):
-    return dict(rank_drift(models, ["m"] * len(models), **options))
+    return dict(rank_drift(models, ["m"] * len(models), **options).rows(None, None))
 
 
 def periods(rng, count, words=200, size=12):

@@ -60,11 +60,11 @@ def _draw_trend(
     low, high = zip(*(result.interval for result in results), strict=True)
     axes.fill_between(periods, low, high, color=COLOURS[0], alpha=0.2, linewidth=0)
     axes.plot(periods, [result.estimate for result in results], "o-", color=COLOURS[0])
-    axes.set_title(f"shaded: {confidence * 100:g}% bootstrap interval", fontsize=10)
+    axes.set_title(f"shaded: {confidence * 100:g}% interval", fontsize=10)
 
 
 def _name(word_list: BiasList) -> str:
-    return label(Path(word_list.path).stem)
+    return label(Path(word_list.name).stem)
 
 
 def draw_bias(

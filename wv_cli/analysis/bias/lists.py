@@ -8,14 +8,12 @@ import numpy as np
 
 from wv_cli.analysis.resampling import Floats
 from wv_cli.analysis.series import above_floor
-from wv_cli.base.delimited import TableOptions
 from wv_cli.base.errors import DataError
 from wv_cli.base.inputs import input_name
 from wv_cli.base.progress import log
 from wv_cli.base.words import some_of
 from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.matrices import lengths
-from wv_cli.vectors.reading import read_vectors
 from wv_cli.vectors.rows import dense, inverse, is_sparse
 from wv_cli.vectors.word_lists import WordList, find_listed
 
@@ -24,7 +22,7 @@ _MISSING_SHOWN = 50
 
 @dataclass(frozen=True)
 class BiasList:
-    path: str
+    name: str
     words: list[str]
     rows: list[Floats]  # for each model, the words' unit vectors
 
@@ -55,8 +53,8 @@ def _excerpt(
     return _Excerpt(path, places, [vectors.words[row] for row in chosen], units)
 
 
-def _shared(path: str, listed: list[str], excerpts: Sequence[_Excerpt], floor: bool) -> BiasList:
-    name, first = input_name(path), excerpts[0]
+def _shared(name: str, listed: list[str], excerpts: Sequence[_Excerpt], floor: bool) -> BiasList:
+    first = excerpts[0]
     for excerpt in excerpts:
         if missing := [word for word in listed if word not in excerpt.places]:
             log.warning(
@@ -76,34 +74,32 @@ def _shared(path: str, listed: list[str], excerpts: Sequence[_Excerpt], floor: b
             "list words of the vocabulary, one on each line"
         )
     rows = [each.units[[each.places[word] for word in shared.values()]] for each in excerpts]
-    return BiasList(path, list(shared), rows)
+    return BiasList(name, list(shared), rows)
 
 
 def shared_lists(
-    models: Sequence[str],
-    paths: Sequence[str],
+    models: Iterable[tuple[str, Embedding]],
+    files: Sequence[WordList],
     *,
-    options: TableOptions,
     top: int | None,
     min_count: int | None,
 ) -> list[BiasList]:
-    """Read the word lists and keep what all the models share; the rest is reported."""
-    files = {path: WordList(path, options) for path in dict.fromkeys(paths)}
+    """Keep the listed words that all the named models share; the rest is reported."""
     listed: dict[str, list[str]] = {}
     excerpts = []
-    for model in models:
-        vectors, _ = read_vectors(model, encoding=options.encoding)
-        listed = listed or {path: file.words(vectors) for path, file in files.items()}
+    for path, vectors in models:
+        listed = listed or {file.name: file.words(vectors) for file in dict.fromkeys(files)}
         wanted = dict.fromkeys(word for words in listed.values() for word in words)
-        excerpts.append(_excerpt(vectors, model, wanted, top, min_count))
+        excerpts.append(_excerpt(vectors, path, wanted, top, min_count))
         del vectors  # before the next is read
     floor = top is not None or min_count is not None
-    lists = {path: _shared(path, words, excerpts, floor) for path, words in listed.items()}
-    for one, other in combinations(paths, 2):
-        others = set(lists[other].words)
-        if both := [word for word in lists[one].words if word in others]:
+    by_name = {name: _shared(name, words, excerpts, floor) for name, words in listed.items()}
+    lists = [by_name[file.name] for file in files]
+    for one, other in combinations(lists, 2):
+        others = set(other.words)
+        if both := [word for word in one.words if word in others]:
             log.warning(
                 "%s and %s both list %s, which skews the scores",
-                *(input_name(one), input_name(other), some_of(both)),
+                *(one.name, other.name, some_of(both)),
             )
-    return [lists[path] for path in paths]
+    return lists

@@ -1,5 +1,6 @@
 """Association scores over unit rows: relative norm distance and WEAT."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import comb
@@ -22,12 +23,20 @@ class Bias:
     statistics: dict[str, float | int]
 
 
+def _distances(words: Floats, group_a: Floats, group_b: Floats) -> Floats:
+    to_a, to_b = (np.linalg.norm(words - g.mean(axis=0), axis=1) for g in (group_a, group_b))
+    return np.asarray(to_a - to_b)
+
+
+def _associations(words: Floats, group_a: Floats, group_b: Floats) -> Floats:
+    return words @ (group_a.mean(axis=0) - group_b.mean(axis=0))
+
+
 def relative_norm_distance(
     words: Floats, group_a: Floats, group_b: Floats, resampling: Resampling
 ) -> Bias:
     """‖v − mean(A)‖ − ‖v − mean(B)‖ for each word v: negative is nearer A (Garg et al. 2018)."""
-    to_a, to_b = (np.linalg.norm(words - g.mean(axis=0), axis=1) for g in (group_a, group_b))
-    scores = to_a - to_b
+    scores = _distances(words, group_a, group_b)
     count, mean = len(scores), float(scores.mean())
     low, high = resampling.interval(
         [rng.choice(scores, (size, count)).mean(axis=1) for rng, size in resampling.batches(count)]
@@ -67,8 +76,7 @@ def weat(
 
     A word's score is its mean cosine with A less its mean cosine with B: positive is nearer A.
     """
-    direction = group_a.mean(axis=0) - group_b.mean(axis=0)
-    x, y = words @ direction, words_b @ direction
+    x, y = (_associations(each, group_a, group_b) for each in (words, words_b))
     scores = np.concatenate([x, y])
     effect = float(_effect_size(x, y))
     p_value, permutations = _p_value(scores, len(x), resampling)
@@ -89,3 +97,17 @@ def weat(
         "words_b": len(y),
     }
     return Bias(scores, effect, (low, high), statistics)
+
+
+def measure_bias(lists: Sequence[Floats], resampling: Resampling) -> Bias:
+    """`lists` is group A, group B, the words, and for WEAT the second words."""
+    a, b, x, *y = lists
+    return weat(x, y[0], a, b, resampling) if y else relative_norm_distance(x, a, b, resampling)
+
+
+def estimate_bias(lists: Sequence[Floats]) -> float:
+    """The estimate of `measure_bias` alone."""
+    a, b, *targets = lists
+    if targets[1:]:
+        return float(_effect_size(*(_associations(each, a, b) for each in targets)))
+    return float(_distances(targets[0], a, b).mean())

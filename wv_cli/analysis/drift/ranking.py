@@ -1,13 +1,17 @@
 """Ranking words by how far their meaning moved between models."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.analysis.alignment import rotations, shared_rows, why_not_alignable
 from wv_cli.analysis.drift.overlap import kept_neighbours
+from wv_cli.analysis.resampling import Floats
 from wv_cli.analysis.series import above_floor
 from wv_cli.base.errors import DataError
 from wv_cli.base.progress import log
@@ -17,10 +21,25 @@ from wv_cli.vectors.rows import row_slices
 
 Method = Literal["procrustes", "overlap"]
 SharedRows = NDArray[np.intp]  # (models, words)
-Floats = NDArray[np.float64]
+Score = Callable[[Sequence[Embedding], SharedRows], Floats]
 
+CHANCE_LEVELS = (0.025, 0.5, 0.975)
 _LEAST_DEFAULT_TOP, _MOST_DEFAULT_TOP = 1000, 10_000
 _MOST_DEFAULT_NEIGHBOURS = 1000
+
+
+@dataclass(frozen=True)
+class Ranking:
+    words: list[str]
+    columns: dict[str, NDArray[Any]]  # each is (steps, words); the whole series counts as one step
+    chance: Floats | None = None  # the controls' scores at each of CHANCE_LEVELS, shaped so too
+
+    def rows(self, count: int | None, periods: Sequence[str] | None) -> Iterator[tuple[Any, ...]]:
+        """Of the first `count` words. With `periods`, each row names the two of its step."""
+        steps: list[tuple[str, ...]] = list(pairwise(periods)) if periods else [()]
+        for place, word in enumerate(self.words[:count]):
+            for step, ends in enumerate(steps):
+                yield word, *ends, *(each[step, place].item() for each in self.columns.values())
 
 
 def default_top(models: Sequence[Embedding]) -> int:
@@ -67,6 +86,39 @@ def _choose_method(models: Sequence[Embedding], method: Method | None) -> Method
     return method or ("overlap" if reason else "procrustes")
 
 
+def shared_and_ranked(
+    models: Sequence[Embedding], paths: Sequence[str], top: int | None, min_count: int | None
+) -> tuple[SharedRows, NDArray[np.intp]]:
+    """The words of every model, and the places among them of those above the frequency floor."""
+    if top is None and min_count is None:
+        top = default_top(models)
+    shared = shared_rows(models)
+    frequent = [
+        above_floor(model, path, top, min_count)[own]
+        for model, path, own in zip(models, paths, shared, strict=True)
+    ]
+    ranked = np.flatnonzero(np.all(frequent, axis=0))
+    if not len(ranked):
+        raise DataError(
+            f"none of the {shared.shape[1]:,} shared words is above the frequency floor in every "
+            "model; raise --top or lower --min-count"
+        )
+    floor = f"--top {top}" if min_count is None else f"--min-count {min_count}"
+    log.info(f"ranking {len(ranked):,} of {len(shared.T):,} shared words ({floor})")
+    return shared, ranked
+
+
+def scores_by(score: Score, models: Sequence[Embedding], rows: SharedRows, steps: bool) -> Floats:
+    """One row of scores for the whole series, or with `steps` one for each two neighbours."""
+    spans = [slice(at, at + 2) for at in range(len(models) - 1)] if steps else [slice(None)]
+    return np.array([score(models[span], rows[span]) for span in spans])
+
+
+def largest_first(scores: Floats) -> NDArray[np.intp]:
+    """The words' places by their largest score. Ties as printed put the most frequent first."""
+    return np.argsort(-scores.max(axis=0).round(6), kind="stable")
+
+
 def rank_drift(
     models: Sequence[Embedding],
     paths: Sequence[str],
@@ -75,27 +127,14 @@ def rank_drift(
     min_count: int | None = None,
     neighbours: int | None = None,
     threads: int = 1,
-) -> list[tuple[str, float]]:
-    """The words above the frequency floor in every model, with their scores, largest first."""
-    method = _choose_method(models, method)
-    if top is None and min_count is None:
-        top = default_top(models)
-    shared = shared_rows(models)
-    frequent = [
-        above_floor(model, path, top, min_count)[own]
-        for model, path, own in zip(models, paths, shared, strict=True)
-    ]
-    rows = shared[:, np.all(frequent, axis=0)]
-    if not rows.size:
-        raise DataError(
-            f"none of the {shared.shape[1]:,} shared words is above the frequency floor in every "
-            "model; raise --top or lower --min-count"
-        )
-    floor = f"--top {top}" if min_count is None else f"--min-count {min_count}"
-    log.info("ranking %s of %s shared words (%s)", f"{len(rows.T):,}", f"{len(shared.T):,}", floor)
-    if method == "procrustes":
-        scores = displacement(models, rows)
-    else:
-        scores = overlap(models, rows, neighbours, threads)
-    order = np.argsort(-scores.round(6), kind="stable")  # ties as printed: most frequent first
-    return [(models[0].words[rows[0, index]], float(scores[index])) for index in order]
+    steps: bool = False,
+) -> Ranking:
+    """The words above the frequency floor in every model, largest change first."""
+    score: Score = displacement
+    if _choose_method(models, method) == "overlap":
+        score = partial(overlap, k=neighbours, threads=threads)
+    shared, ranked = shared_and_ranked(models, paths, top, min_count)
+    scores = scores_by(score, models, shared[:, ranked], steps)
+    order = largest_first(scores)
+    words = [models[0].words[row] for row in shared[0, ranked[order]].tolist()]
+    return Ranking(words, {"score": scores[:, order]})

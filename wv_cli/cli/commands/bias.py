@@ -1,26 +1,28 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
-from wv_cli.base.delimited import TableOptions
 from wv_cli.base.progress import log
-from wv_cli.cli.options import (
-    AsJson,
-    Font,
+from wv_cli.cli.modes import (
+    REPLICATES,
+    TABLE_OPTIONS,
+    TRAINING,
+    ByFile,
     MinCount,
-    ModelPaths,
-    PlotPath,
-    Quiet,
-    Seed,
-    Title,
+    PeriodPaths,
+    Replicates,
+    Train,
+    refuse_without,
+    table_options,
 )
+from wv_cli.cli.options import AsJson, Font, PlotPath, Quiet, Seed, Title
 from wv_cli.cli.rows import Row, print_rows
-from wv_cli.cli.setting_options import with_tables
+from wv_cli.cli.setting_options import with_settings
 
 
-@with_tables
+@with_settings(*TRAINING, *TABLE_OPTIONS)
 def bias_command(
-    paths: ModelPaths,
+    paths: PeriodPaths,
     group_a: Annotated[str, Option(metavar="FILE", help="Words for one group (he, man, ...).")],
     group_b: Annotated[str, Option(metavar="FILE", help="Words for the other (she, woman, ...).")],
     words: Annotated[str, Option(metavar="FILE", help="The words to score, one on each line.")],
@@ -41,38 +43,62 @@ def bias_command(
     ] = 10_000,
     confidence: Annotated[float, Option(help="The coverage of the intervals.")] = 0.95,
     seed: Seed = 1,
+    train: Train = False,
+    replicates: Replicates = None,
+    by_file: ByFile = None,
     plot: PlotPath = None,
     title: Title = None,
     font: Font = None,
     as_json: AsJson = False,
     quiet: Quiet = False,
     *,
-    tables: TableOptions,
+    given: dict[str, Any],
 ) -> None:
     """Measure how words lean between two groups, in one model or a series.
 
     The score is Garg's relative norm distance: negative means nearer group A. With --words-b
     it is WEAT: a positive effect size means that --words are nearer group A than --words-b are.
-    Only words that every model has are used.
+    Only words that every model has are used. With --train, intervals also cover the text and the
+    seed, and each period is tested against the first.
 
     \b
     Example:
       wv bias vectors.bin --group-a male.txt --group-b female.txt --words trades.txt
       wv bias early.bin late.bin --group-a male.txt --group-b female.txt --words care.txt --summary
+      wv bias corpus.txt --train --size 16 --group-a male.txt --group-b female.txt --words care.txt
     """
     from wv_cli.analysis.bias.lists import shared_lists
-    from wv_cli.analysis.bias.scores import relative_norm_distance, weat
+    from wv_cli.analysis.bias.scores import measure_bias
     from wv_cli.analysis.plots.pictures import plan_picture
     from wv_cli.analysis.resampling import Resampling
     from wv_cli.analysis.series import short_names
     from wv_cli.base.inputs import check_one_stdin
+    from wv_cli.vectors.reading import read_vectors
+    from wv_cli.vectors.word_lists import WordList
 
+    if not train:
+        refuse_without(
+            "--train", given | {"replicates": replicates, "by_file": by_file}, TABLE_OPTIONS
+        )
     resampling = Resampling(resamples, confidence, seed)
     list_paths = [group_a, group_b, words, *([] if words_b is None else [words_b])]
     inputs = [*paths, *list_paths]
     check_one_stdin(inputs)
     picture = None if plot is None else plan_picture(plot, inputs, font=font, title=title)
-    lists = shared_lists(paths, list_paths, options=tables, top=top, min_count=min_count)
+    tables = table_options({n: v for n, v in given.items() if not (train and n == "delimiter")})
+    files = [WordList(path, tables) for path in list_paths]
+    if train:
+        from wv_cli.studies.bias import with_replicates
+        from wv_cli.studies.replicates import Study
+
+        chosen = given | {"min_count": min_count, "seed": seed, "header": None, "columns": None}
+        study = Study(paths, chosen, by_file=bool(by_file))
+        lists = shared_lists(
+            zip(paths, study.models(), strict=True), files, top=top, min_count=study.min_count
+        )
+    else:
+        models = ((path, read_vectors(path, encoding=tables.encoding)[0]) for path in paths)
+        lists = shared_lists(models, files, top=top, min_count=min_count)
 
     targets = lists[2:]
     sizes = [len(target.words) for target in targets]
@@ -81,9 +107,10 @@ def bias_command(
     if min(sizes) == 1 and (summary or words_b is not None):
         log.warning("a list of one word has no spread, so the interval is too narrow")
     results = [
-        relative_norm_distance(x, a, b, resampling) if not y else weat(x, y[0], a, b, resampling)
-        for a, b, x, *y in zip(*(word_list.rows for word_list in lists), strict=True)
+        measure_bias(own, resampling) for own in zip(*(each.rows for each in lists), strict=True)
     ]
+    if train:
+        results = with_replicates(results, study, lists, replicates or REPLICATES, confidence)
     if picture is not None:
         from wv_cli.analysis.bias.chart import draw_bias
 

@@ -1,19 +1,33 @@
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
 from wv_cli.base.errors import OptionError
 from wv_cli.base.progress import reported
 from wv_cli.base.threads import search_threads
-from wv_cli.cli.options import AsJson, Font, MinCount, ModelPaths, PlotPath, Quiet, Title
+from wv_cli.cli.modes import (
+    REPLICATES,
+    STUDY,
+    TRAINING,
+    ByFile,
+    MinCount,
+    PeriodPaths,
+    Replicates,
+    Train,
+    refuse_without,
+)
+from wv_cli.cli.options import AsJson, Font, PlotPath, Quiet, Title
 from wv_cli.cli.rows import print_rows
+from wv_cli.cli.setting_options import with_settings
 
 _RANKED_WORDS, _NEIGHBOURS = 20, 10
 _MOST_PLOTTED_NEIGHBOURS = 100
+_FDR = 0.05
 
 
+@with_settings(*TRAINING, "seed")
 def drift_command(
-    paths: ModelPaths,
+    paths: PeriodPaths,
     word: Annotated[
         str | None, Option("--word", metavar="WORD", help="Show its neighbours in each model.")
     ] = None,
@@ -29,6 +43,9 @@ def drift_command(
         Option("-k", min=1, help="Words to list: 20, or with --word 10 for each model."),
     ] = None,
     every: Annotated[bool, Option("--all", help="List every ranked word.")] = False,
+    steps: Annotated[
+        bool, Option("--steps", help="Score each step from one period to the next.")
+    ] = False,
     top: Annotated[
         int | None,
         Option(
@@ -47,21 +64,35 @@ def drift_command(
             help="Neighbours that overlap compares: a tenth of the ranked words, at most 1,000.",
         ),
     ] = None,
+    train: Train = False,
+    replicates: Replicates = None,
+    fdr: Annotated[
+        float | None,
+        Option(
+            metavar="RATE",
+            rich_help_panel=STUDY,
+            help=f"Flag words at this false discovery rate.  [default: {_FDR}]",
+        ),
+    ] = None,
+    by_file: ByFile = None,
     plot: PlotPath = None,
     title: Title = None,
     font: Font = None,
     as_json: AsJson = False,
     quiet: Quiet = False,
+    *,
+    given: dict[str, Any],
 ) -> None:
     """List the words whose meaning moved most between models, largest change first.
 
     With three or more models, a word scores its largest change from the first. With --word,
-    --plot draws the word's path.
+    --plot draws the word's path. Words also move by chance: --train says which moved more.
 
     \b
     Example:
       wv drift early.bin late.bin
       wv drift early.bin late.bin --word mouse --plot mouse.png
+      wv drift corpus.txt more.txt --train --replicates 5 --size 16
     """
     threads = search_threads()
     from wv_cli.analysis.drift.history import draw_path, word_in
@@ -73,10 +104,20 @@ def drift_command(
     from wv_cli.vectors.vectors import load
 
     if len(paths) < 2:
-        raise OptionError("drift compares models; name two or more vector files")
-    if plot is not None and word is None:
-        raise OptionError("--plot draws one word's path; name the word with --word")
-    if plot is not None and (k or 0) > _MOST_PLOTTED_NEIGHBOURS:
+        raise OptionError("drift compares periods; name two or more vector files, or corpora")
+    if not train:
+        refuse_without(
+            "--train", given | {"replicates": replicates, "fdr": fdr, "by_file": by_file}
+        )
+    elif word is not None or method == "overlap":
+        raise OptionError("--train ranks all words by procrustes; leave out --word and --method")
+    if fdr is not None and not 0 < fdr < 1:
+        raise OptionError(f"--fdr must lie between 0 and 1, such as 0.05, not {fdr}")
+    if plot is not None and word is None and not train:
+        raise OptionError("--plot draws one word's path, or with --train a ranking; add --word")
+    if steps and word is not None:
+        raise OptionError("--steps is for the ranking; --word shows every period already")
+    if plot is not None and not train and (k or 0) > _MOST_PLOTTED_NEIGHBOURS:
         raise OptionError(f"--plot draws at most {_MOST_PLOTTED_NEIGHBOURS} neighbours; lower -k")
     if every and (word is not None or k is not None):
         raise OptionError("--all lists the whole ranking; leave out -k and --word")
@@ -84,14 +125,28 @@ def drift_command(
         raise OptionError("--neighbours is for ranking by --method overlap; -k sets the rows")
     check_one_stdin(paths)
     picture = None if plot is None else plan_picture(plot, paths, font=font, title=title)
-    models = [load(path) for path in paths]
 
     if word is None:
-        ranking = rank_drift(models, paths, method, top, min_count, neighbours, threads)
-        shown = ranking if every else ranking[: k or _RANKED_WORDS]
-        print_rows(("word", "score"), shown, as_json=as_json)
+        if train:
+            from wv_cli.studies.drift import study_drift
+            from wv_cli.studies.replicates import Study
+
+            study = Study(paths, given | {"min_count": min_count}, by_file=bool(by_file))
+            ranking = study_drift(study, replicates or REPLICATES, fdr or _FDR, top, steps)
+        else:
+            models = [load(path) for path in paths]
+            ranking = rank_drift(models, paths, method, top, min_count, neighbours, threads, steps)
+        count = None if every else k or _RANKED_WORDS
+        columns = ["word", *(("from", "to") if steps else ()), *ranking.columns]
+        if picture is not None:
+            from wv_cli.analysis.drift.chart import draw_ranking
+
+            with picture.figure() as figure:
+                draw_ranking(figure, ranking, count, short_names(paths))
+        print_rows(columns, ranking.rows(count, paths if steps else None), as_json=as_json)
         return
 
+    models = [load(path) for path in paths]
     periods = []
     for model, path in zip(models, paths, strict=True):
         with reported():  # a word can be new; the other periods are still answered

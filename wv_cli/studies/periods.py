@@ -1,0 +1,146 @@
+"""The periods of a study, read once into one pool of documents, and samples of that pool."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.base.errors import DataError
+from wv_cli.base.inputs import expand_paths, input_name
+from wv_cli.base.progress import log, stage
+from wv_cli.base.random_streams import stream_key
+from wv_cli.base.spool import Spool
+from wv_cli.corpus.encoded import Data, encode_corpus, require_pairs
+from wv_cli.corpus.scan import Ids, Scan, scan
+from wv_cli.corpus.sources.source import source_of
+from wv_cli.corpus.vocabulary import Vocabulary, choose_vocabulary
+from wv_cli.corpus.word_table import WordTable
+from wv_cli.kernels.tokens import LINE_END
+from wv_cli.models.settings import Settings
+
+Numbers = NDArray[np.intp]
+
+_WORDS_PER_BLOCK = 1 << 18
+_FEW_DOCUMENTS = 20
+
+
+def _common_vocabulary(scans: Sequence[Scan], names: Sequence[str], min_count: int) -> Vocabulary:
+    table = WordTable()
+    for scanned, name in zip(scans, names, strict=True):
+        words = scanned.lexicon.words
+        choose_vocabulary(words, min_count, 1, name)  # refuses a period without frequent words
+        table.add(words.words, words.counts)
+    return choose_vocabulary(table, min_count, None)
+
+
+def _line_edges(scanned: Scan, vocabulary: Vocabulary) -> Numbers:
+    """Where each line will begin once the scan is encoded, and where the last will end."""
+
+    def find_ends(ids: Ids, is_kept: Ids) -> tuple[int, tuple[Numbers, int]]:
+        kept = np.cumsum(np.append(is_kept, [0, 0])[ids])  # the two ids below 0 are no words
+        return len(ids), (kept[ids == LINE_END], int(kept.max(initial=0)))
+
+    is_kept = vocabulary.ids_of(scanned.lexicon.words)[scanned.lexicon.word_of] >= 0
+    edges, before = [np.zeros(1, np.intp)], 0
+    for _, _, (ends, words) in scanned.rewrite(is_kept.astype(np.int32), find_ends):
+        edges.append(ends + before)
+        before += words
+    return np.concatenate(edges)
+
+
+def _files_of_lines(scanned: Scan) -> Numbers:
+    files, lines = zip(*((each.place.file, each.lines) for each in scanned.extents), strict=True)
+    return np.repeat(files, lines)
+
+
+def _check_documents(count: int, name: str, by_file: bool) -> None:
+    fix = "name a folder of more files" if by_file else "put a document on each line"
+    if count < 2:
+        raise DataError(f"{name} is a single document, which cannot be resampled; {fix}")
+    if count < _FEW_DOCUMENTS:
+        log.warning(f"{name} has only {count} documents, so p-values and intervals are rough")
+
+
+class Periods:
+    """A document is a line as the source yields it, or with `by_file` all the lines of a file.
+
+    The pool holds all lines in one random order, so that real periods and their controls differ
+    in nothing but their documents. A sample is a list of documents.
+    """
+
+    def __init__(self, paths: Sequence[str], settings: Settings, *, by_file: bool = False) -> None:
+        self.paths, self.settings = paths, settings
+        names, files = list(map(input_name, paths)), [expand_paths([path]) for path in paths]
+        scans = [scan(source_of(own, settings)) for own in files]
+        self.vocabulary = _common_vocabulary(scans, names, settings.min_count)
+        spools, lines, self._firsts = [], [], [0]  # the first document of each period
+        for period, (scanned, name) in enumerate(zip(scans, names, strict=True)):
+            edges = _line_edges(scanned, self.vocabulary)
+            corpus = encode_corpus(scanned, self.vocabulary)
+            require_pairs(len(corpus), corpus.sentences, name)
+            filled = np.flatnonzero(np.diff(edges))
+            units = _files_of_lines(scanned)[filled] if by_file else filled
+            distinct, documents = np.unique(units, return_inverse=True)
+            _check_documents(len(distinct), name, by_file)
+            log.info(f"{name}: {len(corpus):,} words in {len(distinct):,} documents")
+            columns = np.full(len(filled), period), edges[filled], edges[filled + 1]
+            lines.append(np.column_stack((*columns, documents + self._firsts[-1])))
+            spools.append(corpus.spool)
+            self._firsts.append(self._firsts[-1] + len(distinct))
+        self.sizes = list(map(len, spools))
+        self._pool_lines(spools, np.concatenate(lines))
+
+    def _pool_lines(self, spools: Sequence[Spool], lines: Numbers) -> None:
+        """`lines` has a row for each: its period, start, stop and document."""
+        generator = np.random.default_rng(stream_key(self.settings.seed, "pool"))
+        lines = lines[generator.permutation(len(lines))]
+        lengths = lines[:, 2] - lines[:, 1]
+        self._documents = lines[:, 3].copy()
+        self._document_sizes = np.bincount(self._documents, lengths)
+        self._edges = np.concatenate(([0], np.cumsum(lengths)))
+        cuts = np.searchsorted(self._edges, np.arange(0, self._edges[-1], _WORDS_PER_BLOCK))
+        self._blocks = list(pairwise(np.union1d(cuts, [len(lines)]).tolist()))
+        self._pool = Spool(self.settings.temp_dir)
+        with stage("Shuffling", sum(self.sizes)) as advance:
+            for first, stop in self._blocks:
+                places = lines[first:stop, :3].tolist()
+                ids = np.concatenate([spools[period].read(a, b) for period, a, b in places])
+                self._pool.append(ids)
+                advance(len(ids))
+
+    def real(self, period: int, key: int) -> Numbers:
+        """The period's own documents."""
+        return np.arange(self._firsts[period], self._firsts[period + 1])
+
+    def resampled(self, period: int, key: int) -> Numbers:
+        """As many as it has, drawn from its own with replacement."""
+        own = self.real(period, key)
+        return np.random.default_rng([key, period]).choice(own, len(own))
+
+    def shuffled(self, period: int, key: int) -> Numbers:
+        """Its share when all documents are dealt out anew, each period to its size in words."""
+        order = np.random.default_rng(key).permutation(len(self._document_sizes))
+        sizes = self._document_sizes[order]
+        cuts = np.searchsorted(np.cumsum(sizes) - sizes / 2, np.cumsum([0, *self.sizes]))
+        # Beside a huge document, a small period must still get one.
+        steps = np.arange(len(cuts))
+        cuts = np.maximum.accumulate(np.minimum(cuts - steps, len(order) - steps[-1])) + steps
+        return order[cuts[period] : cuts[period + 1]]
+
+    def corpus_of(self, documents: Numbers, key: int) -> Data:
+        """These documents, as often as they are named, in a spool of their own."""
+        copies = np.bincount(documents, minlength=len(self._document_sizes))
+        generator, edges = np.random.default_rng(key), self._edges
+        spool, counts = Spool(self.settings.temp_dir), np.zeros(len(self.vocabulary), np.int64)
+        for first, stop in self._blocks:
+            lines = np.repeat(np.arange(first, stop), copies[self._documents[first:stop]])
+            generator.shuffle(lines)  # so that copies do not follow each other
+            lengths = edges[lines + 1] - edges[lines]
+            shifts = edges[lines] - edges[first] - (np.cumsum(lengths) - lengths)
+            places = np.arange(lengths.sum()) + np.repeat(shifts, lengths)
+            ids = self._pool.read(int(edges[first]), int(edges[stop]))[places]
+            np.add.at(counts, np.maximum(ids, ~ids), 1)
+            spool.append(ids)
+        vocabulary = Vocabulary(self.vocabulary.words, counts)
+        return Data(vocabulary, vocabulary, spool)
