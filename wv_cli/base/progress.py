@@ -60,3 +60,20 @@ def within_stage(advance: Advance) -> Iterator[None]:
         yield
     finally:
         _outer_stage.reset(token)
+
+
+@contextmanager
+def without_repeats() -> Iterator[None]:
+    """What each of many runs would say is said once."""
+    said: set[str] = set()
+
+    def is_news(record: logging.LogRecord) -> bool:
+        known = (message := record.getMessage()) in said
+        said.add(message)
+        return not known
+
+    log.addFilter(is_news)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_news)

@@ -11,7 +11,7 @@ from wv_cli.analysis.bias.lists import BiasList
 from wv_cli.analysis.bias.scores import Bias, estimate_bias
 from wv_cli.analysis.chance import two_sided_p
 from wv_cli.analysis.resampling import Floats
-from wv_cli.base.progress import log
+from wv_cli.base.progress import log, without_repeats
 from wv_cli.studies.replicates import Sampling, Study
 from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.search.queries import precise_units
@@ -47,6 +47,7 @@ def difference_test(estimates: Floats, controls: Floats) -> tuple[Floats, Floats
     return differences, two_sided_p(differences, controls[:, 1:] - controls[:, :1])
 
 
+@without_repeats()
 def with_replicates(
     results: Sequence[Bias], study: Study, lists: Sequence[BiasList], count: int, confidence: float
 ) -> list[Bias]:

@@ -16,7 +16,7 @@ from wv_cli.analysis.drift.ranking import (
 )
 from wv_cli.analysis.resampling import Floats
 from wv_cli.analysis.series import excerpt
-from wv_cli.base.progress import log
+from wv_cli.base.progress import log, without_repeats
 from wv_cli.studies.replicates import Study
 from wv_cli.vectors.embedding import Embedding
 
@@ -28,6 +28,7 @@ def _logs(scores: Floats) -> Floats:
     return np.log(np.maximum(scores, _LEAST_SCORE))
 
 
+@without_repeats()
 def study_drift(
     study: Study, replicates: int, fdr: float, top: int | None = None, steps: bool = False
 ) -> Ranking:

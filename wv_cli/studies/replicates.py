@@ -4,10 +4,9 @@ Each training has one thread and a seed of its own, and they run side by side. S
 same results for any number of threads.
 """
 
-import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import closing, contextmanager
+from contextlib import closing
 from itertools import islice, product
 from threading import Event
 from typing import Any, Literal, TypeVar
@@ -28,22 +27,6 @@ from wv_cli.vectors.embedding import Embedding
 
 Result = TypeVar("Result")
 Sampling = Literal["real", "resampled", "shuffled"]  # methods of `Periods`
-
-
-@contextmanager
-def _warning_once() -> Iterator[None]:
-    said: set[str] = set()
-
-    def is_news(record: logging.LogRecord) -> bool:
-        known = (message := record.getMessage()) in said
-        said.add(message)
-        return not known
-
-    log.addFilter(is_news)
-    try:
-        yield
-    finally:
-        log.removeFilter(is_news)
 
 
 class Study:
@@ -109,7 +92,7 @@ class Study:
 
         title, total = f"Training {sampling} periods", count * settings.epochs * sum(periods.sizes)
         models, results = in_threads(train, tasks, threads, in_order=True), []
-        with stage(title, total) as advance, _warning_once(), closing(models):
+        with stage(title, total) as advance, closing(models):
             try:
                 for replicate in range(count):
                     with within_stage(count_unless_stopped):

@@ -203,3 +203,12 @@ def test_refusals(wv, swapped, arguments, status, cause):
 )
 def test_short_names_tell_periods_apart(paths, names):
     assert short_names(paths) == names
+
+
+@pytest.mark.parametrize("method", ["procrustes", "overlap"])
+def test_steps_are_the_scores_of_each_two_neighbours(rng, method):
+    models = list(map(model, periods(rng, 3)))
+    rows = list(rank_drift(models, "abc", method, steps=True).rows(None, "abc"))
+    for at, ends in enumerate([("a", "b"), ("b", "c")]):
+        found = {word: score for word, *own, score in rows if tuple(own) == ends}
+        assert found == scores(models[at : at + 2], method=method)

@@ -11,7 +11,7 @@ from wv_cli.vectors.encoder import encode, has_vector, name_of, term_of
 from wv_cli.vectors.lookup import find
 from wv_cli.vectors.search.answers import answers
 from wv_cli.vectors.search.queries import Query, Term, stacked, units
-from wv_cli.vectors.word_lists import find_listed, report_missing
+from wv_cli.vectors.word_lists import find_entry, report_missing
 
 _MOST_WORDS = 2000
 
@@ -71,8 +71,7 @@ class Selection:
         """Of each entry of a file, as written and tidied, that has a vector: its name."""
         names, missing = {}, []
         for written, word in words:
-            row = find(self._vectors, written)
-            row = find_listed(self._vectors, word) if row is None else row
+            row = find_entry(self._vectors, written, word)
             if row is None and not has_vector(self._vectors, word):
                 missing.append(word)
                 continue
