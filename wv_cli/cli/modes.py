@@ -1,6 +1,6 @@
 """Commands that read a corpus only with a flag: `eval --next`, `bias --train`, `drift --train`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -10,7 +10,7 @@ from wv_cli.base.delimited import TableOptions
 from wv_cli.base.errors import OptionError
 
 TABLE_OPTIONS = tuple(declared(TableOptions))
-TRAINING = ("size", "window", "epochs", "sample")  # the settings that a study passes on
+TRAINING = ("size", "window", "epochs", "sample", "min_count", "seed")  # what a study passes on
 REPLICATES = 20
 STUDY = "Training with controls"  # a group in the help
 
@@ -55,15 +55,9 @@ MinCount = Annotated[
 ]
 
 
-def refuse_without(flag: str, given: Mapping[str, Any], allowed: tuple[str, ...] = ()) -> None:
+def refuse_without(flag: str, given: Mapping[str, Any], allowed: Collection[str] = ()) -> None:
     """Options that are None were not given."""
     for name, value in given.items():
         if value is not None and name not in allowed:
             option = "-k" if name == "k" else f"`{name}`"
             raise OptionError(f"{option} means nothing without {flag}")
-
-
-def table_options(given: Mapping[str, Any]) -> TableOptions:
-    options = TableOptions(**{name: given[name] for name in TABLE_OPTIONS if name in given})
-    options.check()
-    return options

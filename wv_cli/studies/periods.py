@@ -50,8 +50,8 @@ def _line_edges(scanned: Scan, vocabulary: Vocabulary) -> Numbers:
 
 
 def _files_of_lines(scanned: Scan) -> Numbers:
-    files, lines = zip(*((each.place.file, each.lines) for each in scanned.extents), strict=True)
-    return np.repeat(files, lines)
+    lines = [count for _, count in scanned.files]
+    return np.repeat(np.arange(len(lines)), lines)
 
 
 def _check_documents(count: int, name: str, by_file: bool) -> None:

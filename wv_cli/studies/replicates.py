@@ -14,12 +14,10 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from wv_cli.analysis.series import excerpt
-from wv_cli.base.declarations import checked
 from wv_cli.base.progress import log, stage, within_stage
 from wv_cli.base.random_streams import stream_key
 from wv_cli.base.ranks import Ranks
 from wv_cli.base.threads import in_threads
-from wv_cli.models.settings import Settings
 from wv_cli.models.tables import Shape, check_tables_fit
 from wv_cli.studies.periods import Periods
 from wv_cli.training.run import Run
@@ -33,9 +31,8 @@ class Study:
     def __init__(
         self, paths: Sequence[str], given: Mapping[str, Any], *, by_file: bool = False
     ) -> None:
-        """`given` holds the settings that the user chose; None is the default."""
-        self._given = checked(Settings, given)
-        self._settings = Run(self._given, Ranks()).settings
+        """`given` holds the checked settings that the user chose."""
+        self._given, self._settings = given, Run(given, Ranks()).settings
         self.paths, self._periods = paths, Periods(paths, self._settings, by_file=by_file)
         self.min_count = max(self._settings.min_count, 1)
         self._words = list(self._periods.vocabulary.words)

@@ -14,14 +14,15 @@ from wv_cli.corpus.options import TextOptions
 from wv_cli.corpus.scan import scan
 from wv_cli.corpus.sources.source import source_of
 from wv_cli.corpus.vocabulary import choose_vocabulary
-from wv_cli.training.resolve import resolve_settings
+from wv_cli.training.resolve import resolve_settings, with_unrecorded
 from wv_cli.vectors.embedding import Embedding
 
 
 def read_steps(path: str, given: Mapping[str, Any], model: Embedding) -> Steps:
     """The text options that the model records apply, unless `given` says otherwise."""
     known, name = declared(TextOptions), input_name(path)
-    recorded = {n: v for n, v in model.settings.items() if n in known and known[n].inherited}
+    stored = with_unrecorded(model.settings) if model.settings else {}
+    recorded = {n: v for n, v in stored.items() if n in known and known[n].inherited}
     scanned = scan(source_of(expand_paths([path]), resolve_settings(given, {}, recorded)))
     items = choose_vocabulary(scanned.lexicon.words, 1, None, name)
     spool = encode_corpus(scanned, items).spool

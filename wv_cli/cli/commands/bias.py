@@ -1,7 +1,9 @@
+from dataclasses import replace
 from typing import Annotated, Any
 
 from typer import Option
 
+from wv_cli.base.delimited import TableOptions
 from wv_cli.base.progress import log
 from wv_cli.cli.modes import (
     REPLICATES,
@@ -13,14 +15,14 @@ from wv_cli.cli.modes import (
     Replicates,
     Train,
     refuse_without,
-    table_options,
 )
 from wv_cli.cli.options import AsJson, Font, PlotPath, Quiet, Seed, Title
 from wv_cli.cli.rows import Row, print_rows
-from wv_cli.cli.setting_options import with_settings
+from wv_cli.cli.setting_options import with_settings, with_tables
 
 
-@with_settings(*TRAINING, *TABLE_OPTIONS)
+@with_settings(*TRAINING)
+@with_tables
 def bias_command(
     paths: PeriodPaths,
     group_a: Annotated[str, Option(metavar="FILE", help="Words for one group (he, man, ...).")],
@@ -52,6 +54,7 @@ def bias_command(
     as_json: AsJson = False,
     quiet: Quiet = False,
     *,
+    tables: TableOptions,
     given: dict[str, Any],
 ) -> None:
     """Measure how words lean between two groups, in one model or a series.
@@ -77,22 +80,21 @@ def bias_command(
     from wv_cli.vectors.word_lists import WordList
 
     if not train:
-        refuse_without(
-            "--train", given | {"replicates": replicates, "by_file": by_file}, TABLE_OPTIONS
-        )
+        own = {"replicates": replicates, "by_file": by_file}
+        refuse_without("--train", given | own, allowed=[*TABLE_OPTIONS, "min_count", "seed"])
     resampling = Resampling(resamples, confidence, seed)
     list_paths = [group_a, group_b, words, *([] if words_b is None else [words_b])]
     inputs = [*paths, *list_paths]
     check_one_stdin(inputs)
     picture = None if plot is None else plan_picture(plot, inputs, font=font, title=title)
-    tables = table_options({n: v for n, v in given.items() if not (train and n == "delimiter")})
+    if train:  # these two then describe the corpus
+        tables = replace(tables, delimiter=None, header=None)
     files = [WordList(path, tables) for path in list_paths]
     if train:
         from wv_cli.studies.bias import with_replicates
         from wv_cli.studies.replicates import Study
 
-        chosen = given | {"min_count": min_count, "seed": seed, "header": None, "columns": None}
-        study = Study(paths, chosen, by_file=bool(by_file))
+        study = Study(paths, given, by_file=bool(by_file))
         lists = shared_lists(
             zip(paths, study.models(), strict=True), files, top=top, min_count=study.min_count
         )

@@ -25,7 +25,7 @@ _MOST_PLOTTED_NEIGHBOURS = 100
 _FDR = 0.05
 
 
-@with_settings(*TRAINING, "seed")
+@with_settings(*TRAINING)
 def drift_command(
     paths: PeriodPaths,
     word: Annotated[
@@ -106,9 +106,8 @@ def drift_command(
     if len(paths) < 2:
         raise OptionError("drift compares periods; name two or more vector files, or corpora")
     if not train:
-        refuse_without(
-            "--train", given | {"replicates": replicates, "fdr": fdr, "by_file": by_file}
-        )
+        own = {"replicates": replicates, "fdr": fdr, "by_file": by_file}
+        refuse_without("--train", given | own, allowed=["min_count"])
     elif word is not None or method == "overlap":
         raise OptionError("--train ranks all words by procrustes; leave out --word and --method")
     if fdr is not None and not 0 < fdr < 1:
@@ -131,7 +130,7 @@ def drift_command(
             from wv_cli.studies.drift import study_drift
             from wv_cli.studies.replicates import Study
 
-            study = Study(paths, given | {"min_count": min_count}, by_file=bool(by_file))
+            study = Study(paths, given, by_file=bool(by_file))
             ranking = study_drift(study, replicates or REPLICATES, fdr or _FDR, top, steps)
         else:
             models = [load(path) for path in paths]

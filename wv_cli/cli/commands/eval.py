@@ -4,19 +4,21 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from wv_cli.base.errors import DataError
+from wv_cli.base.delimited import TableOptions
+from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.inputs import check_one_stdin, expand_paths, input_name
 from wv_cli.base.progress import log, reported
 from wv_cli.base.threads import search_threads
-from wv_cli.cli.modes import TABLE_OPTIONS, refuse_without, table_options
+from wv_cli.cli.modes import TABLE_OPTIONS, refuse_without
 from wv_cli.cli.options import AsJson, Partial, Quiet, VectorsPath
 from wv_cli.cli.rows import Row, print_rows
-from wv_cli.cli.setting_options import with_settings
+from wv_cli.cli.setting_options import with_settings, with_tables
 
 _COMPARING = "Comparing models"  # a group in the help
 
 
-@with_settings(*TABLE_OPTIONS)
+@with_settings()
+@with_tables
 def eval_command(
     path: VectorsPath,
     files: Annotated[
@@ -64,6 +66,7 @@ def eval_command(
     as_json: AsJson = False,
     quiet: Quiet = False,
     *,
+    tables: TableOptions,
     given: dict[str, Any],
 ) -> None:
     """Score vectors on analogies, word similarity, or the next item of a sequence.
@@ -84,12 +87,14 @@ def eval_command(
     from wv_cli.vectors.embedding import subwords_of
     from wv_cli.vectors.reading import read_vectors
 
-    paths, tables = [path, *(also or [])], table_options(given)
+    paths = [path, *(also or [])]
     check_one_stdin([*paths, *files])
     test_sets: list[tuple[str, TestSet]] = []
     if not next_item:
         refuse_without("--next", given | {"k": k}, TABLE_OPTIONS)
         test_sets = [(file, read_test_set(file, tables)) for file in expand_paths(files)]
+    elif tables.columns:
+        raise OptionError("--next reads sequences, not --columns; name their field by --field")
     case_matters = case_sensitive or next_item  # the ids aB3 and Ab3 are two items
     by_case = keeping_case if case_matters else ignoring_case
     fold = (lambda word: by_case(word.replace(" ", "_"))) if rename_spaced else by_case
