@@ -88,9 +88,9 @@ def test_by_file_keeps_the_lines_of_a_file_together(read):
 
 
 def test_too_few_documents(read, caplog):
-    with pytest.raises(DataError, match="p1 is a single document.*each line"):
+    with pytest.raises(DataError, match=r"p1 is a single document.*each line"):
         read([lines("e", 30)], [["a b c"]])
-    with pytest.raises(DataError, match="p0 is a single document.*more files"):
+    with pytest.raises(DataError, match=r"p0 is a single document.*more files"):
         read([lines("e", 30)], by_file=True)
     read([lines("e", 19)], [lines("l", 20)])
     assert "p0 has only 19 documents" in caplog.text and "p1 has only" not in caplog.text

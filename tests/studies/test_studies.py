@@ -112,7 +112,9 @@ def test_bias_finds_the_change_and_says_what_it_used(wv):
     partners |= {male: female for female, male in partners.items()}
     text = Path("late").read_text()
     Path("late").write_text(re.sub(r"\w+", lambda word: partners.get(word[0], word[0]), text))
-    found = statistics(wv("bias", "early", "late", *FLAGS, *GROUPS, "--words", "words", "--summary"))
+    found = statistics(
+        wv("bias", "early", "late", *FLAGS, *GROUPS, "--words", "words", "--summary")
+    )
     assert found["late", "difference_p"] < 0.01 and ("early", "difference") not in found
     change = found["late", "mean"] - found["early", "mean"]
     assert found["late", "difference"] == pytest.approx(change, abs=2e-6) and change < 0

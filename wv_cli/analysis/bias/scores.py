@@ -29,7 +29,7 @@ def _distances(words: Floats, group_a: Floats, group_b: Floats) -> Floats:
 
 
 def _associations(words: Floats, group_a: Floats, group_b: Floats) -> Floats:
-    return words @ (group_a.mean(axis=0) - group_b.mean(axis=0))
+    return np.asarray(words @ (group_a.mean(axis=0) - group_b.mean(axis=0)))
 
 
 def relative_norm_distance(
