@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from io import BufferedReader
 from itertools import chain
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from wv_cli.base.delimited import Cells, Row, TableOptions, is_content
 from wv_cli.base.errors import DataError, OptionError
-from wv_cli.base.inputs import BLOCK_CHARACTERS, decoded_blocks, input_name, open_bytes, whole_lines
+from wv_cli.base.inputs import BLOCK_CHARACTERS, decoded_blocks, input_name, open_files, whole_lines
 from wv_cli.base.packed import PackedWords
 from wv_cli.base.progress import log, stage
 from wv_cli.base.words import some_of
@@ -87,22 +88,20 @@ def _any_block(text: str, table: EdgeTable, first_line: int) -> _Block:
     return _Block(nodes, None if all(map(math.isnan, weights)) else np.array(weights))
 
 
-def _blocks(path: str, options: TableOptions) -> Iterator[_Block]:
-    name = input_name(path)
-    with open_bytes(path) as stream:
-        decoded = decoded_blocks(stream, name, options.encoding, "strict", _DECODING_FIX)
-        texts = (  # in the form that training gives words, so that a name is one node
-            without_markup(unicodedata.normalize("NFC", text))
-            for text in whole_lines(decoded, name, BLOCK_CHARACTERS, _AN_EDGE)
-        )
-        lines = next(texts, "").split("\n")
-        table = EdgeTable(lines, name, options)
-        table.announce()
-        number = table.first_line
-        for text in chain(["\n".join(lines[number - 1 :])], texts):
-            plain = None if options.columns else _plain_block(text, table)
-            yield plain or _any_block(text, table, number)
-            number += text.count("\n")
+def _blocks(name: str, stream: BufferedReader, options: TableOptions) -> Iterator[_Block]:
+    decoded = decoded_blocks(stream, name, options.encoding, "strict", _DECODING_FIX)
+    texts = (  # in the form that training gives words, so that a name is one node
+        without_markup(unicodedata.normalize("NFC", text))
+        for text in whole_lines(decoded, name, BLOCK_CHARACTERS, _AN_EDGE)
+    )
+    lines = next(texts, "").split("\n")
+    table = EdgeTable(lines, name, options)
+    table.announce()
+    number = table.first_line
+    for text in chain(["\n".join(lines[number - 1 :])], texts):
+        plain = None if options.columns else _plain_block(text, table)
+        yield plain or _any_block(text, table, number)
+        number += text.count("\n")
 
 
 def _all_weights(blocks: list[Edges]) -> NDArray[np.float64] | None:
@@ -121,8 +120,9 @@ def read_edges(paths: Sequence[str], options: TableOptions) -> tuple[PackedWords
     if len(options.chosen_columns) not in (0, 2, 3):
         raise OptionError(f"`columns` must name {_AN_EDGE}")
     names, blocks = WordTable(), []
+    files = chain.from_iterable(map(open_files, paths))
     with stage("Reading", unit="edges") as advance:
-        for nodes, weights in chain.from_iterable(_blocks(path, options) for path in paths):
+        for nodes, weights in chain.from_iterable(_blocks(*file, options) for file in files):
             ids = names.add(nodes)
             blocks.append(Edges(ids[::2], ids[1::2], weights))
             advance(len(ids) // 2)
