@@ -58,9 +58,12 @@ def test_a_stored_checkpoint_resumes_where_it_stopped(tmp_path, monkeypatch, nam
     monkeypatch.setattr(schedule, "_SMALLEST_CHUNK", 300)  # as a later release might
     monkeypatch.setattr(replicas, "_SHORTEST_ROUND", 300)
     trained = stretches_by_epoch(monkeypatch)
-    wv_cli.train(STORED / run["corpus"], **run["settings"], checkpoint=checkpoint, resume=True)
+    settings = run["settings"] | {"checkpoint": checkpoint, "resume": True}
+    losses = wv_cli.train(STORED / run["corpus"], **settings).losses
     rest_of_epoch, *later = trained()
     assert (rest_of_epoch, len(later)) == (run["rest_of_epoch"], run["later_epochs"])
+    unknown = len(losses) - len(later) - 1  # that release recorded none
+    assert np.isnan(losses).tolist() == [True] * unknown + [False] * (len(later) + 1)
 
 
 def test_files_with_ngrams_give_what_they_gave(tmp_path, monkeypatch):
@@ -72,3 +75,13 @@ def test_files_with_ngrams_give_what_they_gave(tmp_path, monkeypatch):
     trained = stretches_by_epoch(monkeypatch)
     wv_cli.train(STORED / "corpus.txt", **expected["settings"], checkpoint=checkpoint, resume=True)
     assert trained()[0] == expected["rest_of_epoch"]
+
+
+def test_a_float16_file_gives_what_it_gave():
+    expected = json.loads((HERE / "version3/expected.json").read_text())
+    model = wv_cli.load(HERE / "version3/model.safetensors")
+    assert model.losses == expected["losses"]
+    for word, vector in expected["vectors"].items():
+        np.testing.assert_allclose(model[word], vector, atol=2e-6)
+    for text, vector in expected["sif"].items():
+        np.testing.assert_allclose(model.embed(text, "sif"), vector, atol=2e-6)

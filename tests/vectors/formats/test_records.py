@@ -109,6 +109,7 @@ def test_a_data_frame_has_a_column_for_each_number():
         ({"word": WORDS, "vector": [[0.5, 1.5], [0.5]]}, "row 2 has"),
         ({"word": WORDS, "vector": [[0.5, 1.5], None]}, "row 2 has"),
         ({"word": WORDS, "vector": [[0.5, 1.5], [0.5, None]]}, "row 2"),
+        ({"word": WORDS, "vector": [[0.5, None], [0.5, 1.5]]}, "row 1"),
         ({"word": WORDS, "vector": [[0.5, 1.5], [0.5, 1e99]]}, "row 2.*beyond"),
         ({"word": ["a", None], "vector": ROWS}, "row 2 has no"),
         ({"en": WORDS, "de": WORDS, "vector": ROWS}, "any of 'en', 'de'"),
@@ -121,6 +122,12 @@ def test_records_that_are_not_vectors_are_refused(columns, message):
     for path in ("v.parquet", put("v.jsonl", "\n".join(map(json.dumps, table.to_pylist())))):
         with pytest.raises(DataError, match=message):
             load(path)
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_one_json_document_is_named_as_such(indent):
+    with pytest.raises(DataError, match="JSON of another layout"):
+        load(put("v.json", json.dumps([{"word": "a", "vector": ROWS[0]}], indent=indent)))
 
 
 def test_files_that_were_cut_short():

@@ -71,7 +71,10 @@ def _read(file: VectorFile) -> Embedding | None:
         return None
     if (first := _record(opening[0])) is None:
         return None
-    vector_key = column_for("vector", [key for key in first if _is_vector(first[key])], file.name)
+    lists = [key for key in first if isinstance(first[key], list) and first[key]]
+    vector_key = column_for(
+        "vector", [k for k in lists if _is_vector(first[k])] or lists, file.name
+    )
     word_key = column_for("word", [key for key in first if type(first[key]) in _NAMES], file.name)
     check_shape(file.name, 0, size := len(first[vector_key]))
     rows, cut = Collector(file, Layout(True, start, size)), False

@@ -48,6 +48,8 @@ def _guess(head: bytes) -> str:
         return "a web page; check the download"
     if b"\0" in head:
         return "binary data of some other kind; give word2vec, GloVe or wv model vectors"
+    if re.search(rb'\{\s*"[^"\n]*"\s*:', head[:1000]):
+        return 'JSON of another layout; each line must be {"word": ..., "vector": [...]}'
     lines = _sample(head)
     if any(re.search(rb'[\t,;]"?[-+]?\d*[.,]\d+"?\s*[\t,;]', line) for line in lines):
         return "a table of another layout; each row must be one word and then its numbers"
