@@ -22,6 +22,7 @@ COMMANDS = (
     "vocab",
     "pairs",
     "phrases",
+    "walks",
     "train",
     "similar",
     "analogy",

@@ -120,6 +120,12 @@ class Settings(TextOptions):
     init: str | PathLike[str] | None = setting(
         None, _RUNNING, "Start from this model, and add new words to it.", **_FILE
     )
+    keep_rows: bool = setting(
+        False, _RUNNING, "With --init: old words keep their row numbers.", recorded=False
+    )
+    freeze: bool = setting(
+        False, _RUNNING, "With --init: old words keep their vectors.", inherited=False
+    )
     validate: str | PathLike[str] | None = setting(
         None, _RUNNING, "Report the loss on this held-out text.", **_FILE
     )

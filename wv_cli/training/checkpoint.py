@@ -8,11 +8,14 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from wv_cli.base.errors import DataError, Stopped, stop_signals
+from wv_cli.base.inputs import StrPath
 from wv_cli.base.progress import log
 from wv_cli.base.ranks import Ranks
+from wv_cli.base.words import brief
 from wv_cli.models.learner import Tally
 from wv_cli.models.settings import Settings
 from wv_cli.models.tables import Tables
@@ -75,33 +78,47 @@ def damaged(path: Any) -> DataError:
     )
 
 
-def resumed_settings(given: Mapping[str, Any]) -> dict[str, Any] | None:
-    """Those of the run that will be continued, if there is one."""
-    if given.get("resume") and os.path.isfile(given.get("checkpoint", "")):
-        found = _unfinished(given["checkpoint"])
-        return found and with_unrecorded(found[0].settings)
-    return None
+class UnfinishedRun:
+    """What the checkpoint holds, if its run is unfinished. The file is read once, when needed."""
 
+    def __init__(self, path: StrPath | None, *, resume: bool) -> None:
+        self._path, self._resume = path, resume
 
-def check_resumable(settings: Settings) -> None:
-    """Refuse, before the corpus is read, to resume with other settings."""
-    if settings.checkpoint is None or (found := _unfinished(settings.checkpoint)) is None:
-        return
-    if not settings.resume:
-        log.warning(
-            f"{settings.checkpoint} holds an unfinished run, which this one will replace; "
-            "to continue it instead, stop now and add `resume`"
-        )
-        return
-    before, now = with_unrecorded(found[0].settings), with_unrecorded(recorded(settings))
-    follow_the_corpus = {"epochs": settings.preset, "vectors": settings.pairs}
-    changes = [
-        f"`{name}` was {before[name]} and is now {now.get(name)}"
-        for name in sorted(before)
-        if before[name] != now.get(name) and not follow_the_corpus.get(name)
-    ]
-    if changes:
-        raise _refusal(settings, "; ".join(changes))
+    @cached_property
+    def _found(self) -> tuple[Embedding, Weights] | None:
+        return None if self._path is None else _unfinished(self._path)
+
+    def settings(self) -> dict[str, Any] | None:
+        """Those of the run that will be continued, if there is one."""
+        if self._resume and os.path.isfile(self._path or "") and self._found:
+            return with_unrecorded(self._found[0].settings)
+        return None
+
+    def check(self, settings: Settings) -> None:
+        """Refuse, before the corpus is read, to resume with other settings."""
+        if self._found is None:
+            return
+        if not self._resume:
+            log.warning(
+                f"{self._path} holds an unfinished run, which this one will replace; "
+                "to continue it instead, stop now and add `resume`"
+            )
+            self._found = None
+            return
+        before, now = with_unrecorded(self._found[0].settings), with_unrecorded(recorded(settings))
+        follow_the_corpus = {"epochs": settings.preset, "vectors": settings.pairs}
+        changes = [
+            f"`{name}` was {brief(name, before[name])} and is now {brief(name, now.get(name))}"
+            for name in sorted(before)
+            if before[name] != now.get(name) and not follow_the_corpus.get(name)
+        ]
+        if changes:
+            raise _refusal(settings, "; ".join(changes))
+
+    def take(self) -> Weights | None:
+        """The weights to continue from. They are let go, as their file will be replaced."""
+        found, self._found = self._found if self._resume else None, None
+        return found and found[1]
 
 
 def _refusal(settings: Settings, reason: str) -> DataError:
@@ -130,13 +147,13 @@ class Checkpoints:
         self._signal: int | None = None
         self._signalled_at = 0.0
         self.resumed_at = Position()
+        self.provenance: Mapping[str, Any] = {}  # of the run that is continued
 
-    def restore(self, tables: Tables) -> None:
+    def restore(self, saved: Weights | None, tables: Tables) -> None:
         if self._path is None:
             return
-        found = _unfinished(self._path) if self._settings.resume else None
-        if found is not None:
-            self._restore_from(found[1], tables)
+        if saved is not None:
+            self._restore_from(saved, tables)
         if any(other != self.resumed_at for other in self._ranks.gather(self.resumed_at)):
             raise DataError(f"{self._path} differs between ranks; keep it on a shared file system")
 
@@ -145,7 +162,7 @@ class Checkpoints:
             if saved.run["identity"].get(name) != value:
                 raise _refusal(self._settings, f"{name} is not the same")
         self.resumed_at = at = _position(saved.run)
-        stored = saved.tables
+        self.provenance, stored = saved.provenance or {}, saved.tables
         if saved.subwords and "own" in stored:
             stored |= {"w": stored.pop("own"), "ngrams": saved.subwords.rows}
         fits = {name: table.shape for name, table in stored.items()} == {

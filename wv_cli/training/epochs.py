@@ -95,6 +95,7 @@ class Epochs:
         settings: Settings,
         ranks: Ranks,
         earlier: EarlierModel | None,
+        resumed: Weights | None,
         provenance: Mapping[str, Any],
     ) -> None:
         self._learner, self._data, self._settings = learner, data, settings
@@ -104,7 +105,7 @@ class Epochs:
         self._tables = tables = new_tables(learner.shapes, copies=local_replicas + (replicas > 1))
         learner.initialise(tables)
         if earlier is not None:
-            earlier.copy_into(tables, learner, data)
+            earlier.copy_into(tables, learner, data, freeze=settings.freeze)
 
         def identify() -> dict[str, Any]:  # checkpoints hold these names
             return {
@@ -117,11 +118,11 @@ class Epochs:
         # Weakly, or the tables and the spool would outlive the run until a garbage collection.
         to_save = partial(Epochs.weights, weakref.proxy(self), to_resume=True)
         self.checkpoints = Checkpoints(settings, to_save, identify, ranks)
-        self.checkpoints.restore(tables)
+        self.checkpoints.restore(resumed, tables)
         at, examples = self.checkpoints.resumed_at, sum(ranks.gather(learner.examples))
         # By name, then by epoch from 0. A checkpoint of an earlier release has none.
         self._losses: dict[str, dict[int, float | None]] = {
-            name: dict(enumerate(getattr(self.checkpoints, "provenance", {}).get(name, ())))
+            name: dict(enumerate(self.checkpoints.provenance.get(name, ())))
             for name in ("losses", "held_out_losses")
         }
         steps = at.steps or (

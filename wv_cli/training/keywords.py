@@ -65,6 +65,8 @@ class Keywords(TypedDict, total=False):
     checkpoint_every: float | None
     resume: bool | None
     init: StrPath | Vectors | None
+    keep_rows: bool | None
+    freeze: bool | None
     validate: StrPath | None
     deterministic: bool | None
     mpi: bool | None

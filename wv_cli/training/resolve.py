@@ -19,6 +19,8 @@ def _why_meaningless(name: str, settings: Settings) -> str | None:
         return "with `pairs`, whose rows are the pairs already"
     if name in ("resume", "checkpoint_every") and settings.checkpoint is None:
         return "without `checkpoint` FILE"
+    if name in ("keep_rows", "freeze") and settings.init is None:
+        return "without `init` FILE"
     if name in ("min_n", "max_n", "buckets") and not settings.subwords:
         return "without `subwords`"
     if name == "subwords" and settings.pairs:
@@ -47,6 +49,8 @@ def _problems(settings: Settings, chosen: Mapping[str, Any]) -> Iterator[str]:
         yield f"`vectors` {settings.vectors} needs context vectors, which this model does not have"
     if settings.subwords and settings.tied:
         yield "`tied` cannot be had with `subwords`, as contexts have no n-grams"
+    if settings.freeze and settings.preset:
+        yield "`preset` centres all vectors, so it cannot be had with `freeze`"
     if settings.min_n > settings.max_n:
         yield f"`min_n` {settings.min_n} is above `max_n` {settings.max_n}"
     if settings.min_alpha > settings.alpha:
@@ -91,7 +95,8 @@ def resolve_settings(
 def recorded(settings: Settings) -> dict[str, Any]:
     """What the model file says of how it was made."""
     values = {name: getattr(settings, name) for name, d in declared(Settings).items() if d.recorded}
-    values["subwords"] = settings.subwords or None  # so that older releases can resume the others
+    for name in ("subwords", "freeze"):  # only if on, so that older releases can resume the others
+        values[name] = values[name] or None
     return {n: v for n, v in values.items() if v is not None and not _why_meaningless(n, settings)}
 
 

@@ -19,7 +19,7 @@ from wv_cli.corpus.reading import read_data, vocabulary_rule
 from wv_cli.corpus.sources.source import Source, source_of
 from wv_cli.models import MODELS
 from wv_cli.models.settings import Settings
-from wv_cli.training.checkpoint import check_resumable, resumed_settings
+from wv_cli.training.checkpoint import UnfinishedRun
 from wv_cli.training.epochs import Epochs
 from wv_cli.training.preset import QUALITY, centred, quality_epochs
 from wv_cli.training.resolve import recorded, resolve_settings
@@ -51,7 +51,9 @@ class Run:
             {"size": earlier.size} if earlier else {}
         )
         inherited = earlier.inherited(given.get("model")) if earlier else {}
-        if resumed := resumed_settings(given):  # what it did not name stays as its release chose
+        self._unfinished = UnfinishedRun(given.get("checkpoint"), resume=bool(given.get("resume")))
+        # What a resumed run did not name stays as its release chose.
+        if resumed := self._unfinished.settings():
             inherited = {
                 name: resumed[name]
                 for name in (*inherited, "text_rules")
@@ -105,7 +107,9 @@ class Run:
             raise OptionError(f"`model` {settings.model} has no context vectors for `vectors`")
         if is_computed:
             return self._delivered(replace(model, provenance=provenance), settings, output)
-        epochs = Epochs(model, data, settings, self._ranks, self._earlier, provenance)
+        epochs = Epochs(
+            model, data, settings, self._ranks, self._earlier, self._unfinished.take(), provenance
+        )
 
         def goes_on(epoch: int, loss: float) -> bool:
             assert on_epoch is not None
@@ -124,7 +128,7 @@ class Run:
         self, weights: Weights, settings: Settings, output: Output | None = None
     ) -> Embedding:
         if self._earlier:
-            weights = self._earlier.merged_into(weights)
+            weights = self._earlier.merged_into(weights, settings)
         if settings.preset:
             weights = centred(weights)
         vectors = from_weights(weights, recorded(settings))
@@ -143,7 +147,7 @@ class Run:
             if is_stream(settings.checkpoint):
                 raise OptionError("`checkpoint` must name a file, so that it can be read again")
             check_output(settings.checkpoint, [*inputs, *filter(None, [settings.init])])
-            check_resumable(settings)
+            self._unfinished.check(settings)
 
     def _read_held_out(self, data: Data) -> Data | None:
         if (path := self.settings.validate) is None or not self._ranks.leads:

@@ -7,10 +7,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wv_cli.base.declarations import checked, declared
 from wv_cli.base.errors import DataError, OptionError
-from wv_cli.base.inputs import StrPath
+from wv_cli.base.inputs import StrPath, input_name
 from wv_cli.base.progress import log
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.vocabulary import ChooseVocabulary, Vocabulary, VocabularyRule, require_words
@@ -20,20 +21,24 @@ from wv_cli.models.learner import Learner
 from wv_cli.models.settings import Settings
 from wv_cli.models.tables import Table, Tables, row_blocks
 from wv_cli.training.resolve import completed, with_unrecorded
-from wv_cli.vectors.embedding import Weights, weights_of
+from wv_cli.vectors.embedding import Embedding, Weights, current_weights
 from wv_cli.vectors.reading import read_vectors
-from wv_cli.vectors.rows import row_slices
+from wv_cli.vectors.rows import is_sparse, row_slices
 from wv_cli.vectors.subwords import Subwords
 
 
 class EarlierModel:
-    def __init__(self, path: StrPath) -> None:
-        vectors = read_vectors(path)[0]
-        self._path = path
+    """Its arrays are only ever read."""
+
+    def __init__(self, start: StrPath | Embedding) -> None:
+        if isinstance(start, Embedding):
+            vectors, self.name = start, "the given model"
+        else:
+            vectors, self.name = read_vectors(start)[0], input_name(start)
         self._settings = vectors.settings
-        self._weights = weights_of(vectors) or Weights(vectors.words, None, vectors.matrix)
-        if not isinstance(self._weights.w, np.ndarray):
-            raise DataError(f"`init` needs dense vectors, and those of {path} are sparse")
+        self._weights = current_weights(vectors)
+        if is_sparse(self._weights.w):
+            raise DataError(f"`init` needs dense vectors, and those of {self.name} are sparse")
 
     @property
     def size(self) -> int:
@@ -48,7 +53,7 @@ class EarlierModel:
         try:
             old = checked(Settings, {name: stored[name] for name in names if name != "size"})
         except OptionError as error:
-            raise DataError(f"{self._path} records a wrong setting: {error}") from error
+            raise DataError(f"{self.name} records a wrong setting: {error}") from error
         usual = completed(
             {"model": old["model"], "pairs": stored["pairs"], "subwords": stored["subwords"]}
         )
@@ -73,9 +78,25 @@ class EarlierModel:
         for name, value in fixed.items():
             if (chosen := getattr(settings, name)) != value:
                 raise DataError(
-                    f"`{name}` {chosen} differs from that of {self._path}, {value}; "
+                    f"`{name}` {chosen} differs from that of {self.name}, {value}; "
                     f"leave out `{name}`"
                 )
+        words = self._weights.words
+        if settings.keep_rows and len(set(words) - {""}) < len(words):
+            raise DataError(f"`keep_rows` cannot keep the empty or repeated words of {self.name}")
+        if settings.freeze:
+            self._check_can_freeze(settings)
+
+    def _check_can_freeze(self, settings: Settings) -> None:
+        old = self._weights
+        role = "w" if old.c is None else self._settings.get("vectors", "w")
+        if settings.vectors != role:
+            raise DataError(
+                f"`freeze` keeps the vectors of {self.name}, which are `vectors` {role}; "
+                "leave out `vectors`"
+            )
+        if settings.tied and role != "w" and old.c is not old.w:
+            raise DataError(f"`tied` would drop the contexts of {self.name}, which `freeze` keeps")
 
     def checksum(self) -> int:
         return sum(zlib.crc32(block.tobytes()) for block in row_blocks(self._weights.w))
@@ -88,23 +109,30 @@ class EarlierModel:
             partial(_with, old.context_words or old.words, rule.contexts),
         )
 
-    def copy_into(self, tables: Tables, learner: Learner, data: Data) -> None:
+    def copy_into(self, tables: Tables, learner: Learner, data: Data, *, freeze: bool) -> None:
         old, stored = self._weights, self._weights.tables
         keys = {
             "word": (old.words, data.vocabulary.words),
             "context": (old.context_words or old.words, data.contexts.words),
         }
+        is_old = {}
         for name, shape in learner.shapes.items():
             if shape.keyed_by and name in stored:
                 old_rows, new_rows = _shared_rows(*keys[shape.keyed_by])
                 tables[name][new_rows] = stored[name][old_rows]
+                is_old[name] = np.zeros(shape.rows, np.bool_)
+                is_old[name][new_rows] = True
             elif shape.keyed_by:
                 log.warning(
-                    f"{self._path} has no {shape.keyed_by} vectors, so they start from zero; "
+                    f"{self.name} has no {shape.keyed_by} vectors, so they start from zero; "
                     "a .safetensors model file keeps them"
                 )
         if live := learner.subwords(tables):
             self._copy_ngrams(live, tables["w"], data)
+        if freeze:
+            learner.freeze(is_old | ({"ngrams": _ngrams_of(old.words, live)} if live else {}))
+            if all(flags.all() for flags in is_old.values()):
+                log.warning("no new word reaches `min_count`, so `freeze` leaves nothing to learn")
 
     def _copy_ngrams(self, live: Subwords, own: Table, data: Data) -> None:
         """N-grams start as the old model has them, so a new word starts as it would compose it.
@@ -121,24 +149,43 @@ class EarlierModel:
         old_rows, new_rows = _shared_rows(old.words, data.vocabulary.words)
         own[new_rows] = live.own_rows([old.words[row] for row in old_rows], old.w[old_rows])
 
-    def merged_into(self, new: Weights) -> Weights:
-        """The new weights with the old counts added, most frequent first."""
-        if new.subwords and (old := self._weights.subwords):
-            new = replace(new, subwords=new.subwords.over(old))
+    def merged_into(self, new: Weights, settings: Settings) -> Weights:
+        """The new weights with the old counts added, most frequent first unless `keep_rows`."""
+        old = self._weights
+        if new.subwords and old.subwords:
+            new = replace(new, subwords=new.subwords.over(old.subwords))
         assert new.counts is not None
-        old_rows, new_rows = _shared_rows(self._weights.words, new.words)
-        counts = new.counts.copy()
-        old_rank = np.full(len(counts), len(counts))
-        old_rank[new_rows] = old_rows
-        if self._weights.counts is None:  # only their order says how frequent the old words are
-            order = np.argsort(old_rank, kind="stable")
-        else:
-            counts[new_rows] += self._weights.counts[old_rows]
-            order = np.lexsort((old_rank, -counts))
-        w, c = new.w[order], new.c
-        if c is not None and new.context_words is None:
+        old_rows, new_rows = _shared_rows(old.words, new.words)
+        if settings.freeze and new.subwords:  # composing has rounded them
+            new.w[new_rows] = old.w[old_rows]
+        counts, order = new.counts.copy(), _old_ones_first(new_rows, len(new.words))
+        if old.counts is not None:  # else only their order says how frequent the old words are
+            counts[new_rows] += old.counts[old_rows]
+            if not settings.keep_rows:
+                order = order[np.argsort(-counts[order], kind="stable")]
+        w, c, contexts = new.w[order], new.c, new.context_words
+        if c is not None and contexts is None:
             c = w if c is new.w else c[order]
-        return replace(new, words=[new.words[i] for i in order], counts=counts[order], w=w, c=c)
+        elif c is not None and contexts is not None and settings.keep_rows:
+            _, kept = _shared_rows(old.context_words or old.words, contexts)
+            rows = _old_ones_first(kept, len(contexts))
+            c, contexts = c[rows], [contexts[row] for row in rows]
+        words = [new.words[row] for row in order]
+        return replace(new, words=words, counts=counts[order], w=w, c=c, context_words=contexts)
+
+
+def _old_ones_first(new_rows: list[int], rows: int) -> NDArray[np.intp]:
+    """An order of all rows that begins with these."""
+    return np.concatenate((new_rows, np.setdiff1d(np.arange(rows), new_rows))).astype(np.intp)
+
+
+def _ngrams_of(words: Sequence[str], subwords: Subwords) -> NDArray[np.bool_]:
+    """For each row of n-grams, whether any of the words has it."""
+    is_used = np.zeros(len(subwords.rows), np.bool_)
+    for part in subwords.rule.blocks(len(words)):
+        rows = subwords.rows_of(subwords.rule.buckets_of(words[part]).items)
+        is_used[rows[rows >= 0]] = True
+    return is_used
 
 
 def _with(old_words: Sequence[str], choose: ChooseVocabulary, table: WordTable) -> Vocabulary:
