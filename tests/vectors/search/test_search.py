@@ -35,11 +35,11 @@ def reference_scores(units, query, method, sparse):
 @pytest.mark.parametrize("sparse", [False, True])
 @pytest.mark.parametrize("method", ["cos", "add", "mul"])
 @pytest.mark.parametrize(
-    ("count", "threads", "step"), [(1, 1, 1), (2, 3, 1), (150, 3, 1), (40, 1, 3)]
+    ("count", "threads", "step"), [(1, 1, 1), (1, 3, 3), (2, 3, 1), (150, 3, 1), (40, 1, 3)]
 )
 def test_answers_match_the_reference(monkeypatch, sparse, method, count, threads, step):
     monkeypatch.setattr(search, "_LEAST_BLOCK", 1)
-    monkeypatch.setattr(search, "_LONGEST_BLOCK", 1)
+    monkeypatch.setattr(search, "_CACHED_CELLS", 1)
     words, rows = random_vectors(2500, 24)
     rows = np.maximum(rows, 0) if sparse else rows
     rows[100] = 0
@@ -84,6 +84,14 @@ def test_all_neighbours_match_the_reference(monkeypatch, form, count, k, threads
         scores = units @ units[row]
         best = ranked(scores, {row}, k)
         assert answer == [(other, pytest.approx(scores[other], abs=1e-6)) for other in best]
+
+
+@pytest.mark.parametrize("count", [1, 3, 4, 11])
+def test_a_lone_query_meets_every_row_of_a_large_matrix(monkeypatch, count):
+    monkeypatch.setattr(search, "_CACHED_CELLS", 1)
+    vectors, query = Vectors(*random_vectors(count, 5)), random_vectors(1, 5, seed=1)[1]
+    expected = query.astype(np.float64) @ vectors.matrix.T
+    np.testing.assert_allclose(search.products(vectors, query, vectors.matrix), expected, atol=1e-5)
 
 
 def test_dot_products_match_the_reference():

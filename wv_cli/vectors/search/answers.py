@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing
+from functools import cache
 from itertools import chain
 from threading import Event
 from typing import Any, Literal
@@ -10,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from wv_cli.base.errors import OptionError
+from wv_cli.base.machine import usable_cores
 from wv_cli.base.mapping import check_unchanged
 from wv_cli.base.threads import in_threads
 from wv_cli.vectors.embedding import Embedding
@@ -36,6 +38,8 @@ from wv_cli.vectors.search.ranking import (
     best_rows,
     cosines,
     nearest_to_all,
+    products,
+    waits_for_memory,
 )
 
 Answer = list[tuple[int, float]]  # rows and scores, best first
@@ -106,8 +110,7 @@ class _Dot:
         self._probes = precise_units(self._sums).astype(np.float32)  # the order is the same
 
     def __call__(self, block: Block) -> Scores:
-        scores: Scores = self._probes @ self._vectors.matrix[block].T
-        return scores
+        return products(self._vectors, self._probes, self._vectors.matrix[block])
 
     def precisely(self, queries: slice, found: Any) -> Any:
         return np.vecdot(found, self._sums[queries, None])
@@ -135,6 +138,14 @@ def _wanted(queries: Sequence[Query], k: int) -> int:
     return k + max((len(query.left_out) for query in queries), default=0) + _SPARE
 
 
+@cache
+def _blas_threads() -> int:
+    from threadpoolctl import threadpool_info
+
+    pools = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+    return int(min([*pools, usable_cores()]))
+
+
 def answers(
     vectors: Embedding,
     queries: Sequence[Query],
@@ -149,6 +160,8 @@ def answers(
     parts = [
         queries[p] for p in batches(vectors, len(queries), _wanted(queries, k), among, threads)
     ]
+    if threads == 1 and method != "mul" and waits_for_memory(vectors, len(queries)):
+        threads = _blas_threads()  # in place of those, which `products` leaves idle
     # Threads take a batch each, or else share the blocks of the only one.
     for_batches, for_blocks = (min(threads, len(parts)), 1) if len(parts) > 1 else (1, threads)
     stop = Event()

@@ -24,8 +24,10 @@ Among = RowNumbers | None  # the candidates' rows, ascending; None for every wor
 
 _SCORES_PER_BATCH = 1 << 22
 _FEWEST_QUERIES, _MOST_QUERIES = 32, 512
-_LEAST_BLOCK, _LONGEST_BLOCK = 4096, 65_536
+_LEAST_BLOCK = 4096
 _TILE = 1024
+_CACHED_CELLS = 1 << 23  # a larger matrix comes from memory for every query
+_STREAMS = 4
 
 
 @once_per_vectors
@@ -37,6 +39,23 @@ def _inverse_lengths(vectors: Embedding) -> NDArray[np.float32] | None:
     return inverse(found).astype(np.float32)
 
 
+def waits_for_memory(vectors: Embedding, queries: int) -> bool:
+    """Whether reading the rows takes longer than multiplying them."""
+    count, size = vectors.matrix.shape
+    return queries == 1 and not is_sparse(vectors.matrix) and count * size > _CACHED_CELLS
+
+
+def products(vectors: Embedding, queries: Matrix, rows: Matrix) -> Scores:
+    """The (queries, rows) dot products with some of the vectors' rows."""
+    if not waits_for_memory(vectors, queries.shape[0]):
+        return dense(rows @ queries.T).T if is_sparse(rows) else np.asarray(queries @ rows.T)
+    # BLAS reads a few rows side by side. If they lie far apart, each starts a long stream that
+    # the CPU can prefetch, which nearly doubles the speed. These small products use one thread.
+    length, size = len(rows) // _STREAMS, rows.shape[1]
+    apart = rows[: _STREAMS * length].reshape(_STREAMS, length, size).swapaxes(0, 1)
+    return np.append((apart @ queries[0]).T, rows[_STREAMS * length :] @ queries[0])[None]
+
+
 def cosines(vectors: Embedding, queries: Matrix, block: Block) -> Scores:
     """The (queries, block) dot products of float32 queries with unit rows."""
     count, size = queries.shape
@@ -44,7 +63,7 @@ def cosines(vectors: Embedding, queries: Matrix, block: Block) -> Scores:
     # Scale whichever is smaller, the rows or the scores.
     scale_rows = factors is None or count > size
     rows = unit_rows(vectors, block) if scale_rows else vectors.matrix[block]
-    scores: Scores = dense(rows @ queries.T).T if is_sparse(rows) else queries @ rows.T
+    scores = products(vectors, queries, rows)
     if factors is not None and not scale_rows:
         scores *= factors[block]
     return scores
@@ -85,9 +104,8 @@ def batches(
 
 def _blocks(vectors: Embedding, queries: int, k: int, among: Among) -> list[slice]:
     length = _block_length(vectors, k, among)
-    if among is None and isinstance(vectors.matrix, np.ndarray):
-        # These rows need no copy, so a few queries can save calls by taking more at once.
-        length = max(length, _LONGEST_BLOCK // queries)
+    if among is None and isinstance(vectors.matrix, np.ndarray) and queries == 1:
+        length = max(length, _CACHED_CELLS // vectors.matrix.shape[1])  # these need no copy
     return list(row_slices(candidate_count(vectors, among), 1, length))
 
 
