@@ -10,3 +10,4 @@ def test_the_examples_run(tmp_path, monkeypatch, capsys):
     exec("".join(re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL)), names)
     assert capsys.readouterr().out.startswith("queen ")
     assert abs(names["centred"].matrix.mean(axis=0)).max() < 1e-6
+    assert {word for word, _ in names["nearest"]} == {"king", "queen"} and names["odd"] == "barks"

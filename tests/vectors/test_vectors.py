@@ -34,7 +34,7 @@ def test_the_public_names():
     assert {name for name in dir(vectors) if not name.startswith("_")} == {
         *("words", "matrix", "counts", "settings", "contexts", "losses", "index", "save"),
         *("similar", "similar_many", "analogy", "similarity", "odd_one_out"),
-        *("to_gensim", "from_gensim"),
+        *("embed", "to_gensim", "from_gensim"),
     }
     with pytest.raises(ValueError, match="one row each"):
         Vectors(["king"], [[3, 4], [4, 3]])
@@ -94,6 +94,7 @@ def test_integer_tokens_are_found_as_they_were_given():
     )
     assert vectors.analogy(10, 20, 30) == vectors.analogy("10", "20", "30")
     assert vectors.odd_one_out([10, 20, 30]) == int(vectors.odd_one_out(["10", "20", "30"]))
+    assert (vectors.embed([[20]]) == vectors[[20]]).all()
     assert Vectors(np.array([7, 8]), ROWS[:2]).similar(8)[0][0] == "7"
 
 
@@ -171,6 +172,23 @@ def test_gensim_gets_a_copy_that_it_can_use(tmp_path):
     Vectors(WORDS, ROWS).to_gensim().save_word2vec_format(tmp_path / "v.txt")
     uncounted = Vectors.from_gensim(KeyedVectors.load_word2vec_format(tmp_path / "v.txt"))
     assert uncounted.words == WORDS and uncounted.counts is None
+
+
+def test_the_calls_that_the_migration_page_pairs_agree():
+    v = Vectors(WORDS, ROWS, counts=np.arange(600, 0, -10))
+    kv, words, others = v.to_gensim(), ["w1", "w2", "w3"], ["w4", "w5"]
+    for theirs, ours in [
+        (kv.most_similar(words, others, topn=4), v.similar(words, 4, minus=others)),
+        (kv.similar_by_vector(ROWS[9]), v.similar(ROWS[9])),
+        (kv.most_similar("w1", restrict_vocab=20), v.similar("w1", top=20)),
+        (kv.most_similar_cosmul(["w2", "w3"], ["w1"]), v.analogy(*words, method="mul")),
+    ]:
+        assert ours == [(word, pytest.approx(score, rel=0.02)) for word, score in theirs]
+    assert kv.most_similar_to_given("w9", words) == v.similar("w9", 1, among=words)[0][0]
+    of_means = v.similarity(*v.embed([words, others]))
+    assert kv.n_similarity(words, others) == pytest.approx(of_means, abs=1e-6)
+    mean = kv.get_mean_vector(words, pre_normalize=False)
+    np.testing.assert_allclose(v.embed([words])[0], mean, atol=1e-6)
 
 
 def test_a_gensim_model_brings_its_ngrams(tmp_path):

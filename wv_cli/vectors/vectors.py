@@ -120,6 +120,14 @@ class Vectors(Embedding):
         query = self._query(list(map(word_from, given)))
         return given[int(np.argmin(cosines_to(self, query, query.plus)))]
 
+    def embed(
+        self, texts: Iterable[str | Iterable[Word]], weight: Literal["mean", "sif"] = "mean"
+    ) -> NDArray[np.float32]:
+        """A row for each string or token list: the mean of its words' vectors, or else zeros."""
+        from wv_cli.vectors.sentences import embed_texts  # which loads Numba
+
+        return embed_texts(self, texts, weight)
+
     def save(self, path: StrPath, format: str | None = None) -> None:
         """Write the vectors in `format`, or else in the format that the name implies."""
         save(self, path, format)
