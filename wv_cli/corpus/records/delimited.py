@@ -13,7 +13,7 @@ from wv_cli.base.progress import log
 from wv_cli.base.words import some_of
 from wv_cli.corpus.records.batch import LONGEST_RECORD, Batch, no_such_field
 
-_DELIMITERS = "\t,;|"
+DELIMITERS = "\t,;|"
 _LINES_TO_FIND_THE_HEADER = 10
 
 
@@ -106,7 +106,7 @@ def _find_header(
 ) -> tuple[Row, str, list[int]]:
     """The first row that has all the fields, its delimiter, and their places in it."""
     by_name = options.header is not False
-    rows = _possible_headers(lines, options.separator or _DELIMITERS)
+    rows = _possible_headers(lines, options.separator or DELIMITERS)
     for row, delimiter in rows:
         places = [_place(field, row.cells, by_name) for field in fields]
         if None in places:

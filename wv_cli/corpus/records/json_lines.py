@@ -38,7 +38,7 @@ def _has(records: list[dict[str, Any]], field: str) -> bool:
 
 
 def json_batches(blocks: Iterable[str], name: str, fields: Sequence[str]) -> Iterator[Batch]:
-    """A record may lack a field, which is then null; but some record near the start must have it."""
+    """A record may lack a field, which is then null; but one near the start must have it."""
     unseen, existing = list(fields), dict[str, None]()
     first, held = 1, []
     for block in blocks:

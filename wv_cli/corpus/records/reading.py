@@ -14,7 +14,8 @@ from wv_cli.corpus.records.delimited import table_batches
 from wv_cli.corpus.records.json_lines import json_batches
 from wv_cli.corpus.records.parquet import parquet_batches
 
-_JSON = re.compile(r'\s*(\{|\[\s*([\[{"\]]|$))')
+# An object or an array at the start, or a record below a stray line or two.
+_JSON = re.compile(r'\s*(\{|\[\s*([\[{"\]]|$)|(.*\n){1,3}\{"\w)')
 
 
 def record_lines(stream: BufferedReader, name: str, options: TextOptions) -> Iterator[str]:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from io import BufferedReader
 
+from wv_cli.base.delimited import Cells
 from wv_cli.base.progress import log
 from wv_cli.corpus.blocks import WHOLE_TOKENS, token_lines
-from wv_cli.corpus.records.delimited import row_batches
+from wv_cli.corpus.records.delimited import DELIMITERS, row_batches
 from wv_cli.corpus.records.reading import record_lines
 from wv_cli.corpus.records.values import tokens_of
 from wv_cli.corpus.sources.source import Source
@@ -14,20 +15,25 @@ from wv_cli.corpus.sources.source import Source
 class Baskets(Source):
     separators = WHOLE_TOKENS
     parses_in_python = True
-    _has_warned = False
+    _is_checked = False
+
+    def _check_delimiter(self, rows: list[Cells], name: str) -> None:
+        """Most lines of the first file are one item, in which another usual delimiter stands."""
+        if self._is_checked:
+            return
+        self._is_checked = True
+        whole = [cells[0] for cells in rows if len(cells) == 1]
+        for other in DELIMITERS.replace(self.options.separator or "", ""):
+            if 2 * sum(other in item for item in whole) > len(rows):
+                log.warning(f"{name} seems to be separated by {other!r}; check `delimiter`")
 
     def read(self, stream: BufferedReader, name: str) -> Iterator[bytes]:
         delimiter = self.options.separator
         assert delimiter is not None
-        blocks, is_first = record_lines(stream, name, self.options), True
-        for _, rows in row_batches(blocks, delimiter, name):
-            if is_first:
-                del rows[: rows[:1] == [["sep=", ""]]]  # Excel's hint
-                del rows[: bool(self.options.header)]
-                if not self._has_warned and rows and max(map(len, rows)) == 1 < len(rows):
-                    self._has_warned = True
-                    log.warning(
-                        f"{name} has no {delimiter!r} in its first lines; check `delimiter`"
-                    )
-            is_first = False
+        batches = row_batches(record_lines(stream, name, self.options), delimiter, name)
+        for number, (_, rows) in enumerate(batches):
+            if number == 0:
+                is_hint = rows[:1] == [["sep=", ""]]  # Excel's
+                del rows[: is_hint + bool(self.options.header)]
+                self._check_delimiter(rows, name)
             yield token_lines(tokens_of(list(map(str.strip, cells))) for cells in rows)

@@ -1,5 +1,6 @@
 """Records that share a field's value, wherever they stand, as one sentence of whole tokens."""
 
+import unicodedata
 from collections.abc import Iterator
 from itertools import chain, groupby, repeat
 from operator import itemgetter
@@ -23,11 +24,11 @@ _BYTES_PER_RECORD, _BYTES_PER_GROUP = 120, 400  # as Python holds them, besides 
 
 
 def _name(value: Any) -> str:
-    return token_of(value).strip()
+    return unicodedata.normalize("NFC", token_of(value).strip())
 
 
 def _tokens(value: Any) -> str:
-    return "\0".join(tokens_of(value)) if isinstance(value, list) else _name(value)
+    return "\0".join(tokens_of(value)) if isinstance(value, list) else token_of(value).strip()
 
 
 def _size(group: Group) -> int:
