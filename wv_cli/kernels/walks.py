@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper, kernel
-from wv_cli.kernels.scalars import below, random_bits
+from wv_cli.kernels.scalars import random_bits
 
 ENDED = -1  # fills a walk after a dead end
 
@@ -40,6 +40,11 @@ class Biases(NamedTuple):
 @helper
 def _fraction(key: Any, index: int) -> Any:
     return np.int64(random_bits(key, index) >> np.uint64(11)) * 2.0**-53
+
+
+@helper
+def _point_in(weight: int, key: Any, index: int) -> Any:
+    return np.int64(_fraction(key, index) * weight)
 
 
 @helper
@@ -137,8 +142,8 @@ def _worked_out(graph: Graph, biases: Biases, last: int, here: int, key: Any) ->
     if kind < back * biases.back:
         return way_back
     if kind < not_far:
-        return _near_edge_at(graph, last, here, np.int64(_fraction(key, 1) * near))
-    return _far_edge_at(graph, last, here, way_back, np.int64(_fraction(key, 1) * far))
+        return _near_edge_at(graph, last, here, _point_in(near, key, 1))
+    return _far_edge_at(graph, last, here, way_back, _point_in(far, key, 1))
 
 
 @helper
@@ -152,7 +157,7 @@ def _biased_edge(graph: Graph, biases: Biases, last: int, here: int, key: Any) -
     for attempt in range(1, _fewer_neighbours(graph, last, here) + 3):
         if _fraction(key, 3 * attempt) * (excess + total * ceiling) < excess:
             return way_back
-        edge = _edge_at(graph, first, stop, np.int64(_fraction(key, 3 * attempt + 1) * total))
+        edge = _edge_at(graph, first, stop, _point_in(total, key, 3 * attempt + 1))
         node, height = graph.targets[edge], _fraction(key, 3 * attempt + 2) * ceiling
         if node == last:
             if height < biases.back:
@@ -181,11 +186,8 @@ def take_walks(graph: Graph, biases: Biases, key: int, walks: NDArray[np.int32])
             bits = random_bits(key, step * walks.shape[1] + walk)
             if is_biased and step > 1 and stop - first > 1:
                 edge = _biased_edge(graph, biases, walks[step - 2, walk], here, bits)
-            elif len(graph.sums):
-                point = np.int64(_fraction(bits, 0) * _weight(graph, first, stop))
-                edge = _edge_at(graph, first, stop, point)
             else:
-                edge = first + below(bits, stop - first)
+                edge = _edge_at(graph, first, stop, _point_in(_weight(graph, first, stop), bits, 0))
             walks[step, walk] = graph.targets[edge]
 
 
