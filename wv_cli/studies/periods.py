@@ -34,8 +34,8 @@ def _common_vocabulary(scans: Sequence[Scan], names: Sequence[str], min_count: i
     return choose_vocabulary(table, min_count, None)
 
 
-def _line_edges(scanned: Scan, vocabulary: Vocabulary) -> Numbers:
-    """Where each line will begin once the scan is encoded, and where the last will end."""
+def _line_lengths(scanned: Scan, vocabulary: Vocabulary) -> Numbers:
+    """How many words of the vocabulary each line has."""
 
     def find_ends(ids: Ids, is_kept: Ids) -> tuple[int, tuple[Numbers, int]]:
         kept = np.cumsum(np.append(is_kept, [0, 0])[ids])  # the two ids below 0 are no words
@@ -46,7 +46,7 @@ def _line_edges(scanned: Scan, vocabulary: Vocabulary) -> Numbers:
     for _, _, (ends, words) in scanned.rewrite(is_kept.astype(np.int32), find_ends):
         edges.append(ends + before)
         before += words
-    return np.concatenate(edges)
+    return np.diff(np.concatenate(edges))
 
 
 def _files_of_lines(scanned: Scan) -> Numbers:
@@ -74,37 +74,38 @@ class Periods:
         names, files = list(map(input_name, paths)), [expand_paths([path]) for path in paths]
         scans = [scan(source_of(own, settings)) for own in files]
         self.vocabulary = _common_vocabulary(scans, names, settings.min_count)
-        spools, lines, self._firsts = [], [], [0]  # the first document of each period
-        for period, (scanned, name) in enumerate(zip(scans, names, strict=True)):
-            edges = _line_edges(scanned, self.vocabulary)
+        spools, lengths, documents = [], [], []  # the last two for each line that has words
+        self._firsts = [0]  # the first document of each period
+        for scanned, name in zip(scans, names, strict=True):
+            own = _line_lengths(scanned, self.vocabulary)
             corpus = encode_corpus(scanned, self.vocabulary)
             require_pairs(len(corpus), corpus.sentences, name)
-            filled = np.flatnonzero(np.diff(edges))
-            units = _files_of_lines(scanned)[filled] if by_file else filled
-            distinct, documents = np.unique(units, return_inverse=True)
-            _check_documents(len(distinct), name, by_file)
-            log.info(f"{name}: {len(corpus):,} words in {len(distinct):,} documents")
-            columns = np.full(len(filled), period), edges[filled], edges[filled + 1]
-            lines.append(np.column_stack((*columns, documents + self._firsts[-1])))
+            units = _files_of_lines(scanned)[own > 0] if by_file else np.flatnonzero(own)
+            opens = np.diff(units, prepend=-1) > 0
+            _check_documents(count := int(opens.sum()), name, by_file)
+            log.info(f"{name}: {len(corpus):,} words in {count:,} documents")
             spools.append(corpus.spool)
-            self._firsts.append(self._firsts[-1] + len(distinct))
+            lengths.append(own[own > 0])
+            documents.append(np.cumsum(opens) + (self._firsts[-1] - 1))
+            self._firsts.append(self._firsts[-1] + count)
         self.sizes = list(map(len, spools))
-        self._pool_lines(spools, np.concatenate(lines))
+        self._pool_lines(spools, np.concatenate(lengths), np.concatenate(documents))
 
-    def _pool_lines(self, spools: Sequence[Spool], lines: Numbers) -> None:
-        """`lines` has a row for each: its period, start, stop and document."""
+    def _pool_lines(self, spools: Sequence[Spool], lengths: Numbers, documents: Numbers) -> None:
         generator = np.random.default_rng(stream_key(self.settings.seed, "pool"))
-        lines = lines[generator.permutation(len(lines))]
-        lengths = lines[:, 2] - lines[:, 1]
-        self._documents = lines[:, 3].copy()
-        self._document_sizes = np.bincount(self._documents, lengths)
-        self._edges = np.concatenate(([0], np.cumsum(lengths)))
+        order = generator.permutation(len(lengths))
+        self._documents, self._document_sizes = documents[order], np.bincount(documents, lengths)
+        self._edges = np.concatenate(([0], np.cumsum(lengths[order])))
         cuts = np.searchsorted(self._edges, np.arange(0, self._edges[-1], _WORDS_PER_BLOCK))
-        self._blocks = list(pairwise(np.union1d(cuts, [len(lines)]).tolist()))
+        self._blocks = list(pairwise(np.union1d(cuts, [len(order)]).tolist()))
         self._pool = Spool(self.settings.temp_dir)
+        ends, offsets = np.cumsum(lengths), np.cumsum([0, *self.sizes])
         with stage("Shuffling", sum(self.sizes)) as advance:
             for first, stop in self._blocks:
-                places = lines[first:stop, :3].tolist()
+                lines = order[first:stop]
+                periods = np.searchsorted(offsets, ends[lines]) - 1
+                stops = ends[lines] - offsets[periods]
+                places = np.column_stack((periods, stops - lengths[lines], stops)).tolist()
                 ids = np.concatenate([spools[period].read(a, b) for period, a, b in places])
                 self._pool.append(ids)
                 advance(len(ids))

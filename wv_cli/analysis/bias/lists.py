@@ -88,7 +88,7 @@ def shared_lists(
     listed: dict[str, list[str]] = {}
     excerpts = []
     for path, vectors in models:
-        listed = listed or {file.name: file.words(vectors) for file in dict.fromkeys(files)}
+        listed = listed or {file.name: file.words(vectors) for file in files}
         wanted = dict.fromkeys(word for words in listed.values() for word in words)
         excerpts.append(_excerpt(vectors, path, wanted, top, min_count))
         del vectors  # before the next is read
