@@ -2,14 +2,11 @@ import gc
 import json
 import os
 import re
-import signal
 from pathlib import Path
-from subprocess import TimeoutExpired
 
 import numpy as np
 import pytest
 from analysis_files import svg_texts
-from running import WV, start
 
 from wv_cli.base import machine
 from wv_cli.base.errors import DataError
@@ -88,18 +85,6 @@ def test_threads_that_would_not_fit_together_are_refused(monkeypatch):
 def test_a_warning_of_every_replicate_is_given_once(caplog):
     study_drift(Study(["first", "late"], SMALL | {"epochs": 1, "min_count": 500}), 4, 0.05)
     assert caplog.text.count("too few to fix a rotation") == 1
-
-
-def test_ctrl_c_does_not_wait_for_the_running_replicates():
-    with start(*WV, "drift", "early", "late", "--train", "--epochs", 10**6, "--threads", 2) as run:
-        try:
-            assert any("late:" in line for line in run.stderr)
-            with pytest.raises(TimeoutExpired):
-                run.wait(2)
-            run.send_signal(signal.SIGINT)
-            assert run.wait(100) == 130
-        finally:
-            run.kill()
 
 
 def statistics(result):

@@ -5,10 +5,8 @@ same results for any number of threads.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import CancelledError
 from contextlib import closing
 from itertools import islice, product
-from threading import Event
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -67,34 +65,25 @@ class Study:
         keep: Callable[[Embedding], Embedding],
         measure: Callable[[list[Embedding]], Result],
     ) -> list[Result]:
-        periods, settings, stop = self._periods, self._settings, Event()
+        periods, settings = self._periods, self._settings
         tasks = list(product(range(count), range(len(self.paths))))
         threads = min(settings.threads, len(tasks))
         # A thread has W and C, and up to two results wait for each.
         check_tables_fit({"w": Shape(len(self._words), settings.size)}, copies=4 * threads)
-
-        def count_unless_stopped(amount: float, loss: float | None = None) -> None:
-            if stop.is_set():
-                raise CancelledError
-            advance(amount)
 
         def train(task: tuple[int, int]) -> Embedding:
             replicate, period = task
             key = stream_key(settings.seed, sampling, replicate)
             seed = stream_key(key, period)
             corpus = periods.corpus_of(getattr(periods, sampling)(period, key), seed)
-            with within_stage(count_unless_stopped):
+            with within_stage(advance):
                 run = Run({**self._given, "seed": seed, "threads": 1}, Ranks())
                 return keep(run.train(corpus))
 
         title, total = f"Training {sampling} periods", count * settings.epochs * sum(periods.sizes)
         models, results = in_threads(train, tasks, threads, in_order=True), []
         with stage(title, total) as advance, closing(models):
-            try:
-                for replicate in range(count):
-                    with within_stage(count_unless_stopped):
-                        results.append(measure(list(islice(models, len(self.paths)))))
-                    log.info(f"trained the {sampling} periods: {replicate + 1}/{count}")
-            finally:
-                stop.set()
+            for replicate in range(count):
+                results.append(measure(list(islice(models, len(self.paths)))))
+                log.info(f"trained the {sampling} periods: {replicate + 1}/{count}")
         return results
