@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from wv_cli.base.compression import SUFFIXES, compressing
 from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import STANDARD_STREAM, StrPath
+from wv_cli.base.inputs import STANDARD_STREAM, StrPath, file_of
 
 _STDOUT = "standard output"
 _unfinished: set[Path] = set()
@@ -71,7 +71,7 @@ def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
         raise DataError(f"cannot write {name or '.'}: it is a folder; give a file name")
     is_new = not os.path.exists(path)
     for source in inputs:
-        file = "/dev/stdin" if source == STANDARD_STREAM else source
+        file = "/dev/stdin" if source == STANDARD_STREAM else file_of(source)
         if not (is_new and os.path.exists(file)) and same_file(file, path):
             raise DataError(f"the output {name} is also an input; choose another name")
     probe = _partial_path(Path(os.path.realpath(path)), os.urandom(4).hex())

@@ -20,6 +20,7 @@ from wv_cli.models.settings import Settings
 from wv_cli.training.keywords import Keywords
 from wv_cli.training.parallel.mpi import join_ranks
 from wv_cli.training.run import Run
+from wv_cli.vectors.arguments import wrong_kind
 from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.vectors import Vectors, as_vectors
 
@@ -64,7 +65,9 @@ def train(
     Bad data or settings raise ValueError.
     """
     if not (on_epoch is None or callable(on_epoch)):
-        raise TypeError("on_epoch must be a function that takes (epoch, loss, vectors)")
+        raise wrong_kind(on_epoch, "a function of (epoch, loss, vectors) for on_epoch")
+    if not isinstance(init := settings.get("init"), str | os.PathLike | Vectors | None):
+        raise wrong_kind(init, "a path or Vectors for init")
 
     def goes_on(epoch: int, loss: float, so_far: Embedding) -> bool:
         assert on_epoch is not None

@@ -67,7 +67,7 @@ class Run:
             and value == getattr(self.settings, name) != getattr(Settings, name)
         ]
         if carried and earlier:
-            log.info(f"carried over from {given['init']}: {', '.join(carried)}")
+            log.info(f"carried over from {earlier.name}: {', '.join(carried)}")
         if earlier:
             earlier.check_fit(self.settings)
 
@@ -146,7 +146,9 @@ class Run:
         if settings.checkpoint is not None:
             if is_stream(settings.checkpoint):
                 raise OptionError("`checkpoint` must name a file, so that it can be read again")
-            check_output(settings.checkpoint, [*inputs, *filter(None, [settings.init])])
+            if isinstance(settings.init, str | os.PathLike):  # a program may give the vectors
+                inputs.append(os.fspath(settings.init))
+            check_output(settings.checkpoint, inputs)
             self._unfinished.check(settings)
 
     def _read_held_out(self, data: Data) -> Data | None:
