@@ -25,7 +25,7 @@ from wv_cli.corpus.sources.source import source_of
 from wv_cli.vectors import sentences
 from wv_cli.vectors.embedded_index import EmbeddedIndex
 from wv_cli.vectors.formats import parquet
-from wv_cli.vectors.sentences import Embedder, embed_texts
+from wv_cli.vectors.sentences import Embedder, text_options
 from wv_cli.vectors.text_vectors import check_text_output, save_texts
 
 WORDS, ROWS = random_vectors(50, 7)
@@ -88,8 +88,8 @@ def test_no_block_holds_more_than_its_share_of_rows(small_blocks):
 @pytest.mark.parametrize("weight", ["mean", "sif"])
 def test_a_text_s_vector_is_the_same_in_any_company(small_blocks, weight):
     vectors, lines = Vectors(WORDS, ROWS), some_lines(60)
-    alone = [embed_texts(vectors, line, weight) for line in lines]
-    np.testing.assert_array_equal(embed_texts(vectors, lines, weight), alone)
+    alone = [vectors.embed(line, weight) for line in lines]
+    np.testing.assert_array_equal(vectors.embed(lines, weight), alone)
 
 
 @pytest.mark.parametrize("counts", [COUNTS, None])
@@ -99,21 +99,21 @@ def test_sif_weighs_words_and_removes_the_average_text(counts):
     weights = 0.001 / (0.001 + p)
     common = unit((p * weights * ROWS).sum(axis=0))
     means = expected(lines := some_lines(40), weights)
-    found = embed_texts(Vectors(WORDS, ROWS, counts=counts), lines, "sif")
+    found = Vectors(WORDS, ROWS, counts=counts).embed(lines, "sif")
     assert_close(found, means - np.outer(means @ common, common))
 
 
 @pytest.mark.parametrize("form", [csr_array, np.asfortranarray])
 @pytest.mark.parametrize("weight", ["mean", "sif"])
 def test_any_kind_of_matrix_serves(form, weight):
-    found = embed_texts(Vectors(WORDS, form(ROWS)), lines := some_lines(20), weight)
-    assert_close(found, embed_texts(Vectors(WORDS, ROWS), lines, weight))
+    found = Vectors(WORDS, form(ROWS)).embed(lines := some_lines(20), weight)
+    assert_close(found, Vectors(WORDS, ROWS).embed(lines, weight))
 
 
 def test_words_are_found_as_queries_find_them():
     words = ["a\nb", "cafe\u0301", "e\u0301", "\u00e9", "New York", "", "7", "7"]
     texts = ["a", "caf\u00e9", "\u00e9", ["New York"], "New York", [7], []]
-    found = embed_texts(Vectors(words, np.arange(1.0, 9)[:, None]), texts)
+    found = Vectors(words, np.arange(1.0, 9)[:, None]).embed(texts)
     assert found.ravel().tolist() == [0, 2, 4, 5, 0, 7, 0]
 
 
@@ -125,20 +125,26 @@ def test_a_model_s_text_options_phrases_and_ngrams_apply():
     vectors = load("m.safetensors")
     assert "olds" not in vectors
     wanted = np.mean([vectors[word] for word in ("new_york", "olds", "far")], axis=0)
-    found = embed_texts(vectors, ["NEW YORK: Olds--far жжж", ""])
+    found = vectors.embed(["NEW YORK: Olds--far жжж", ""])
     np.testing.assert_allclose(found, [wanted, np.zeros(6)], atol=1e-7)
+
+
+@pytest.mark.parametrize(("settings", "word"), [({}, "i"), ({"lowercase": True}, "i\u0307")])
+def test_only_a_model_of_the_old_rules_imposes_them(settings, word):
+    vectors = Vectors(WORDS, ROWS, settings=settings)
+    assert text_options(vectors, TextOptions(lowercase=True), ["lowercase"]).form.apply("İ") == word
 
 
 def test_wrong_arguments_say_what_is_wanted():
     vectors = Vectors(WORDS, ROWS)
-    assert embed_texts(vectors, iter([])).shape == (0, 7)
+    assert vectors.embed(iter([])).shape == (0, 7)
     for texts in (None, [None], [b"w1"], [[1.5]]):
         with pytest.raises(TypeError, match="give a"):
-            embed_texts(vectors, texts)
+            vectors.embed(texts)
     with pytest.raises(OptionError, match="mean, sif"):
-        embed_texts(vectors, "w1", "tfidf")
+        vectors.embed("w1", "tfidf")
     with pytest.raises(DataError, match="nan"):
-        embed_texts(Vectors(["a"], [[np.nan]]), "a")
+        Vectors(["a"], [[np.nan]]).embed("a")
 
 
 def ids_and_rows(name):

@@ -146,6 +146,8 @@ def at_length_1(rows: Floats) -> Floats:
 def text_options(vectors: Embedding, options: TextOptions, given: Collection[str]) -> TextOptions:
     """These options, with the model's word forms but for the settings that are `given`."""
     recorded = WordForm.from_settings(vectors.settings).settings
+    if not (recorded["lowercase"] or recorded["split_sentences"]):  # it was made by no rules
+        del recorded["text_rules"]
     options = replace(options, **{name: recorded[name] for name in recorded if name not in given})
     options.form.check()
     return options

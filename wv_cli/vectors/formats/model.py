@@ -247,7 +247,8 @@ def _read_about(header: dict[str, Any], name: str) -> dict[str, Any]:
     settings = about["settings"]
     _require(
         settings.get("vectors") in (None, "w", "c", "w+c")
-        and isinstance(settings.get("lemmatize"), str | None)
+        and all(isinstance(settings.get(n), str | None) for n in ("lemmatize", "token_pattern"))
+        and isinstance(settings.get("joins"), list | None)
         and settings.get("text_rules", 1) in (1, 2),
         "its settings are wrong",
     )
