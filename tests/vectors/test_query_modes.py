@@ -163,6 +163,7 @@ def test_a_coprocess_gets_one_reply_to_any_line():
     with coprocess("similar", "v.safetensors", "--reply", "-k", "1") as ask:
         for line, says in [
             (b"quen", "did you mean 'queen'"),
+            (b"Toy Stroy\tking", "did you mean 'Toy Story'"),
             (b"", "at least one word"),
             (b" \t", "at least one word"),
             (b"zero", "zero vector"),

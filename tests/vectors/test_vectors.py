@@ -174,6 +174,7 @@ def test_gensim_gets_a_copy_that_it_can_use(tmp_path):
     assert uncounted.words == WORDS and uncounted.counts is None
 
 
+@pytest.mark.filterwarnings("ignore:Call to deprecated")  # inside gensim
 def test_the_calls_that_the_migration_page_pairs_agree():
     v = Vectors(WORDS, ROWS, counts=np.arange(600, 0, -10))
     kv, words, others = v.to_gensim(), ["w1", "w2", "w3"], ["w4", "w5"]

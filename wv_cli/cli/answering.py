@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple
 
 from wv_cli.analysis.alignment import why_not_alignable
@@ -15,11 +16,13 @@ from wv_cli.cli.asking import MAX_LINE_CHARACTERS, TOO_LONG
 from wv_cli.cli.rows import Row, json_object, print_rows
 from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.encoder import Encoded, encoded, split_words, trained_words
+from wv_cli.vectors.lookup import find, unknown_word
 from wv_cli.vectors.reading import read_vectors
 from wv_cli.vectors.search.answers import Method, named
 from wv_cli.vectors.search.queries import Query
 from wv_cli.vectors.search.ranking import allowed_rows
 from wv_cli.vectors.searching import Search, words_and_contexts
+from wv_cli.vectors.spelling import close_spellings
 from wv_cli.vectors.word_lists import listed_rows
 
 Found = list[tuple[str, float]]
@@ -71,12 +74,26 @@ def open_search(
     return Search(asked, answering, method, rows, threads)
 
 
+def _mistyped_names(vectors: Embedding, line: str) -> list[str]:
+    """Errors for the fields that nearly spell a word with spaces, such as a film's title."""
+    fields = [field for field in map(str.strip, line.split("\t")) if " " in field]
+    return [
+        str(unknown_word(vectors, field))
+        for field in fields
+        if find(vectors, field) is None and any(" " in w for w in close_spellings(vectors, field))
+    ]
+
+
 def questions_from(
     vectors: Embedding, batch: Iterable[Typed], combine: Callable[[list[Encoded]], Query]
 ) -> list[Question]:
     """Each distinct word of the batch is encoded once."""
     known: dict[str, Encoded] = {}
     refused: dict[str, str] = {}
+    failures = count()
+
+    def message(error: DataError) -> str:
+        return str(error if len(refused) < _SUGGESTED_PER_BATCH else error.args[0])
 
     def question(typed: Typed) -> Question:
         if len(typed.line) > MAX_LINE_CHARACTERS:
@@ -86,10 +103,10 @@ def questions_from(
                 try:
                     known[word] = encoded(vectors, word)
                 except DataError as error:
-                    refused[word] = (
-                        str(error) if len(refused) < _SUGGESTED_PER_BATCH else error.args[0]
-                    )
+                    refused[word] = message(error)
         if errors := [refused[word] for word in dict.fromkeys(typed.words) if word in refused]:
+            if next(failures) < _SUGGESTED_PER_BATCH:
+                errors = _mistyped_names(vectors, typed.line) or errors
             return Question(typed, None, errors)
         try:
             return Question(typed, combine([known[word] for word in typed.words]))
@@ -144,6 +161,6 @@ class Printer:
                     rows = self._rows(typed.label, next(answers))
                     reply["answers"] = [json_object(self._columns[1:], row[1:]) for row in rows]
                 else:
-                    reply["error"] = " ".join(errors)
+                    reply["error"] = "\n".join(errors)
                 # ASCII, since some readers end a line at U+2028.
                 file.write(json.dumps(reply).encode() + b"\n")

@@ -123,7 +123,10 @@ class Vectors(Embedding):
     def embed(
         self, texts: Iterable[str | Iterable[Word]], weight: Literal["mean", "sif"] = "mean"
     ) -> NDArray[np.float32]:
-        """A row for each string or token list: the mean of its words' vectors, or else zeros."""
+        """A row for each string or token list: the mean of its words' vectors, or else zeros.
+
+        One bare string gives just its vector.
+        """
         from wv_cli.vectors.sentences import embed_texts  # which loads Numba
 
         return embed_texts(self, texts, weight)
