@@ -70,7 +70,9 @@ def documents(*contents, **options):
 @every_format
 @given(st.lists(st.text('ab é,;"\t\n\u2028\xa0{', max_size=12), min_size=1, max_size=8))
 def test_each_record_is_one_document_of_its_lines(write, texts):
-    read = documents(write([{"id": n, "text": t} for n, t in enumerate(texts)]), field="text")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(inputs, "BLOCK_CHARACTERS", 11)
+        read = documents(write([{"id": n, "text": t} for n, t in enumerate(texts)]), field="text")
     assert [
         " ".join(tokens).replace(f" {BREAK}", BREAK).replace(f"{BREAK} ", BREAK) for tokens in read
     ] == [BREAK.join(" ".join(line.split()) for line in text.strip().split("\n")) for text in texts]
@@ -160,6 +162,7 @@ def test_a_missing_field_is_refused_before_the_end_of_a_long_file(monkeypatch):
     ("content", "message"),
     [
         ('{"t": "a"}\n\n{"t": "b\n', "file, line 3: not a JSON record"),
+        ('{"t": "a"}{"t": "b"}\n', "line 1: .*extra data"),
         ('{"t": "a"}\n[1]\n', "line 2: .* not an object"),
         ('// note\n{"t": "a"}\n', "line 1: not a JSON record"),
         ('[{"t": "a"}]', r"line 1: .* jq -c '\.\[\]'"),
@@ -172,9 +175,11 @@ def test_a_missing_field_is_refused_before_the_end_of_a_long_file(monkeypatch):
         (parquet([{"t": "a"}])[:-20], "cannot read file as Parquet"),
         ("id,t\n1," + "a" * 10_000, "very long line"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
-def test_a_bad_record_names_its_file_and_line(content, message, monkeypatch):
+@pytest.mark.parametrize("block", [20, 1000])
+def test_a_bad_record_names_its_file_and_line(content, message, block, monkeypatch):
+    monkeypatch.setattr(inputs, "BLOCK_CHARACTERS", block)
     monkeypatch.setattr(reading, "LONGEST_RECORD", 9000)
     with pytest.raises(DataError, match=message):
         documents(content, field="t")
@@ -304,6 +309,7 @@ def test_grouping_holds_a_bounded_part_of_the_records(monkeypatch):
         (table, ["-1", "9", "9.5", "10", "1e3"]),
         (table, ["1700000000000000001", "1700000000000000002"]),
         (table, ["2024/9/5", "2024-10-01 9:30", "2024-10-01T12:00+02:00", "2024-10-01 11:00 UTC"]),
+        (table, ["2024-10-01", "2024-10-01T12:00+02:00", "2024-10-01 11:00:00.5"]),
         (table, ["9:05", "10:00:30"]),
         (table, ["01HA", "01HB", "a", "NA"]),
         (parquet, [datetime.datetime(2024, month, 1) for month in (9, 10)]),

@@ -4,11 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
+from typing import Any
 
 from wv_cli.base.delimited import Cells, Row, TableOptions
 from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import BLOCK_CHARACTERS
 from wv_cli.base.progress import log
 from wv_cli.base.words import some_of
 from wv_cli.corpus.records.batch import LONGEST_RECORD, Batch, no_such_field
@@ -17,7 +17,7 @@ DELIMITERS = "\t,;|"
 _LINES_TO_FIND_THE_HEADER = 10
 
 
-def _reader(lines: Iterable[str], delimiter: str, strict: bool) -> Iterator[Cells]:
+def _reader(lines: Iterable[str], delimiter: str, strict: bool) -> Any:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
@@ -26,51 +26,47 @@ def _loose_cells(line: str, delimiter: str) -> Cells:
     return next(_reader([line.rstrip("\n")], delimiter, strict=False), [])
 
 
+def _lines(blocks: Iterator[str], count: int = 1) -> list[str]:
+    return io.StringIO("".join(islice(blocks, count))).readlines()
+
+
+def _unquoted(line: str, delimiter: str, place: str) -> Cells:
+    """A line whose quotes do not enclose its fields."""
+    if delimiter == "\t":  # much TSV is written without any quoting
+        return line.rstrip("\n").split("\t")
+    if line.count('"') % 2 == 0:
+        return _loose_cells(line, delimiter)
+    raise DataError(
+        f"{place}: a quote is not closed at the end of its field; inside quotes, write a quote "
+        'as ""'
+    )
+
+
 def row_batches(
-    blocks: Iterable[str], delimiter: str, name: str, skipped: int = 0
+    blocks: Iterator[str], delimiter: str, name: str, skipped: int = 0
 ) -> Iterator[tuple[list[int], list[Cells]]]:
     """Rows, and the numbers of the lines on which they begin. A blank line is a row of no cells."""
-    lines = chain.from_iterable(map(io.StringIO, blocks))
-    taken: list[str] = []  # by the row that is being read
-    again: list[str] = []
-
-    def feed() -> Iterator[str]:
-        while line := again.pop() if again else next(lines, ""):
-            taken.append(line)
-            yield line
-
-    def rows() -> Iterator[Cells]:
-        while True:
+    lines, first, wanted = _lines(blocks), 1, 1
+    at = skipped  # in `lines`, where the next row begins
+    while lines:
+        numbers, rows, more = [], [], list[str]()
+        while at < len(lines) and not more:
+            start = at
+            reader = _reader(map(lines.__getitem__, range(at, len(lines))), delimiter, strict=True)
             try:
-                yield from _reader(feed(), delimiter, strict=True)
-                return
-            except csv.Error as error:  # the quotes do not enclose a field
-                again.extend(reversed(taken[1:]))
-                del taken[1:]
-                if delimiter == "\t":  # much TSV is written without any quoting
-                    yield taken[0].rstrip("\n").split("\t")
-                elif taken[0].count('"') % 2 == 0:
-                    yield _loose_cells(taken[0], delimiter)
+                for cells in reader:
+                    numbers.append(first + at)
+                    rows.append(cells)
+                    at = start + reader.line_num
+            except csv.Error as error:
+                if "end of data" in str(error) and (more := _lines(blocks, wanted)):
+                    wanted = 1 if at else 2 * wanted  # the open field is read again, but seldom
                 else:
-                    raise DataError(
-                        f"{name}, line {number}: a quote is not closed at the end of its field "
-                        f'({error}); inside quotes, write a quote as ""'
-                    ) from error
-
-    for _ in range(skipped):
-        next(lines)
-    number, size = skipped + 1, 0
-    numbers: list[int] = []
-    batch: list[Cells] = []
-    for cells in rows():
-        numbers.append(number)
-        batch.append(cells)
-        number, size = number + len(taken), size + sum(map(len, taken)) + 20 * len(cells)
-        taken.clear()
-        if size >= BLOCK_CHARACTERS:
-            yield numbers, batch
-            numbers, batch, size = [], [], 0
-    yield numbers, batch
+                    numbers.append(first + at)
+                    rows.append(_unquoted(lines[at], delimiter, f"{name}, line {first + at}"))
+                    at += 1
+        yield numbers, rows
+        lines, first, at = lines[at:] + (more or _lines(blocks)), first + at, 0
 
 
 def _place(field: str, names: Cells, by_name: bool) -> int | None:

@@ -10,12 +10,12 @@ from wv_cli.corpus.records.batch import Batch, no_such_field
 from wv_cli.corpus.records.nested import dotted_names, reach, reach_or_none
 
 _BLOCKS_TO_FIND_A_FIELD = 32  # of a million characters
-_decode = json.JSONDecoder(strict=False).decode  # a raw tab in a string is unambiguous
+_DECODER = json.JSONDecoder(strict=False)  # a raw tab in a string is unambiguous
 
 
 def _record(line: str, name: str, number: int) -> dict[str, Any]:
     try:
-        record = _decode(line.removeprefix("\ufeff"))  # where `cat` has joined files
+        record = _DECODER.decode(line.removeprefix("\ufeff"))  # where `cat` has joined files
         problem = "it is not an object"
     except json.JSONDecodeError as error:
         record, problem = None, f"{error.msg.removesuffix(' at').lower()} at column {error.colno}"
@@ -29,7 +29,17 @@ def _record(line: str, name: str, number: int) -> dict[str, Any]:
     return record
 
 
-def _has(records: list[dict[str, Any]], field: str) -> bool:
+def _records(lines: list[str], name: str, first: int) -> tuple[Sequence[int], Sequence[Any]]:
+    """Their line numbers, and the records."""
+    with suppress(ValueError, RecursionError):  # as programs write them, in half the time
+        records, ends = zip(*map(_DECODER.raw_decode, lines), strict=True)
+        if ends == tuple(map(len, lines)) and set(map(type, records)) == {dict}:
+            return range(first, first + len(lines)), records
+    numbers = [number for number, line in enumerate(lines, first) if line.strip()]
+    return numbers, [_record(lines[number - first], name, number) for number in numbers]
+
+
+def _has(records: Sequence[Any], field: str) -> bool:
     for record in records:
         with suppress(KeyError):
             reach(record, field)
@@ -43,8 +53,7 @@ def json_batches(blocks: Iterable[str], name: str, fields: Sequence[str]) -> Ite
     first, held = 1, []
     for block in blocks:
         lines = block.split("\n")[:-1]
-        numbers = [n for n, line in enumerate(lines, first) if line and not line.isspace()]
-        records = [_record(lines[n - first], name, n) for n in numbers]
+        numbers, records = _records(lines, name, first)
         first += len(lines)
         columns = [
             [each[field] if field in each else reach_or_none(each, field) for each in records]

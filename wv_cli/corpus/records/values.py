@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -18,7 +19,8 @@ _UNCLEAR = re.compile(
     rf"\W*\d[\d\s.,:/'’+−-]*([ap]m|\W)?|.*\b({_MONTH})[a-z]*\W+\d.*|.*\d:\d\d.*", re.IGNORECASE
 )
 _MISSING = {"", "na", "n/a", "nan", "nat", "null", "none", "\\n"}
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EPOCHS = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
 _LINE_ENDS = re.compile("\r\n|[\r\n\0]")
 
 
@@ -54,15 +56,30 @@ def tokens_of(value: Any) -> list[str]:
 
 
 def _moment(text: str) -> int:
-    if parts := _YEAR_FIRST.fullmatch(text):
-        text = "{}-{:0>2}-{:0>2}T{:0>2}{}".format(*parts.groups(""))
     moment = datetime.fromisoformat(text)
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)
+    return (moment - _EPOCHS[moment.tzinfo is not None]) // _MICROSECOND
+
+
+def _as_iso(text: str) -> str:
+    if parts := _YEAR_FIRST.fullmatch(text):
+        return "{}-{:0>2}-{:0>2}T{:0>2}{}".format(*parts.groups(""))
+    return f"{text}-01" if re.fullmatch(r"\d{4}-\d\d", text) else text
+
+
+def plain_orders(values: list[Any]) -> tuple[str, list[Any]] | None:
+    """As `order_of` each, but at once, if all are whole numbers or all ISO dates."""
+    kinds = set(map(type, values))
+    with suppress(ValueError):
+        if kinds == {int} or (kinds == {str} and all(map(str.isdecimal, values))):
+            return "a number", list(map(int, values))
+        if kinds == {str} and all(value[4:5] == "-" for value in values):
+            return "a date", list(map(_moment, values))
+    return None
 
 
 def order_of(value: Any) -> tuple[str, Any] | None:
     """The kind of the value, and a key that sorts among those of its kind. None for null."""
-    if isinstance(value, int | float | Decimal):
+    if isinstance(value, (int, float, Decimal)):
         return ("a number", value) if value == value else None
     if isinstance(value, timedelta):
         return "a time", value.total_seconds()
@@ -76,7 +93,7 @@ def order_of(value: Any) -> tuple[str, Any] | None:
     if clock := _CLOCK.fullmatch(text):
         return "a time", 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3] or 0)
     try:
-        return "a date", _moment(f"{text}-01" if re.fullmatch(r"\d{4}-\d\d", text) else text)
+        return "a date", _moment(_as_iso(text))
     except ValueError:
         if _UNCLEAR.fullmatch(text[:100]):
             raise ValueError(

@@ -1,7 +1,7 @@
 """Records that share a field's value, wherever they stand, as one sentence of whole tokens."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, groupby, repeat
 from operator import itemgetter
 from typing import Any
@@ -11,7 +11,7 @@ from wv_cli.base.progress import stage
 from wv_cli.base.ranks import Ranks
 from wv_cli.corpus.blocks import in_blocks, token_lines
 from wv_cli.corpus.records.batch import Batch
-from wv_cli.corpus.records.values import order_of, token_of, tokens_of
+from wv_cli.corpus.records.values import order_of, plain_orders, token_of, tokens_of
 from wv_cli.corpus.sorted_runs import SortedRuns
 from wv_cli.corpus.sources.records import Records, converted
 from wv_cli.corpus.sources.shards import Place, scattered
@@ -24,11 +24,11 @@ _BYTES_PER_RECORD, _BYTES_PER_GROUP = 120, 400  # as Python holds them, besides 
 
 
 def _name(value: Any) -> str:
-    return unicodedata.normalize("NFC", token_of(value).strip())
+    return token_of(value).strip()
 
 
 def _tokens(value: Any) -> str:
-    return "\0".join(tokens_of(value)) if isinstance(value, list) else token_of(value).strip()
+    return "\0".join(tokens_of(value)) if isinstance(value, list) else _name(value)
 
 
 def _size(group: Group) -> int:
@@ -37,10 +37,9 @@ def _size(group: Group) -> int:
 
 def _in_order(orders: list[Any], tokens: list[str]) -> list[str]:
     """Ties stay as they stand, and records without an order come last."""
-    known = [each for each in zip(orders, tokens, strict=True) if each[0] is not None]
-    known.sort(key=itemgetter(0))
-    unknown = [token for order, token in zip(orders, tokens, strict=True) if order is None]
-    return [*map(itemgetter(1), known), *unknown]
+    known = [place for place, order in enumerate(orders) if order is not None]
+    unknown = [place for place, order in enumerate(orders) if order is None]
+    return [tokens[place] for place in sorted(known, key=orders.__getitem__) + unknown]
 
 
 class Groups(Records):
@@ -59,10 +58,25 @@ class Groups(Records):
         self._kind = kind
         return order[1]
 
-    def _column(self, batch: Batch, place: int, field: str, convert: Any) -> list[Any]:
-        values = converted(batch, place, field, convert)
-        self._empty[field] += values.count("") + values.count(None)
-        return values
+    def _orders(self, batch: Batch, place: int, field: str) -> list[Any]:
+        if (plain := plain_orders(batch.columns[place])) and self._kind in (None, plain[0]):
+            self._kind = plain[0]
+            return plain[1]
+        orders = converted(batch, place, field, self._order)
+        self._empty[field] += orders.count(None)
+        return orders
+
+    def _strings(
+        self, batch: Batch, place: int, field: str, convert: Callable[[Any], str]
+    ) -> list[str]:
+        values = batch.columns[place]
+        kinds = set(map(type, values))
+        if kinds == {int} or (kinds == {str} and "".join(values).isprintable()):
+            strings = list(map(str.strip, map(str, values)))
+        else:
+            strings = converted(batch, place, field, convert)
+        self._empty[field] += strings.count("")
+        return strings
 
     def _rows(self) -> Iterator[Iterator[tuple[str, Any, str, Any]]]:
         fields, group, order = self.options.fields, self.options.group_by, self.options.order_by
@@ -71,12 +85,11 @@ class Groups(Records):
         with stage("Grouping", unit="records") as advance:
             for name, stream in files:
                 for batch in self._batches(stream, name, [*fields, group, *filter(None, [order])]):
-                    tokens = [self._column(batch, *each, _tokens) for each in enumerate(fields)]
+                    tokens = [self._strings(batch, *each, _tokens) for each in enumerate(fields)]
+                    names = self._strings(batch, len(fields), group, _name)
                     yield zip(
-                        self._column(batch, len(fields), group, _name),
-                        self._column(batch, len(fields) + 1, order, self._order)
-                        if order
-                        else repeat(None),
+                        [unicodedata.normalize("NFC", each) for each in names],
+                        self._orders(batch, len(fields) + 1, order) if order else repeat(None),
                         map("\0".join, zip(*tokens, strict=True)),
                         batch.columns[-1] if self._id_fields else repeat(None),
                         strict=False,
