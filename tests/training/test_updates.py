@@ -47,6 +47,8 @@ def assert_frozen_and_learned(old, new):
         ({"hs": True, "negative": 0}, {}),
         ({"vectors": "w+c"}, {}),
         ({"vectors": "c"}, {}),
+        ({"preset": "quality", "epochs": 5}, {}),
+        ({"preset": "quality", "subwords": True}, {}),
         ({"subwords": True}, {}),
         ({"subwords": True, "model": "cbow"}, {"threads": 2, "deterministic": True}),
         ({"subwords": True}, {"subwords": False}),
@@ -61,6 +63,36 @@ def test_old_words_keep_their_rows_and_vectors_and_new_ones_are_learned(first, t
     assert_frozen_and_learned(old, new)
     if weights_of(old).c is not None:
         assert np.array_equal(weights_of(new).c[: len(old)], weights_of(old).c)
+
+
+def test_tied_vectors_are_frozen():
+    old = stored(tied=True)
+    new = wv_cli.train(NIGHT, init=old, freeze=True, keep_rows=True, threads=1)
+    assert np.array_equal(new.matrix[: len(old)], old.matrix)
+    assert np.abs(new["aria"]).max() > 2 / SMALL["size"]  # beyond where it started
+
+
+@pytest.mark.parametrize("settings", [{}, {"vectors": "w+c"}, {"tied": True}, {"subwords": True}])
+def test_a_centred_model_learns_as_it_would_have_without_centring(settings):
+    same = {"epochs": 3, "alpha": 0.05, "negative": 13} | settings
+    plain, first = stored(**same), stored(preset="quality", **same)
+    centre, updated = plain.matrix.mean(axis=0), first
+    for _ in range(2):
+        plain = wv_cli.train(NIGHT, init=plain, threads=1, epochs=1, alpha=0.01)
+        wv_cli.train(NIGHT, init=updated, threads=1, epochs=1, alpha=0.01).save("m.safetensors")
+        updated = wv_cli.load("m.safetensors")
+    assert np.allclose(updated.matrix, plain.matrix - centre, atol=2e-3)
+    if "subwords" in settings:
+        assert np.allclose(updated["arias"], plain["arias"] - centre, atol=2e-3)
+    else:
+        assert np.array_equal(updated["h1"], first["h1"])  # it is not in the new text
+
+
+def test_a_model_whose_centre_is_lost_gets_a_warning(wv):
+    stored()
+    Path("night.txt").write_text(as_text(NIGHT))
+    wv("export", "old.safetensors", "--center", "-o", "c.safetensors")
+    assert "is centred" in wv("train", "night.txt", "--init", "c.safetensors", "-o", "v.bin").err
 
 
 def test_frozen_ngrams_give_unseen_words_the_same_vectors():

@@ -2,14 +2,19 @@
 
 from dataclasses import replace
 
+import numpy as np
+from numpy.typing import NDArray
+
 from wv_cli.vectors.embedding import Weights
-from wv_cli.vectors.rows import Matrix
+
+Centres = dict[str, NDArray[np.float32]]  # by the name of their table
 
 # Fewer frequent words make each epoch cheaper and let windows reach further, and a higher rate
 # brings rare words along. More negatives steady that rate; 13 exactly fill the kernel's panels.
 QUALITY = {"sample": 1e-4, "alpha": 0.05, "negative": 13}
 _MOST_EPOCHS, _FEWEST_EPOCHS = 15, 5
 _WORDS_THAT_GET_THE_MOST = 10_000_000
+_CENTRES = {"w": "w_centre", "c": "c_centre"}  # their names in the model file
 
 
 def quality_epochs(words: float) -> int:
@@ -20,18 +25,28 @@ def quality_epochs(words: float) -> int:
 
 def centred(weights: Weights) -> Weights:
     """Negative sampling pushes all vectors one way, which says nothing of any word."""
+    tables = weights.tables
+    means = {name: tables[name].mean(axis=0, dtype=float) for name in tables.keys() & _CENTRES}
+    return less(weights, {name: mean.astype(np.float32) for name, mean in means.items()})
 
-    def mean_of(matrix: Matrix) -> Matrix:
-        return matrix.mean(axis=0, dtype=float).astype(matrix.dtype)
 
-    w = weights.w - (centre := mean_of(weights.w))
-    c = (
-        w
-        if weights.c is weights.w
-        else None
-        if weights.c is None
-        else weights.c - mean_of(weights.c)
-    )
-    return replace(
-        weights, w=w, c=c, subwords=weights.subwords and weights.subwords.after(centre=centre)
-    )
+def centres_of(weights: Weights) -> Centres:
+    """What has been subtracted. Training needs it back: it holds the odds against any pair."""
+    stored = {name: weights.extra.get(key) for name, key in _CENTRES.items()}
+    size = weights.w.shape[1:]
+    return {name: row for name, row in stored.items() if row is not None and row.shape == size}
+
+
+def less(weights: Weights, centres: Centres) -> Weights:
+    """With these subtracted, and a record of it."""
+    if "w" not in centres:
+        return weights
+    w, c, totals = weights.w - centres["w"], weights.c, {"w": centres["w"]}
+    if c is weights.w:
+        c, totals["c"] = w, centres["w"]
+    elif c is not None and "c" in centres:
+        c, totals["c"] = c - centres["c"], centres["c"]
+    before = centres_of(weights)
+    record = {_CENTRES[name]: before.get(name, 0) + centre for name, centre in totals.items()}
+    subwords = weights.subwords and weights.subwords.after(centre=centres["w"])
+    return replace(weights, w=w, c=c, extra={**weights.extra, **record}, subwords=subwords)

@@ -20,6 +20,7 @@ from wv_cli.models import MODELS
 from wv_cli.models.learner import Learner
 from wv_cli.models.settings import Settings
 from wv_cli.models.tables import Table, Tables, row_blocks
+from wv_cli.training.preset import centres_of, less
 from wv_cli.training.resolve import completed, with_unrecorded
 from wv_cli.vectors.embedding import Embedding, Weights, current_weights
 from wv_cli.vectors.reading import read_vectors
@@ -36,9 +37,17 @@ class EarlierModel:
         else:
             vectors, self.name = read_vectors(start)[0], input_name(start)
         self._settings = vectors.settings
-        self._weights = current_weights(vectors)
-        if is_sparse(self._weights.w):
+        self._stored = current_weights(vectors)
+        if is_sparse(self._stored.w):
             raise DataError(f"`init` needs dense vectors, and those of {self.name} are sparse")
+        # A centred model is trained where it was before, and then moved back.
+        self._centres = centres_of(self._stored)
+        self._weights = less(self._stored, {name: -row for name, row in self._centres.items()})
+        if not self._centres and any(map(self._settings.get, ("preset", "center"))):
+            log.warning(
+                f"{self.name} is centred, so what is learned now will fit it badly; start from "
+                "a model that is not, or one that this release's `preset` wrote"
+            )
 
     @property
     def size(self) -> int:
@@ -149,15 +158,29 @@ class EarlierModel:
         old_rows, new_rows = _shared_rows(old.words, data.vocabulary.words)
         own[new_rows] = live.own_rows([old.words[row] for row in old_rows], old.w[old_rows])
 
+    def _as_stored(self, new: Weights, *, freeze: bool) -> Weights:
+        """Centred as before. Rows that did not move lose the rounding of that, and of composing."""
+        old, moved = self._weights, less(new, self._centres)
+        names = {"w": (old.words, new.words)}
+        if old.c is not None and new.c is not None and new.c is not new.w:
+            names["c"] = old.context_words or old.words, new.context_words or new.words
+        for name, words in names.items():
+            old_rows, new_rows = np.array(_shared_rows(*words), np.intp)
+            for part in row_slices(len(old_rows), self.size):
+                before, after = old_rows[part], new_rows[part]
+                still = freeze | (new.tables[name][after] == old.tables[name][before]).all(axis=1)
+                moved.tables[name][after[still]] = self._stored.tables[name][before[still]]
+        return moved
+
     def merged_into(self, new: Weights, settings: Settings) -> Weights:
         """The new weights with the old counts added, most frequent first unless `keep_rows`."""
         old = self._weights
         if new.subwords and old.subwords:
             new = replace(new, subwords=new.subwords.over(old.subwords))
+        if self._centres or (settings.freeze and new.subwords):
+            new = self._as_stored(new, freeze=settings.freeze)
         assert new.counts is not None
         old_rows, new_rows = _shared_rows(old.words, new.words)
-        if settings.freeze and new.subwords:  # composing has rounded them
-            new.w[new_rows] = old.w[old_rows]
         counts, order = new.counts.copy(), _old_ones_first(new_rows, len(new.words))
         if old.counts is not None:  # else only their order says how frequent the old words are
             counts[new_rows] += old.counts[old_rows]
