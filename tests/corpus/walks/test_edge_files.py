@@ -30,7 +30,8 @@ def read(tmp_path):
     "text",
     [
         "1 2\n2 3",
-        "  1   2 \n\n2\t3\n",
+        "  1   2 \n\n2 \t3 \n",
+        "Our links\n1\t2\n2\t3\n",
         "\ufeffSource,Target\r\n1,2\r\n2,3\r\n",
         "sep=;\nLinks;;\nid_1;id_2;;\n1;2;;\n;;\n2;3;;\n",
         "citing,cited\n1,2\nciting,cited\n2,3\n",
@@ -78,6 +79,11 @@ def test_names_stay_as_they_are(read, text, first):
     assert (len(rows), rows[0]) == (2, first)
 
 
+def test_the_clear_weights_say_what_the_decimal_mark_is(read):
+    assert read("1;2;1,200\n2;3;0,125") == read("1;2;1.200\n2;3;0.125\n")
+    assert read("1 2 1.200\n") == [("1", "2", 1.2)]
+
+
 def test_options_decide(read):
     gephi = "Source,Target,Type,Id,Weight\n1,2,Directed,0,0.5\n2,3,Directed,1,4\n"
     assert read(gephi, columns="source,target,weight") == WEIGHTED
@@ -108,11 +114,14 @@ def test_files_are_joined_and_a_missing_weight_is_told(read, caplog, monkeypatch
         ("1 2 1\n2 3 nan\n", "line 2: expected a weight"),
         ("1 2 1\n2 3 inf\n", "line 2: expected a weight"),
         ("1;2;1,200\n", "line 1: expected a weight"),
+        ("1;2;1.200\n", "line 1: expected a weight"),
+        ("1\t2\t0,5\n2\t3\t1.200\n", "line 2: expected a weight"),
+        ("target,source\n1,2\n", "`columns`"),
         ("a likes b\n", "line 1: expected a weight"),
         ('a,b\n"c\td",e\n', "line 2: .*holds a tab"),
         ("a " + "b" * 1001, "over 1,000 bytes"),
         ("a b " * 600_000, "very long line"),
-        ("10000 20000\n" * 100_000 + "7\n", "line 100001:"),
+        ("10000 20000\n" * 200_000 + "7\n", "line 200001:"),
         (b"caf\xe9 b\n", "`encoding`"),
     ],
     ids=lambda value: repr(value)[:30],

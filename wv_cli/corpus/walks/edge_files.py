@@ -5,13 +5,13 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from io import BufferedReader
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.delimited import Cells, Row, TableOptions, is_content
+from wv_cli.base.delimited import Row, TableOptions, is_content
 from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.inputs import BLOCK_CHARACTERS, decoded_blocks, input_name, open_files, whole_lines
 from wv_cli.base.packed import PackedWords
@@ -24,7 +24,6 @@ from wv_cli.corpus.word_table import LONGEST_TOKEN, WordTable
 _HEAVIEST = 1e100
 _AN_EDGE = "two nodes and perhaps a weight"
 _DECODING_FIX = "name its encoding with `encoding` (such as cp1252 or utf-16)"
-_DECIMAL_COMMA = re.compile(r"(?![1-9]\d{0,2},\d{3}$)\d+,\d+")  # 1,200 could be either
 
 
 class _Block(NamedTuple):
@@ -45,6 +44,8 @@ def _plain_block(text: str, table: EdgeTable) -> _Block | None:
     cells = text[:-1].replace(delimiter, "\n").split("\n")
     if width == 2:
         return _Block(cells, None)
+    if table.decimal_mark != "." and "." in text:
+        return None
     try:
         weights = np.array(cells[2::3], np.float64)
     except ValueError:
@@ -55,21 +56,18 @@ def _plain_block(text: str, table: EdgeTable) -> _Block | None:
 
 def _weight(row: Row, table: EdgeTable) -> float:
     cell = row.cells[2]
-    try:
-        weight = float(cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell)
-    except ValueError:
-        weight = math.nan
-    if not 0 <= weight <= _HEAVIEST:
+    if not 0 <= (weight := table.number(cell)) <= _HEAVIEST:
         raise table.error(
             row,
-            f"expected a weight from 0 to {_HEAVIEST:g}, written as 1670 or 0.5, and found "
-            f"{some_of([cell])}; `columns` 1,2 leaves it out, and `header` skips a row of names",
+            f"expected a weight from 0 to {_HEAVIEST:g}, written as 1670 or "
+            f"0{table.decimal_mark or '.'}5, and found {some_of([cell])}; `columns` 1,2 leaves "
+            "it out, and `header` skips a row of names",
         )
     return weight
 
 
 def _check_row(row: Row, table: EdgeTable) -> None:
-    cells: Cells = row.cells
+    cells = row.cells
     if len(cells) > 3:
         raise table.error(row, f"found {some_of(cells, 20)}; choose {_AN_EDGE} with `columns`")
     if len(cells) < 2 or "" in cells:
@@ -94,7 +92,7 @@ def _blocks(name: str, stream: BufferedReader, options: TableOptions) -> Iterato
         without_markup(unicodedata.normalize("NFC", text))
         for text in whole_lines(decoded, name, BLOCK_CHARACTERS, _AN_EDGE)
     )
-    lines = next(texts, "").split("\n")
+    lines = "".join(islice(texts, 2)).split("\n")  # a last line without LF comes apart
     table = EdgeTable(lines, name, options)
     table.announce()
     number = table.first_line

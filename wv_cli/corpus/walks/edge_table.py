@@ -1,17 +1,20 @@
 """The table in a file of edges: its columns, its header, and the habits of graph programs."""
 
 import csv
+import math
 import re
 
-from wv_cli.base.delimited import SPACES, Cells, Columns, Table, TableOptions
+from wv_cli.base.delimited import SPACES, Cells, Columns, Table, TableOptions, is_content
 from wv_cli.base.errors import DataError
 from wv_cli.base.words import some_of
 
 _ROLE = "source|target|src|dst|dest|destination|from|to|start|end|head|tail|node|vertex|id"
 _ROLE += "|user|item|product|parent|child"
 _NODE_HEADING = re.compile(rf"[#%]?(?:(?:{_ROLE})[ _.:]?)+(?:name|[12ab])?", re.IGNORECASE)
+_TARGET_HEADING = re.compile("(target|dst|dest|destination|to)[ _]?(node)?(id)?", re.IGNORECASE)
 _WEIGHT_HEADING = re.compile("(weight|count|freq|frequency)s?", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?\.?\d[\d.,]*(e[-+]?\d+)?|nan|-?inf", re.IGNORECASE)
+_CLEAR_DECIMAL = re.compile(r"(?<!\S)(?![1-9]\d{0,2}[.,]\d{3}(?!\S))\d*([.,])[\de+-]+(?!\S)")
 _OTHER_COMMENT = re.compile(r"^(?=%(?![0-9A-F]{2})|#$)", re.MULTILINE)  # %C3 opens a name
 _MATRIX_SIZE = re.compile(r"\A(%%MatrixMarket.*\n(?:%.*\n|\s*\n)*)")
 _ATTRIBUTES = re.compile(r"([ \t,;])\{('.*)?\}$", re.MULTILINE)
@@ -44,23 +47,30 @@ def _are_headings(cells: Cells, below: list[Cells]) -> bool:
         return False
     above_numbers = bool(below) and all(row and _NUMBER.fullmatch(row[-1]) for row in below)
     return (
-        all(map(_NODE_HEADING.fullmatch, list(filter(None, cells))[:2]))
+        sum(bool(_NODE_HEADING.fullmatch(cell)) for cell in cells) >= 2
         or (above_numbers and len(cells) > 2)
         or (above_numbers and all(_NUMBER.fullmatch(row[0]) for row in below))
     )
 
 
-_COLUMNS = Columns(lambda cells: len(cells) > 1, _are_headings, mixed="\t")
+def _mixes_tabs_and_spaces(lines: list[str]) -> bool:
+    """Whether lines without a tab are edges too, and not titles: they hold the same nodes."""
+    tabbed = {_shape(cell.strip()) for line in lines if "\t" in line for cell in line.split("\t")}
+    others = (line.split() for line in lines if "\t" not in line and is_content(line))
+    return any(_shape(cell) in tabbed for cells in others for cell in cells[:2])
 
 
 class EdgeTable(Table):
     def __init__(self, lines: list[str], name: str, options: TableOptions) -> None:
-        super().__init__(lines, name, _COLUMNS, options)
+        mixed = "\t" if _mixes_tabs_and_spaces(lines[:1000]) else ""
+        columns = Columns(lambda cells: len(cells) > 1, _are_headings, mixed=mixed)
+        super().__init__(lines, name, columns, options)
         names = self.headings
         if (
             not options.columns
             and (
                 "" in names[:1]  # pandas' row numbers
+                or any(map(_TARGET_HEADING.fullmatch, names[:1]))
                 or any(map(_WEIGHT_HEADING.fullmatch, names[:2]))
                 or any(map(_NODE_HEADING.fullmatch, names[2:]))
                 or len(names) > 3
@@ -68,8 +78,21 @@ class EdgeTable(Table):
         ):
             raise DataError(
                 f"{name} has the columns {some_of(names, 20)}; "
-                "choose two nodes and perhaps a weight with `columns`"
+                "choose a source, a target and perhaps a weight with `columns`"
             )
+        weights = " ".join(cell for line in self.sample for cell in self.cells(line)[2:3])
+        clear = _CLEAR_DECIMAL.search(weights)
+        # Spreadsheets that separate by semicolons write a thousand as 1.000.
+        self.decimal_mark = clear[1] if clear else None if self.delimiter == ";" else "."
+
+    def number(self, cell: str) -> float:
+        """nan, unless it is one that cannot be misread."""
+        if any(mark in cell for mark in ".," if mark != self.decimal_mark):
+            return math.nan
+        try:
+            return float(cell.replace(",", "."))
+        except ValueError:
+            return math.nan
 
     def split(self, line: str, delimiter: str) -> Cells:
         """Between spaces, R and igraph quote names."""
