@@ -26,7 +26,7 @@ $(error BUILD and VENV must each be one path without spaces)
 endif
 
 .DELETE_ON_ERROR:
-.PHONY: help demo vectors dictionaries text8 test lint peers bench clean
+.PHONY: help demo vectors nightly dictionaries text8 test lint peers bench clean
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "make %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -75,7 +75,7 @@ $(VECTORS): $(VOCABULARY) $(JOB)/flags-train.$(call checksum,$(TRAIN_FLAGS)) | $
 	$(WV) train $(SOURCE) $(TEXT_FLAGS) --vocab $< $(TRAIN_FLAGS) -o $@
 
 ifeq ($(CORPUS_FILES),)
-ifneq ($(filter demo vectors bench,$(MAKECMDGOALS)),)
+ifneq ($(filter demo vectors nightly bench,$(MAKECMDGOALS)),)
 $(error CORPUS: there is no file or folder $(SOURCE))
 endif
 endif
@@ -86,6 +86,44 @@ demo: $(VECTORS) | $(INSTALLED) ## install, train on the sample, show neighbours
 
 vectors: $(VECTORS) ## train on CORPUS=path, with TEXT_FLAGS and TRAIN_FLAGS, if stale
 	@echo "Vectors: $<"
+
+# ---- Nightly updates
+
+# A model of CORPUS, then one for each file in the folder NIGHTS, in the order of their names.
+UPDATE_FLAGS = --keep-rows
+NEXT_FLAGS =
+BASE := $(JOB)/base.safetensors
+UPDATES := $(JOB)/nights-$(call checksum,$(abspath $(NIGHTS)))
+
+ifneq ($(filter nightly,$(MAKECMDGOALS)),)
+NIGHT_FILES := $(shell test -d $(call quote,$(NIGHTS)) && \
+	find -L $(call quote,$(NIGHTS:%/=%)) -mindepth 1 -maxdepth 1 ! -name '.*' | \
+	LC_ALL=C sort | LC_ALL=C tr -c '[:alnum:]._/+\200-\377\n-' '?' || echo '?')
+ifneq ($(findstring ?,$(NIGHT_FILES)),)
+$(error NIGHTS must be a folder, with only letters, digits and . _ + - in its path and its files' names)
+endif
+endif
+
+$(BASE): $(CORPUS_FILES) $(JOB)/flags-base.$(call checksum,$(TEXT_FLAGS) $(TRAIN_FLAGS)) | $(INSTALLED)
+	$(WV) train $(SOURCE) $(TEXT_FLAGS) $(TRAIN_FLAGS) -o $@
+
+# Each night is first a test for the model that has not seen it, and then trains the next one.
+LATEST := $(BASE)
+define night
+$(UPDATES)/$(notdir $1).safetensors: $(LATEST) $1 $(JOB)/flags-update.$(call checksum,$(UPDATE_FLAGS))
+	@mkdir -p $$(@D)
+	$$(WV) eval $$< $1 --next $$(TEXT_FLAGS) $$(NEXT_FLAGS) > $$(basename $$@).scores
+	@cat $$(basename $$@).scores
+	$$(WV) train $1 $$(TEXT_FLAGS) --init $$< $$(UPDATE_FLAGS) -o $$@
+LATEST := $(UPDATES)/$(notdir $1).safetensors
+# Earlier models may be deleted: they are made again only if one that is wanted is stale.
+.SECONDARY: $(LATEST)
+endef
+$(foreach file,$(NIGHT_FILES),$(eval $(call night,$(file))))
+
+nightly: $(LATEST) ## update a model of CORPUS with each new file in the folder NIGHTS
+	@ln -sf $(<:$(JOB)/%=%) $(JOB)/latest.safetensors
+	@echo "Vectors: $(JOB)/latest.safetensors"
 
 # ---- Real corpora
 
@@ -151,7 +189,13 @@ $(PEERS)/bin/wv-earlier: | $(PEERS)/bin/word2vec
 	$(call quote,git+file://$(CURDIR)@$(EARLIER))
 	ln -sf ../earlier/bin/wv $@
 
-peers: $(PEERS)/bin/word2vec $(PEERS)/bin/wv-earlier ## install the C programs and an earlier wv for the benchmark (needs gcc)
+# It brings an older NumPy, so it has an environment of its own.
+$(PEERS)/bin/pecanpy: | $(PEERS)/bin/word2vec
+	$(PYTHON) -m venv $(PEERS)/pecanpy
+	$(PEERS)/pecanpy/bin/python -m pip install --quiet --disable-pip-version-check pecanpy==2.0.9
+	ln -sf ../pecanpy/bin/pecanpy $@
+
+peers: $(addprefix $(PEERS)/bin/,word2vec wv-earlier pecanpy) ## install the C programs, PecanPy and an earlier wv for the benchmark (needs gcc)
 	@command -v fasttext >/dev/null || echo "fastText is absent; on Debian: apt install fasttext"
 
 BENCH_CORPUS = $(if $(NO_CORPUS_GIVEN),$(BUILD)/dictionaries.txt)

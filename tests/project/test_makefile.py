@@ -9,11 +9,15 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from samples import topic_sentences
+
+import wv_cli
 
 CHECKOUT = Path(__file__).parents[2]
 RECORDER = """\
 echo "$1" >> "$(dirname "$0")/calls"
 case "$*" in *--fail*) exit 1;; esac
+test "$1" = eval && exit
 for output; do :; done
 test -e "$2" && printf '%s\\n' "$@" > "$output"
 """
@@ -47,8 +51,8 @@ class Make:
 
     def let_time_pass(self):
         for path in self.folder.rglob("*"):
-            earlier = path.stat().st_mtime_ns - 10**10
-            os.utime(path, ns=(earlier, earlier))
+            earlier = path.lstat().st_mtime_ns - 10**10
+            os.utime(path, ns=(earlier, earlier), follow_symlinks=False)
 
 
 @pytest.fixture
@@ -167,6 +171,60 @@ def test_the_demo_gives_sensible_answers(make):
         best.setdefault(query, answer)
     assert best["king"] in {"queen", "prince"}
     assert best["man king woman"] == "queen"
+
+
+def test_each_night_is_tested_and_learned_once(make, tmp_path):
+    job = {"CORPUS": write(tmp_path / "the history.txt"), "NIGHTS": tmp_path / "nights"}
+    job["NIGHTS"].mkdir()
+    assert make("nightly", **job) == ["train"]
+    second, _ = (write(job["NIGHTS"] / name) for name in ("01-02.csv", "01-01.csv"))
+    write(job["NIGHTS"] / ".01-03.csv.part")
+    assert make("nightly", **job) == ["eval", "train"] * 2
+    latest = make.vectors
+    first = latest.resolve().with_name("01-01.csv.safetensors")
+    assert {str(second), str(first), "--keep-rows"} <= set(make.vectors.read_text().split())
+    make.let_time_pass()
+    first.unlink()
+    make.vectors.with_name("base.safetensors").unlink()
+    assert make("nightly", **job) == []
+    third = write(job["NIGHTS"] / "01-03.csv")
+    assert make("nightly", **job, NEXT_FLAGS="--fail", status=2) == ["eval"]
+    assert str(second) in latest.read_text()
+    assert make("nightly", **job) == ["eval", "train"]
+    assert str(third) in make.vectors.read_text()
+    make.let_time_pass()
+    assert make("nightly", **job, UPDATE_FLAGS="--freeze") == ["train"] + ["eval", "train"] * 3
+
+
+@pytest.mark.parametrize("nights", ["", "absent", "nights"])
+def test_nights_that_make_cannot_name_are_refused(make, tmp_path, nights):
+    write(tmp_path / "nights/monday 10:00.csv")
+    assert make("nightly", NIGHTS=nights and tmp_path / nights, status=2) == []
+    assert "NIGHTS must be a folder" in make.err
+
+
+def test_nightly_updates_keep_rows_and_report_the_hit_rate(make, tmp_path):
+    def baskets(name, lines):
+        return write(tmp_path / name, "".join(", item ".join(["", *s])[2:] + "\n" for s in lines))
+
+    history = baskets("history.csv", topic_sentences(1000))
+    for night, new in enumerate(["a-new", "b-new"], 1):
+        lines = topic_sentences(200, night)
+        baskets(f"nights/{night}.csv", [[*s, new] if s[0][0] == new[0] else s for s in lines])
+    make(
+        "nightly",
+        "--silent",
+        WV=f"{shlex.quote(sys.executable)} -m wv_cli",
+        CORPUS=history,
+        NIGHTS=tmp_path / "nights",
+        TEXT_FLAGS="--delimiter ,",
+        TRAIN_FLAGS="--size 16 --sample 0",
+    )
+    scores = [line.split("\t") for line in make.out.splitlines()[:-1]]
+    assert [row[1:3] for row in scores] == [["all", "hit@10"], ["popularity", "hit@10"]] * 2
+    assert float(scores[2][3]) > 0.7 > 0.2 > float(scores[3][3])
+    base, latest = map(wv_cli.load, (make.vectors.with_name("base.safetensors"), make.vectors))
+    assert list(latest.words) == [*base.words, "item a-new", "item b-new"]
 
 
 def test_every_target_in_help_is_documented(make):
