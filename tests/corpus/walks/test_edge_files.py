@@ -68,6 +68,7 @@ def test_edges_with_weights(read, text):
         ("node1 node2\nnode3 node4\n", ("node1", "node2")),
         ("user item\nitem shop\n", ("user", "item")),
         ("#ai #ml\n#ml C#\n", ("#ai", "#ml")),
+        ("%C3%85land Oslo\n%tax Oslo\n", ("%C3%85land", "Oslo")),
         ("007 7\n7 7.0\n", ("007", "7")),
         ("New York,La Paz\nLa Paz,Lima\n", ("New York", "La Paz")),
         ("Matrix, The\tUp\nUp\tAmelie, The\n", ("Matrix, The", "Up")),

@@ -15,8 +15,8 @@ _TARGET_HEADING = re.compile("(target|dst|dest|destination|to)[ _]?(node)?(id)?"
 _WEIGHT_HEADING = re.compile("(weight|count|freq|frequency)s?", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?\.?\d[\d.,]*(e[-+]?\d+)?|nan|-?inf", re.IGNORECASE)
 _CLEAR_DECIMAL = re.compile(r"(?<!\S)(?![1-9]\d{0,2}[.,]\d{3}(?!\S))\d*([.,])[\de+-]+(?!\S)")
-_OTHER_COMMENT = re.compile(r"^(?=%(?![0-9A-F]{2})|#$)", re.MULTILINE)  # %C3 opens a name
-_MATRIX_SIZE = re.compile(r"\A(%%MatrixMarket.*\n(?:%.*\n|\s*\n)*)")
+_OTHER_COMMENT = re.compile(r"^(?=% |[%#]$)", re.MULTILINE)
+_MATRIX_PREAMBLE = re.compile(r"\A%%?MatrixMarket.*\n(?:%.*\n|[ \t]*\n)*.*")  # ends in the sizes
 _ATTRIBUTES = re.compile(r"([ \t,;])\{('.*)?\}$", re.MULTILINE)
 _WEIGHT_ATTRIBUTE = re.compile(r"'weight': (?:np\.\w+\()?([^,)]+)")
 
@@ -31,7 +31,8 @@ def without_markup(block: str) -> str:
     if "}\n" in block:
         block = _ATTRIBUTES.sub(_weight_among, block)
     if "%" in block or "#" in block:
-        block = _OTHER_COMMENT.sub("# %", _MATRIX_SIZE.sub(r"\1% ", block))
+        block = _MATRIX_PREAMBLE.sub(lambda found: "% " + found[0].replace("\n", "\n% "), block)
+        block = _OTHER_COMMENT.sub("# %", block)
     return block
 
 
