@@ -110,6 +110,12 @@ def test_any_kind_of_matrix_serves(form, weight):
     assert_close(found, Vectors(WORDS, ROWS).embed(lines, weight))
 
 
+def test_long_lines_and_large_numbers_keep_their_digits():
+    vectors = Vectors(["a", "huge"], [[0.1], [3e38]])
+    found = vectors.embed(["a " * 400_001, "huge " * 9])
+    np.testing.assert_allclose(found, vectors.matrix, rtol=2e-7)
+
+
 def test_words_are_found_as_queries_find_them():
     words = ["a\nb", "cafe\u0301", "e\u0301", "\u00e9", "New York", "", "7", "7"]
     texts = ["a", "caf\u00e9", "\u00e9", ["New York"], "New York", [7], []]

@@ -155,3 +155,9 @@ def open_seekable_output(path: StrPath, temp_dir: StrPath | None) -> Iterator[Bi
             waiting.seek(0)
             with _blaming(path):
                 shutil.copyfileobj(waiting, file)
+
+
+def start_writeback(file: BinaryIO, start: int) -> None:
+    """Have the disk take what follows `start` now, beside the work, and not all at the end."""
+    if hasattr(os, "posix_fadvise"):
+        os.posix_fadvise(file.fileno(), start, 0, os.POSIX_FADV_DONTNEED)

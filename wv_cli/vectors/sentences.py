@@ -66,7 +66,6 @@ class Embedder:
         self._vectors, self.size = vectors, int(vectors.matrix.shape[1])
         self._words, self._row_of = _vocabulary(vectors)
         self._sif = sif_of(vectors) if weight == "sif" else None
-        self._weights = self._sif.weights if self._sif else np.broadcast_to(1.0, len(vectors) + 1)
 
     def _table(self, words: WordTable, rows: Ids) -> tuple[Floats, Ids]:
         """A plain array with these words' vectors, and each word's row in that, or -1."""
@@ -95,7 +94,8 @@ class Embedder:
         lines = np.count_nonzero(ids == LINE_END)
         means = Means(np.empty((lines, self.size), np.float32), np.empty(lines, np.int64))
         (table := table.view()).flags.writeable = False  # as a mapped one is: one kernel serves
-        mean_rows(ids, places, self._weights[rows], table, np.zeros(self.size), *means)
+        weights = self._sif.weights[rows] if self._sif else np.ones(len(rows), np.float32)
+        mean_rows(ids, places, weights, table, np.zeros(self.size), *means)
         if self._sif:
             self._sif.remove_common(means.rows)
         return means
@@ -109,7 +109,8 @@ class Embedder:
         def work(block: bytes) -> tuple[Means, bool, int]:
             is_open = not block.endswith(b"\n")
             words, ids = block_words(block + b"\n" if is_open else block, blocks.source)
-            return self._block_means(words, ids), is_open, int(np.count_nonzero(ids == OVERLONG))
+            skipped = int(np.count_nonzero(ids == OVERLONG))
+            return self._block_means(words, ids), is_open, skipped
 
         total, count = np.zeros(self.size), 0  # of the parts of a long line so far
         overlong = 0

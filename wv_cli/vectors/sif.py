@@ -17,7 +17,7 @@ _A = 1e-3
 
 
 class Sif(NamedTuple):
-    weights: NDArray[np.float64]  # by row; the last is for unseen words
+    weights: NDArray[np.float32]  # by row; the last is for unseen words
     common: NDArray[np.float32]  # of length 1, or zero
 
     def remove_common(self, means: NDArray[np.float32]) -> None:
@@ -40,4 +40,4 @@ def sif_of(vectors: Embedding) -> Sif:
     for part in row_slices(*vectors.matrix.shape):
         average += shares[part] @ vectors.matrix[part]
     common = average / (np.linalg.norm(average) or 1)
-    return Sif(np.append(weights, 1), common.astype(np.float32))
+    return Sif(np.append(weights, 1).astype(np.float32), common.astype(np.float32))

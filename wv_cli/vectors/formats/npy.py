@@ -7,6 +7,7 @@ from typing import BinaryIO
 import numpy as np
 
 from wv_cli.base.errors import DataError
+from wv_cli.base.output import start_writeback
 from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.formats.batches import Batches
 from wv_cli.vectors.formats.collector import Collector
@@ -30,7 +31,9 @@ def _write_batches(rows: Batches, file: BinaryIO) -> None:
     """NumPy leaves room in the header for any number of rows, so it can be filled in last."""
     _write_header(file, count := 0, rows.size)
     for batch in rows.batches:
+        start = file.tell()
         write_float32(file, batch.rows)
+        start_writeback(file, start)
         count += len(batch.rows)
     file.seek(0)
     _write_header(file, count, rows.size)
