@@ -20,7 +20,7 @@ _MOST_PRIOR_DEGREES = 50.0
 def _moderated(variances: Floats, degrees: int, means: Floats) -> tuple[Floats, float]:
     """Each variance drawn towards those of similar means, and the degrees of freedom after that.
 
-    This is limma's empirical Bayes with a trend (Smyth 2004). The less the variances differ beyond
+    This is the limma package's empirical Bayes with a trend. The less the variances differ beyond
     their own sampling error, the more they learn from each other.
     """
     logs = np.log(variances) - special.digamma(degrees / 2) + np.log(degrees / 2)
