@@ -53,7 +53,7 @@ def run(bench: Bench) -> None:
     timing_row(f"`wv vocab`, {files:,} tiny files", tiny, f"{1e6 * tiny.seconds / files:.0f}")
 
     words, events = " ".join(lines).split(), bench.scratch / "events.csv"
-    for rows in (len(words) // 8, len(words) // 2):
+    for rows in (len(words) // 8, len(words) // 3):
         with open(events, "w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(("user", "item", "time"))
