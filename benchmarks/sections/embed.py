@@ -35,9 +35,9 @@ def run(bench: Bench) -> None:
         other = bench.measure([*embed, corpus, *flags, "-o", outputs["ten"]])
         timing_row(f"`wv embed {' '.join(flags)}`", other)
     try:
-        python = find("fse-python", install="ln -s PYTHON_THAT_HAS_FSE fse-python")
+        python = find("fse-python", install="pip install fse")
     except Absent as absent:
-        remarks.append(f"Skipped: {absent}")
+        remarks.append(f"Skipped: {absent} fse-python must start the Python that has it.")
     else:
         script = peer_script("fse_embed")[-1]
         fse = bench.measure_peer([python, script, vectors, corpus, outputs["fse"], bench.threads])
