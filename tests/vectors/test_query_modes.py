@@ -124,8 +124,10 @@ def test_models_that_cannot_answer_are_refused():
     Vectors(["a"], [[1, 2]]).save("small.bin")
     with pytest.raises(ValueError, match="sizes 3 and 2"):
         search_of("v.safetensors", "cos", other="small.bin")
-    with pytest.raises(ValueError, match=r"small\.bin holds no context vectors"):
-        search_of("small.bin", "dot")
+    Vectors(["a"], [[1, 2]]).save("small.safetensors")
+    for name in ("small.bin", "small.safetensors"):
+        with pytest.raises(ValueError, match=f"{name} holds no context vectors"):
+            search_of(name, "dot")
 
 
 @pytest.mark.parametrize(
