@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count, starmap
 from typing import NamedTuple
 
 from wv_cli.analysis.alignment import why_not_alignable
@@ -137,7 +137,7 @@ class Printer:
         return [(label, word, score) for word, score in found]
 
     def print_found(self, labels: Iterable[str], answers: Iterable[Found]) -> None:
-        rows = (row for each in zip(labels, answers, strict=True) for row in self._rows(*each))
+        rows = chain.from_iterable(starmap(self._rows, zip(labels, answers, strict=True)))
         print_rows(self._columns, rows, as_json=self.as_json)
 
     def answer(

@@ -196,9 +196,15 @@ def all_neighbours(vectors: Embedding, k: int, threads: int = 1) -> Iterator[Ans
         yield from answers(vectors, queries, k, threads=threads)
         return
     for run, nearest in nearest_to_all(vectors, wanted, threads):
-        queries = [Query((row,)) for row in range(run.start, run.stop) if usable[row]]
-        score = _Sum(vectors, queries, as_cosine=True)
-        yield from _first_answers(queries, *_rescored(vectors, score, nearest[usable[run]]), k)
+        own = np.flatnonzero(usable[run]) + run.start
+        score = _Sum(vectors, [Query((row,)) for row in own.tolist()], as_cosine=True)
+        rows, scores = _rescored(vectors, score, nearest[usable[run]])
+        # As `_first_answers`, but at once: the threads wait while Python runs here.
+        others = np.argsort(rows == own[:, None], axis=1, kind="stable")[
+            :, : min(k, len(vectors) - 1)
+        ]
+        best = (np.take_along_axis(found, others, 1).tolist() for found in (rows, scores))
+        yield from map(list, map(zip, *best))
 
 
 def _rescored(vectors: Embedding, score: _Scorer, rows: RowNumbers) -> tuple[Any, Any]:
@@ -230,4 +236,5 @@ def dots_with(vectors: Embedding, query: Query, terms: Sequence[Term]) -> list[f
 
 
 def named(vectors: Embedding, answer: Answer) -> list[tuple[str, float]]:
-    return [(vectors.words[row], score) for row, score in answer]
+    words = vectors.words
+    return [(words[row], score) for row, score in answer]
