@@ -60,9 +60,6 @@ AmongFile = Annotated[
 ]
 
 
-ModelPaths = Annotated[
-    list[str], Argument(metavar="VECTORS...", help="Vector files, one for each period, in order.")
-]
 PlotPath = Annotated[
     str | None,
     Option(
@@ -81,14 +78,5 @@ Font = Annotated[
         metavar="NAME",
         rich_help_panel=PICTURE,
         help="An installed font or a font file, for scripts such as Chinese.",
-    ),
-]
-MinCount = Annotated[
-    int | None,
-    Option(
-        min=1,
-        max=2**63 - 1,
-        metavar="N",
-        help="Use only words seen N times or more in every model. Needs .safetensors files.",
     ),
 ]
