@@ -7,6 +7,7 @@ from wv_cli.kernels.cbow import learn_cbow, new_streams
 from wv_cli.kernels.frozen import NONE_FROZEN, frozen_rows
 from wv_cli.kernels.objectives import GROUP, Plan, set_group_labels
 from wv_cli.kernels.pairs import learn_pairs
+from wv_cli.kernels.rows import Rows
 from wv_cli.kernels.skipgram import learn_skipgram
 from wv_cli.kernels.subwords import Ngrams
 from wv_cli.kernels.tile import MOST_INPUTS, aligned_zeros, new_tile
@@ -47,6 +48,7 @@ def run_kernel(
     ngrams=None,
     restart_every=8,
     frozen=NONE_FROZEN,
+    own=(),
 ):
     group, most_inputs = limits
     row_bytes, size = w.strides[0], w.shape[1]
@@ -55,7 +57,12 @@ def run_kernel(
     else:
         tile = new_tile(1 << GROUP, GROUP + negatives.shape[1], size, frozen)
         set_group_labels(tile, negatives.shape[1])
-    addresses = w.ctypes.data, c.ctypes.data
+    addresses = Rows(w.ctypes.data), Rows(c.ctypes.data)
+    if own:
+        addresses = [
+            Rows(table.ctypes.data, copy.ctypes.data, len(copy))
+            for table, copy in zip((w, c), own, strict=True)
+        ]
     plan = Plan(*addresses, group, most_inputs, negatives.astype(np.int32), *paths, rate, rate, 1)
     centres = np.arange(len(windows.starts))
     window = int(max((centres - windows.starts).max(), (windows.stops - centres - 1).max()))
@@ -173,7 +180,7 @@ def test_subwords_match_the_reference(model, objective, size, window):
     windows = windows._replace(words=windows.words % words)
     listed = [random.integers(50, size=n).tolist() for n in random.integers(12, size=words)]
     starts = np.cumsum([0, *map(len, listed)])
-    ngrams = Ngrams(rows[words:].ctypes.data, starts, np.concatenate(listed).astype(np.int32))
+    ngrams = Ngrams(Rows(rows[words:].ctypes.data), starts, np.concatenate(listed).astype(np.int32))
     turns = -(-len(windows.words) // GROUP)
     negatives, paths = random.integers(words, size=(turns + 2, 5)), huffman_paths(np.arange(words))
     cases = []
@@ -212,11 +219,25 @@ def test_frozen_rows_teach_the_others_and_stay_as_they_are(model):
     assert_allclose(steps[~flags], free_steps[~flags], atol=0.02 * np.abs(free_steps).max())
 
 
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("objective", ["negatives", "tree"])
+def test_a_threads_own_rows_are_trained_in_place_of_the_tables(model, objective):
+    random, w, c, windows = random_problem(20, 41, 4, seed=3)
+    options = {"negatives": random.integers(20, size=(30, 7))}
+    options = {"paths": huffman_paths(np.arange(20))} if objective == "tree" else options
+    old, plain = np.array([w, c]), list(tables_holding(w=w, c=c))
+    own = list(tables_holding(w=w[:6], c=c[:6]))
+    run_kernel(model, *plain, windows, 0.1, **options)
+    run_kernel(model, w, c, windows, 0.1, own=own, **options)
+    assert np.array_equal(np.array([w, c])[:, :6], old[:, :6])
+    assert np.array_equal(np.concatenate([own, [w[6:], c[6:]]], axis=1), plain)
+
+
 @pytest.mark.parametrize("model", MODELS[:2])
 def test_frozen_ngrams_stay_as_they_are(model):
     random, rows, c, windows = random_problem(30, 20, 3, seed=1)
     windows = windows._replace(words=windows.words % 10)
-    ngrams = Ngrams(rows[10:].ctypes.data, np.arange(0, 22, 2), np.arange(20, dtype=np.int32))
+    ngrams = Ngrams(Rows(rows[10:].ctypes.data), np.arange(0, 22, 2), np.arange(20, dtype=np.int32))
     flags, old = np.arange(30) % 3 == 0, rows.copy()
     frozen = frozen_rows([flags])._replace(tables_at=np.array([rows.ctypes.data]))
     negatives = random.integers(10, size=(30, 5))

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from wv_cli.base.random_streams import stream_key
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.sampling import keep_chances
-from wv_cli.kernels.windows import Windows, bound_windows, subsample
+from wv_cli.kernels.windows import ALWAYS_KEPT, Windows, bound_windows, subsample
 
 
 class WindowReader:
@@ -15,13 +15,20 @@ class WindowReader:
     unit = "words"
 
     def __init__(
-        self, corpus: Data, window: int, sample: float = 0.0, centres_per_draw: int = 0
+        self,
+        corpus: Data,
+        window: int,
+        sample: float = 0.0,
+        centres_per_draw: int = 0,
+        min_count: int = 0,
     ) -> None:
         """Each run of `centres_per_draw` centres draws one reach; 0 gives the full window."""
         self.examples = len(corpus)
         self._ids = corpus.spool
         self._window = window
-        self._keep = keep_chances(corpus.vocabulary.counts, sample)
+        keep = keep_chances(corpus.vocabulary.counts, sample, min_count)
+        # Most words are always kept. Without them, the table stays in the cache.
+        self._keep = keep[: np.flatnonzero(keep < ALWAYS_KEPT).max(initial=0) + 2]
         self._centres_per_draw = centres_per_draw
 
     def read(self, start: int, stop: int, key: int = 0) -> Windows:

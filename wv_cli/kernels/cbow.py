@@ -4,9 +4,9 @@ No loop here depends on the window. With P[i] the running sum of the rows before
 
     a context's sum = P[stop] - P[start] - (P[centre + 1] - P[centre])
 
-Its change g is noted as +g at `start`, -g at `stop`, and -g for the centre alone. A row gets the
-running total of the notes when it leaves the window, so each shared row is read once and written
-once. With n-grams, a position's row is the sum of all of its word's rows.
+Its change g is noted as +g, -g, +g and -g at the same four places, from left to right. A row gets
+the running total of the notes when it leaves the window, so each shared row is read once and
+written once. With n-grams, a position's row is the sum of all of its word's rows.
 """
 
 from typing import Any, NamedTuple
@@ -16,21 +16,22 @@ from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper, kernel
 from wv_cli.kernels.objectives import GROUP, Plan, prefetch_inputs, rate_of, set_outputs, word_at
+from wv_cli.kernels.rows import row_at
 from wv_cli.kernels.scalars import address_of
 from wv_cli.kernels.simd import VECTOR_BYTES, load, splat, store
 from wv_cli.kernels.subwords import Ngrams, add_ngrams, move_ngrams
 from wv_cli.kernels.tile import Tile, aligned_zeros, learn_tile, movable
 from wv_cli.kernels.windows import Windows
 
-_SUM, _NOTE, _OWN = range(3)  # a position's rows: P, the note, and the change of its own context
-_TOTAL, _MEAN, _COPY, _CHANGE = range(4)  # a stream's rows
+_SUM, _NOTE = range(2)  # a position's rows
+_TOTAL, _MEAN, _COPY = range(3)  # a stream's rows
 
 
 class Streams(NamedTuple):
     """Scratch space. Each centre of a group moves through its own third of the chunk."""
 
-    rings: NDArray[np.float32]  # (GROUP, positions, 3, row)
-    rows: NDArray[np.float32]  # (GROUP, 4, row)
+    rings: NDArray[np.float32]  # (GROUP, positions, 2, row)
+    rows: NDArray[np.float32]  # (GROUP, 3, row)
     terms: NDArray[np.int64]  # (GROUP, positions): how many rows each P adds up
     spans: NDArray[np.int64]  # (GROUP, 2): a ring holds the positions from one to the other
 
@@ -38,8 +39,8 @@ class Streams(NamedTuple):
 def new_streams(widest_window: int, row_bytes: int) -> Streams:
     positions, row = 1 << widest_window.bit_length(), row_bytes // 4
     return Streams(
-        aligned_zeros(GROUP, positions, 3, row),
-        aligned_zeros(GROUP, 4, row),
+        aligned_zeros(GROUP, positions, 2, row),
+        aligned_zeros(GROUP, 3, row),
         np.zeros((GROUP, positions), np.int64),
         np.zeros((GROUP, 2), np.int64),
     )
@@ -75,7 +76,7 @@ def _enter(
 ) -> None:
     for position in range(streams.spans[member, 1], stop):
         word = word_at(words, position)
-        row, terms = plan.inputs_at + word * tile.row_bytes, 1
+        row, terms = row_at(plan.inputs, word, tile.row_bytes), 1
         before, after = (
             _at(streams, member, position, _SUM),
             _at(streams, member, position + 1, _SUM),
@@ -99,27 +100,19 @@ def _leave(
     plan: Plan,
     tile: Tile,
 ) -> None:
-    total, change, zero = (
-        _row(streams, member, _TOTAL),
-        _row(streams, member, _CHANGE),
-        splat(np.float32(0)),
-    )
+    total, zero = _row(streams, member, _TOTAL), splat(np.float32(0))
     for position in range(streams.spans[member, 0], stop):
         word = word_at(words, position)
-        row = movable(tile, plan.inputs_at + word * tile.row_bytes)
-        note, own = _at(streams, member, position, _NOTE), _at(streams, member, position, _OWN)
+        row = movable(tile, row_at(plan.inputs, word, tile.row_bytes))
+        note = _at(streams, member, position, _NOTE)
         for at in range(0, tile.used_bytes, VECTOR_BYTES):
-            so_far = load(total + at) + load(note + at)
-            due = so_far - load(own + at)
-            store(total + at, so_far)
+            due = load(total + at) + load(note + at)
+            store(total + at, due)
             store(note + at, zero)
-            store(own + at, zero)
             store(row + at, load(row + at) + due)
-            if ngrams is not None:
-                store(change + at, due)
         if ngrams is not None:
             upcoming = word_at(words, streams.spans[member, 1] + 1)
-            move_ngrams(ngrams, word, upcoming, change, tile)
+            move_ngrams(ngrams, word, upcoming, total, tile)
         streams.spans[member, 0] = position + 1
 
 
@@ -165,17 +158,15 @@ def _average(streams: Streams, member: int, start: int, centre: int, stop: int, 
 def _note(
     streams: Streams, member: int, start: int, centre: int, stop: int, share: Any, used: int
 ) -> None:
-    a, d = _at(streams, member, start, _NOTE), _at(streams, member, stop, _NOTE)
-    mean, copy, own = (
-        _row(streams, member, _MEAN),
-        _row(streams, member, _COPY),
-        _at(streams, member, centre, _OWN),
-    )
+    a, b = _at(streams, member, start, _NOTE), _at(streams, member, centre, _NOTE)
+    c, d = _at(streams, member, centre + 1, _NOTE), _at(streams, member, stop, _NOTE)
+    mean, copy = _row(streams, member, _MEAN), _row(streams, member, _COPY)
     for at in range(0, used, VECTOR_BYTES):
         change = (load(mean + at) - load(copy + at)) * splat(share)
         store(a + at, load(a + at) + change)
+        store(b + at, load(b + at) - change)
+        store(c + at, load(c + at) + change)
         store(d + at, load(d + at) - change)
-        store(own + at, change)
 
 
 @kernel
@@ -222,7 +213,10 @@ def learn_cbow(
         if inputs == 0:
             continue
         rate, measure = rate_of(plan, turn, len(centres))
-        loss += learn_tile(tile, inputs, outputs, rate, measure)
+        if inputs == GROUP:  # as a constant, it unrolls the loops over inputs
+            loss += learn_tile(tile, GROUP, outputs, rate, measure)
+        else:
+            loss += learn_tile(tile, inputs, outputs, rate, measure)
         measured += inputs * measure
         for place in range(inputs):
             member = tile.masks[place] >> 1

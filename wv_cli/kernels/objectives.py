@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper
+from wv_cli.kernels.rows import Rows, row_at
 from wv_cli.kernels.scalars import CACHE_LINE, address_of, count_bits, prefetch
 from wv_cli.kernels.simd import PANEL
 from wv_cli.kernels.tile import Tile
@@ -20,8 +21,8 @@ GROUP = 3  # with five negatives, its outputs fill whole panels
 class Plan(NamedTuple):
     """What a kernel is to do with one chunk."""
 
-    inputs_at: int  # the address of W
-    outputs_at: int  # the address of C, or of the tree's nodes
+    inputs: Rows  # of W
+    outputs: Rows  # of C, or of the tree's nodes
     group: int  # centres in a tile: GROUP or 1; always 1 for hierarchical softmax
     most_inputs: int  # in a tile; skip-gram takes more than these in turns
     negatives: NDArray[np.int32]  # (groups + 1, K): one more is read, for prefetching
@@ -46,17 +47,19 @@ def word_at(words: Any, position: int) -> Any:
 
 @helper
 def _set_negatives(tile: Tile, plan: Plan, targets: Any, turn: int, apart: int) -> int:
-    base, row_bytes = plan.outputs_at, tile.row_bytes
+    row_bytes = tile.row_bytes
     advance = plan.group if apart == 1 else 1
     for member in range(GROUP):
         target = turn * advance + member * apart
-        tile.outputs[member] = base + word_at(targets, target) * row_bytes
-        tile.upcoming[member] = base + word_at(targets, target + advance) * row_bytes
+        tile.outputs[member] = row_at(plan.outputs, word_at(targets, target), row_bytes)
+        tile.upcoming[member] = row_at(plan.outputs, word_at(targets, target + advance), row_bytes)
     for draw in range(plan.negatives.shape[1]):
         column = np.uint64(GROUP + draw)
-        row = base + plan.negatives[np.uint64(turn), draw] * row_bytes
+        row = row_at(plan.outputs, plan.negatives[np.uint64(turn), draw], row_bytes)
         tile.outputs[column] = row
-        tile.upcoming[column] = base + plan.negatives[np.uint64(turn + 1), draw] * row_bytes
+        tile.upcoming[column] = row_at(
+            plan.outputs, plan.negatives[np.uint64(turn + 1), draw], row_bytes
+        )
         skipped = 0  # a centre is never its own negative
         for member in range(GROUP):
             skipped |= (tile.outputs[member] == row) << member
@@ -71,7 +74,7 @@ def _list_path(plan: Plan, word: int, row_bytes: int, rows: Any) -> tuple[int, i
     start, stop = plan.path_starts[word], plan.path_starts[word + 1]
     for level in range(stop - start):
         node = plan.path_nodes[np.uint64(start + level)]
-        rows[level] = plan.outputs_at + max(node, ~node) * row_bytes
+        rows[level] = row_at(plan.outputs, max(node, ~node), row_bytes)
     return start, stop
 
 
@@ -102,9 +105,10 @@ def set_outputs(tile: Tile, plan: Plan, targets: Any, turn: int, apart: int) -> 
 @helper
 def prefetch_inputs(plan: Plan, words: Any, first: int, apart: int, row_bytes: int) -> None:
     """Fetch the input rows that the next group adds, from words[first] on."""
-    for offset in range(0, row_bytes, CACHE_LINE):
-        for member in range(GROUP):
-            prefetch(plan.inputs_at + word_at(words, first + member * apart) * row_bytes + offset)
+    for member in range(GROUP):
+        row = row_at(plan.inputs, word_at(words, first + member * apart), row_bytes)
+        for offset in range(0, row_bytes, CACHE_LINE):
+            prefetch(row + offset)
 
 
 @helper

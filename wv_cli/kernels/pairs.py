@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import kernel
 from wv_cli.kernels.objectives import Plan, prefetch_inputs, rate_of, set_outputs
+from wv_cli.kernels.rows import row_at
 from wv_cli.kernels.tile import Tile, learn_tile
 
 
@@ -19,7 +20,7 @@ def learn_pairs(
         outputs = set_outputs(tile, plan, contexts, turn, 1)
         prefetch_inputs(plan, words, first + inputs, 1, tile.row_bytes)
         for member in range(inputs):
-            tile.inputs[member] = plan.inputs_at + words[first + member] * tile.row_bytes
+            tile.inputs[member] = row_at(plan.inputs, words[first + member], tile.row_bytes)
             tile.masks[member] = 1 << member
         rate, measure = rate_of(plan, turn, len(words))
         loss += learn_tile(tile, inputs, outputs, rate, measure)

@@ -35,9 +35,19 @@ def fill_alias_table(
 
 
 @kernel
-def draw_from_alias_table(table: NDArray[np.uint32], key: int, drawn: NDArray[np.int32]) -> None:
-    for index in range(len(drawn)):
-        bits = random_bits(key, index)
-        slot = np.uint64(below(bits, len(table)))
-        # The coin picks a column, not a branch, since it cannot be predicted.
-        drawn[index] = table[slot, np.uint64(1 + (np.uint32(bits) >= table[slot, 0]))]
+def draw_from_alias_table(
+    table: NDArray[np.uint32], key: int, uses: int, apart: int, drawn: NDArray[np.int32]
+) -> None:
+    """Each draw fills `uses` places that lie `apart`. Fresh draws are spread evenly."""
+    for start in range(0, len(drawn), apart):
+        stop, fresh, step = min(start + apart, len(drawn)), start, 1
+        if start and uses > 1:
+            for index in range(start, stop):
+                drawn[np.uint64(index)] = drawn[np.uint64(index - apart)]
+            fresh, step = start + start // apart % uses, uses
+        for index in range(fresh, stop, step):
+            bits = random_bits(key, index)
+            slot = np.uint64(below(bits, len(table)))
+            # The coin picks a column, not a branch, since it cannot be predicted.
+            column = np.uint64(1 + (np.uint32(bits) >= table[slot, 0]))
+            drawn[np.uint64(index)] = table[slot, column]

@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper, kernel
 from wv_cli.kernels.objectives import GROUP, Plan, prefetch_inputs, rate_of, set_outputs, word_at
+from wv_cli.kernels.rows import row_at
 from wv_cli.kernels.scalars import address_of, count_bits
 from wv_cli.kernels.simd import VECTOR_BYTES, load, splat, store
 from wv_cli.kernels.subwords import Ngrams, add_ngrams, move_ngrams
@@ -62,7 +63,7 @@ def _slot(ring: Any, position: int) -> int:
 
 @helper
 def _compose(word: int, slot: int, ngrams: Ngrams, plan: Plan, tile: Tile) -> None:
-    own = plan.inputs_at + word * tile.row_bytes
+    own = row_at(plan.inputs, word, tile.row_bytes)
     for at in range(0, tile.used_bytes, VECTOR_BYTES):
         store(slot + at, load(own + at))
     share = splat(np.float32(1 / (1 + add_ngrams(ngrams, word, slot, tile))))
@@ -75,7 +76,7 @@ def _compose(word: int, slot: int, ngrams: Ngrams, plan: Plan, tile: Tile) -> No
 @helper
 def _give_back(word: int, upcoming: int, slot: int, ngrams: Ngrams, plan: Plan, tile: Tile) -> None:
     """As in fastText, each of the word's rows gets the whole change of their mean."""
-    own = movable(tile, plan.inputs_at + word * tile.row_bytes)
+    own = movable(tile, row_at(plan.inputs, word, tile.row_bytes))
     for at in range(0, tile.used_bytes, VECTOR_BYTES):
         change = load(slot + at) - load(slot + tile.row_bytes + at)
         store(slot + at, change)
@@ -130,7 +131,7 @@ def learn_skipgram(
             position = low
             while masks:
                 mask, place = masks & ((1 << GROUP) - 1), np.uint64(inputs)
-                row = plan.inputs_at + words[np.uint64(position)] * tile.row_bytes
+                row = row_at(plan.inputs, words[np.uint64(position)], tile.row_bytes)
                 tile.inputs[place] = row if ngrams is None else _slot(ring, position)
                 tile.masks[place] = mask
                 inputs += mask != 0

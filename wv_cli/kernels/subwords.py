@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper
+from wv_cli.kernels.rows import Rows, row_at
 from wv_cli.kernels.scalars import CACHE_LINE, prefetch
 from wv_cli.kernels.simd import VECTOR_BYTES, load, store
 from wv_cli.kernels.tile import Tile, movable
@@ -17,14 +18,14 @@ from wv_cli.kernels.tile import Tile, movable
 class Ngrams(NamedTuple):
     """Word i has the table's rows[starts[i]:starts[i + 1]]."""
 
-    table_at: int
+    table: Rows
     starts: NDArray[np.int64]
     rows: NDArray[np.int32]
 
 
 @helper
 def _row(ngrams: Ngrams, index: int, row_bytes: int) -> int:
-    return ngrams.table_at + ngrams.rows[np.uint64(index)] * row_bytes
+    return row_at(ngrams.table, ngrams.rows[np.uint64(index)], row_bytes)
 
 
 @helper

@@ -34,14 +34,15 @@ def subsample(
     """Append each surviving word and the number of its sentence. Returns `kept` and `sentence`.
 
     A word's fate depends only on its position in the corpus, so neighbouring chunks agree
-    about the words at their edges.
+    about the words at their edges. The last chance in `keep` serves all later words.
     """
     for index in range(len(encoded)):
-        first = encoded[index] < 0
-        word = ~encoded[index] if first else encoded[index]
-        sentence += first
+        first = encoded[index] >> 31  # all ones where a sentence begins; no branch to mispredict
+        word = encoded[index] ^ first
+        sentence -= first
         words[np.uint64(kept)], sentences[np.uint64(kept)] = word, sentence
-        kept += random_bits(key, position + index) >> np.uint64(33) < keep[np.uint64(word)]
+        chance = keep[np.uint64(min(word, len(keep) - 1))]
+        kept += random_bits(key, position + index) >> np.uint64(33) < chance
     return kept, sentence
 
 

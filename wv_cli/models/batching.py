@@ -8,10 +8,9 @@ and comes sooner where rows repeat within a step: in a small vocabulary, or one 
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.corpus.sampling import keep_chances
+from wv_cli.corpus.sampling import kept_counts
 from wv_cli.kernels.objectives import GROUP
 from wv_cli.kernels.tile import MOST_INPUTS
-from wv_cli.kernels.windows import ALWAYS_KEPT
 
 _SMALL_VOCABULARY = 1000
 _SAFE_WAITING_LOAD = 4  # rate x waiting steps x repeats; the defaults come to 0.35
@@ -29,7 +28,7 @@ class Batching:
         if len(counts) < _SMALL_VOCABULARY:  # many negatives are then the same few rows
             self._safe = _SAFE_LOAD_IF_SMALL * min(1, 5 / max(negative, 1))
         # A word such as PAD is many of a tile's inputs, and each of them meets every output.
-        kept = counts * (keep_chances(counts, sample) / ALWAYS_KEPT)
+        kept = kept_counts(counts, sample)
         self._top_share = share = kept.max() / max(kept.sum(), 1)
         if share > _USUAL_TOP_SHARE:
             self._safe = min(self._safe, _SAFE_LOAD / (2 * share * (1 + max(negative, 5))))

@@ -5,9 +5,9 @@ from functools import partial
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.windows import WindowReader
 from wv_cli.kernels.cbow import learn_cbow, new_streams
+from wv_cli.kernels.subwords import Ngrams
 from wv_cli.models.learner import Chunk
 from wv_cli.models.settings import Settings
-from wv_cli.models.tables import Tables
 from wv_cli.models.word2vec import Kernel, Word2vec
 
 
@@ -15,20 +15,15 @@ class Cbow(Word2vec):
     _reader: WindowReader
 
     def __init__(self, data: Data, settings: Settings) -> None:
-        super().__init__(data, settings, inputs_per_centre=1, centres_per_draw=1)
+        # A step has so little arithmetic that fetching its negatives would set the pace.
+        super().__init__(
+            data, settings, inputs_per_centre=1, centres_per_draw=1, uses_of_a_negative=4
+        )
 
-    def kernel_for(self, tables: Tables, chunk: Chunk) -> tuple[Kernel, int]:
+    def kernel_for(self, chunk: Chunk, ngrams: Ngrams | None) -> tuple[Kernel, int]:
         windows = self._reader.read(chunk.start, chunk.stop, chunk.key)
         window, restart_every = self.ring_limits(windows, chunk)
         divide = self._settings.cbow_gradient == "corrected"
-        streams = new_streams(min(2 * window + 1, len(windows.words)), tables["w"].strides[0])
-        kernel = partial(
-            learn_cbow,
-            windows,
-            window,
-            divide,
-            restart_every,
-            self.ngrams(tables),
-            streams,
-        )
+        streams = new_streams(min(2 * window + 1, len(windows.words)), self.row_bytes)
+        kernel = partial(learn_cbow, windows, window, divide, restart_every, ngrams, streams)
         return kernel, len(windows.starts)

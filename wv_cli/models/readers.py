@@ -27,7 +27,9 @@ def reader_for(
     if isinstance(data, PairRows):
         return PairReader(data, settings.sample)
     centres_per_draw = 0 if settings.fixed_window else centres_per_draw
-    return WindowReader(data, settings.window, settings.sample, centres_per_draw)
+    return WindowReader(
+        data, settings.window, settings.sample, centres_per_draw, settings.min_count
+    )
 
 
 class PairReader:

@@ -7,10 +7,10 @@ from wv_cli.corpus.windows import WindowReader
 from wv_cli.kernels.objectives import GROUP
 from wv_cli.kernels.pairs import learn_pairs
 from wv_cli.kernels.skipgram import learn_skipgram
+from wv_cli.kernels.subwords import Ngrams
 from wv_cli.kernels.tile import aligned_zeros
 from wv_cli.models.learner import Chunk
 from wv_cli.models.settings import Settings
-from wv_cli.models.tables import Tables
 from wv_cli.models.word2vec import Kernel, Word2vec
 
 
@@ -20,17 +20,16 @@ class SkipGram(Word2vec):
         centres_per_draw = GROUP if settings.negative else 1
         super().__init__(data, settings, 1 if settings.pairs else inputs, centres_per_draw)
 
-    def kernel_for(self, tables: Tables, chunk: Chunk) -> tuple[Kernel, int]:
+    def kernel_for(self, chunk: Chunk, ngrams: Ngrams | None) -> tuple[Kernel, int]:
         if not isinstance(self._reader, WindowReader):
             words, contexts = self._reader.pairs(chunk.start, chunk.stop, chunk.key)
             return partial(learn_pairs, words, contexts), len(words)
         windows = self._reader.read(chunk.start, chunk.stop, chunk.key)
-        ngrams = self.ngrams(tables)
         window, restart_every = (
             self.ring_limits(windows, chunk) if ngrams else (self._settings.window, 1)
         )
         positions = min(2 * window + GROUP, len(windows.words)) if ngrams else 0
-        ring = aligned_zeros(1 << positions.bit_length(), 2, tables["w"].strides[0] // 4)
+        ring = aligned_zeros(1 << positions.bit_length(), 2, self.row_bytes // 4)
         return partial(learn_skipgram, windows, window, restart_every, ngrams, ring), len(
             windows.starts
         )

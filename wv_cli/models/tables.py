@@ -21,20 +21,25 @@ class Shape(NamedTuple):
     columns: int
     keyed_by: Literal["word", "context"] | None = None  # whose rows they are, for a warm start
     holds_vectors: bool = True  # which stay small unless training diverges
-    rows_by_rank: NDArray[np.intp] | None = (
-        None  # how many are as frequent as each word, if not one each
-    )
+    # How many are as frequent as each word, if not one each. The busiest rows come first.
+    rows_by_rank: NDArray[np.intp] | None = None
+
+    def rows_as_frequent_as(self, words: int) -> int:
+        """How many rows go with the first `words` words."""
+        if self.rows_by_rank is None or words == 0:
+            return words
+        return int(self.rows_by_rank[words]) if words < len(self.rows_by_rank) else self.rows
 
 
 Shapes = Mapping[str, Shape]  # by the names of the tables, which stored files depend on
 
 
-def _padded(columns: int) -> int:
+def padded(columns: int) -> int:
     return columns + -columns % (CACHE_LINE // 4)
 
 
 def check_tables_fit(shapes: Shapes, copies: int = 1) -> None:
-    size = sum(4 * shape.rows * _padded(shape.columns) for shape in shapes.values())
+    size = sum(4 * shape.rows * padded(shape.columns) for shape in shapes.values())
     fix = "lower `size` or `max_vocab`, or raise `min_count`"
     require_memory(
         size * copies, "the model", f"{fix}, or use fewer `threads`" if copies > 2 else fix
@@ -45,7 +50,7 @@ def new_tables(shapes: Shapes, copies: int = 1) -> Tables:
     """Tables of zeros, if `copies` of them all will fit in memory."""
     check_tables_fit(shapes, copies)
     return {
-        name: aligned_zeros(rows, _padded(columns))[:, :columns]
+        name: aligned_zeros(rows, padded(columns))[:, :columns]
         for name, (rows, columns, *_) in shapes.items()
     }
 
@@ -53,9 +58,13 @@ def new_tables(shapes: Shapes, copies: int = 1) -> Tables:
 def address_of(table: Table, rows: int, columns: int) -> int:
     """For a kernel, which cannot check it. The caller must keep the table alive."""
     found = table.dtype, table.shape, table.strides
-    if found != (np.dtype("f4"), (rows, columns), (4 * _padded(columns), 4)):
+    if found != (np.dtype("f4"), (rows, columns), (4 * padded(columns), 4)):
         raise TypeError(f"a kernel needs {rows} padded float32 rows of {columns}, not {found}")
     return table.ctypes.data
+
+
+def with_padding(table: Table) -> Table:
+    return np.lib.stride_tricks.as_strided(table, (len(table), padded(table.shape[1])))
 
 
 def copy_of(table: Table) -> Table:

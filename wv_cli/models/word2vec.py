@@ -9,24 +9,28 @@ from numpy.typing import NDArray
 
 from wv_cli.base.random_streams import stream_key
 from wv_cli.corpus.encoded import Data
-from wv_cli.corpus.sampling import Sampler
+from wv_cli.corpus.sampling import Sampler, kept_counts
 from wv_cli.kernels.frozen import NONE_FROZEN, frozen_rows
 from wv_cli.kernels.objectives import GROUP, Plan, set_group_labels
+from wv_cli.kernels.rows import Rows
 from wv_cli.kernels.subwords import Ngrams
 from wv_cli.kernels.tile import Tile, new_tile
 from wv_cli.kernels.windows import Windows
 from wv_cli.models.batching import Batching
+from wv_cli.models.hot_rows import hot_words, own_hot_rows
 from wv_cli.models.huffman import NO_PATHS, huffman_paths
 from wv_cli.models.learner import Chunk, Learner, Tally
 from wv_cli.models.ngram_rows import NgramRows
 from wv_cli.models.readers import reader_for
 from wv_cli.models.settings import Settings
-from wv_cli.models.tables import Shape, Tables, fill_uniform
+from wv_cli.models.tables import Shape, Tables, fill_uniform, padded
 from wv_cli.vectors.subwords import Subwords
 
 _PRODUCTS_PER_CHUNK = 300_000_000  # size x outputs x inputs, summed over a chunk
 _LARGEST_CHUNK = 100_000
 _MEASURED_PER_EPOCH = 20_000  # groups whose loss is taken: enough for three digits
+_GROUPS_BETWEEN_USES = 64  # of a negative: its row is still cached, and the context is another
+_CACHED_WORDS = 10_000  # so few rows stay in the cache anyway
 _NO_NEGATIVES = np.zeros((0, 0), np.int32)
 
 Kernel = Callable[[Plan, Tile], tuple[float, int]]
@@ -34,7 +38,12 @@ Kernel = Callable[[Plan, Tile], tuple[float, int]]
 
 class Word2vec(Learner):
     def __init__(
-        self, data: Data, settings: Settings, inputs_per_centre: int, centres_per_draw: int
+        self,
+        data: Data,
+        settings: Settings,
+        inputs_per_centre: int,
+        centres_per_draw: int,
+        uses_of_a_negative: int = 1,
     ) -> None:
         self._settings = settings
         self._frozen, self._frozen_tables = NONE_FROZEN, list[str]()
@@ -43,6 +52,12 @@ class Word2vec(Learner):
         )
         counts = data.contexts.counts
         self._noise = Sampler(counts, settings.ns_exponent) if settings.negative else None
+        self._uses_of_a_negative = uses_of_a_negative if len(counts) > _CACHED_WORDS else 1
+        self.row_bytes = 4 * padded(settings.size)
+        self._hot_words = hot_words(
+            kept_counts(data.vocabulary.counts, settings.sample) * settings.epochs,
+            1 if settings.deterministic else settings.threads,
+        )
         self._paths = huffman_paths(counts) if settings.hs else NO_PATHS
         self._depth = int(np.diff(self._paths.starts).max(initial=0))
         self._reader = reader_for(data, settings, centres_per_draw)
@@ -64,7 +79,7 @@ class Word2vec(Learner):
             )
 
     def initialise(self, tables: Tables) -> None:
-        limit = 1 / self._settings.size
+        limit = self._settings.start_range / self._settings.size
         for name in tables.keys() & {"w", "ngrams"}:
             fill_uniform(
                 tables[name], limit, stream_key(self._settings.seed, name), self._settings.threads
@@ -72,6 +87,7 @@ class Word2vec(Learner):
 
     def freeze(self, rows: Mapping[str, NDArray[np.bool_]]) -> None:
         self._frozen, self._frozen_tables = frozen_rows(list(rows.values())), list(rows)
+        self._hot_words = 0  # their copies would not be frozen
 
     def subwords(self, tables: Tables) -> Subwords | None:
         rows = self._ngrams
@@ -85,17 +101,18 @@ class Word2vec(Learner):
         reach = int(max(before.max(initial=1), after.max(initial=1)))
         return reach, self._batching.restart_every(chunk.first_rate, width)
 
-    def ngrams(self, tables: Tables) -> Ngrams | None:
-        rows = self._ngrams
-        return Ngrams(self.address(tables, "ngrams"), *rows.of_words) if rows else None
-
     def learn(self, tables: Tables, chunk: Chunk) -> Tally:
+        with own_hot_rows(tables, self.shapes, self._hot_words, self._settings.threads) as rows:
+            return self.learn_on(rows, chunk)
+
+    def learn_on(self, rows: Mapping[str, Rows], chunk: Chunk) -> Tally:
         settings = self._settings
-        kernel, targets = self.kernel_for(tables, chunk)
+        ngrams = Ngrams(rows["ngrams"], *self._ngrams.of_words) if self._ngrams else None
+        kernel, targets = self.kernel_for(chunk, ngrams)
         group, most_inputs = self._batching.limits(chunk.first_rate)
         plan = Plan(
-            inputs_at=self.address(tables, "w"),
-            outputs_at=0,
+            inputs=rows["w"],
+            outputs=rows["w"],
             group=1,
             most_inputs=most_inputs,
             negatives=_NO_NEGATIVES,
@@ -105,19 +122,24 @@ class Word2vec(Learner):
             last_rate=chunk.last_rate,
             measure_every=1 << (self.examples // (2 * GROUP * _MEASURED_PER_EPOCH)).bit_length(),
         )
-        addresses = [self.address(tables, name) for name in self._frozen_tables]
+        addresses = [rows[name].shared_at for name in self._frozen_tables]
         frozen = self._frozen._replace(tables_at=np.array(addresses, np.int64))
         results = []
         if settings.hs:
-            tree_plan = plan._replace(outputs_at=self.address(tables, "nodes"))
+            tree_plan = plan._replace(outputs=rows["nodes"])
             results.append(
                 kernel(tree_plan, new_tile(2, max(self._depth, 1), settings.size, frozen))
             )
         if self._noise is not None:
             key = stream_key(chunk.key, "negatives", chunk.start)
-            negatives = self._noise.draw(key, (targets // group + 2) * settings.negative)
+            negatives = self._noise.draw(
+                key,
+                (targets // group + 2) * settings.negative,
+                self._uses_of_a_negative,
+                _GROUPS_BETWEEN_USES * settings.negative,
+            )
             plan = plan._replace(
-                outputs_at=self.address(tables, "w" if settings.tied else "c"),
+                outputs=rows["w" if settings.tied else "c"],
                 group=group,
                 negatives=negatives.reshape(-1, settings.negative),
                 path_starts=NO_PATHS.starts,
@@ -131,5 +153,5 @@ class Word2vec(Learner):
         return Tally(chunk.stop - chunk.start, loss, measured)
 
     @abstractmethod
-    def kernel_for(self, tables: Tables, chunk: Chunk) -> tuple[Kernel, int]:
+    def kernel_for(self, chunk: Chunk, ngrams: Ngrams | None) -> tuple[Kernel, int]:
         """A kernel that is bound to the chunk's examples, and the number of their targets."""

@@ -92,10 +92,7 @@ class Replicas:
     def _merge(self, rows: int, each: Each) -> int:
         batches = []
         for table, shape in zip(self._merged, self._learner.shapes.values(), strict=True):
-            due = rows
-            if (by_rank := shape.rows_by_rank) is not None:
-                due = int(by_rank[rows]) if rows < len(by_rank) else shape.rows
-            batches += [(table, *batch) for batch in table.batches(due)]
+            batches += [(table, *batch) for batch in table.batches(shape.rows_as_frequent_as(rows))]
         return sum(each(MergedTable.merge, *zip(*batches, strict=True)))
 
     @contextmanager

@@ -1,0 +1,38 @@
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+
+from wv_cli.base.ranks import Ranks
+from wv_cli.corpus.sources.token_lists import TokenLists
+from wv_cli.models.cbow import Cbow
+from wv_cli.models.hot_rows import hot_words, own_hot_rows
+from wv_cli.models.learner import Chunk
+from wv_cli.models.skipgram import SkipGram
+from wv_cli.models.tables import new_tables
+from wv_cli.training.run import Run
+
+
+def test_only_leading_words_with_steps_to_spare_are_hot():
+    steps = np.array([1e6, 1e5, 1e4, 10, 1e6])
+    assert [hot_words(steps, writers) for writers in (1, 2, 16, 128, 1024)] == [0, 3, 2, 1, 0]
+    assert hot_words(np.full(10_000, 1e9), 2) == 256
+
+
+@pytest.mark.parametrize("model", [SkipGram, Cbow])
+@pytest.mark.parametrize("more", [{}, {"hs": True}, {"subwords": True}], ids=str)
+def test_writers_that_all_start_from_the_same_rows_still_learn(model, more):
+    """The worst order: every copy is taken before any is given back."""
+    random, writers = np.random.default_rng(0), 16
+    lines = [[f"{topic}w{n}" for n in random.integers(10, size=10)] for topic in "abcd" * 400]
+    run = Run({"size": 16, "sample": 0.0, "threads": 1, **more}, Ranks())
+    learner = model(run.read(TokenLists(lines, run.settings)), run.settings)
+    tables = new_tables(learner.shapes)
+    learner.initialise(tables)
+    for round in range(6):
+        with ExitStack() as stack:
+            for writer in range(writers):
+                rows = stack.enter_context(own_hot_rows(tables, learner.shapes, 40, writers))
+                learner.learn_on(rows, Chunk(0, 8000, 100 * round + writer, 0.025, 0.025))
+    untrained = learner.diverged_loss / 10
+    assert learner.learn(tables, Chunk(0, 8000, 1, 0.0, 0.0)).mean_loss < 0.7 * untrained
