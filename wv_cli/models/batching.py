@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from wv_cli.corpus.sampling import kept_counts
 from wv_cli.kernels.objectives import GROUP
 from wv_cli.kernels.tile import MOST_INPUTS
+from wv_cli.models.settings import Settings
 
 _SMALL_VOCABULARY = 1000
+_SHORT_CORPUS = 1_000_000  # words; the smallest tiles cost it a fraction of a second
 _SAFE_WAITING_LOAD = 4  # rate x waiting steps x repeats; the defaults come to 0.35
 _LONGEST_RUN = 256  # groups; running sums lose digits as they grow
 _USUAL_TOP_SHARE = 0.1  # "the" has 0.06
@@ -21,8 +23,14 @@ _SAFE_LOAD, _SAFE_LOAD_IF_SMALL = 1.3, 0.5  # rate x pairs; the defaults come to
 
 class Batching:
     def __init__(
-        self, counts: NDArray[np.int64], sample: float, inputs_per_centre: int, negative: int
+        self, counts: NDArray[np.int64], settings: Settings, inputs_per_centre: int
     ) -> None:
+        sample, negative = settings.sample, settings.negative
+        # Where all words of a line are alike, as in sessions and walks, their summed step is too
+        # large for the centre even when it is safe. Text gains from it.
+        self._most_inputs = 4 if settings.fixed_window else MOST_INPUTS
+        if counts.sum(dtype=float) < _SHORT_CORPUS:
+            self._most_inputs = 2
         self._pairs = min(inputs_per_centre, MOST_INPUTS)
         self._safe = _SAFE_LOAD
         if len(counts) < _SMALL_VOCABULARY:  # many negatives are then the same few rows
@@ -36,8 +44,8 @@ class Batching:
     def limits(self, rate: float) -> tuple[int, int]:
         """The centres that share negatives, and the most input rows in a tile."""
         if rate * GROUP * self._pairs <= self._safe:
-            return GROUP, MOST_INPUTS
-        return 1, min(max(int(self._safe / rate), 2), MOST_INPUTS)
+            return GROUP, self._most_inputs
+        return 1, min(max(int(self._safe / rate), 2), self._most_inputs)
 
     def restart_every(self, rate: float, width: int) -> int:
         """Groups, as a power of two, after which rows get their steps though still in the window.

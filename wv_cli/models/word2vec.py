@@ -47,9 +47,7 @@ class Word2vec(Learner):
     ) -> None:
         self._settings = settings
         self._frozen, self._frozen_tables = NONE_FROZEN, list[str]()
-        self._batching = Batching(
-            data.vocabulary.counts, settings.sample, inputs_per_centre, settings.negative
-        )
+        self._batching = Batching(data.vocabulary.counts, settings, inputs_per_centre)
         counts = data.contexts.counts
         self._noise = Sampler(counts, settings.ns_exponent) if settings.negative else None
         self._uses_of_a_negative = uses_of_a_negative if len(counts) > _CACHED_WORDS else 1
