@@ -3,7 +3,7 @@
 import sys
 
 import numpy as np
-from fse import Average, IndexedLineDocument  # type: ignore[import-not-found]
+from fse import Average, IndexedLineDocument
 from gensim.models import KeyedVectors
 
 model = Average(
