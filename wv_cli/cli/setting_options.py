@@ -1,6 +1,6 @@
 """Flags that are made from the declarations of the settings."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any, Literal
@@ -82,9 +82,7 @@ def _with_flags(
     return run
 
 
-def with_settings(
-    *names: str, without: Collection[str] = (), **defaults: Any
-) -> Callable[[Command], Command]:
+def with_settings(*names: str, **defaults: Any) -> Callable[[Command], Command]:
     """Add these settings' flags and the text options; the command gets those chosen as `given`."""
     known = declared(Settings)
     known = known | {
@@ -95,9 +93,7 @@ def with_settings(
     wanted = [
         n
         for n in known
-        if known[n].group
-        and n not in without
-        and (n in names or n in defaults or known[n].group == READING)
+        if known[n].group and (n in names or n in defaults or known[n].group == READING)
     ]
     wanted.sort(
         key=lambda name: (

@@ -12,7 +12,6 @@ from wv_cli.base.words import Joins, WordForm
 from wv_cli.corpus.phrase_file import phrase_settings
 
 READING = "Reading text"  # every command that reads a corpus has these
-WORD_FORM = (*WordForm().settings, "phrases")  # the settings that a model decides for its queries
 
 
 @dataclass(frozen=True)
