@@ -52,3 +52,17 @@ def topic_purity(vectors):
     topics = np.array([vectors.words[row][0] for row in rows])
     nearest = np.argsort(-unit @ unit.T, axis=1)[:, 1:WORDS_PER_TOPIC]
     return (topics[nearest] == topics[:, None]).mean()
+
+
+def documents_in(source):
+    """The tokens of each, before any text option. No more is read than has been asked for."""
+    unfinished = []
+    for block in (block for _, blocks in source.all_parts() for block in blocks):
+        lines, end, rest = block.rpartition(b"\n")
+        if end:
+            text = b"".join([*unfinished, lines]).decode("utf-8", "surrogateescape")
+            for line in text.split("\n"):
+                tokens = line.split("\0" if source.has_whole_tokens else None)
+                yield list(filter(None, tokens))
+            unfinished.clear()
+        unfinished.append(rest)

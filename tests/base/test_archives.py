@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from samples import documents_in
 
 import wv_cli
 from wv_cli.base.errors import DataError
@@ -42,7 +43,7 @@ def packed(kind, files):
 
 
 def documents(*paths, **options):
-    return list(source_of(expand_paths(paths), TextOptions(**options)).documents())
+    return list(documents_in(source_of(expand_paths(paths), TextOptions(**options))))
 
 
 @pytest.fixture(autouse=True)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from samples import documents_in
 
 import wv_cli
 from wv_cli.base import inputs
@@ -68,7 +69,7 @@ def test_only_a_blank_line_ends_a_paragraph(text, block):
     expected = [each.split() for each in re.split(r"\n\s*\n", lines) if each]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(inputs, "BLOCK_CHARACTERS", block)
-        assert list(text_source(text, 12, paragraphs=True).documents()) == expected * 12
+        assert list(documents_in(text_source(text, 12, paragraphs=True))) == expected * 12
 
 
 @pytest.mark.parametrize(
@@ -201,7 +202,7 @@ def test_the_short_way_for_small_files_changes_nothing(pieces):
     for unsampled in (0, 1):  # the first files go the long way, to be sampled
         (lines := source_of(["text"], TextOptions()))._files_to_sample = unsampled
         try:
-            outcomes.append(list(lines.documents()))
+            outcomes.append(list(documents_in(lines)))
         except DataError as error:
             outcomes.append(str(error))
     assert outcomes[0] == outcomes[1]

@@ -3,7 +3,7 @@
 import re
 import string
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache, cached_property, partial
 from typing import Any, Self
@@ -133,10 +133,7 @@ class WordForm:
 
     def words_in(self, text: str) -> list[str]:
         """The words that training makes of the text."""
-        return self.words_of(tokens_in(text))
-
-    def words_of(self, tokens: Iterable[str]) -> list[str]:
-        parts = (part for token in tokens for part in self.parts_of(token))
+        parts = (part for token in tokens_in(text) for part in self.parts_of(token))
         words = (part if part == SENTENCE_BREAK else self.apply(part) for part in parts)
         return [word for word in self.joined(list(filter(None, words))) if word != SENTENCE_BREAK]
 

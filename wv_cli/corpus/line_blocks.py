@@ -7,7 +7,6 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.ranks import Ranks
 from wv_cli.corpus.blocks import Dropped, whole_token_blocks
 from wv_cli.corpus.sources.source import Source
 
@@ -29,8 +28,8 @@ class LineBlocks:
     def _text(self) -> Iterator[bytes]:
         source = self.source
         space = source.separators.replace(b"\n", b"")[:1]
-        parts = (part for shard in source.shards(Ranks()) for part in shard.parts)
-        for (file, member), own in groupby(parts, lambda part: (part[0].file, part[0].member)):
+        by_file = groupby(source.all_parts(), lambda part: (part[0].file, part[0].member))
+        for (file, member), own in by_file:
             lines, text = 0, (block for _, blocks in own for block in blocks)
             for block in whole_token_blocks(text, source.separators):
                 if not isinstance(block, Dropped):

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from wv_cli.base.errors import DataError
 from wv_cli.base.inputs import input_name
 from wv_cli.base.progress import log, stage
-from wv_cli.base.ranks import Ranks
 from wv_cli.base.spool import Spool
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.fingerprint import Fingerprint
@@ -120,7 +119,7 @@ def _scan(source: Source) -> tuple[Spool, Lexicon, Fingerprint]:
     overlong: list[int] = []
     text = Fingerprint()
     with stage("Reading", unit="rows") as advance:
-        for part in (part for shard in source.shards(Ranks()) for part in shard.parts):
+        for part in source.all_parts():
             for block, rows in _rows_of(part, source, tokens, overlong):
                 text = text.with_block(block)
                 spool.append(rows)

@@ -14,7 +14,7 @@ import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from samples import as_text, topic_sentences
+from samples import as_text, documents_in, topic_sentences
 
 import wv_cli
 from wv_cli.base import inputs
@@ -64,7 +64,7 @@ def source(*contents, **options):
 
 
 def documents(*contents, **options):
-    return list(source(*contents, **options).documents())
+    return list(documents_in(source(*contents, **options)))
 
 
 @every_format
@@ -103,7 +103,7 @@ def test_ids_and_empty_records_keep_their_places(write, caplog, monkeypatch):
     texts = ["a b", None, " ", "c\nd", "", "e"] * 3
     records = source(write([{"id": f"n{n}", "t": t} for n, t in enumerate(texts)]), field="t")
     ids = records.carry("id")
-    assert [(ids.popleft(), len(tokens)) for tokens in records.documents()] == [
+    assert [(ids.popleft(), len(tokens)) for tokens in documents_in(records)] == [
         (f"n{n}", length) for n, length in enumerate([2, 0, 0, 3, 0, 1] * 3)
     ]
     assert caplog.messages == ["null or empty fields: 't' in 9 of 18 records"]
@@ -148,7 +148,7 @@ def test_dotted_names_lists_and_numbers(write, field, tokens):
 @every_format
 def test_a_missing_field_lists_those_that_exist(write):
     with pytest.raises(DataError, match="file has no field 'txt'; its fields are 'id', 'text'"):
-        next(source(write([{"id": 1, "text": "txt"}]), field="txt").documents())
+        next(documents_in(source(write([{"id": 1, "text": "txt"}]), field="txt")))
 
 
 def test_a_missing_field_is_refused_before_the_end_of_a_long_file(monkeypatch):
@@ -280,7 +280,7 @@ def test_groups_are_those_of_plain_python(memory, events):
         patch.setattr(groups, "_BYTES_IN_MEMORY", memory)
         grouped = source(jsonl(rows[:1]), table(rows[1:]), field="i", group_by="u", order_by="t")
         ids = grouped.carry("i")
-        assert list(grouped.documents()) == [
+        assert list(documents_in(grouped)) == [
             [
                 row["i"]
                 for row in sorted(group, key=lambda row: 99 if row["t"] is None else row["t"])
@@ -297,7 +297,7 @@ def test_grouping_holds_a_bounded_part_of_the_records(monkeypatch):
         jsonl({"u": n % 1001, "i": f"{n:02000}"} for n in range(10_000)), field="i", group_by="u"
     )
     tracemalloc.start()
-    tokens = sum(map(len, grouped.documents()))
+    tokens = sum(map(len, documents_in(grouped)))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert tokens == 10_000 and peak < 0.5 * 10_000 * 2000

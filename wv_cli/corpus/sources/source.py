@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 from wv_cli.base.errors import OptionError
 from wv_cli.base.inputs import STANDARD_STREAM, input_name, open_files
 from wv_cli.base.ranks import Ranks
-from wv_cli.base.words import word_text
-from wv_cli.corpus.blocks import WHITESPACE, WHOLE_TOKENS
+from wv_cli.corpus.blocks import WHITESPACE
 from wv_cli.corpus.options import TextOptions
 from wv_cli.corpus.sources import SOURCES
 from wv_cli.corpus.sources.shards import Part, Place, cuts_for_threads, plan_shards, scattered
@@ -106,17 +105,9 @@ class Source:
             else:  # a lone stream is better unpacked by one thread and tokenised by the others
                 yield Shard(self.parts(place.file), size >= _LARGE_FILE_BYTES and len(own) > 1)
 
-    def documents(self) -> Iterator[list[str]]:
-        """The tokens of each, before any text option. `WordForm.words_of` makes words of them."""
-        is_split_at_nul, unfinished = self.separators == WHOLE_TOKENS, list[bytes]()
-        parts = (part for shard in self.shards(Ranks()) for part in shard.parts)
-        for block in (block for _, blocks in parts for block in blocks):
-            lines, end, rest = block.rpartition(b"\n")
-            if end:
-                for line in word_text(b"".join([*unfinished, lines])).split("\n"):
-                    yield list(filter(None, line.split("\0"))) if is_split_at_nul else line.split()
-                unfinished.clear()
-            unfinished.append(rest)
+    def all_parts(self) -> Iterator[Part]:
+        """The whole input in order, for one reader."""
+        return (part for shard in self.shards(Ranks()) for part in shard.parts)
 
 
 def source_of(paths: Sequence[str], options: TextOptions) -> Source:
