@@ -46,6 +46,12 @@ def in_blocks(lines: Iterable[bytes]) -> Iterator[bytes]:
     yield bytes(block)
 
 
+def lines_in(block: bytes) -> int:
+    if len(block) < 1 << 12:
+        return block.count(b"\n")
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))  # without the GIL
+
+
 def with_ascii_spaces(block: str) -> bytes:
     data = block.encode("utf-8", "replace")  # some codecs can produce lone surrogates
     if len(data) == len(block):

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wv_cli.corpus.blocks import Dropped, whole_token_blocks
+from wv_cli.corpus.blocks import Dropped, lines_in, whole_token_blocks
 from wv_cli.corpus.sources.source import Source
 
 BLOCK_BYTES = 1 << 20
@@ -33,7 +32,7 @@ class LineBlocks:
             lines, text = 0, (block for _, blocks in own for block in blocks)
             for block in whole_token_blocks(text, source.separators):
                 if not isinstance(block, Dropped):
-                    lines += int(np.count_nonzero(_is_line_end(block)))
+                    lines += lines_in(block)
                     yield block.replace(b"\n", space) if self._whole_files else block
             if source.paths:
                 self.files.append((member or source.paths[file], lines))
@@ -46,7 +45,7 @@ class LineBlocks:
             end = found.end() if found else len(held)
         text, start = bytes(memoryview(held)[:end]), 0
         del held[:end]
-        inner_ends = np.flatnonzero(_is_line_end(text)[:-1]) + 1
+        inner_ends = np.flatnonzero(np.frombuffer(text, np.uint8)[:-1] == ord("\n")) + 1
         for stop in (*inner_ends[self._most_lines - 1 :: self._most_lines], end):
             yield text[start:stop]
             start = stop
@@ -59,7 +58,3 @@ class LineBlocks:
                 yield from self._take(held)
         while held:
             yield from self._take(held)
-
-
-def _is_line_end(text: bytes) -> NDArray[np.bool_]:
-    return np.equal(np.frombuffer(text, np.uint8), ord("\n"))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from wv_cli.base.inputs import BLOCK_CHARACTERS
 from wv_cli.base.packed import PackedWords
 from wv_cli.base.spool import Spool
-from wv_cli.corpus.blocks import Dropped
+from wv_cli.corpus.blocks import Dropped, lines_in
 from wv_cli.corpus.fingerprint import Fingerprint
 from wv_cli.corpus.sources.shards import Part, Place
 from wv_cli.corpus.word_table import WordTable
@@ -46,12 +46,6 @@ class Result:
     overlong: list[bytes] = field(default_factory=list)  # in parts, with LF after each token
     full: list[OwnTable] = field(default_factory=list)
     text: Fingerprint = field(default_factory=Fingerprint)
-
-
-def _lines_in(block: bytes) -> int:
-    if len(block) < 1 << 12:
-        return block.count(b"\n")
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))  # without the GIL
 
 
 class Tokenisers:
@@ -103,7 +97,7 @@ class Tokenisers:
                 if not is_dropped:
                     waiting.append(block)
                     size += len(block)
-                    lines += _lines_in(block)
+                    lines += lines_in(block)
                 elif self._keep_overlong:
                     result.overlong.append(block)
             result.lines.append((place, lines))
