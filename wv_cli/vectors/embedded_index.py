@@ -10,7 +10,8 @@ from wv_cli.corpus.documents import Documents
 from wv_cli.corpus.sources.source import Source
 from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.encoder import has_vector
-from wv_cli.vectors.sentences import Embedder, Floats, Weight, at_length_1
+from wv_cli.vectors.rows import at_length_1
+from wv_cli.vectors.sentences import Embedder, Floats, Weight
 
 
 class EmbeddedIndex:

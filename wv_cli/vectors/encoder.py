@@ -12,7 +12,7 @@ from wv_cli.base.progress import log
 from wv_cli.vectors.embedding import Embedding, subwords_of
 from wv_cli.vectors.lookup import find, recut, unknown_word, word_form
 from wv_cli.vectors.matrices import lengths
-from wv_cli.vectors.rows import dense, inverse, row_lengths, scaled
+from wv_cli.vectors.rows import at_length_1, dense
 from wv_cli.vectors.search.queries import Query, Term, stacked, sum_length
 
 
@@ -66,7 +66,7 @@ def composed_rows(
         raise DataError(f"the n-grams of '{word[:60]}' hold nan or inf; the file is damaged")
     usable = (trained > 0) & rows.any(axis=1)
     if vectors.settings.get("normalize"):
-        rows = scaled(rows, inverse(row_lengths(rows)))
+        rows = at_length_1(rows)
     return rows, usable
 
 

@@ -105,3 +105,8 @@ def scaled(matrix: Matrix, factors: NDArray[np.float64]) -> Matrix:
     moderate = ((factors == 0) | ((factors > SHORTEST) & (factors < LONGEST))).all()
     column = (factors.astype(np.float32) if moderate else factors)[:, None]
     return np.multiply(matrix, column, out=np.empty(matrix.shape, np.float32))
+
+
+def at_length_1(rows: Matrix) -> Matrix:
+    """A float32 copy. Zero rows stay zero."""
+    return scaled(rows, inverse(row_lengths(rows)))

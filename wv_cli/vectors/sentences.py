@@ -27,7 +27,7 @@ from wv_cli.vectors.arguments import listed, word_from
 from wv_cli.vectors.embedding import Embedding, once_per_vectors, subwords_of
 from wv_cli.vectors.encoder import composed_rows
 from wv_cli.vectors.matrices import lengths
-from wv_cli.vectors.rows import check_densifiable, dense, inverse, row_lengths, scaled
+from wv_cli.vectors.rows import check_densifiable, dense
 from wv_cli.vectors.sif import sif_of
 
 Weight = Literal["mean", "sif"]
@@ -136,12 +136,6 @@ class Embedder:
             matrix[done : done + len(rows)] = rows
             done += len(rows)
         return matrix
-
-
-def at_length_1(rows: Floats) -> Floats:
-    """Zeros stay zeros."""
-    units: Floats = scaled(rows, inverse(row_lengths(rows)))
-    return units
 
 
 def text_options(vectors: Embedding, options: TextOptions, given: Collection[str]) -> TextOptions:

@@ -16,7 +16,8 @@ from wv_cli.base.words import word_bytes
 from wv_cli.corpus.sources.source import Source
 from wv_cli.vectors.formats.batches import Batch, Batches, name_text, write_lines
 from wv_cli.vectors.formats.format import format_named, word_file
-from wv_cli.vectors.sentences import Embedder, at_length_1
+from wv_cli.vectors.rows import at_length_1
+from wv_cli.vectors.sentences import Embedder
 from wv_cli.vectors.writing import TABLES, check_vector_output, check_words
 
 _NAMED = ("npy", *TABLES)

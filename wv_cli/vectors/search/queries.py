@@ -11,12 +11,12 @@ from wv_cli.base.mapping import check_unchanged
 from wv_cli.vectors.embedding import Embedding
 from wv_cli.vectors.rows import (
     Matrix,
+    at_length_1,
     inverse,
     is_sparse,
     precise_lengths,
     row_lengths,
     row_slices,
-    scaled,
 )
 
 Term = int | NDArray[np.floating[Any]]  # a vector; a row's number stands for it until it is needed
@@ -57,7 +57,7 @@ def stacked(vectors: Embedding, terms: Sequence[Term]) -> Matrix:
 def units(vectors: Embedding, terms: Sequence[Term]) -> Matrix:
     """The terms at length 1: float64 rows, or sparse ones if the embedding is sparse."""
     rows = stacked(vectors, terms)
-    return scaled(rows, inverse(row_lengths(rows))) if is_sparse(rows) else precise_units(rows)
+    return at_length_1(rows) if is_sparse(rows) else precise_units(rows)
 
 
 def distinct_terms(queries: Sequence[Query]) -> tuple[list[Term], list[int]]:
