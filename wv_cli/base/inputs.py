@@ -3,6 +3,7 @@
 import io
 import os
 import stat
+import tempfile
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -149,13 +150,19 @@ def _buffered(file: Any, name: str, can_seek: bool = False) -> tuple[io.Buffered
     return io.BufferedReader(_NamedReader(file, name, b"" if can_seek else head), 1 << 16), head
 
 
+def no_temporary_file(folder: StrPath | None, error: OSError) -> DataError:
+    return DataError(
+        f"cannot write a temporary file in {os.fspath(folder or tempfile.gettempdir())}: "
+        f"{str(error.strerror).lower()}; name a folder with room by `temp_dir`"
+    )
+
+
 @contextmanager
 def seekable(stream: IO[bytes], folder: StrPath | None = None) -> Iterator[IO[bytes]]:
     """The stream, or else a nameless copy of it, for formats that are not read from the start."""
     if stream.seekable():
         yield stream
         return
-    import tempfile
 
     with ExitStack() as stack:
         try:
@@ -164,10 +171,7 @@ def seekable(stream: IO[bytes], folder: StrPath | None = None) -> Iterator[IO[by
                 copy.write(block)
             copy.seek(0)
         except OSError as error:
-            raise DataError(
-                f"cannot write a temporary file in {os.fspath(folder or tempfile.gettempdir())}: "
-                f"{str(error.strerror).lower()}; name a folder with room by `temp_dir`"
-            ) from error
+            raise no_temporary_file(folder, error) from error
         yield copy
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import StrPath
+from wv_cli.base.inputs import StrPath, no_temporary_file
 from wv_cli.base.machine import is_held_in_memory, require_memory
 
 _ITEMS_PER_BLOCK = 1 << 18
@@ -82,10 +82,7 @@ class Spool:
             start = self._reserve(start, items.size)
             self._transfer(np.ascontiguousarray(items, self._dtype), start, writing=True)
         except OSError as error:
-            raise DataError(
-                f"cannot write a temporary file in {self._folder_name}: "
-                f"{str(error.strerror).lower()}; name a folder with room by `temp_dir`"
-            ) from error
+            raise no_temporary_file(self.folder, error) from error
         return start
 
     def arrange(self, stretches: Sequence[tuple[int, int]]) -> None:
