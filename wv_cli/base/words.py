@@ -50,6 +50,11 @@ def tokens_in(text: str, paragraphs: bool = False) -> list[str]:
     return tokens
 
 
+def as_cell(text: str) -> str:
+    """For the tab-separated rows of a pipe."""
+    return text.replace("\t", "\\t").replace("\n", "\\n")
+
+
 def _escape(match: re.Match[str]) -> str:
     code = ord(match[0])
     return f"\\x{code & 0xFF:02x}" if 0xDC80 <= code <= 0xDCFF else ascii(match[0])[1:-1]

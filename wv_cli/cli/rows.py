@@ -9,7 +9,7 @@ from typing import cast
 
 from wv_cli.base.inputs import STANDARD_STREAM
 from wv_cli.base.output import open_output
-from wv_cli.base.words import printable, word_bytes
+from wv_cli.base.words import as_cell, printable, word_bytes
 
 Cell = str | int | float | None
 Row = Sequence[Cell]
@@ -18,7 +18,7 @@ _ROWS_PER_WRITE = 2000
 
 def _text(cell: Cell) -> str:
     if isinstance(cell, str):
-        return cell.replace("\t", "\\t").replace("\n", "\\n")
+        return as_cell(cell)
     if isinstance(cell, float):
         digits = f"{cell:.6f}"
         return "0.000000" if digits == "-0.000000" else digits
@@ -32,7 +32,7 @@ def _column_text(cells: Sequence[Cell]) -> Iterable[str]:
         return ("%.6f " * len(cells) % tuple(cells)).replace("-0.000000", "0.000000").split()
     if kinds == {str}:
         words = cast(Sequence[str], cells)
-        if _text(joined := "".join(words)) == joined:
+        if as_cell(joined := "".join(words)) == joined:
             return words
     return map(str if kinds == {int} else _text, cells)
 

@@ -12,7 +12,7 @@ from wv_cli.base.errors import OptionError
 from wv_cli.base.inputs import StrPath
 from wv_cli.base.output import check_output, content_suffix, open_output, open_seekable_output
 from wv_cli.base.progress import log, stage
-from wv_cli.base.words import word_bytes
+from wv_cli.base.words import as_cell, word_bytes
 from wv_cli.corpus.sources.source import Source
 from wv_cli.vectors.formats.batches import Batch, Batches, name_text, write_lines
 from wv_cli.vectors.formats.format import format_named, word_file
@@ -45,8 +45,7 @@ def _write_pipe_rows(rows: Batches, file: BinaryIO) -> None:
     def line(name: Any, numbers: bytes) -> bytes:
         if not rows.key:
             return numbers + b"\n"
-        cell = name_text(name).replace("\t", "\\t").replace("\n", "\\n")
-        return b"%b\t%b\n" % (word_bytes(cell), numbers)
+        return b"%b\t%b\n" % (word_bytes(as_cell(name_text(name))), numbers)
 
     write_lines(rows, file, b"\t", line)
 
