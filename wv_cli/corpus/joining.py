@@ -83,7 +83,8 @@ def with_joins(tokens: Spool, lexicon: Lexicon, joins: Joins) -> tuple[Spool, Le
     corpus = word_ids(tokens, lexicon, mark)
     for pairs in joins:
         firsts, seconds = (words.add([pair[side] for pair in pairs]) for side in (0, 1))
-        corpus = joined(corpus, words, firsts, seconds)
+        occur = (words.counts[firsts] > 0) & (words.counts[seconds] > 0)  # few, in a short text
+        corpus = joined(corpus, words, firsts[occur], seconds[occur])
     kept, order = WordTable(), _in_first_seen_order(corpus, words)
     word_of = np.full(len(words), -1, np.int32)
     word_of[order] = kept.add(words.words.at(order), words.counts[order])
