@@ -135,6 +135,19 @@ def test_a_model_s_text_options_phrases_and_ngrams_apply():
     np.testing.assert_allclose(found, [wanted, np.zeros(6)], atol=1e-7)
 
 
+@pytest.mark.parametrize("subwords", [False, True])
+def test_a_line_end_in_a_string_parts_a_phrase_as_in_a_record(subwords):
+    options = {"joins": [[["new", "york"]]], "size": 6, "sample": 0, "threads": 1}
+    options |= {"subwords": True, "buckets": 1, "min_n": 1} if subwords else {}
+    vectors = wv_cli.train([["new", "york", "york", "new"]] * 20, **options)
+    wanted = [vectors[["new", "york"]].mean(axis=0)] * 2 + [vectors["new_york"]]
+    texts = ["new\nyork", "new\r\nyork\n", "new york"]
+    assert_close(vectors.embed(texts), wanted)
+    records = put("records", "".join(json.dumps({"text": text}) + "\n" for text in texts))
+    embedded([records], "out.npy", vectors=vectors, field="text", joins=options["joins"])
+    assert_close(np.load("out.npy"), wanted)
+
+
 @pytest.mark.parametrize(("settings", "word"), [({}, "i"), ({"lowercase": True}, "i\u0307")])
 def test_only_a_model_of_the_old_rules_imposes_them(settings, word):
     vectors = Vectors(WORDS, ROWS, settings=settings)

@@ -1,7 +1,7 @@
 """The vector of a text: the mean of its words' vectors. See docs/sentences.md."""
 
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
@@ -13,7 +13,7 @@ from wv_cli.base.errors import OptionError
 from wv_cli.base.machine import usable_cores
 from wv_cli.base.mapping import check_unchanged
 from wv_cli.base.threads import in_threads
-from wv_cli.base.words import WordForm
+from wv_cli.base.words import SENTENCE_BREAK, WordForm, tokens_in
 from wv_cli.corpus.block_words import block_words
 from wv_cli.corpus.line_blocks import LineBlocks
 from wv_cli.corpus.options import TextOptions
@@ -57,6 +57,20 @@ def _vocabulary(vectors: Embedding) -> tuple[WordTable, Ids]:
     table = WordTable()
     ids, firsts = np.unique(table.add(words), return_index=True)
     return table, np.append(rows[firsts[ids >= 0]], np.int32(-1))
+
+
+class _Texts(TokenLists):
+    """Strings and token lists. As in a record, no phrase is joined across a string's line end."""
+
+    sentence_mark = SENTENCE_BREAK
+
+    def __init__(self, texts: Iterable[Any], options: TextOptions) -> None:
+        super().__init__(map(self._tokens_of, texts), options)
+
+    def _tokens_of(self, text: Any) -> list[str]:
+        if isinstance(text, str):
+            return tokens_in(text, bool(self.options.paragraphs))
+        return list(map(word_from, listed(text, "a string or a list of tokens for each text")))
 
 
 class Embedder:
@@ -132,7 +146,7 @@ class Embedder:
     def matrix_of(self, texts: Sequence[Any], options: TextOptions) -> Floats:
         """A row for each string or list of tokens."""
         matrix, done = np.empty((len(texts), self.size), np.float32), 0
-        for rows, _ in self.means(self.blocks_of(TokenLists(map(_tokens_of, texts), options))):
+        for rows, _ in self.means(self.blocks_of(_Texts(texts, options))):
             matrix[done : done + len(rows)] = rows
             done += len(rows)
         return matrix
@@ -151,12 +165,6 @@ def text_options(vectors: Embedding, options: TextOptions, given: Collection[str
 @once_per_vectors
 def _own_options(vectors: Embedding) -> TextOptions:
     return text_options(vectors, TextOptions(threads=usable_cores()), ())
-
-
-def _tokens_of(text: Any) -> list[str]:
-    if isinstance(text, str):
-        return text.split()
-    return list(map(word_from, listed(text, "a string or a list of tokens for each text")))
 
 
 def embed_texts(vectors: Embedding, texts: Any, weight: Weight = "mean") -> Floats:
