@@ -14,9 +14,9 @@ from wv_cli.training.run import Run
 
 
 def test_only_leading_words_with_steps_to_spare_are_hot():
-    steps = np.array([1e6, 1e5, 1e4, 10, 1e6])
+    steps = np.array([1e6, 1e5, 1e4, 10, 1e6] + [1] * 1000)
     assert [hot_words(steps, writers) for writers in (1, 2, 16, 128, 1024)] == [0, 3, 2, 1, 0]
-    assert hot_words(np.full(10_000, 1e9), 2) == 256
+    assert [hot_words(np.full(words, 1e9), 2) for words in (60, 2000, 10**5)] == [0, 31, 256]
 
 
 @pytest.mark.parametrize("model", [SkipGram, Cbow])

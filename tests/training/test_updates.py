@@ -180,3 +180,11 @@ def test_freezing_without_new_words_is_told(wv):
     Path("same.txt").write_text(as_text(BASE[:50]))
     done = wv("train", "same.txt", "--init", "old.safetensors", "--freeze", "-o", "v.bin", "-q")
     assert "--freeze leaves nothing to learn" in done.err
+
+
+@pytest.mark.parametrize(("layout", "warned"), [({}, True), ({"delimiter": ","}, False)])
+def test_an_update_that_splits_the_models_names_is_warned_of(caplog, layout, warned):
+    Path("films.csv").write_text("Toy Story,The Matrix,Up\n" * 20)
+    old = wv_cli.train("films.csv", delimiter=",", **SMALL)
+    wv_cli.train("films.csv", init=old, **layout, **SMALL)
+    assert ("was split at spaces" in caplog.text) == warned

@@ -13,5 +13,6 @@ def import_extra(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         raise DataError(
             f"this needs the '{extra}' extra ({error}); in wv's source folder run: "
-            f"pip install '.[{extra}]'  (or the same with `pipx install -f` or `uv tool install`)"
+            f"pip install '.[{extra}]'  (from git: 'wv-toolkit[{extra}] @ git+URL'; or the same "
+            "with `pipx install -f` or `uv tool install`)"
         ) from error

@@ -17,13 +17,15 @@ from wv_cli.models.tables import Shapes, Tables, address_of, with_padding
 
 _FEWEST_STEPS_EACH = 2000  # occurrences of a word that one thread trains on, over the run
 _MOST_WORDS = 256  # threads seldom meet on rarer ones
+_MOST_SHARE = 1 / 64  # of the vocabulary, so that the rest can make up for their slowness
 
 
 def hot_words(steps: NDArray[np.float64], writers: int) -> int:
     """How many of the first words are hot, given how often each is trained in a run."""
     if writers == 1:
         return 0
-    return int(np.cumprod(steps[:_MOST_WORDS] >= _FEWEST_STEPS_EACH * writers).sum())
+    most = min(_MOST_WORDS, int(len(steps) * _MOST_SHARE))
+    return int(np.cumprod(steps[:most] >= _FEWEST_STEPS_EACH * writers).sum())
 
 
 @contextmanager

@@ -46,8 +46,7 @@ def _line_lengths(scanned: Scan, vocabulary: Vocabulary) -> Numbers:
     for _, _, (ends, words) in scanned.rewrite(is_kept.astype(np.int32), find_ends):
         edges.append(ends + before)
         before += words
-    lengths: Numbers = np.diff(np.concatenate(edges))
-    return lengths
+    return np.diff(np.concatenate(edges)).astype(np.intp, copy=False)
 
 
 def _files_of_lines(scanned: Scan) -> Numbers:

@@ -124,6 +124,7 @@ class EarlierModel:
             "word": (old.words, data.vocabulary.words),
             "context": (old.context_words or old.words, data.contexts.words),
         }
+        self._warn_if_names_were_split(data.vocabulary)
         is_old = {}
         for name, shape in learner.shapes.items():
             if shape.keyed_by and name in stored:
@@ -142,6 +143,17 @@ class EarlierModel:
             learner.freeze(is_old | ({"ngrams": _ngrams_of(old.words, live)} if live else {}))
             if all(flags.all() for flags in is_old.values()):
                 log.warning("no new word reaches `min_count`, so `freeze` leaves nothing to learn")
+
+    def _warn_if_names_were_split(self, vocabulary: Vocabulary) -> None:
+        def is_mostly_names(words: Sequence[str]) -> bool:
+            return sum(" " in word for word in words[:1000]) > min(len(words), 1000) / 2
+
+        seen = vocabulary.words[: min(np.count_nonzero(vocabulary.counts), 1000)]
+        if is_mostly_names(self._weights.words) and not any(" " in word for word in seen):
+            log.warning(
+                f"the names in {self.name} hold spaces, but the corpus was split at spaces; "
+                "`group_by` and `delimiter` keep names whole, and are not carried over"
+            )
 
     def _copy_ngrams(self, live: Subwords, own: Table, data: Data) -> None:
         """N-grams start as the old model has them, so a new word starts as it would compose it.

@@ -56,7 +56,8 @@ def next_item_measures(
     if not len(covered):
         raise DataError(
             f"{name}: 0 of {total} steps have both items in the vocabulary; read it with the "
-            f"options of training, such as `delimiter`; {advice(models, items)}"
+            f"options of training, such as `group_by` or `delimiter`; "
+            f"{advice(models, items)}"
         )
     covered = covered[np.argsort(steps.sources[covered], kind="stable")]
     sources, firsts = np.unique(steps.sources[covered], return_index=True)
