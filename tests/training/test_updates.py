@@ -8,6 +8,8 @@ from samples import as_text, topic_sentences
 
 import wv_cli
 from wv_cli.base.errors import DataError, OptionError
+from wv_cli.corpus.sampling import keep_chances
+from wv_cli.kernels.windows import ALWAYS_KEPT
 from wv_cli.training import checkpoint
 from wv_cli.vectors.embedding import weights_of
 
@@ -188,3 +190,11 @@ def test_an_update_that_splits_the_models_names_is_warned_of(caplog, layout, war
     old = wv_cli.train("films.csv", delimiter=",", **SMALL)
     wv_cli.train("films.csv", init=old, **layout, **SMALL)
     assert ("was split at spaces" in caplog.text) == warned
+
+
+def test_rare_old_words_do_not_change_how_an_update_is_subsampled():
+    frequent, rare = np.array([400, 90, 10]), np.full(500, 4)
+    chances = keep_chances(np.concatenate((frequent, rare)), 1e-3, min_count=5) / ALWAYS_KEPT
+    ratio = 1e-3 * 500 / frequent
+    assert np.allclose(chances[:3], np.sqrt(ratio) + ratio)
+    assert (chances[3:] == 1).all()

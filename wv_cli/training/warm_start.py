@@ -148,7 +148,7 @@ class EarlierModel:
         def is_mostly_names(words: Sequence[str]) -> bool:
             return sum(" " in word for word in words[:1000]) > min(len(words), 1000) / 2
 
-        seen = vocabulary.words[: min(np.count_nonzero(vocabulary.counts), 1000)]
+        seen = vocabulary.words[: min(int(np.count_nonzero(vocabulary.counts)), 1000)]
         if is_mostly_names(self._weights.words) and not any(" " in word for word in seen):
             log.warning(
                 f"the names in {self.name} hold spaces, but the corpus was split at spaces; "
