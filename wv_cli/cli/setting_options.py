@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from wv_cli.base.declarations import Declaration, checked, declared
 from wv_cli.base.delimited import TABLES, TableOptions
-from wv_cli.corpus.options import READING
+from wv_cli.corpus.options import READING, WORDS
 from wv_cli.models.settings import Settings
 
 Command = Callable[..., None]
@@ -93,11 +93,12 @@ def with_settings(*names: str, **defaults: Any) -> Callable[[Command], Command]:
     wanted = [
         n
         for n in known
-        if known[n].group and (n in names or n in defaults or known[n].group == READING)
+        if known[n].group and (n in names or n in defaults or known[n].group in (READING, WORDS))
     ]
     wanted.sort(
         key=lambda name: (
             known[name].group == TABLES,
+            known[name].group == WORDS,
             known[name].group == READING,
             name in ("encoding", "threads"),
         )

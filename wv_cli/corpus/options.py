@@ -11,7 +11,8 @@ from wv_cli.base.errors import DataError, OptionError
 from wv_cli.base.words import Joins, WordForm
 from wv_cli.corpus.phrase_file import phrase_settings
 
-READING = "Reading text"  # every command that reads a corpus has these
+# Every command that reads a corpus has the settings of both groups.
+READING, WORDS = "Reading the corpus", "Making words"
 
 
 @dataclass(frozen=True)
@@ -36,21 +37,19 @@ class TextOptions(TableOptions):
     )
     paragraphs: bool = setting(False, READING, "Only a blank line ends a sentence.", recorded=False)
     token_pattern: str | None = setting(
-        None, READING, "Each match in a token is a word; for prose, give: words.", metavar="REGEX"
+        None, WORDS, "Each match in a token is a word; for prose, give: words.", metavar="REGEX"
     )
-    lowercase: bool = setting(False, READING, "Put words in lower case.")
-    strip_punctuation: bool = setting(
-        False, READING, "Remove punctuation from the edges of tokens."
-    )
+    lowercase: bool = setting(False, WORDS, "Put words in lower case.")
+    strip_punctuation: bool = setting(False, WORDS, "Remove punctuation from the edges of tokens.")
     split_sentences: bool = setting(
-        False, READING, "End a window after a token that ends a sentence."
+        False, WORDS, "End a window after a token that ends a sentence."
     )
     lemmatize: str | None = setting(
-        None, READING, "Use dictionary forms: holds becomes hold.", metavar="LANG"
+        None, WORDS, "Use dictionary forms: holds becomes hold.", metavar="LANG"
     )
     phrases: str | os.PathLike[str] | None = setting(
         None,
-        READING,
+        WORDS,
         "Join what `wv phrases --save` learned, with its text options.",
         metavar="FILE",
         recorded=False,

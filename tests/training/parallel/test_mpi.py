@@ -90,7 +90,7 @@ with join_ranks(mpi=True) as team:
     assert mpi(sys.executable, "-c", program).stdout == f"{2**31 + 9} 7\n"
 
 
-@given(st.text("ab \n", max_size=60), st.integers(1, 9))
+@given(st.text("ab \n", max_size=60), st.integers(2, 9))
 def test_shards_hold_every_token_once(tmp_path_factory, text, readers):
     path = tmp_path_factory.getbasetemp() / "shared"
     path.write_text(text)

@@ -1,5 +1,6 @@
 """`wv export`."""
 
+import functools
 from typing import Annotated, Literal
 
 from typer import Option
@@ -15,6 +16,8 @@ from wv_cli.base.output import check_output
 from wv_cli.cli.options import BY_NAME, FormatName, Partial, Quiet, VectorsPath
 from wv_cli.cli.setting_options import with_tables
 
+_step = functools.partial(Option, rich_help_panel="Steps, in this order")
+
 
 @with_tables
 def export_command(
@@ -28,44 +31,44 @@ def export_command(
     ] = None,
     role: Annotated[
         Literal["w", "c", "w+c"] | None,
-        Option("--vectors", help="A model file's target vectors, context vectors or their sum."),
+        _step("--vectors", help="A model file's target vectors, context vectors or their sum."),
     ] = None,
     align_to: Annotated[
-        str | None, Option(metavar="MODEL", help="Rotate the vectors into this model's space.")
+        str | None, _step(metavar="MODEL", help="Rotate the vectors into this model's space.")
     ] = None,
     dictionary: Annotated[
         str | None,
-        Option(metavar="FILE", help="Align by these pairs: a word, and its translation in MODEL."),
+        _step(metavar="FILE", help="Align by these pairs: a word, and its translation in MODEL."),
     ] = None,
-    top: Annotated[int | None, Option(min=1, metavar="N", help="Keep the first N words.")] = None,
+    top: Annotated[int | None, _step(min=1, metavar="N", help="Keep the first N words.")] = None,
     words: Annotated[
-        str | None, Option(metavar="FILE", help="Keep these words, one on each line, in order.")
+        str | None, _step(metavar="FILE", help="Keep these words, one on each line, in order.")
     ] = None,
     rename_spaced: Annotated[
-        bool, Option("--rename-spaced", help="Put _ for each space inside a word.")
+        bool, _step("--rename-spaced", help="Put _ for each space inside a word.")
     ] = False,
     drop_spaced: Annotated[
-        bool, Option("--drop-spaced", help="Leave out words that hold a space.")
+        bool, _step("--drop-spaced", help="Leave out words that hold a space.")
     ] = False,
-    center: Annotated[bool, Option("--center", help="Subtract the mean vector.")] = False,
+    center: Annotated[bool, _step("--center", help="Subtract the mean vector.")] = False,
     all_but_the_top: Annotated[
         int | None,
-        Option(min=0, metavar="D", help="Centre, then remove the top D principal directions."),
+        _step(min=0, metavar="D", help="Centre, then remove the top D principal directions."),
     ] = None,
-    normalize: Annotated[bool, Option("--normalize", help="Scale vectors to length 1.")] = False,
+    normalize: Annotated[bool, _step("--normalize", help="Scale vectors to length 1.")] = False,
     float16: Annotated[
-        bool, Option("--float16", help="Halve a model file, by rounding to 16-bit numbers.")
+        bool, _step("--float16", help="Halve a model file, by rounding to 16-bit numbers.")
     ] = False,
     classes: Annotated[
         int | None,
-        Option(min=1, metavar="K", help="Write 'word class' rows, by k-means, instead of vectors."),
+        _step(min=1, metavar="K", help="Write 'word class' rows, by k-means, instead of vectors."),
     ] = None,
     partial: Partial = False,
     quiet: Quiet = False,
     *,
     tables: TableOptions,
 ) -> None:
-    """Convert, trim or post-process vectors. Steps run in the order of the options below.
+    """Convert, trim or post-process vectors.
 
     \b
     Example:
