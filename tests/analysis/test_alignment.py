@@ -59,9 +59,15 @@ def test_the_rotation_and_its_fit_match_the_reference(aligned, caplog):
 
 
 def test_the_held_out_fit_shows_that_unrelated_models_do_not_align(aligned, caplog):
-    aligned(lines(count=8), Vectors(GERMAN.words, random_vectors(120, SIZE, seed=3)[1]))
+    # Each fold keeps more anchors than dimensions, or its rotation would depend on the CPU.
+    aligned(lines(count=15), Vectors(GERMAN.words, random_vectors(120, SIZE, seed=3)[1]))
     _, fitted, held_out, _ = fit_in(caplog.text)
-    assert fitted > 0.6 and abs(held_out) < 0.3 and "ties only 8 words" in caplog.text
+    assert fitted > 0.5 and abs(held_out) < 0.3 and "ties only" not in caplog.text
+
+
+def test_too_few_anchors_are_warned_of(aligned, caplog):
+    aligned(lines(count=SIZE))
+    assert "ties only 8 words" in caplog.text
 
 
 def test_shared_words_are_reported_as_anchors_too(caplog):
