@@ -14,7 +14,7 @@ from wv_cli.kernels.tile import MOST_INPUTS
 from wv_cli.models.settings import Settings
 
 _SMALL_VOCABULARY = 1000
-_SHORT_CORPUS = 1_000_000  # words; the smallest tiles cost it a fraction of a second
+_SHORT_RUN = 5_000_000  # words in the first five epochs; the smallest tiles cost it under a second
 _SAFE_WAITING_LOAD = 4  # rate x waiting steps x repeats; the defaults come to 0.35
 _LONGEST_RUN = 256  # groups; running sums lose digits as they grow
 _USUAL_TOP_SHARE = 0.1  # "the" has 0.06
@@ -29,7 +29,7 @@ class Batching:
         # Where all words of a line are alike, as in sessions and walks, their summed step is too
         # large for the centre even when it is safe. Text gains from it.
         self._most_inputs = 4 if settings.fixed_window else MOST_INPUTS
-        if counts.sum(dtype=float) < _SHORT_CORPUS:
+        if counts.sum(dtype=float) * min(settings.epochs, 5) < _SHORT_RUN:
             self._most_inputs = 2
         self._pairs = min(inputs_per_centre, MOST_INPUTS)
         self._safe = _SAFE_LOAD
