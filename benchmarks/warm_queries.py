@@ -17,9 +17,12 @@ from gensim.models import KeyedVectors
 from wv_cli import load
 
 ROUNDS = 41
+PAUSE = 0.2  # seconds; BLAS threads spin on after a query, and would slow whoever comes next
 
 
-def seconds(call: Callable[[str], object], word: str) -> float:
+def seconds(call: Callable[[str], object], word: str, pause: float) -> float:
+    if pause:
+        time.sleep(pause)
     start = time.perf_counter()
     call(word)
     return time.perf_counter() - start
@@ -30,8 +33,10 @@ def miss(vectors: Any, word: str) -> None:
         vectors[word + "?"]
 
 
-def median_seconds(calls: dict[str, Callable[[str], object]], words: list[str]) -> dict[str, float]:
-    rounds = [{name: seconds(call, word) for name, call in calls.items()} for word in words]
+def median_seconds(
+    calls: dict[str, Callable[[str], object]], words: list[str], pause: float = 0
+) -> dict[str, float]:
+    rounds = [{name: seconds(call, word, pause) for name, call in calls.items()} for word in words]
     return {name: median(times[name] for times in rounds[1:]) for name in calls}
 
 
@@ -43,7 +48,10 @@ def main(binary: str, model: str) -> None:
     misses: dict[str, Callable[[str], object]] = {
         name: partial(miss, vectors) for name, vectors in ({"gensim": keyed} | ours).items()
     }
-    found = {"one query": median_seconds(queries, words), "a miss": median_seconds(misses, words)}
+    found = {
+        "one query": median_seconds(queries, words, PAUSE),
+        "a miss": median_seconds(misses, words),
+    }
     print(json.dumps(found))
 
 
