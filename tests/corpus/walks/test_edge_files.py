@@ -41,7 +41,7 @@ def read(tmp_path):
         "% sym unweighted\n% 2 3 3\n1 2 \n2 3 \n",
         "%%MatrixMarket matrix coordinate pattern symmetric\n%---\n3 3 2\n1 2\n2 3\n",
         "1 2 {}\n2 3 {'colour': 'red', 'since': 1999}\n",
-        gzip.compress(b"1\t2\n2\t3\n"),
+        gzip.compress(b"1\t2\n2\t3\n", mtime=0),
     ],
 )
 def test_edges_without_weights(read, text):
