@@ -162,7 +162,7 @@ text8: $(BUILD)/text8.txt ## download and train on text8 (17M words)
 # With the environment's programs first, so that its wv and its mpiexec are the ones found.
 IN_VENV = PATH=$(call quote,$(abspath $(BIN))):"$$PATH"
 # pytest's "-n auto" counts the host's cores, even in a container that may use only two.
-CORES = $(shell $(BIN)/python -c 'from wv_cli.base.machine import *; print(min(usable_cores(), 8))')
+CORES = $(shell $(BIN)/python -c 'from wv_cli.runtime.machine import *; print(min(usable_cores(), 8))')
 TESTS = tests
 SECTIONS = skipgram
 BENCH_FLAGS =

@@ -11,7 +11,7 @@ from hypothesis import settings
 
 from wv_cli.kernels import tile
 from wv_cli.kernels.tile import aligned_zeros
-from wv_cli.models import tables
+from wv_cli.models import learner
 
 # A background job, as CI may be, inherits an ignored Ctrl-C and would pass that on.
 for number in (signal.SIGINT, signal.SIGHUP):
@@ -77,7 +77,7 @@ def guard_rows(monkeypatch):
             guards.extend((bits[:margin], bits[-margin:]))
         return bits[margin:-margin].view(np.float32).reshape(shape)
 
-    for module in (tables, tile):
+    for module in (learner, tile):
         monkeypatch.setattr(module, "aligned_zeros", guarded_zeros)
     yield
     assert all((guard == GUARD).all() for guard in guards), "a kernel wrote outside its table"

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from wv_cli.corpus.documents import Documents
 from wv_cli.corpus.encoded import encode_corpus
-from wv_cli.corpus.options import TextOptions
-from wv_cli.corpus.reading import read_data, vocabulary_rule
 from wv_cli.corpus.scan import scan
 from wv_cli.corpus.sources.shards import Place
 from wv_cli.corpus.sources.source import Source, source_of
 from wv_cli.corpus.sources.token_lists import TokenLists
+from wv_cli.corpus.training_data import read_data, vocabulary_rule
+from wv_cli.settings.reading import TextOptions
 
 TOPICS, WORDS_PER_TOPIC = 8, 12
 
@@ -66,3 +67,9 @@ def documents_in(source):
                 yield list(filter(None, tokens))
             unfinished.clear()
         unfinished.append(rest)
+
+
+def files_of(source):
+    """Each one's name, and its number of documents."""
+    list((documents := Documents(source)).map(len))
+    return documents.files

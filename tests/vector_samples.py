@@ -1,12 +1,12 @@
 """Vector files built byte by byte, and a float64 cosine, sharing no code with the product."""
 
 import struct
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from wv_cli.vectors.embedding import from_weights
-from wv_cli.vectors.vectors import as_vectors
+from wv_cli.api.vectors import as_vectors
 
 WORDS = ["the", "king", "queen", "café", "東京"]
 ROWS = np.array(
@@ -54,5 +54,5 @@ def ranked(scores, leave_out, k):
     return [row for row in np.argsort(-scores, kind="stable").tolist() if row not in leave_out][:k]
 
 
-def vectors_of(weights, settings):
-    return as_vectors(from_weights(weights, settings))
+def vectors_of(model, settings):
+    return as_vectors(replace(model, settings=dict(settings)))

@@ -1,20 +1,24 @@
 """Word vectors. The names in `__all__` are the public API; everything else is internal."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import importlib as _importlib
+import typing as _typing
 
-if TYPE_CHECKING:
-    from wv_cli.training.api import train
-    from wv_cli.vectors.vectors import Vectors, load
+if _typing.TYPE_CHECKING:
+    from wv_cli.api.training import train
+    from wv_cli.api.vectors import Vectors, load
 
 __all__ = ["Vectors", "load", "train"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
-_HOMES = {"Vectors": "vectors.vectors", "load": "vectors.vectors", "train": "training.api"}
+_HOMES = {"Vectors": "vectors", "load": "vectors", "train": "training"}
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> _typing.Any:
     # Imported on first use, so that `wv --help` loads neither NumPy nor Numba.
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(_importlib.import_module(f"{__name__}.api.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -5,13 +5,13 @@ import signal
 import sys
 from contextlib import suppress
 
-from wv_cli.base.errors import stop_signals
+from wv_cli.runtime.errors import stop_signals
 
 
 def _stop(number: int, _: object) -> None:
     """Exit from here: an exception can be swallowed, as in LLVM's callbacks while kernels load."""
     with suppress(Exception):
-        if output := sys.modules.get("wv_cli.base.output"):
+        if output := sys.modules.get("wv_cli.io.output"):
             output.remove_unfinished_files()
         if "rich.live" in sys.modules and os.isatty(2):
             os.write(2, b"\r\x1b[2K\x1b[?25h")  # erase the progress bar and show the cursor

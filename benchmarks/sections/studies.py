@@ -11,11 +11,10 @@ from benchmarks.bench import Bench
 from benchmarks.process import run_once
 from benchmarks.report import note, row, table
 from wv_cli.analysis.bias.scores import estimate_bias
+from wv_cli.analysis.bias.study import difference_test
+from wv_cli.analysis.replicates.study import Study
 from wv_cli.analysis.resampling import Floats
-from wv_cli.studies.bias import difference_test
-from wv_cli.studies.replicates import Study
-from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.matrices import unit_rows
+from wv_cli.vectors.model import Model
 
 SEEDS = range(1, 11)
 PARTS = (300_000, 600_000)  # words
@@ -63,8 +62,8 @@ def bias_p_values(bench: Bench, parts: Sequence[Lines], seed: int, chance: rando
     drawn = [chance.sample(range(len(words)), 4 * LISTED) for _ in range(LIST_SETS)]
     list_sets = np.reshape(drawn, (LIST_SETS, 4, LISTED))
 
-    def estimates(series: Sequence[Embedding]) -> Floats:
-        units = [unit_rows(m, [m.words.index(w) for w in words]).astype(float) for m in series]
+    def estimates(series: Sequence[Model]) -> Floats:
+        units = [m.unit_rows([m.words.index(w) for w in words]).astype(float) for m in series]
         return np.array(
             [[[estimate_bias(u[s[:n]]) for s in list_sets] for n in (3, 4)] for u in units]
         )

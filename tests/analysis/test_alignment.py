@@ -8,17 +8,18 @@ import pytest
 from scipy.linalg import orthogonal_procrustes
 from vector_samples import put, random_vectors, unit
 
-from wv_cli import Vectors
 from wv_cli.analysis.alignment import align
 from wv_cli.analysis.dictionary import Dictionary
-from wv_cli.base.delimited import TableOptions
+from wv_cli.formats.writing import save
+from wv_cli.settings.reading import TableOptions
+from wv_cli.vectors.model import Model
 
 SIZE = 8
 ROWS = random_vectors(120, SIZE)[1]
 TURN = np.linalg.qr(random_vectors(SIZE, SIZE, seed=1)[1]).Q
-ENGLISH = Vectors([f"en{n}" for n in range(120)], ROWS)
+ENGLISH = Model([f"en{n}" for n in range(120)], ROWS)
 NOISY = ROWS @ TURN + 0.1 * random_vectors(120, SIZE, seed=2)[1]
-GERMAN = Vectors([f"dé{n}" for n in range(120)][::-1], 3 * NOISY[::-1])
+GERMAN = Model([f"dé{n}" for n in range(120)][::-1], 3 * NOISY[::-1])
 
 
 def lines(layout="dé{0} en{0}\n", count=60):
@@ -60,7 +61,7 @@ def test_the_rotation_and_its_fit_match_the_reference(aligned, caplog):
 
 def test_the_held_out_fit_shows_that_unrelated_models_do_not_align(aligned, caplog):
     # Each fold keeps more anchors than dimensions, or its rotation would depend on the CPU.
-    aligned(lines(count=15), Vectors(GERMAN.words, random_vectors(120, SIZE, seed=3)[1]))
+    aligned(lines(count=15), Model(GERMAN.words, random_vectors(120, SIZE, seed=3)[1]))
     _, fitted, held_out, _ = fit_in(caplog.text)
     assert fitted > 0.5 and abs(held_out) < 0.3 and "ties only" not in caplog.text
 
@@ -72,7 +73,7 @@ def test_too_few_anchors_are_warned_of(aligned, caplog):
 
 def test_shared_words_are_reported_as_anchors_too(caplog):
     caplog.set_level(logging.INFO, "wv_cli")
-    align(Vectors(ENGLISH.words[:50], ROWS[:50] @ TURN), ENGLISH)
+    align(Model(ENGLISH.words[:50], ROWS[:50] @ TURN), ENGLISH)
     assert fit_in(caplog.text)[:3] == [50, 1, 1]
 
 
@@ -91,7 +92,7 @@ def test_dictionaries_as_people_save_them(aligned, caplog, content, options):
 
 
 def test_what_is_skipped_is_said(aligned, caplog):
-    zeroed = Vectors(GERMAN.words, GERMAN.matrix * (np.arange(120) > 0)[:, None])
+    zeroed = Model(GERMAN.words, GERMAN.matrix * (np.arange(120) > 0)[:, None])
     aligned(lines() + "dé1 en2\nHund dog\ndé119 en119\ndé70 ice cream\n", zeroed)
     assert fit_in(caplog.text)[0] == 61
     assert "2 of 63 pairs" in caplog.text and "line 64: 'dé70 ice cream'" in caplog.text
@@ -113,8 +114,8 @@ def test_useless_dictionaries_are_refused(aligned, content, says):
 
 
 def test_words_outside_the_dictionary_are_translated(wv):
-    ENGLISH.save("en.bin")
-    GERMAN.save("de.bin")
+    save(ENGLISH, "en.bin")
+    save(GERMAN, "de.bin")
     put("de-en.txt", lines())
     export = ("export", "de.bin", "--dictionary", "de-en.txt", "-o", "aligned.bin")
     assert "--align-to" in wv(*export, status=2).err

@@ -17,8 +17,8 @@ from running import WV, start
 from samples import as_text, topic_sentences
 
 import wv_cli
-from wv_cli.base.output import open_output
 from wv_cli.cli.main import COMMANDS
+from wv_cli.io.output import open_output
 
 TEXT = as_text(topic_sentences())
 
@@ -170,7 +170,7 @@ def test_a_signal_stops_a_run_even_where_exceptions_are_swallowed(wv, stop):
     Path("swallow.py").write_text(f"""
 import os, wv_cli.cli.main as cli
 from wv_cli.__main__ import main
-from wv_cli.base.output import open_output
+from wv_cli.io.output import open_output
 class Dying:
     def __del__(self):
         os.kill(os.getpid(), {int(stop)})

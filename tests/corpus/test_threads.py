@@ -7,16 +7,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from samples import files_of
 
-from wv_cli.base import spool
-from wv_cli.base.packed import PackedWords
 from wv_cli.corpus import scan as scanning
-from wv_cli.corpus import tokenising
-from wv_cli.corpus.options import TextOptions
+from wv_cli.corpus import thread_tables
 from wv_cli.corpus.phrases import PhraseCorpus
-from wv_cli.corpus.reading import read_data, vocabulary_rule
 from wv_cli.corpus.sources import shards, source
+from wv_cli.corpus.training_data import read_data, vocabulary_rule
+from wv_cli.io import spool
 from wv_cli.kernels.tokens import PAIRED
+from wv_cli.settings.reading import TextOptions
+from wv_cli.text.packed import PackedWords
 
 
 def random_text(seed, tokens=6000):
@@ -38,7 +39,7 @@ def corpus(tmp_path, monkeypatch):
     """Every kind of input, cut into many shards, with tables that often start again."""
     monkeypatch.setattr(shards, "_BYTES_PER_THREAD_SHARD", 700)
     monkeypatch.setattr(source, "_LARGE_FILE_BYTES", 2000)
-    monkeypatch.setattr(tokenising, "_MOST_OWN_TOKENS", 150)
+    monkeypatch.setattr(thread_tables, "_MOST_OWN_TOKENS", 150)
     monkeypatch.setattr(scanning, "BLOCK_CHARACTERS", 600)
     paths = [str(tmp_path / f"{number:02}") for number in range(len(TEXTS))]
     for number, (path, text) in enumerate(zip(paths, TEXTS, strict=True)):
@@ -73,7 +74,7 @@ def test_words_and_sentences_are_those_of_plain_python(corpus, monkeypatch, thre
 
 
 def test_several_threads_really_tokenise(corpus, monkeypatch):
-    run, together, seen = tokenising.Tokenisers.run, threading.Barrier(4, timeout=100), []
+    run, together, seen = thread_tables.ThreadTables.run, threading.Barrier(4, timeout=100), []
 
     def run_together(*arguments):
         seen.append(threading.get_ident())
@@ -81,7 +82,7 @@ def test_several_threads_really_tokenise(corpus, monkeypatch):
             together.wait()
         return run(*arguments)
 
-    monkeypatch.setattr(tokenising.Tokenisers, "run", run_together)
+    monkeypatch.setattr(thread_tables.ThreadTables, "run", run_together)
     scanned = scanning.scan(corpus(threads=4))
     assert len(set(seen)) == 4 < len({piece.owner for piece in scanned.pieces})
 
@@ -89,10 +90,9 @@ def test_several_threads_really_tokenise(corpus, monkeypatch):
 def test_lines_and_overlong_tokens_keep_their_places(corpus):
     expected = "".join(" ".join(line.split()) + "\n" for text in TEXTS for line in text.split("\n"))
     assert b"".join(PhraseCorpus(corpus(threads=5)).text()).decode() == expected
-    lines = Counter()
-    for extent in scanning.scan(corpus(threads=5)).extents:
-        lines[extent.place.file] += extent.lines
-    assert list(lines.values()) == [text.count("\n") + 1 for text in TEXTS]
+    assert [lines for _, lines in files_of(corpus(threads=5))] == [
+        text.count("\n") + 1 for text in TEXTS
+    ]
 
 
 def test_a_vocabulary_stays_packed(corpus):

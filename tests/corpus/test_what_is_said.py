@@ -7,7 +7,7 @@ import pytest
 from samples import as_text, topic_sentences
 
 import wv_cli
-from wv_cli.corpus.sources.markup import what_else
+from wv_cli.corpus.sources.lines import what_else
 
 PROSE = "It was 3,000 years, he said; <unk> were there. </s>\nYes, and the [sic] end\n"
 
@@ -61,7 +61,9 @@ def test_word_forms_and_those_of_older_models(wv):
     words, rows = ["frage", "fragen", "izmir", "i\u0307zmir"], [[0], [1], [2], [3]]
     older = wv_cli.Vectors(words, rows, settings={"lowercase": True, "lemmatize": "de"})
     newer = wv_cli.train([["Fragen", "İzmir"]] * 5, lowercase=True, lemmatize="de", sample=0)
-    assert [older["Fragen"][0], older["İzmir"][0]] == [1, 3]
+    assert [older[word][0] for word in ("Fragen", "fragen", "İzmir", "i\u0307zmir")] == [0, 1, 2, 3]
+    dotted = wv_cli.Vectors(words[3:], rows[3:], settings={"lowercase": True})
+    assert dotted["İzmir"][0] == dotted.embed("İzmir")[0] == 3
     assert "Fragen" in newer and "İzmir" in newer and newer.words == ["frage", "izmir"]
 
 

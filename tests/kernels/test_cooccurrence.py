@@ -7,9 +7,9 @@ import pytest
 from count_references import cooccurrences, random_sentences
 from samples import encoded, pair_rows
 
-from wv_cli.counts import counter
+from wv_cli.counts import cooccurrence as counter
+from wv_cli.counts.cells import list_cells
 from wv_cli.counts.cooccurrence import count_cooccurrences
-from wv_cli.counts.listing import list_cells
 
 PLENTY = 1 << 30
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from wv_cli.kernels.glove import GLOVE_CELL, Side, learn_cells
-from wv_cli.models.tables import Shape, new_tables
+from wv_cli.models.learner import Shape, new_tables
 
 
 def new_model(words, contexts, size):

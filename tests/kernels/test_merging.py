@@ -6,9 +6,9 @@ import pytest
 import reference
 from numpy.testing import assert_allclose, assert_array_equal
 
-from wv_cli.base.ranks import Ranks
-from wv_cli.models.tables import copy_of
-from wv_cli.training.parallel.merging import MergedTable
+from wv_cli.models.learner import copy_of
+from wv_cli.runtime.workers import Ranks
+from wv_cli.training.parallel.replicas import MergedTable
 
 
 class Rank(Ranks):

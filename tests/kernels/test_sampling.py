@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from wv_cli.corpus.sampling import Sampler, keep_chances
+from wv_cli.corpus.windows import Sampler, keep_chances
 from wv_cli.kernels.windows import ALWAYS_KEPT
 
 

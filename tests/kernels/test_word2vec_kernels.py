@@ -4,16 +4,15 @@ import reference
 from numpy.testing import assert_allclose
 
 from wv_cli.kernels.cbow import learn_cbow, new_streams
-from wv_cli.kernels.frozen import NONE_FROZEN, frozen_rows
 from wv_cli.kernels.objectives import GROUP, Plan, set_group_labels
 from wv_cli.kernels.pairs import learn_pairs
-from wv_cli.kernels.rows import Rows
+from wv_cli.kernels.rows import NONE_FROZEN, Rows, frozen_rows
 from wv_cli.kernels.skipgram import learn_skipgram
 from wv_cli.kernels.subwords import Ngrams
 from wv_cli.kernels.tile import MOST_INPUTS, aligned_zeros, new_tile
 from wv_cli.kernels.windows import Windows
 from wv_cli.models.huffman import NO_PATHS, huffman_paths
-from wv_cli.models.tables import Shape, new_tables
+from wv_cli.models.learner import Shape, new_tables
 
 # Small enough that updates within a run hardly meet, large enough to show in float32.
 SMALL_RATE = 6e-5

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from wv_cli.models.batching import Batching
-from wv_cli.models.settings import Settings
+from wv_cli.settings.training import Settings
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,10 @@ from count_references import (
 from samples import encoded
 
 import wv_cli
-from wv_cli.models import glove_order
-from wv_cli.models.cooccurrences import counts_of
-from wv_cli.models.settings import Settings
-from wv_cli.vectors.embedding import weights_of
+from wv_cli.api.vectors import model_of
+from wv_cli.counts.cooccurrence import counts_of
+from wv_cli.models import glove as glove_order
+from wv_cli.settings.training import Settings
 
 SENTENCES = random_sentences(400, 1500)
 SMALL = {"model": "glove", "size": 10, "min_count": 1, "x_max": 10, "threads": 1}
@@ -50,7 +50,7 @@ def test_reported_loss_is_the_weighted_squared_error(wv):
     losses = [float(loss) for loss in re.findall(r"epoch \d+/60: loss ([\d.]+)", done.err)]
     assert len(losses) == 60 and losses[-1] < losses[0] / 3
     vectors = wv_cli.load("m.safetensors")
-    weights = weights_of(vectors)
+    weights = model_of(vectors)
     table = as_table(cooccurrences(SENTENCES, 5, harmonic=True), vectors.words)
     counts, predicted = table[table > 0], predictions(weights)[table > 0]
     expected = np.minimum(1, (counts / 10) ** 0.75) * (predicted - np.log(counts)) ** 2 / 2
@@ -62,9 +62,9 @@ def test_a_typed_table_is_fitted(tmp_path):
     table = write_fruit_table(tmp_path / "fruit.tsv")
     options = SMALL | {"x_max": 1}
     vectors = wv_cli.train(table, pairs=True, epochs=600, alpha=0.2, **options)
-    weights = weights_of(vectors)
+    weights = model_of(vectors)
     rows = [FRUIT_WORDS.index(word) for word in weights.words]
-    columns = [FRUIT_CONTEXTS.index(word) for word in weights.context_words]
+    columns = [FRUIT_CONTEXTS.index(word) for word in weights.c_words]
     counts = FRUIT_COUNTS[np.ix_(rows, columns)]
     np.testing.assert_allclose(np.exp(predictions(weights))[counts > 0], counts[counts > 0], 0.01)
     assert (vectors.matrix == weights.w).all()

@@ -3,13 +3,12 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
-from wv_cli.base.ranks import Ranks
 from wv_cli.corpus.sources.token_lists import TokenLists
 from wv_cli.models.cbow import Cbow
 from wv_cli.models.hot_rows import hot_words, own_hot_rows
-from wv_cli.models.learner import Chunk
+from wv_cli.models.learner import Chunk, new_tables
 from wv_cli.models.skipgram import SkipGram
-from wv_cli.models.tables import new_tables
+from wv_cli.runtime.workers import Ranks
 from wv_cli.training.run import Run
 
 

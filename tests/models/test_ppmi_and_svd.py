@@ -15,9 +15,9 @@ from count_references import (
 from scipy.sparse import block_diag, csr_array, random_array
 
 import wv_cli
+from wv_cli.api.vectors import model_of
 from wv_cli.models import svd
-from wv_cli.models.settings import Settings
-from wv_cli.vectors.embedding import weights_of
+from wv_cli.settings.training import Settings
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def test_queries_work_on_the_fruit_table(wv, fruit, tmp_path):
     ratings = "cherry\tstrawberry\t9\ndigital\tinformation\t6\ncherry\tdigital\t1\n"
     (tmp_path / "ratings.tsv").write_text(ratings)
     assert wv("eval", "m.safetensors", "ratings.tsv").rows[-1][2:4] == ["spearman", "1.000000"]
-    assert sorted(weights_of(wv_cli.load("m.safetensors")).context_words) == sorted(FRUIT_CONTEXTS)
+    assert sorted(model_of(wv_cli.load("m.safetensors")).c_words) == sorted(FRUIT_CONTEXTS)
 
 
 @pytest.mark.parametrize("model", ["ppmi", "svd"])
@@ -67,10 +67,10 @@ def test_fruit_table_singular_values(wv, fruit):
 def test_a_size_past_the_rank_is_filled_with_zeros(wv, fruit):
     done = wv("train", fruit, "--pairs", "--model", "svd", "-o", "m.safetensors")
     assert "4 x 5 PPMI matrix has rank 4" in done.err
-    weights = weights_of(wv_cli.load("m.safetensors"))
+    weights = model_of(wv_cli.load("m.safetensors"))
     assert weights.w.shape == (4, 100) and not weights.w[:, 4:].any()
     rows = [FRUIT_WORDS.index(word) for word in weights.words]
-    columns = [FRUIT_CONTEXTS.index(word) for word in weights.context_words]
+    columns = [FRUIT_CONTEXTS.index(word) for word in weights.c_words]
     expected = ppmi(FRUIT_COUNTS, 0.75)[np.ix_(rows, columns)]
     np.testing.assert_allclose(weights.w @ weights.c.T, expected, atol=1e-5)
 

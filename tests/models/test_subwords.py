@@ -1,6 +1,5 @@
 """--subwords, from training to queries."""
 
-import json
 import pickle
 import shutil
 import signal
@@ -11,11 +10,10 @@ import pytest
 from analysis_files import svg_texts
 from numpy.testing import assert_allclose
 from running import WV, start, wait_for_new_version
-from safetensors import safe_open
 from samples import as_text, topic_sentences
 
 import wv_cli
-from wv_cli.vectors.embedding import subwords_of, weights_of
+from wv_cli.api.vectors import model_of
 
 STEMS = dict(
     zip("abcdefgh", ["walk", "sing", "köch", "read", "swim", "jump", "talk", "farm"], strict=True)
@@ -33,7 +31,7 @@ def places_unseen_words(vectors):
 
 def knows_topics(vectors):
     """Spelling alone would find the stems, so ask the contexts, which have no n-grams."""
-    contexts = weights_of(vectors).c
+    contexts = model_of(vectors).c
     best = (vectors.matrix @ contexts.T).argmax(axis=1)
     return all(vectors.words[row][:4] == word[:4] for word, row in zip(vectors, best, strict=True))
 
@@ -66,7 +64,7 @@ def model(wv, trained):
 def test_every_way_of_training_places_unseen_words(settings):
     vectors = wv_cli.train(SENTENCES, **QUICK | settings)
     assert places_unseen_words(vectors) and knows_topics(vectors)
-    assert len(subwords_of(vectors).rows) < 2000
+    assert len(model_of(vectors).ngrams.rows) < 2000
 
 
 def test_the_defaults_are_fasttexts_and_wrong_options_are_refused(wv):
@@ -132,14 +130,10 @@ def test_eval_composes_on_request(wv, model):
     assert "--subwords" in wv("eval", "v.bin", "t", "--unseen", status=1).err
 
 
-def test_only_files_with_ngrams_are_version_2(wv, model):
-    wv_cli.train(SENTENCES, size=2).save("plain", "model")
-    versions = [
-        json.loads(safe_open(name, "numpy").metadata()["wv"])["version"]
-        for name in (model, "plain")
-    ]
-    assert versions == [2, 1]
-    assert "ngrams" in dict(wv("info", model).rows)
+def test_info_counts_the_ngrams(wv, model):
+    assert int(dict(wv("info", model).rows)["ngrams"]) == len(
+        model_of(wv_cli.load(model)).ngrams.rows
+    )
 
 
 def test_a_format_without_ngrams_says_so_once(wv, model):
@@ -181,7 +175,7 @@ def test_init_keeps_the_ngrams_and_starts_new_words_from_them(wv, format):
     assert "walker" in new and new.similar("walker", 1)[0][0][:4] == "walk"
     with pytest.raises(ValueError, match="`max_n` 5 differs"):
         wv_cli.train(text, init="old", max_n=5)
-    assert subwords_of(wv_cli.train(text, init="old", subwords=False)) is None
+    assert model_of(wv_cli.train(text, init="old", subwords=False)).ngrams is None
 
 
 def test_subwords_can_be_added_to_a_whole_word_model(wv):

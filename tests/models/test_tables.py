@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wv_cli.models.tables import Shape, address_of, new_tables
+from wv_cli.models.learner import Shape, new_tables, table_address
 
 
 @pytest.mark.parametrize(
@@ -9,6 +9,6 @@ from wv_cli.models.tables import Shape, address_of, new_tables
 )
 def test_only_a_whole_padded_table_becomes_an_address(spoil):
     table = new_tables({"w": Shape(5, 5)})["w"]
-    assert address_of(table, 5, 5) == table.ctypes.data
+    assert table_address(table, 5, 5) == table.ctypes.data
     with pytest.raises(TypeError, match="padded float32 rows"):
-        address_of(spoil(table), 5, 5)
+        table_address(spoil(table), 5, 5)

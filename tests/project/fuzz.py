@@ -18,14 +18,14 @@ import numpy as np
 
 import wv_cli
 from wv_cli.analysis.evaluation.test_sets import Ratings, read_test_set
-from wv_cli.analysis.plots.groups import read_groups
-from wv_cli.base.delimited import TableOptions
-from wv_cli.base.errors import DataError
-from wv_cli.corpus.options import TextOptions
-from wv_cli.corpus.reading import read_data, vocabulary_rule
+from wv_cli.analysis.plots.selection import read_groups
+from wv_cli.api.vectors import model_of
 from wv_cli.corpus.sources.source import source_of
+from wv_cli.corpus.training_data import read_data, vocabulary_rule
 from wv_cli.corpus.vocabulary_file import read_vocabulary_file
-from wv_cli.vectors.formats import FORMATS
+from wv_cli.formats import FORMATS
+from wv_cli.runtime.errors import DataError
+from wv_cli.settings.reading import TableOptions, TextOptions
 from wv_cli.vectors.word_lists import listed_rows
 
 STORED = Path(__file__).parents[1] / "released/version1"
@@ -62,7 +62,7 @@ def read_tables(options):
     table = TableOptions(**options)
     kind = random.randrange(5)
     if kind == 0:
-        assert 0 < len(listed_rows(VECTORS, "file", table)) <= 3
+        assert 0 < len(listed_rows(model_of(VECTORS), "file", table)) <= 3
     elif kind == 1:
         assert all(word and group for word, group in read_groups("file", table).items())
     elif kind == 2:

@@ -4,6 +4,8 @@ import json
 import pickle
 import platform
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,7 @@ from safetensors.numpy import load_file
 from spies import stretches_by_epoch
 
 import wv_cli
-from wv_cli.training.parallel import replicas, schedule
+from wv_cli.training.parallel import schedule
 
 HERE = Path(__file__).parent
 CHECKPOINTS = json.loads((STORED / "checkpoints.json").read_text())
@@ -52,16 +54,48 @@ def test_pickled_vectors_open_whole(tmp_path):
         assert all(np.array_equal(saved[name], stored[name]) for name in stored)
 
 
+@pytest.mark.parametrize("name", ["asked", "subwords", "contexts", "sparse", "plain"])
+def test_every_kind_of_pickle_opens_whole_in_a_new_process(tmp_path, name):
+    stored = HERE / "pickles" / name
+    script = "import pickle, sys; v = pickle.load(open(sys.argv[1], 'rb')); "
+    script += "v.similar(v.words[0]); pickle.loads(pickle.dumps(v)).save(sys.argv[2])"
+    saved = tmp_path / "saved.safetensors"
+    subprocess.run([sys.executable, "-c", script, f"{stored}.pickle", saved], check=True)
+    wv_cli.load(f"{stored}.safetensors").save(tmp_path / "converted.safetensors")
+    assert saved.read_bytes() == (tmp_path / "converted.safetensors").read_bytes()
+    before, after = load_file(f"{stored}.safetensors"), load_file(saved)
+    assert before.keys() == after.keys()
+    assert all(np.array_equal(before[each], after[each]) for each in before)
+
+
+@pytest.mark.parametrize("name", ["prose", "counted-prose"])
+def test_a_checkpoint_resumes_though_its_text_is_now_cut_otherwise(tmp_path, name):
+    checkpoint = shutil.copy(STORED / f"{name}-checkpoint.safetensors", tmp_path)
+    settings = {"size": 4, "threads": 1, "sample": 0, "lowercase": True, "split_sentences": True}
+    settings |= {"checkpoint": checkpoint, "resume": True}
+    with pytest.raises(ValueError, match="the corpus or its vocabulary is not the same"):
+        wv_cli.train([STORED / "prose.txt"] * 2, **settings)
+    before, epochs = wv_cli.load(checkpoint).words, []
+    after = wv_cli.train(STORED / "prose.txt", **settings, on_epoch=lambda n, *_: epochs.append(n))
+    assert (after.words, epochs) == (before, [2, 3, 4, 5])
+    assert "İzmir" in after
+
+
+def test_stored_phrases_join_what_they_joined():
+    command = "wv phrases prose.txt --phrases phrases.json | cksum"
+    assert output_of(command) == "4021161215 22845\n"
+
+
 @pytest.mark.parametrize("name", CHECKPOINTS)
-def test_a_stored_checkpoint_resumes_where_it_stopped(tmp_path, monkeypatch, name):
+def test_a_stored_checkpoint_resumes_in_its_epoch(tmp_path, monkeypatch, name):
     run, checkpoint = CHECKPOINTS[name], shutil.copy(STORED / name, tmp_path)
-    monkeypatch.setattr(schedule, "_SMALLEST_CHUNK", 300)  # as a later release might
-    monkeypatch.setattr(replicas, "_SHORTEST_ROUND", 300)
     trained = stretches_by_epoch(monkeypatch)
     settings = run["settings"] | {"checkpoint": checkpoint, "resume": True}
     losses = wv_cli.train(STORED / run["corpus"], **settings).losses
     rest_of_epoch, *later = trained()
-    assert (rest_of_epoch, len(later)) == (run["rest_of_epoch"], run["later_epochs"])
+    # These do not say how their epochs were cut, so the one that was under way starts again.
+    assert (rest_of_epoch, len(later)) == ([[0, rest_of_epoch[-1][1]]], run["later_epochs"])
+    assert all(each == rest_of_epoch for each in later)
     unknown = len(losses) - len(later) - 1  # that release recorded none
     assert np.isnan(losses).tolist() == [True] * unknown + [False] * (len(later) + 1)
 
@@ -71,6 +105,7 @@ def test_files_with_ngrams_give_what_they_gave(tmp_path, monkeypatch):
     model = wv_cli.load(HERE / "version2/model.safetensors")
     for word, vector in expected["vectors"].items():
         np.testing.assert_allclose(model[word], vector, atol=2e-6)
+    monkeypatch.setattr(schedule, "_SMALLEST_CHUNK", 300)  # as a later release might
     checkpoint = shutil.copy(HERE / "version2/checkpoint.safetensors", tmp_path)
     trained = stretches_by_epoch(monkeypatch)
     wv_cli.train(STORED / "corpus.txt", **expected["settings"], checkpoint=checkpoint, resume=True)

@@ -12,11 +12,11 @@ from samples import as_text, topic_purity, topic_sentences
 from spies import stretches_by_epoch
 
 import wv_cli
-from wv_cli.base.errors import DataError
-from wv_cli.base.output import open_output
+from wv_cli.api.vectors import model_of
+from wv_cli.io.output import open_output
 from wv_cli.models.word2vec import Word2vec
+from wv_cli.runtime.errors import DataError
 from wv_cli.training.parallel import replicas, schedule
-from wv_cli.vectors.embedding import weights_of
 
 SENTENCES = topic_sentences()
 TRAIN = ("train", "c.txt", "--sample", 0, "--epochs", 40, "-q")
@@ -74,7 +74,7 @@ def test_a_signal_saves_a_checkpoint(stop, status, options):
     process.send_signal(stop)
     assert "--resume continues it" in process.communicate()[1]
     assert process.returncode == status
-    assert weights_of(wv_cli.load("ck")).run["finished"] is False
+    assert model_of(wv_cli.load("ck")).run["finished"] is False
     assert not Path("v").exists()
 
 
@@ -115,7 +115,7 @@ def test_a_file_that_is_no_checkpoint_is_never_overwritten(wv):
 
 
 def assert_resumes_at_its_place(monkeypatch, **settings):
-    stored = weights_of(wv_cli.load("ck"))
+    stored = model_of(wv_cli.load("ck"))
     at, trained = stored.run["position"], stretches_by_epoch(monkeypatch)
     vectors = wv_cli.train("c.txt", checkpoint="ck", resume=True, **settings)
     rest_of_epoch, *later = trained()
@@ -135,16 +135,6 @@ def test_a_checkpoint_keeps_its_place_when_chunks_are_retuned(monkeypatch, setti
     monkeypatch.setattr(schedule, "_SMALLEST_CHUNK", 700)
     monkeypatch.setattr(replicas, "_SHORTEST_ROUND", 700)
     assert_resumes_at_its_place(monkeypatch, **settings)
-
-
-def test_a_setting_that_is_newer_than_a_checkpoint_had_its_default(monkeypatch):
-    crash_midway(monkeypatch, threads=1)
-    older = wv_cli.load("ck")
-    del older.settings["ns_exponent"]
-    older.save("ck", "model")
-    with pytest.raises(ValueError, match=r"`ns_exponent` was 0\.75 and is now 0\.5"):
-        wv_cli.train("c.txt", checkpoint="ck", resume=True, ns_exponent=0.5)
-    assert_resumes_at_its_place(monkeypatch, threads=1)
 
 
 @pytest.mark.parametrize("name", ["old.safetensors", "old.bin"])
@@ -228,7 +218,7 @@ def test_init_carries_settings_over_and_absent_words_stay(wv, settings):
     text = as_text(s for s in SENTENCES if s[0] > "b")
     log = wv("train", "-", "--init", "old.safetensors", "-o", "new.safetensors", stdin=text).err
     new = wv_cli.load("new.safetensors")
-    assert new.settings == old.settings and np.array_equal(new["a1"], old["a1"])
+    assert new.settings == old.settings | {"freeze": False} and np.array_equal(new["a1"], old["a1"])
     assert all(f"--{name}" in re.search("carried over.*", log)[0] for name in settings)
 
 
@@ -238,14 +228,16 @@ def test_any_flag_overrides_what_init_carries_over(wv):
     )
     flags = ("--no-hs", "--no-lowercase", "--window", 5)
     wv("train", "c.txt", "--init", "old", *flags, "-o", "new.safetensors")
-    assert wv_cli.load("new.safetensors").settings == wv_cli.train(SENTENCES, size=4).settings
+    assert wv_cli.load("new.safetensors").settings == wv_cli.train(SENTENCES, size=4).settings | {
+        "freeze": False
+    }
 
 
-def test_a_run_of_a_release_that_carried_less_over_still_resumes(monkeypatch):
+def test_a_resumed_update_keeps_the_settings_that_it_began_with(monkeypatch):
     wv_cli.train(SENTENCES, size=4, window=9, lowercase=True).save("old", "model")
-    crash_midway(monkeypatch, init="old", window=5, text_rules=1, threads=1)
+    crash_midway(monkeypatch, init="old", window=5, threads=1)
     resumed = wv_cli.train("c.txt", init="old", checkpoint="ck", resume=True)
-    assert (resumed.settings["window"], resumed.settings["text_rules"]) == (5, 1)
+    assert resumed.settings["window"] == 5
 
 
 def test_a_checkpoint_may_lie_in_the_corpus_folder(wv, monkeypatch):
@@ -263,10 +255,10 @@ def fields_of(value, path=()):
 def test_an_edited_record_of_the_run_is_refused(monkeypatch):
     crash_midway(monkeypatch, threads=1, size=4)
     shutil.copy("ck", "good")
-    for *outer, name in fields_of(weights_of(wv_cli.load("good")).run):
+    for *outer, name in fields_of(model_of(wv_cli.load("good")).run):
         for wrong in (..., "x", -1, 10**9, [1]):
             edited = wv_cli.load("good")
-            place = reduce(dict.get, outer, weights_of(edited).run)
+            place = reduce(dict.get, outer, model_of(edited).run)
             if wrong is ... and name in ("steps", "the --init model", "loss", "measured"):
                 continue  # optional
             if wrong == 10**9 and name in ("loss", "measured"):

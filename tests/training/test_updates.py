@@ -7,11 +7,12 @@ import pytest
 from samples import as_text, topic_sentences
 
 import wv_cli
-from wv_cli.base.errors import DataError, OptionError
-from wv_cli.corpus.sampling import keep_chances
+from wv_cli.api.vectors import model_of
+from wv_cli.corpus.windows import keep_chances
+from wv_cli.formats.reading import read_vectors
 from wv_cli.kernels.windows import ALWAYS_KEPT
+from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.training import checkpoint
-from wv_cli.vectors.embedding import weights_of
 
 BASE = topic_sentences(800)
 NEW_WORDS = ["aria", "bolt", "clay"]  # each of the topic that its first letter names
@@ -63,8 +64,8 @@ def test_old_words_keep_their_rows_and_vectors_and_new_ones_are_learned(first, t
     update = {"init": "old.safetensors", "freeze": True, "keep_rows": True, "epochs": 10}
     new = wv_cli.train(NIGHT, **{"threads": 1} | update | then)
     assert_frozen_and_learned(old, new)
-    if weights_of(old).c is not None:
-        assert np.array_equal(weights_of(new).c[: len(old)], weights_of(old).c)
+    if model_of(old).c is not None:
+        assert np.array_equal(model_of(new).c[: len(old)], model_of(old).c)
 
 
 def test_tied_vectors_are_frozen():
@@ -148,7 +149,9 @@ def test_a_frozen_run_resumes_to_the_same_bytes_from_one_reading(monkeypatch, se
         wv_cli.train(NIGHT, **update | {"freeze": False})
 
     loaded, epochs = [], []
-    monkeypatch.setattr(checkpoint, "load", lambda path: loaded.append(path) or wv_cli.load(path))
+    monkeypatch.setattr(
+        checkpoint, "read_vectors", lambda path: loaded.append(path) or read_vectors(path)
+    )
     resumed = wv_cli.train(NIGHT, **update, on_epoch=lambda epoch, *_: epochs.append(epoch))
     assert (loaded, epochs) == (["ck"], [3, 4, 5])
     assert (resumed.words, resumed.matrix.tobytes()) == (whole.words, whole.matrix.tobytes())

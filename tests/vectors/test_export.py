@@ -8,16 +8,17 @@ from vector_samples import ROWS, WORDS, binary, put, random_vectors, text, unit,
 
 from wv_cli import Vectors, load
 from wv_cli.analysis.clusters import word_classes
-from wv_cli.base.errors import DataError, OptionError
+from wv_cli.api.vectors import model_of
+from wv_cli.formats.writing import save
+from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.vectors import transforms
-from wv_cli.vectors.embedding import Weights, weights_of
-from wv_cli.vectors.writing import save
+from wv_cli.vectors.model import Model
 
 CONTEXTS = ROWS[::-1] * 2
 
 
 def model(role="w", c=CONTEXTS, context_words=None):
-    weights = Weights(WORDS, np.array([9, 8, 7, 6, 5]), ROWS, c, context_words, run={"epoch": 1})
+    weights = Model(WORDS, ROWS, np.array([9, 8, 7, 6, 5]), c, context_words, run={"epoch": 1})
     return vectors_of(weights, {"vectors": role, "lowercase": True})
 
 
@@ -28,13 +29,13 @@ def test_trimming_a_model_keeps_contexts_counts_and_settings(wv):
     assert "'nobody'" in done.err
     trimmed = load("m.safetensors")
     assert (trimmed.words, trimmed.counts.tolist()) == (["queen", "the"], [7, 9])
-    assert "KING" not in trimmed and "THE" in trimmed and not weights_of(trimmed).run
+    assert "KING" not in trimmed and "THE" in trimmed and not model_of(trimmed).run
     wv("export", "m.safetensors", "-o", "sum.bin", "--vectors", "w+c")
     np.testing.assert_array_equal(load("sum.bin").matrix, (ROWS + CONTEXTS)[[2, 0]])
 
 
 def test_contexts_with_a_vocabulary_of_their_own():
-    vectors = model(c=CONTEXTS[:2], context_words=["x", "y"])
+    vectors = model_of(model(c=CONTEXTS[:2], context_words=["x", "y"]))
     contexts = transforms.subset(transforms.with_role(vectors, "c", "m"), np.array([1]))
     assert (contexts.words, contexts.matrix.tolist()) == (["y"], CONTEXTS[1:2].tolist())
     with pytest.raises(DataError, match="vocabulary of their own"):
@@ -42,10 +43,10 @@ def test_contexts_with_a_vocabulary_of_their_own():
 
 
 def test_a_matrix_that_is_not_there_is_refused(tmp_path):
-    save(transforms.normalized(model("w+c")), tmp_path / "m.safetensors")
+    save(transforms.normalized(model_of(model("w+c"))), tmp_path / "m.safetensors")
     only_the_sum = load(tmp_path / "m.safetensors")
     np.testing.assert_allclose(only_the_sum.matrix, unit(ROWS + CONTEXTS), atol=1e-6)
-    for vectors, role in [(only_the_sum, "w"), (Vectors(WORDS, ROWS), "c")]:
+    for vectors, role in [(model_of(only_the_sum), "w"), (Model(WORDS, ROWS), "c")]:
         with pytest.raises(DataError, match="holds one matrix"):
             transforms.with_role(vectors, role, "m")
 
@@ -65,7 +66,7 @@ def test_all_but_the_top_removes_the_principal_directions(wv, shape):
     u, s, vh = np.linalg.svd(centred, full_matrices=False)
     np.testing.assert_allclose(load("o.bin").matrix, u[:, 2:] * s[2:] @ vh[2:], atol=1e-5)
     with pytest.raises(OptionError, match="would leave nothing"):
-        transforms.centered(Vectors(words, rows), min(shape))
+        transforms.centered(Model(words, rows), min(shape))
 
 
 def test_align_to_undoes_a_rotation(wv):
@@ -145,7 +146,7 @@ def reference_classes(rows, count):
 def test_classes_match_the_reference(form, count):
     words, rows = random_vectors(200, 3)
     rows[50] = 0
-    found = word_classes(Vectors(words, form(rows)), count)
+    found = word_classes(Model(words, form(rows)), count)
     assert found.tolist() == reference_classes(rows.astype(float), count)
 
 

@@ -1,9 +1,10 @@
+import numpy as np
 import pytest
 from vector_samples import put, random_vectors
 
-from wv_cli import Vectors
-from wv_cli.base.delimited import TableOptions
-from wv_cli.base.errors import DataError
+from wv_cli.runtime.errors import DataError
+from wv_cli.settings.reading import TableOptions
+from wv_cli.vectors.model import Model
 from wv_cli.vectors.word_lists import WordList, listed_rows
 
 VOCABULARY = ["the", "king", "café", "new_york", ",", "1,000", '"', "#tag", "\u00a0", "word"]
@@ -11,7 +12,7 @@ VOCABULARY = ["the", "king", "café", "new_york", ",", "1,000", '"', "#tag", "\u
 
 @pytest.fixture
 def listed(tmp_path):
-    vectors = Vectors(VOCABULARY, random_vectors(len(VOCABULARY), 2)[1])
+    vectors = Model(VOCABULARY, random_vectors(len(VOCABULARY), 2)[1])
 
     def read(content, encoding="utf-8"):
         rows = listed_rows(vectors, put(tmp_path / "list", content), TableOptions(encoding))
@@ -68,14 +69,14 @@ def test_unknown_words_get_one_warning(listed, caplog):
 
 def test_a_list_keeps_the_words_that_the_first_model_lacks(tmp_path):
     listed = WordList(put(tmp_path / "list", 'words\n"She"\n her \nher\n'), TableOptions())
-    assert listed.words(Vectors(["a"], [[1]])) == ["She", "her"]
+    assert listed.words(Model(["a"], np.ones((1, 1), np.float32))) == ["She", "her"]
 
 
 @pytest.mark.parametrize(
     "words", [["Matrix, The", "Amelie, The"], ["phone 12", "route 66"], ["# x", "a;1"]]
 )
 def test_lines_that_are_words_of_the_vocabulary_are_words(tmp_path, words):
-    vectors = Vectors(["Matrix", "phone", "a", *words], random_vectors(5, 2)[1])
+    vectors = Model(["Matrix", "phone", "a", *words], random_vectors(5, 2)[1])
     assert listed_rows(
         vectors, put(tmp_path / "list", "\n".join(words)), TableOptions()
     ).tolist() == [3, 4]

@@ -6,11 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.analysis.dictionary import Dictionary
-from wv_cli.base.errors import DataError
-from wv_cli.base.progress import log
-from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.lookup import find_exact
-from wv_cli.vectors.matrices import lengths, unit_rows
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import log
+from wv_cli.vectors.model import Model
 from wv_cli.vectors.rows import is_sparse, row_slices
 from wv_cli.vectors.transforms import derived
 
@@ -20,16 +18,16 @@ Anchors = NDArray[np.intp]  # (2, anchors): rows of the base, and of the model t
 _FOLDS = 5
 
 
-def shared_rows(models: Sequence[Embedding]) -> NDArray[np.intp]:
+def shared_rows(models: Sequence[Model]) -> NDArray[np.intp]:
     """(models, words): the rows of the words that have a non-zero vector in every model."""
     rows = np.arange(len(models[0]))[None]
     for model in models[1:]:
-        found = (find_exact(model, models[0].words[row]) for row in rows[0].tolist())
+        found = (model.lookup.exact(models[0].words[row]) for row in rows[0].tolist())
         rows = np.vstack(
             [rows, np.fromiter((-1 if row is None else row for row in found), np.intp)]
         )
         rows = rows[:, rows[-1] >= 0]
-    usable = [lengths(model)[own] > 0 for model, own in zip(models, rows, strict=True)]
+    usable = [model.lengths[own] > 0 for model, own in zip(models, rows, strict=True)]
     rows = rows[:, np.all(usable, axis=0)]
     if not rows.size:
         raise DataError(
@@ -39,7 +37,7 @@ def shared_rows(models: Sequence[Embedding]) -> NDArray[np.intp]:
     return rows
 
 
-def why_not_alignable(models: Sequence[Embedding]) -> str | None:
+def why_not_alignable(models: Sequence[Model]) -> str | None:
     if any(is_sparse(model.matrix) for model in models):
         return "sparse vectors cannot be rotated"
     sizes = list(dict.fromkeys(str(model.matrix.shape[1]) for model in models))
@@ -48,7 +46,7 @@ def why_not_alignable(models: Sequence[Embedding]) -> str | None:
     return None
 
 
-def _check_alignable(models: Sequence[Embedding]) -> None:
+def _check_alignable(models: Sequence[Model]) -> None:
     if reason := why_not_alignable(models):
         raise DataError(f"{reason}; train dense models with the same --size")
 
@@ -62,14 +60,14 @@ def _warn_if_few(count: int, size: int, subject: str = "the models share only %d
         )
 
 
-def _products(vectors: Embedding, base: Embedding, anchors: Anchors) -> NDArray[np.float64]:
+def _products(vectors: Model, base: Model, anchors: Anchors) -> NDArray[np.float64]:
     """BᵀA, where A (base) and B hold the anchors' unit rows."""
     base_rows, rows = anchors
     size = base.matrix.shape[1]
     products = np.zeros((size, size))
     for part in row_slices(len(rows), size):
-        b = unit_rows(vectors, rows[part]).astype(np.float64)
-        products += b.T @ unit_rows(base, base_rows[part])
+        b = vectors.unit_rows(rows[part]).astype(np.float64)
+        products += b.T @ base.unit_rows(base_rows[part])
     return products
 
 
@@ -79,13 +77,13 @@ def _best_rotation(products: NDArray[np.float64]) -> Rotation:
     return np.asarray(u @ v_transposed, np.float64)
 
 
-def _rotation(vectors: Embedding, base: Embedding) -> Rotation:
+def _rotation(vectors: Model, base: Model) -> Rotation:
     anchors = shared_rows([base, vectors])
     _warn_if_few(anchors.shape[1], base.matrix.shape[1])
     return _best_rotation(_products(vectors, base, anchors))
 
 
-def rotations(models: Sequence[Embedding]) -> list[Rotation]:
+def rotations(models: Sequence[Model]) -> list[Rotation]:
     """For each model, the rotation that aligns it to its aligned predecessor."""
     _check_alignable(models)
     chain = [np.eye(models[0].matrix.shape[1])]
@@ -94,13 +92,13 @@ def rotations(models: Sequence[Embedding]) -> list[Rotation]:
     return chain
 
 
-def _mean_unit_row(vectors: Embedding, rows: NDArray[np.intp]) -> NDArray[np.float64]:
+def _mean_unit_row(vectors: Model, rows: NDArray[np.intp]) -> NDArray[np.float64]:
     parts = row_slices(len(rows), vectors.matrix.shape[1])
-    sums = [unit_rows(vectors, rows[part]).sum(axis=0, dtype=np.float64) for part in parts]
+    sums = [vectors.unit_rows(rows[part]).sum(axis=0, dtype=np.float64) for part in parts]
     return np.asarray(np.sum(sums, axis=0) / len(rows))
 
 
-def _reported_rotation(vectors: Embedding, base: Embedding, anchors: Anchors) -> Rotation:
+def _reported_rotation(vectors: Model, base: Model, anchors: Anchors) -> Rotation:
     """Few anchors fit any rotation well, so each is also scored by one that has not seen it."""
     # A word with several translations is held out with all of them.
     fold_of = np.unique(anchors[1], return_inverse=True)[1] % _FOLDS
@@ -117,7 +115,7 @@ def _reported_rotation(vectors: Embedding, base: Embedding, anchors: Anchors) ->
     return rotation
 
 
-def align(vectors: Embedding, base: Embedding, dictionary: Dictionary | None = None) -> Embedding:
+def align(vectors: Model, base: Model, dictionary: Dictionary | None = None) -> Model:
     """All of `vectors` in the space of `base`. Lengths and cosines stay as they were.
 
     The anchors are the dictionary's pairs, or else the words that the two share.

@@ -3,14 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.errors import OptionError
-from wv_cli.base.inputs import StrPath
-from wv_cli.base.machine import require_memory
-from wv_cli.base.output import open_output
-from wv_cli.base.progress import stage
-from wv_cli.base.words import word_bytes
-from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.matrices import unit_rows
+from wv_cli.io.decoding import word_bytes
+from wv_cli.io.output import open_output
+from wv_cli.io.paths import StrPath
+from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.machine import require_memory
+from wv_cli.runtime.progress import stage
+from wv_cli.vectors.model import Model
 from wv_cli.vectors.rows import Matrix, dense, inverse, is_sparse, row_slices
 
 _ROUNDS = 10
@@ -30,7 +29,7 @@ def _centres(matrix: Matrix, classes: NDArray[np.intp], count: int) -> NDArray[n
     return (sums * inverse(np.linalg.norm(sums, axis=1))[:, None]).astype(np.float32)
 
 
-def word_classes(vectors: Embedding, count: int) -> NDArray[np.intp]:
+def word_classes(vectors: Model, count: int) -> NDArray[np.intp]:
     """Each word's class. Word i starts in class i mod `count`; the lowest class wins ties."""
     if count < 1:
         raise OptionError(f"the number of classes must be at least 1, not {count}")
@@ -46,12 +45,12 @@ def word_classes(vectors: Embedding, count: int) -> NDArray[np.intp]:
                 return np.zeros_like(classes)
             directions = np.ascontiguousarray(centres[usable].T)
             for part in row_slices(len(vectors), max(count, min(size, 1024)), 1 << 21):
-                classes[part] = usable[(unit_rows(vectors, part) @ directions).argmax(axis=1)]
+                classes[part] = usable[(vectors.unit_rows(part) @ directions).argmax(axis=1)]
             advance(1)
     return classes
 
 
-def save_classes(vectors: Embedding, count: int, path: StrPath) -> None:
+def save_classes(vectors: Model, count: int, path: StrPath) -> None:
     """Write `word class` rows in vocabulary order."""
     rows = zip(vectors.words, word_classes(vectors, count).tolist(), strict=True)
     with open_output(path) as file:

@@ -5,19 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.delimited import Cells, Columns, Row, Table, TableOptions
-from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import StrPath, input_name, read_lines
-from wv_cli.base.progress import log
-from wv_cli.base.words import some_of
-from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.matrices import lengths
-from wv_cli.vectors.word_lists import find_listed
+from wv_cli.io.decoding import read_lines
+from wv_cli.io.dialect import Cells
+from wv_cli.io.paths import StrPath, input_name
+from wv_cli.io.table import Columns, Table
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import log
+from wv_cli.runtime.wording import some_of
+from wv_cli.settings.reading import TableOptions
+from wv_cli.vectors.model import Model
 
 Pairs = Sequence[tuple[str, str]]
 
-_FIRST_HEADINGS = {"source", "src", "from", "word", "term", "word1"}
-_SECOND_HEADINGS = {"target", "tgt", "trg", "to", "translation", "word2"}
 _LAYOUT = "put a word and its translation on each line, or choose the two with `columns`"
 
 
@@ -25,24 +24,19 @@ def _is_pair(cells: Cells) -> bool:
     return len(cells) == 2 and all(cells)
 
 
-def _headed(cells: Cells) -> list[int]:
-    """The places of the word and its translation, if these cells head both."""
-    first, second = (
-        [place for place, cell in enumerate(cells) if cell.lower() in headings]
-        for headings in (_FIRST_HEADINGS, _SECOND_HEADINGS)
-    )
-    return [first[0], second[0]] if first and second else []
+_COLUMNS = Columns(
+    _is_pair,
+    usual=("source|src|from|word1?|term", "target|tgt|trg|to|translation|word2"),
+    mixed="\t",
+)
 
 
-_COLUMNS = Columns(_is_pair, lambda cells, _: bool(_headed(cells)), mixed="\t")
+def _usable_row(vectors: Model, word: str) -> int | None:
+    row = vectors.lookup.row(word, listed=True)
+    return row if row is not None and vectors.lengths[row] else None
 
 
-def _usable_row(vectors: Embedding, word: str) -> int | None:
-    row = find_listed(vectors, word)
-    return row if row is not None and lengths(vectors)[row] else None
-
-
-def _rows(pairs: Pairs, source: Embedding, target: Embedding) -> dict[int, tuple[int, int]]:
+def _rows(pairs: Pairs, source: Model, target: Model) -> dict[int, tuple[int, int]]:
     """By the place of each pair whose words both have a vector."""
     found = {}
     for place, (word, translation) in enumerate(pairs):
@@ -58,8 +52,6 @@ class Dictionary:
         lines = read_lines(path, options.encoding)
         table = Table(lines, self._name, _COLUMNS, options)
         rows = list(table)
-        if (places := _headed(table.headings)) and not options.columns:
-            rows = [Row(n, [cells[at] for at in places if at < len(cells)]) for n, cells in rows]
         self._pairs = [(cells[0], cells[1]) for _, cells in rows if _is_pair(cells)]
         if not rows:
             raise DataError(f"{self._name} holds no pairs of words; {_LAYOUT}")
@@ -72,7 +64,7 @@ class Dictionary:
                 f"is line {others[0].number}: {shown}"
             )
 
-    def rows(self, source: Embedding, target: Embedding) -> NDArray[np.intp]:
+    def rows(self, source: Model, target: Model) -> NDArray[np.intp]:
         """(2, pairs): the distinct pairs' rows in the source, and in the target."""
         name, pairs = self._name, self._pairs
         found = _rows(pairs, source, target)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.errors import OptionError
+from wv_cli.runtime.errors import OptionError
 
 Floats = NDArray[np.float64]
 

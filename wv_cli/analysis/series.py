@@ -7,13 +7,13 @@ from pathlib import PurePath
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import input_name
-from wv_cli.vectors.embedding import Embedding
+from wv_cli.io.paths import input_name
+from wv_cli.runtime.errors import DataError
+from wv_cli.vectors.model import Model
 
 
 def above_floor(
-    vectors: Embedding, path: str, top: int | None, min_count: int | None
+    vectors: Model, path: str, top: int | None, min_count: int | None
 ) -> NDArray[np.bool_]:
     """For each row, whether it is among the first `top` and occurred `min_count` times."""
     above = np.ones(len(vectors), bool)
@@ -27,13 +27,6 @@ def above_floor(
             )
         above &= vectors.counts >= min_count
     return above
-
-
-def excerpt(vectors: Embedding, rows: NDArray[np.intp]) -> Embedding:
-    """A copy of these rows alone, which keeps nothing else of the model alive."""
-    words = [vectors.words[row] for row in rows.tolist()]
-    counts = None if vectors.counts is None else vectors.counts[rows]
-    return Embedding(words, vectors.matrix[rows], counts=counts, settings=vectors.settings)
 
 
 def short_names(paths: Sequence[str]) -> list[str]:

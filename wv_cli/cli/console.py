@@ -8,12 +8,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from wv_cli.base.errors import NAMED_SETTING
-from wv_cli.base.output import discard_writes_to
-from wv_cli.base.progress import Advance, log, use_display
-from wv_cli.base.words import printable
+from wv_cli.io.output import discard_writes_to
+from wv_cli.runtime.progress import Advance, log, use_display
+from wv_cli.runtime.wording import printable
 
 flags: dict[str, str] = {}  # for the settings that the running command spells in its own way
+_NAMED_SETTING = re.compile(r"(?<![^\s(])`([a-z_]+)`")  # users' words stand in quotes
 
 
 def _as_flag(setting: re.Match[str]) -> str:
@@ -29,7 +29,7 @@ class _StderrHandler(logging.Handler):
         # sys.stderr is looked up each time: a live progress bar replaces it.
         try:
             print(
-                label + printable(NAMED_SETTING.sub(_as_flag, record.getMessage())),
+                label + printable(_NAMED_SETTING.sub(_as_flag, record.getMessage())),
                 file=sys.stderr,
                 flush=True,
             )

@@ -5,17 +5,19 @@ import gc
 import os
 import sys
 from importlib import import_module
+from inspect import Parameter
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from wv_cli import __version__
-from wv_cli.base.errors import DataError, FileChanged, OptionError, exit_status
-from wv_cli.base.output import discard_writes_to
-from wv_cli.base.progress import log
 from wv_cli.cli.console import messages, start_reporting
-from wv_cli.cli.help import GroupedHelp
+from wv_cli.cli.help import OUTPUT, GroupedHelp
+from wv_cli.cli.setting_options import Command, with_flags
+from wv_cli.io.output import discard_writes_to
+from wv_cli.runtime.errors import DataError, FileChanged, OptionError, exit_status
+from wv_cli.runtime.progress import log
 
 # Each is the function of that name (plus `_command`) in the module of that name in `commands`.
 COMMANDS = (
@@ -86,6 +88,20 @@ def _overview(
     """
 
 
+def _with_quiet(command: Command) -> Command:
+    flag = typer.Option(
+        "--quiet",
+        "-q",
+        rich_help_panel=OUTPUT,
+        help="Show only warnings and errors.",
+        callback=lambda quiet: start_reporting(quiet=quiet),
+    )
+    quiet = Parameter(
+        "quiet", Parameter.KEYWORD_ONLY, default=False, annotation=Annotated[bool, flag]
+    )
+    return with_flags(command, [quiet])
+
+
 def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
         cls=_Commands,
@@ -97,9 +113,12 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     )
     for name in names:
         module = import_module(f"wv_cli.cli.commands.{name}")
-        settings = getattr(module, "CONTEXT_SETTINGS", None)
+        command, settings = (
+            getattr(module, f"{name}_command"),
+            getattr(module, "CONTEXT_SETTINGS", None),
+        )
         app.command(name, cls=GroupedHelp, context_settings=settings)(
-            getattr(module, f"{name}_command")
+            command if settings else _with_quiet(command)
         )
     return app
 

@@ -1,31 +1,63 @@
 """Options that several commands share."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from wv_cli.cli.console import start_reporting
 from wv_cli.cli.help import OUTPUT
-from wv_cli.vectors.formats import FORMATS
+from wv_cli.formats import BY_SUFFIX, FORMATS
+from wv_cli.runtime.errors import OptionError
+from wv_cli.settings.declarations import declared
+from wv_cli.settings.reading import TableOptions
 
 PICTURE = "Picture"  # a group in the help
+TABLE_OPTIONS = tuple(declared(TableOptions))
+TRAINING = ("size", "window", "epochs", "sample", "min_count", "seed")  # what a study passes on
+REPLICATES = 20
+STUDY = "Training with controls"  # a group in the help
 
-
-def _set_quiet(quiet: bool) -> bool:
-    start_reporting(quiet=quiet)
-    return quiet
-
-
-Quiet = Annotated[
-    bool,
-    Option(
-        "--quiet",
-        "-q",
-        callback=_set_quiet,
-        rich_help_panel=OUTPUT,
-        help="Show only warnings and errors.",
+PeriodPaths = Annotated[
+    list[str],
+    Argument(
+        metavar="VECTORS...",
+        help="A vector file for each period, in order; with --train, a corpus file or folder.",
     ),
 ]
+Train = Annotated[
+    bool,
+    Option(
+        "--train",
+        rich_help_panel=STUDY,
+        help="Train each period here, and again on random samples of the documents.",
+    ),
+]
+Replicates = Annotated[
+    int | None,
+    Option(
+        min=2,
+        max=10_000,
+        metavar="R",
+        rich_help_panel=STUDY,
+        help=f"How many random samples.  [default: {REPLICATES}]",
+    ),
+]
+ByFile = Annotated[
+    bool | None,
+    Option("--by-file", rich_help_panel=STUDY, help="A document is a file, not a line or record."),
+]
+MinCount = Annotated[
+    int | None,
+    Option(
+        min=1,
+        max=2**63 - 1,
+        metavar="N",
+        help="Use only words seen N times or more in every period. Needs .safetensors files, "
+        "or --train, where the default is 5.",
+    ),
+]
+
+
 AsJson = Annotated[
     bool, Option("--json", rich_help_panel=OUTPUT, help="Write JSON Lines, keyed by column name.")
 ]
@@ -34,10 +66,7 @@ VectorsPath = Annotated[
     str, Argument(metavar="VECTORS", help="A vector file in any known format, or - for stdin.")
 ]
 
-BY_NAME = (
-    ", ".join(f"{suffix} is {name}" for name, suffix in FORMATS.items() if suffix)
-    + ", anything else text."
-)
+BY_NAME = ", ".join(BY_SUFFIX) + ", or else word2vec text."
 if TYPE_CHECKING:
     FormatName = str
 else:
@@ -80,3 +109,11 @@ Font = Annotated[
         help="An installed font or a font file, for scripts such as Chinese.",
     ),
 ]
+
+
+def refuse_without(flag: str, given: Mapping[str, Any], allowed: Collection[str] = ()) -> None:
+    """Options that are None were not given."""
+    for name, value in given.items():
+        if value is not None and name not in allowed:
+            option = "-k" if name == "k" else f"`{name}`"
+            raise OptionError(f"{option} means nothing without {flag}")

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import cast
 
-from wv_cli.base.inputs import STANDARD_STREAM
-from wv_cli.base.output import open_output
-from wv_cli.base.words import as_cell, printable, word_bytes
+from wv_cli.io.decoding import word_bytes
+from wv_cli.io.output import open_output
+from wv_cli.io.paths import STANDARD_STREAM
+from wv_cli.runtime.wording import as_cell, printable
 
 Cell = str | int | float | None
 Row = Sequence[Cell]

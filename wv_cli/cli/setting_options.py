@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from wv_cli.base.declarations import Declaration, checked, declared
-from wv_cli.base.delimited import TABLES, TableOptions
-from wv_cli.corpus.options import READING, WORDS
-from wv_cli.models.settings import Settings
+from wv_cli.settings.declarations import Declaration, checked, declared
+from wv_cli.settings.reading import READING, TABLES, WORDS, TableOptions
+from wv_cli.settings.training import Settings
+from wv_cli.text.phrase_file import with_phrases
 
 Command = Callable[..., None]
 CorpusPaths = Annotated[
@@ -61,19 +61,20 @@ def _parameter(
     )
 
 
-def _with_flags(
-    command: Command, keyword: str, flags: list[Parameter], gather: Callable[[dict[str, Any]], Any]
+def with_flags(
+    command: Command, flags: list[Parameter], **gather: Callable[[dict[str, Any]], Any]
 ) -> Command:
-    """Show Typer the flags in place of the command's keyword, which gets what `gather` makes.
+    """Show Typer the flags in place of a keyword of the command, which gets what `gather` makes.
 
     A flag that the command has already is shown once, and serves both.
     """
-    own = {name: p for name, p in signature(command).parameters.items() if name != keyword}
+    own = {name: p for name, p in signature(command).parameters.items() if name not in gather}
 
     @wraps(command)
     def run(**arguments: Any) -> None:
-        given = checked(Settings, {flag.name: arguments[flag.name] for flag in flags})
-        command(**{name: arguments[name] for name in own}, **{keyword: gather(given)})
+        given = {flag.name: arguments[flag.name] for flag in flags}
+        gathered = {keyword: make(checked(Settings, given)) for keyword, make in gather.items()}
+        command(**{name: arguments[name] for name in own}, **gathered)
 
     added = (flag for flag in flags if flag.name not in own)
     parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own.values(), *added)]
@@ -104,7 +105,7 @@ def with_settings(*names: str, **defaults: Any) -> Callable[[Command], Command]:
         )
     )
     flags = [_parameter(name, known[name], defaults.get(name), "init" in names) for name in wanted]
-    return lambda command: _with_flags(command, "given", flags, dict)
+    return lambda command: with_flags(command, flags, given=with_phrases)
 
 
 def _table_options(given: dict[str, Any]) -> TableOptions:
@@ -115,4 +116,4 @@ def _table_options(given: dict[str, Any]) -> TableOptions:
 def with_tables(command: Command) -> Command:
     """Add the flags for word lists and test sets; the command gets them as `tables`."""
     flags = [_parameter(name, each, None, False) for name, each in declared(TableOptions).items()]
-    return _with_flags(command, "tables", flags, _table_options)
+    return with_flags(command, flags, tables=_table_options)

@@ -1,34 +1,20 @@
 """Corpora as streams of UTF-8 blocks. A block may end inside a token, never inside a character."""
 
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
 
 import numpy as np
 
-from wv_cli.base.inputs import BLOCK_CHARACTERS, decoded_blocks
-from wv_cli.corpus.options import TextOptions
-from wv_cli.corpus.word_table import LONGEST_TOKEN
+from wv_cli.io.opening import BLOCK_CHARACTERS
 from wv_cli.kernels.tokens import blank_unicode_spaces
+from wv_cli.text.tokenizer import LONGEST_TOKEN
 
 # The bytes that separate tokens: LF, which also ends a line, and others.
 WHOLE_TOKENS = b"\0\n"
-WHITESPACE = b" \n\t\r\x0b\x0c\x1c\x1d\x1e\x1f"
-_DECODING_FIX = (
-    "name its encoding with `encoding` (such as latin-1 or utf-16), "
-    "or get past stray bytes with `errors` replace"
-)
+WHITESPACE = b" \n\t\x0b\x0c\x1c\x1d\x1e\x1f"
 
 
 class Dropped(bytes):
     """The start of an overlong token, which is not to be counted."""
-
-
-def decoded(
-    stream: BinaryIO, name: str, options: TextOptions, from_start: bool = True
-) -> Iterator[str]:
-    return decoded_blocks(
-        stream, name, options.encoding, options.errors, _DECODING_FIX, from_start=from_start
-    )
 
 
 def token_lines(sentences: Iterable[Iterable[str]]) -> bytes:

@@ -1,58 +1,148 @@
-"""The names of the documents that a search ranks: files, or their lines or records."""
+"""A source as a stream of documents: its lines, records or groups, or else its files.
+
+They come in batches that threads turn into words without knowing of each other, so memory does
+not grow with the input.
+"""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, groupby, pairwise
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.errors import DataError
-from wv_cli.base.output import same_file
+from wv_cli.corpus.blocks import Dropped, lines_in, whole_token_blocks
+from wv_cli.corpus.scan import warn_of_overlong
+from wv_cli.corpus.sources.source import Source
+from wv_cli.io.decoding import SENTENCE_BREAK
+from wv_cli.io.output import same_file
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import stage
+from wv_cli.runtime.workers import in_threads
+from wv_cli.text.joins import in_first_seen_order
+from wv_cli.text.tokenizer import LONGEST_TOKEN
+from wv_cli.text.word_table import Ids, WordTable, by_id
+
+Result = TypeVar("Result")
+
+BATCH_BYTES = 1 << 20
+
+
+class Batch(NamedTuple):
+    """Whole documents, the first of which may have begun earlier; or a part of one long one.
+
+    That is cut at distances from its own start, so the documents before it change nothing.
+    """
+
+    words: WordTable  # the distinct ones of this batch
+    ids: Ids  # LINE_END follows each document that ends here
+    numbers: range  # of those, counted from 0 through all files
+    keys: Sequence[Any]  # of those: a field, if one was asked for, or else their numbers from 1
 
 
 class Documents:
-    """They are numbered in the order of reading."""
+    def __init__(self, source: Source, *, by_file: bool = False, key: str | None = None) -> None:
+        """`key` names the field of records that their keys come from."""
+        self.source, self.by_file = source, by_file
+        self.files: list[tuple[str, int]] = []  # read so far, with their numbers of documents
+        self._keys = None if key is None else source.carry(key)
+        self._separator = re.compile(b"[%s]" % re.escape(source.separators))
 
-    def __init__(self, files: Sequence[tuple[str, int]], *, lines: bool) -> None:
-        """`files` has each one's name and its number of lines."""
-        self._names, self.are_lines = [name for name, _ in files], lines
-        # Each file's first line and first document, and at the end their numbers.
-        self._first_lines = np.cumsum([0, *(count for _, count in files)], dtype=np.int64)
-        self._firsts = self._first_lines if lines else np.arange(len(files) + 1)
+    def _text(self) -> Iterator[bytes]:
+        source = self.source
+        space = source.separators.replace(b"\n", b"")[:1]
+        line_end = space + SENTENCE_BREAK.encode() + space
+        by_file = groupby(source.all_parts(), lambda part: (part[0].file, part[0].member))
+        for (file, member), own in by_file:
+            lines, text = 0, (block for _, blocks in own for block in blocks)
+            for block in whole_token_blocks(text, source.separators):
+                if not isinstance(block, Dropped):
+                    lines += lines_in(block)
+                    yield block.replace(b"\n", line_end) if self.by_file else block
+            if source.paths:
+                self.files.append((member or source.paths[file], 1 if self.by_file else lines))
+            if self.by_file:
+                yield b"\n"
+
+    def _blocks(self, most: int) -> Iterator[bytes]:
+        held = bytearray()
+        for block in chain(self._text(), [None]):
+            held += block or b""
+            while len(held) > (0 if block is None else BATCH_BYTES):
+                if not (end := held.rfind(b"\n", 0, BATCH_BYTES) + 1):
+                    found = self._separator.search(held, BATCH_BYTES)
+                    end = found.end() if found else len(held)
+                text = bytes(memoryview(held)[:end])
+                del held[:end]
+                inner_ends = np.flatnonzero(np.frombuffer(text, np.uint8)[:-1] == ord("\n")) + 1
+                for start, stop in pairwise((0, *inner_ends[most - 1 :: most], end)):
+                    yield text[start:stop]
+
+    def _tasks(self, most: int) -> Iterator[tuple[bytes, range, Sequence[Any]]]:
+        done = 0
+        for block in self._blocks(most):
+            numbers = range(done, done := done + lines_in(block))
+            if self._keys is None:
+                yield block, numbers, range(numbers.start + 1, done + 1)
+            else:
+                yield block, numbers, [self._keys.popleft() for _ in numbers]
+
+    def map(
+        self, work: Callable[[Batch], Result], most: int = BATCH_BYTES
+    ) -> Generator[Result, None, None]:
+        """What `work` makes of each batch of up to `most` documents: on threads, and in order."""
+        source, overlong = self.source, list[int]()
+
+        def run(task: tuple[bytes, range, Sequence[Any]]) -> Result:
+            block, numbers, keys = task
+            tokens = WordTable()
+            ids = tokens.count(
+                block, source.separators, lambda _: overlong.append(1), LONGEST_TOKEN
+            )
+            lexicon = source.tokenizer.lexicon(tokens)
+            ids = np.concatenate(list(source.tokenizer.encode(lexicon, [ids])))
+            if source.tokenizer.joins:
+                lexicon = in_first_seen_order(lexicon.words, [ids])
+                ids = lexicon.word_ids(ids)
+            return work(Batch(lexicon.words, ids, numbers, keys))
+
+        yield from in_threads(run, self._tasks(most), source.options.threads, in_order=True)
+        warn_of_overlong(len(overlong))
+
+    def in_ids_of(self, words: WordTable) -> Iterator[Ids]:
+        """Each batch's ids in one table, which gains the words and their counts."""
+        with stage("Reading") as advance:
+            for batch in self.map(lambda batch: batch):
+                yield by_id(words.add(batch.words.words, batch.words.counts))[batch.ids]
+                advance(len(batch.ids))
 
     def __len__(self) -> int:
-        return int(self._firsts[-1])
+        return sum(count for _, count in self.files)
 
-    def _files_of(self, lines: NDArray[np.integer]) -> NDArray[np.intp]:
-        return np.searchsorted(self._first_lines, lines, "right") - 1
+    @cached_property
+    def _firsts(self) -> NDArray[np.int64]:
+        return np.cumsum([0, *(count for _, count in self.files)])
 
-    def of_lines(self, lines: NDArray[np.int64]) -> NDArray[np.int64]:
-        """The documents that hold these lines, which are counted through all the files."""
-        return lines if self.are_lines else self._files_of(lines)
+    def files_of(self, numbers: NDArray[np.integer]) -> NDArray[np.intp]:
+        """Once all have been read: for each of these documents, its place in `files`."""
+        return np.searchsorted(self._firsts, numbers, "right") - 1
 
-    def names(self, documents: NDArray[np.integer]) -> list[str]:
-        if not self.are_lines:
-            return [self._names[document] for document in documents.tolist()]
-        files = self._files_of(documents)
-        places = zip(files.tolist(), (documents - self._firsts[files] + 1).tolist(), strict=True)
-        return [f"{self._names[file]}:{line}" for file, line in places]
-
-    def best(
-        self, found: NDArray[np.intp], scores: NDArray[np.floating], k: int
-    ) -> list[tuple[str, float]]:
-        """The top `k` (name, score) of these documents, with ties in the order of reading."""
-        if len(found) > k:
-            contenders = scores >= np.partition(scores, -k)[-k]
-            found, scores = found[contenders], scores[contenders]
-        best = np.argsort(-scores, kind="stable")[:k]
-        return list(zip(self.names(found[best]), scores[best].tolist(), strict=True))
+    def names(self, numbers: NDArray[np.integer]) -> list[str]:
+        """Once all have been read: FILE, or FILE:NUMBER."""
+        files = self.files_of(numbers)
+        names = [self.files[file][0] for file in files.tolist()]
+        if self.by_file:
+            return names
+        return list(map("{}:{}".format, names, (numbers - self._firsts[files] + 1).tolist()))
 
     def number(self, name: str, line: int) -> int:
-        """The document at a place from `locate`."""
-        if name not in self._names:
+        """Once all have been read: the document at a place from `locate`."""
+        if name not in (names := [each for each, _ in self.files]):
             raise DataError(f"--like {name} names no file in its archive; check the name")
-        file = self._names.index(name)
-        if line > (length := int(self._firsts[file + 1] - self._firsts[file])):
+        if line > (length := self.files[file := names.index(name)][1]):
             raise DataError(f"{name} has no line {line}: its last is {length}; check --like")
         return int(self._firsts[file]) + line - 1
 

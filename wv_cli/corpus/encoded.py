@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.errors import DataError
-from wv_cli.base.spool import Spool
 from wv_cli.corpus.fingerprint import Fingerprint
-from wv_cli.corpus.scan import Ids, Scan
+from wv_cli.corpus.scan import Scan
 from wv_cli.corpus.vocabulary import Vocabulary
-from wv_cli.kernels.tokens import ENDED, PAIRED, UNTOUCHED, encode_tokens
+from wv_cli.io.spool import Spool
+from wv_cli.kernels.tokens import ENDED, LINE_END, PAIRED, SENTENCE_END, UNTOUCHED, encode_tokens
+from wv_cli.runtime.errors import DataError
+from wv_cli.text.word_table import Ids
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ class Corpus(Data):
 def encode_corpus(scanned: Scan, vocabulary: Vocabulary) -> Corpus:
     """Rewrite the spool of token ids, in place, as vocabulary ids."""
     spool, lexicon = scanned.spool, scanned.lexicon
-    codes = vocabulary.ids_of(lexicon.words)[lexicon.word_of] << 1 | lexicon.ends_sentence
+    ends_sentence = lexicon.ends_sentence | np.isin(lexicon.word_of, (LINE_END, SENTENCE_END))
+    codes = vocabulary.ids_of(lexicon.words)[lexicon.word_of] << 1 | ends_sentence
     company = np.zeros((len(vocabulary), 2), np.bool_)
 
     def encode(ids: Ids, own_codes: Ids) -> tuple[int, tuple[int | None, int, int]]:

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.errors import DataError
-from wv_cli.base.random_streams import stream_key
 from wv_cli.corpus.encoded import Data
-from wv_cli.corpus.sampling import Sampler
-from wv_cli.corpus.windows import WindowReader
+from wv_cli.corpus.windows import Sampler, WindowReader
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.random_streams import stream_key
 
 _ROWS_PER_CHUNK = 200_000
 _NOISE_EXPONENT = 0.75

@@ -7,20 +7,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import input_name
-from wv_cli.base.progress import log, stage
-from wv_cli.base.spool import Spool
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.fingerprint import Fingerprint
-from wv_cli.corpus.lexicon import Lexicon, build_lexicon
 from wv_cli.corpus.scan import warn_of_overlong
 from wv_cli.corpus.sources.pairs import ROW_FORMAT
 from wv_cli.corpus.sources.shards import Part
 from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.vocabulary import Vocabulary, VocabularyRule
-from wv_cli.corpus.word_table import WordTable
-from wv_cli.kernels.tokens import LINE_END
+from wv_cli.io.paths import input_name
+from wv_cli.io.spool import Spool
+from wv_cli.kernels.tokens import LINE_END, NOTHING
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import log, stage
+from wv_cli.text.lexicon import Lexicon
+from wv_cli.text.tokenizer import LONGEST_TOKEN
+from wv_cli.text.word_table import WordTable
 
 PAIR = np.dtype([("word", np.int32), ("context", np.int32), ("count", np.float64)])
 LARGEST_COUNT = 1e15
@@ -52,7 +53,9 @@ def _rows_of(
     (place, blocks), lines_before = part, 0
     path = source.name_of(place)
     for block in blocks:
-        ids = tokens.count(block, source.separators, lambda token: overlong.append(len(token)))
+        ids = tokens.count(
+            block, source.separators, lambda token: overlong.append(len(token)), LONGEST_TOKEN
+        )
         ends = np.flatnonzero(ids == LINE_END)
         fields = np.diff(ends, prepend=-1) - 1
         filled = np.flatnonzero(fields)
@@ -79,10 +82,12 @@ def _rows_of(
 
 
 def _totals(spool: Spool, role: str, lexicon: Lexicon) -> NDArray[np.int64]:
-    totals = np.zeros(len(lexicon.words) + 1)  # the last collects what the text options removed
+    totals = np.zeros(
+        len(lexicon.words) - NOTHING
+    )  # the last collect what the text options removed
     for rows in spool.blocks():
         np.add.at(totals, lexicon.word_of[rows[role]], rows["count"])
-    return np.ceil(totals[:-1]).clip(max=2**62).astype(np.int64)
+    return np.ceil(totals[:NOTHING]).clip(max=2**62).astype(np.int64)
 
 
 def _say_contexts_are_apart(apart: int, contexts: int) -> None:
@@ -125,7 +130,7 @@ def _scan(source: Source) -> tuple[Spool, Lexicon, Fingerprint]:
                 spool.append(rows)
                 advance(len(rows))
     warn_of_overlong(len(overlong))
-    return spool, build_lexicon(tokens, source), text
+    return spool, source.tokenizer.lexicon(tokens), text
 
 
 def _encode(spool: Spool, lexicon: Lexicon, words: Vocabulary, contexts: Vocabulary) -> PairRows:

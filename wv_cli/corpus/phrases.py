@@ -8,17 +8,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from wv_cli.base.progress import stage
-from wv_cli.base.spool import Spool
-from wv_cli.base.threads import in_threads
-from wv_cli.base.words import WordForm, is_punctuation
-from wv_cli.corpus.joining import Keys, joined, pair_keys, word_ids
 from wv_cli.corpus.scan import scan
 from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.vocabulary import require_words
-from wv_cli.kernels.tokens import LINE_END, OVERLONG
+from wv_cli.io.spool import Spool, spooled
+from wv_cli.kernels.tokens import LINE_END, OVERLONG, SENTENCE_END
+from wv_cli.runtime.progress import stage
+from wv_cli.runtime.workers import in_threads
+from wv_cli.text.forms import is_punctuation
+from wv_cli.text.joins import Keys, Phrases, pair_keys
+from wv_cli.text.tokenizer import Tokenizer
+from wv_cli.text.word_table import Ids, by_id
 
-_SENTENCE_END = -3  # separates a pair like LINE_END, but is not written
 _IDS_PER_TASK = 1 << 18
 
 
@@ -32,30 +33,24 @@ def _summed(runs: list[tuple[Keys, Keys]]) -> tuple[Keys, Keys]:
 class PhraseCorpus:
     """A corpus on disk, with its lines and overlong tokens, whose pairs can be joined."""
 
-    def __init__(self, source: Source) -> None:
-        self._folder, self._joins_punctuation = source.options.temp_dir, source.original_tokens
+    def __init__(self, source: Source, *, joins_punctuation: bool = False) -> None:
+        options, self._joins_punctuation = source.options, joins_punctuation
+        self._folder, self._threads = options.temp_dir, options.threads
         self._overlong = Spool(self._folder, np.uint8)
         self._overlong_ends: list[int] = []
         scanned = scan(source, keep_overlong=self._keep_overlong)
-        tokens, lexicon, self._threads = scanned.token_ids(), scanned.lexicon, scanned.threads
-        self.words = lexicon.words
+        self.words = scanned.lexicon.words
         if not self._overlong_ends:
             require_words(self.words)
-        options = source.options
-        self._form, self._joins = options.form, list(options.joins or ())
+        self._tokenizer, self._joins = source.tokenizer, list(options.joins or ())
         # Where no full stop is left, only a line end can tell the next command of it.
-        is_unmarked = options.strip_punctuation or options.token_pattern or source.sentence_mark
-        mark = LINE_END if is_unmarked else _SENTENCE_END
-        self._ids = (
-            word_ids(tokens, lexicon, mark, nothing=LINE_END)  # there, `</s>` is a line end
-            if source.original_tokens
-            else word_ids(tokens, lexicon, mark)
-        )
+        self._shows_breaks = options.strip_punctuation or options.token_pattern or options.field
+        self._ids = spooled(map(scanned.lexicon.word_ids, scanned.token_ids()), self._folder)
 
     @property
-    def form(self) -> WordForm:
+    def tokenizer(self) -> Tokenizer:
         """The text options, with the joins so far."""
-        return replace(self._form, joins=self._joins)
+        return replace(self._tokenizer, joins=self._joins)
 
     @property
     def has_spaced_words(self) -> bool:
@@ -69,7 +64,7 @@ class PhraseCorpus:
 
     def _count_pairs(self, min_count: int) -> tuple[Keys, Keys]:
         """Exact counts of the adjacent pairs of frequent words. Memory follows their number."""
-        is_frequent = np.append(self.words.counts >= min_count, [False] * 3)
+        is_frequent = by_id(self.words.counts >= min_count, False)
         if not self._joins_punctuation:
             found = np.flatnonzero(is_frequent)
             is_frequent[found] = [not is_punctuation(word) for word in self.words.words.at(found)]
@@ -101,15 +96,26 @@ class PhraseCorpus:
         best = best[np.argsort(-scores[best], kind="stable")]
         halves = self.words.words.at(first[best]), self.words.words.at(second[best])
         self._joins.append(list(zip(*halves, strict=True)))
-        self._ids = joined(self._ids, self.words, first[best], second[best])
+        joined = Phrases(self._joins[-1:]).joined(self.words, self._ids.blocks())
+        self._ids = spooled(joined, self._folder)
         return frequent
+
+    def _with_line_ends(self, start: int) -> Ids:
+        """A block in which each sentence that ends inside a line gets its own, or else goes on."""
+        ids = np.append(self._ids.read(start, start + _IDS_PER_TASK + 1), np.int32(LINE_END))
+        ids, following = ids[:-1][:_IDS_PER_TASK], ids[1:][:_IDS_PER_TASK]
+        if self._shows_breaks:
+            is_last = (following == LINE_END) | (following == SENTENCE_END)
+            ids = np.where((ids == SENTENCE_END) & ~is_last, LINE_END, ids)
+        shown: Ids = ids[ids != SENTENCE_END]
+        return shown
 
     def text(self, *, leading_space: bool = False) -> Iterator[bytes]:
         """The corpus, with a space between tokens; with `leading_space`, before the first too."""
         line_is_open, overlong = False, iter(self._overlong_ends)
         overlong_start = 0
-        for block in self._ids.blocks():
-            ids = block[block != _SENTENCE_END]
+        for start in range(0, len(self._ids), _IDS_PER_TASK):
+            ids = self._with_line_ends(start)
             is_token = np.concatenate(([line_is_open], ids != LINE_END))
             spaced = is_token[1:] & (is_token[:-1] | leading_space)
             line_is_open, done = bool(is_token[-1]), 0

@@ -7,63 +7,50 @@ corpus order, so ids and counts are the same for any number of threads.
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import lru_cache, reduce
-from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wv_cli.base.inputs import BLOCK_CHARACTERS
-from wv_cli.base.progress import log, stage
-from wv_cli.base.ranks import Ranks
-from wv_cli.base.spool import Spool
-from wv_cli.base.threads import in_threads
 from wv_cli.corpus.blocks import whole_token_blocks
 from wv_cli.corpus.fingerprint import Fingerprint
-from wv_cli.corpus.joining import with_joins
-from wv_cli.corpus.lexicon import Lexicon, Parts, as_they_are, build_lexicon, cut_tokens
 from wv_cli.corpus.sources.shards import Part, Place
 from wv_cli.corpus.sources.source import Source
-from wv_cli.corpus.tokenising import OwnTable, Piece, Task, Tokenisers
-from wv_cli.corpus.word_table import LONGEST_TOKEN, WordTable
-from wv_cli.kernels.tokens import LINE_END, OVERLONG
+from wv_cli.corpus.thread_tables import OwnTable, Piece, Task, ThreadTables
+from wv_cli.io.opening import BLOCK_CHARACTERS
+from wv_cli.io.spool import Spool, spooled
+from wv_cli.runtime.progress import log, stage
+from wv_cli.runtime.workers import Ranks, in_threads
+from wv_cli.text.joins import in_first_seen_order
+from wv_cli.text.lexicon import Lexicon
+from wv_cli.text.tokenizer import LONGEST_TOKEN, Tokenizer
+from wv_cli.text.word_table import Ids, WordTable, by_id
 
-Ids = NDArray[np.int32]
 Outcome = TypeVar("Outcome")
 _IDS_PER_PIECE = 1 << 18
 
 
-class Extent(NamedTuple):
-    """What a shard, or a part of one, held."""
-
-    place: Place
-    lines: int
-    tokens_so_far: int  # distinct ones; exact to the shard only under MPI, which needs it
-
-
 class Scan(NamedTuple):
-    """The spool has LINE_END after each document, so that their numbers survive."""
+    """The corpus as ids of tokens, with LINE_END after each document."""
 
     spool: Spool
     pieces: list[Piece]  # of it, in corpus order
     common_ids: Spool | None  # what the pieces' ids stand for, unless there was one table
     lexicon: Lexicon
-    extents: list[Extent]
-    source: Source
+    # After each part of the input: the distinct words so far. Exact only under MPI, which needs it.
+    words_so_far: list[tuple[Place, int]]
+    lines: int
+    threads: int
     text: Fingerprint  # of all the ranks' shards
 
-    @property
-    def threads(self) -> int:
-        return self.source.options.threads
-
-    @property
-    def files(self) -> list[tuple[str, int]]:
-        """The name of each file, those in archives too, and its number of documents."""
-        by_file = groupby(self.extents, lambda each: (each.place.file, each.place.member))
-        return [
-            (member or self.source.paths[file], sum(each.lines for each in extents))
-            for (file, member), extents in by_file
+    @classmethod
+    def of_words(cls, spool: Spool, lexicon: Lexicon, threads: int) -> "Scan":
+        """Of a spool that is in corpus order, in the ids of one table."""
+        owner, size = OwnTable(lexicon.words), len(spool)
+        pieces = [
+            Piece(at, min(_IDS_PER_PIECE, size - at), owner)
+            for at in range(0, size, _IDS_PER_PIECE)
         ]
+        return cls(spool, pieces, None, lexicon, [], 0, threads, Fingerprint())
 
     def rewrite(
         self, values: Ids, change: Callable[[Ids, Ids], tuple[int, Outcome]]
@@ -87,17 +74,13 @@ class Scan(NamedTuple):
 
         return list(in_threads(work, self.pieces, self.threads, in_order=True))
 
-    def token_ids(self) -> Spool:
-        """The corpus in the lexicon's token ids. This uses the scan up."""
-
-        def translate(ids: Ids, common: Ids) -> tuple[int, None]:
-            ids[:] = np.append(common, np.array([OVERLONG, LINE_END], np.int32))[ids]
-            return len(ids), None
-
-        if self.common_ids is not None:
-            self.rewrite(np.arange(len(self.lexicon.word_of), dtype=np.int32), translate)
-        self.spool.arrange([piece[:2] for piece in self.pieces])
-        return self.spool
+    def token_ids(self) -> Iterator[Ids]:
+        """The corpus in order, in the ids that the lexicon takes."""
+        for piece in self.pieces:
+            ids = self.spool.read(piece.start, piece.start + piece.length)
+            if self.common_ids is not None:
+                ids = by_id(self.common_ids.read(*piece.owner.on_disk))[ids]
+            yield ids
 
 
 def warn_of_overlong(count: int) -> None:
@@ -130,34 +113,16 @@ def _tasks(source: Source, ranks: Ranks) -> Iterator[Task]:
     yield task
 
 
-def _with_tokens(scanned: Scan, tokens: Spool, lexicon: Lexicon, extents: list[Extent]) -> Scan:
-    owner, size = OwnTable(lexicon.words), len(tokens)
-    pieces = [
-        Piece(at, min(_IDS_PER_PIECE, size - at), owner) for at in range(0, size, _IDS_PER_PIECE)
-    ]
-    return Scan(tokens, pieces, None, lexicon, extents, scanned.source, scanned.text)
-
-
-def _cut(scanned: Scan, parts: Parts, keep_ids: bool) -> Scan:
-    """As if the text had held the matches of `token_pattern` in place of its tokens."""
-    spool = Spool(scanned.spool.folder)
-    if keep_ids:
-        for ids in in_threads(parts.of, scanned.token_ids().blocks(), scanned.threads, True):
-            spool.append(ids)
-    parts_after = np.append(0, np.maximum.accumulate(parts.ids) + 1).clip(0)[parts.starts]
-    extents = [
-        each._replace(tokens_so_far=int(parts_after[each.tokens_so_far]))
-        for each in scanned.extents
-    ]
-    return _with_tokens(scanned, spool, build_lexicon(parts.table, scanned.source), extents)
-
-
-def _joined(scanned: Scan) -> Scan:
-    """As if `wv phrases` had rewritten the text. MPI's ranks then add their words in turn."""
-    joins = scanned.source.options.joins or ()
-    spool, lexicon = with_joins(scanned.token_ids(), scanned.lexicon, joins)
-    extents = [each._replace(tokens_so_far=len(lexicon.word_of)) for each in scanned.extents]
-    return _with_tokens(scanned, spool, lexicon, extents)
+def _recut(scanned: Scan, tokenizer: Tokenizer) -> Scan:
+    """As if the text had held the pattern's matches, and `wv phrases` had rewritten it."""
+    words = scanned.lexicon.words
+    spool = spooled(tokenizer.encode(scanned.lexicon, scanned.token_ids()), scanned.spool.folder)
+    lexicon, so_far = Lexicon.unchanged(words), scanned.words_so_far
+    if tokenizer.joins:  # MPI's ranks then add their words in turn
+        lexicon = in_first_seen_order(words, spool.blocks())
+        so_far = [(place, len(lexicon.words)) for place, _ in so_far]
+    recut = Scan.of_words(spool, lexicon, scanned.threads)
+    return recut._replace(words_so_far=so_far, lines=scanned.lines, text=scanned.text)
 
 
 def scan(
@@ -172,10 +137,10 @@ def scan(
     threads, folder, keep_ids = options.threads, options.temp_dir, keep_ids or bool(options.joins)
     spool, common_ids, tokens = Spool(folder), Spool(folder), WordTable()
     only = tokens if threads == 1 else None
-    tokenisers = Tokenisers(
+    counting = ThreadTables(
         source.separators, spool if keep_ids else None, bool(keep_overlong), only
     )
-    pieces, extents, texts, overlong = [], [], [], 0
+    pieces, places, tokens_so_far, texts, lines, overlong = [], [], [], [], 0, 0
 
     def retire(owner: OwnTable) -> None:
         assert owner.table is not None
@@ -184,7 +149,7 @@ def scan(
         start = common_ids.append(ids) if keep_ids else 0
         owner.table, owner.common_ids, owner.on_disk = None, [], (start, start + len(ids))
 
-    results = in_threads(tokenisers.run, _tasks(source, ranks), threads, in_order=True)
+    results = in_threads(counting.run, _tasks(source, ranks), threads, in_order=True)
     with stage("Reading") as advance, closing(results):
         try:
             for result in results:
@@ -194,25 +159,30 @@ def scan(
                     advance(piece.length)
                 for owner in result.full:
                     retire(owner)
-                extents += [Extent(*each, len(tokens)) for each in result.lines]
-                texts += [(place, result.text) for place, _ in result.lines[:1]]
+                places += result.places
+                tokens_so_far += [len(tokens)] * len(result.places)
+                texts += [(place, result.text) for place in result.places[:1]]
+                lines += result.lines
                 overlong += sum(part.endswith(b"\n") for part in result.overlong)
                 if keep_overlong:
                     for part in result.overlong:
                         keep_overlong(part)
         finally:
-            tokenisers.abandoned = True
-    for owner in tokenisers.tables.values() if only is None else ():
+            counting.abandoned = True
+    for owner in counting.tables.values() if only is None else ():
         retire(owner)
     overlong = sum(ranks.gather(overlong))
     if ranks.leads and not keep_overlong:
         warn_of_overlong(overlong)
     texts = sorted((each for rank in ranks.gather(texts) for each in rank), key=lambda e: e[0][:2])
     text = reduce(Fingerprint.followed_by, (each for _, each in texts), Fingerprint())
-    lexicon = as_they_are(tokens) if options.token_pattern else build_lexicon(tokens, source)
-    scanned = Scan(
-        spool, pieces, common_ids if only is None else None, lexicon, extents, source, text
+    lexicon = source.tokenizer.lexicon(tokens)
+    so_far = (
+        list(zip(places, lexicon.words_in_first(tokens_so_far), strict=True))
+        if ranks.size > 1
+        else []
     )
-    if options.token_pattern:
-        scanned = _cut(scanned, cut_tokens(tokens, options), keep_ids)
-    return _joined(scanned) if options.joins else scanned
+    scanned = Scan(
+        spool, pieces, common_ids if only is None else None, lexicon, so_far, lines, threads, text
+    )
+    return _recut(scanned, source.tokenizer) if keep_ids and source.tokenizer.recuts else scanned

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.errors import DataError
-from wv_cli.corpus.word_table import WordTable
+from wv_cli.kernels.tokens import NOTHING
+from wv_cli.runtime.errors import DataError
+from wv_cli.text.word_table import Ids, WordTable
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,12 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.words)
 
-    def ids_of(self, table: WordTable) -> NDArray[np.int32]:
-        """For each word of the table, its id here, or -1."""
+    def ids_of(self, table: WordTable) -> Ids:
+        """For each id of the table, the word's id here; -1 if it has none, or is no word."""
         places = table.add(self.words)
-        ids = np.full(len(table) + 1, -1, np.int32)  # the last answers for the table's own -1
+        ids = np.full(len(table) - NOTHING, -1, np.int32)
         ids[places] = np.arange(len(places))
-        ids[-1] = -1
+        ids[NOTHING:] = -1
         return ids
 
 

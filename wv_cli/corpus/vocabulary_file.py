@@ -8,13 +8,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from wv_cli.base.delimited import Cells, Columns, Table, TableOptions
-from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import BLOCK_CHARACTERS, Limit, StrPath, input_name, open_bytes, read_lines
-from wv_cli.base.packed import WORDS_PER_BATCH, PackedWords
-from wv_cli.base.words import WordForm, word_text
 from wv_cli.corpus.vocabulary import Vocabulary
-from wv_cli.corpus.word_table import WordTable
+from wv_cli.io.decoding import Limit, read_lines, word_text
+from wv_cli.io.dialect import Cells
+from wv_cli.io.opening import BLOCK_CHARACTERS, open_bytes
+from wv_cli.io.paths import StrPath, input_name
+from wv_cli.io.table import Columns, Table
+from wv_cli.runtime.errors import DataError
+from wv_cli.settings.reading import TableOptions
+from wv_cli.text.packed import WORDS_PER_BATCH, PackedWords
+from wv_cli.text.tokenizer import Tokenizer
+from wv_cli.text.word_table import WordTable
 
 _LIMIT = Limit("a vocabulary", 50_000_000, 1_000_000_000)
 _LARGEST_COUNT = 2**62
@@ -97,9 +101,9 @@ def read_vocabulary_file(
     path: StrPath, *, raw_bytes: bool = False, spaced: bool = False
 ) -> WordTable:
     """The file's words, in NFC unless `raw_bytes`. The counts of a repeated word are added."""
-    words, counts, form, lines = [], [], WordForm(), _lines(path, raw_bytes)
+    words, counts, plain, lines = [], [], Tokenizer(), _lines(path, raw_bytes)
     for word, count in (spaced and _as_written(lines)) or _rows(lines, input_name(path)):
-        words.append(word if raw_bytes else form.apply(word))
+        words.append(word if raw_bytes else plain.word(word))
         counts.append(count)
     if sum(counts) > _LARGEST_COUNT:
         raise DataError(f"the counts in {input_name(path)} add up to over 2^62; scale them down")

@@ -2,7 +2,7 @@
 
 import threading
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.inputs import StrPath
-from wv_cli.base.spool import Spool
+from wv_cli.io.paths import StrPath
+from wv_cli.io.spool import Spool
 from wv_cli.kernels.cooccurrence import CELL
 
 Cells = NDArray[np.void]  # of CELL
 CELLS_PER_BAND = 1 << 18
+_EXACT_INTEGERS = 2**53
 
 
 class Band(NamedTuple):
@@ -40,7 +41,7 @@ def cut_rows(starts: NDArray[np.int64], size: int) -> list[slice]:
     return [slice(*ends) for ends in pairwise(sorted({0, *cuts, len(starts) - 1}))]
 
 
-def joined(parts: Sequence[Cells]) -> Cells:
+def concatenated(parts: Sequence[Cells]) -> Cells:
     if len(parts) == 1:
         return parts[0]
     # As bytes, since NumPy would copy records field by field.
@@ -117,4 +118,21 @@ class CellMatrix:
         """The matrix in order. Where it is cut does not depend on how it is stored."""
         for rows in cut_rows(self.starts, size):
             lengths = np.diff(self.starts[rows.start : rows.stop + 1])
-            yield Band(rows, lengths, joined(list(self.parts(rows, take=take))))
+            yield Band(rows, lengths, concatenated(list(self.parts(rows, take=take))))
+
+
+def holds_whole_numbers(matrix: CellMatrix) -> bool:
+    values = (band.cells["value"] for band in matrix.bands())
+    return all(((v == np.floor(v)) & (v <= _EXACT_INTEGERS)).all() for v in values)
+
+
+def list_cells(
+    bands: Iterable[Band], row_names: Sequence[str], column_names: Sequence[str], *, whole: bool
+) -> Iterator[tuple[str, str, float]]:
+    """(row, column, value), with values as integers if they are `whole`."""
+    rows, columns = np.array(row_names, object), np.array(column_names, object)
+    for band in bands:
+        values = band.cells["value"].astype(np.int64 if whole else np.float64)
+        yield from zip(
+            band.by_cell(rows), columns[band.cells["column"]], values.tolist(), strict=True
+        )

@@ -33,6 +33,22 @@ def load_uint64(_: Any, address: Any) -> Any:
 
 
 @intrinsic
+def load_float(_: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(builder.inttoptr(values[0], ir.FloatType().as_pointer()), align=1)
+
+    return types.float32(types.int64), emit
+
+
+@intrinsic
+def store_float(_: Any, address: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[1], builder.inttoptr(values[0], ir.FloatType().as_pointer()))
+
+    return types.none(types.int64, types.float32), emit
+
+
+@intrinsic
 def trailing_zeros(_: Any, bits: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.cttz(values[0], ir.IntType(1)(0))

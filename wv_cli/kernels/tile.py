@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.kernels.frozen import NONE_FROZEN, Frozen, is_frozen
 from wv_cli.kernels.jit import helper
+from wv_cli.kernels.rows import NONE_FROZEN, Frozen, is_frozen
 from wv_cli.kernels.scalars import CACHE_LINE, address_of, prefetch
 from wv_cli.kernels.simd import (
     PANEL,

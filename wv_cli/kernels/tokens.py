@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from wv_cli.kernels.jit import helper, kernel
 from wv_cli.kernels.scalars import address_of, load_uint64, trailing_zeros
 
-LINE_END = -1  # ids that are not words
-OVERLONG = -2
+LINE_END, OVERLONG, SENTENCE_END, NOTHING = -1, -2, -3, -4  # ids that are not words
 ENDED, UNTOUCHED = -1, -2  # in place of the last word of a sentence
 SEEN, PAIRED = 0, 1
 PADDING = 8  # readable bytes needed past the end of text, since it is read eight at a time
@@ -193,7 +192,7 @@ def encode_tokens(
     written, previous, goes_on = 0, UNTOUCHED, False
     for token in ids:
         if token < 0:
-            previous = ENDED if token == LINE_END else previous
+            previous = previous if token == OVERLONG else ENDED
             continue
         code = codes[np.uint64(token)]
         word = code >> 1

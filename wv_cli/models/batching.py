@@ -8,10 +8,10 @@ and comes sooner where rows repeat within a step: in a small vocabulary, or one 
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.corpus.sampling import kept_counts
+from wv_cli.corpus.windows import kept_counts
 from wv_cli.kernels.objectives import GROUP
 from wv_cli.kernels.tile import MOST_INPUTS
-from wv_cli.models.settings import Settings
+from wv_cli.settings.training import Settings
 
 _SMALL_VOCABULARY = 1000
 _SHORT_RUN = 5_000_000  # words in the first five epochs; the smallest tiles cost it under a second

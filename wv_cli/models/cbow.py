@@ -7,8 +7,8 @@ from wv_cli.corpus.windows import WindowReader
 from wv_cli.kernels.cbow import learn_cbow, new_streams
 from wv_cli.kernels.subwords import Ngrams
 from wv_cli.models.learner import Chunk
-from wv_cli.models.settings import Settings
 from wv_cli.models.word2vec import Kernel, Word2vec
+from wv_cli.settings.training import Settings
 
 
 class Cbow(Word2vec):

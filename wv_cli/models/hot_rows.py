@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from wv_cli.kernels.rows import Rows
 from wv_cli.kernels.tile import aligned_zeros
-from wv_cli.models.tables import Shapes, Tables, address_of, with_padding
+from wv_cli.models.learner import Shapes, Tables, table_address, with_padding
 
 _FEWEST_STEPS_EACH = 2000  # occurrences of a word that one thread trains on, over the run
 _MOST_WORDS = 256  # threads seldom meet on rarer ones
@@ -38,7 +38,7 @@ def own_hot_rows(
         shared = with_padding(tables[name][: shape.rows_as_frequent_as(words)])
         before, own = shared.copy(), aligned_zeros(*shared.shape)
         own[:] = before
-        rows[name] = Rows(address_of(tables[name], *shape[:2]), own.ctypes.data, len(own))
+        rows[name] = Rows(table_address(tables[name], *shape[:2]), own.ctypes.data, len(own))
         borrowed.append((shared, before, own))
     yield rows
     with np.errstate(all="ignore"):  # divergence is reported by the loss

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from wv_cli.base.errors import DataError
-from wv_cli.base.ngrams import Listing, NgramRule
 from wv_cli.corpus.vocabulary import Vocabulary
-from wv_cli.models.settings import Settings
+from wv_cli.runtime.errors import DataError
+from wv_cli.settings.training import Settings
+from wv_cli.text.ngrams import Listing, NgramRule
 
 
 class NgramRows:

@@ -3,14 +3,14 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from wv_cli.base.errors import DataError
-from wv_cli.base.machine import require_memory
 from wv_cli.corpus.encoded import Data
 from wv_cli.counts.cells import starts_of
+from wv_cli.counts.cooccurrence import counts_of
 from wv_cli.counts.pmi import pmi_bands
-from wv_cli.models.cooccurrences import counts_of
-from wv_cli.models.settings import Settings
-from wv_cli.vectors.embedding import Weights
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.machine import require_memory
+from wv_cli.settings.training import Settings
+from wv_cli.vectors.model import Model
 from wv_cli.vectors.rows import Matrix
 
 SHRINK_THE_MATRIX = "raise `min_count`, or lower `max_vocab` or `window`"
@@ -34,10 +34,10 @@ def ppmi_matrix(data: Data, settings: Settings) -> Matrix:
     return csr_array(parts, shape=counts.shape)
 
 
-def ppmi_weights(data: Data, settings: Settings) -> Weights:
-    return Weights(
-        words=data.vocabulary.words,
-        counts=data.vocabulary.counts,
+def ppmi_model(data: Data, settings: Settings) -> Model:
+    return Model(
+        w_words=data.vocabulary.words,
+        w_counts=data.vocabulary.counts,
         w=ppmi_matrix(data, settings),
-        context_words=data.context_words,
+        c_words=data.context_words,
     )

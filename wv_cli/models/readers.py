@@ -5,16 +5,15 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.errors import DataError
-from wv_cli.base.machine import require_memory
-from wv_cli.base.progress import log
-from wv_cli.base.random_streams import stream_key
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.pair_rows import PairRows
-from wv_cli.corpus.sampling import Sampler, keep_chances
-from wv_cli.corpus.windows import WindowReader
+from wv_cli.corpus.windows import Sampler, WindowReader, keep_chances
 from wv_cli.kernels.windows import ALWAYS_KEPT
-from wv_cli.models.settings import Settings
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.machine import require_memory
+from wv_cli.runtime.progress import log
+from wv_cli.runtime.random_streams import stream_key
+from wv_cli.settings.training import Settings
 
 _MOST_COUNTED_ROWS = 2**31 - 1  # they are drawn as int32
 _MOST_PAIRS_PER_EPOCH = 1e13

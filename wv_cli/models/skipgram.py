@@ -10,8 +10,8 @@ from wv_cli.kernels.skipgram import learn_skipgram
 from wv_cli.kernels.subwords import Ngrams
 from wv_cli.kernels.tile import aligned_zeros
 from wv_cli.models.learner import Chunk
-from wv_cli.models.settings import Settings
 from wv_cli.models.word2vec import Kernel, Word2vec
+from wv_cli.settings.training import Settings
 
 
 class SkipGram(Word2vec):

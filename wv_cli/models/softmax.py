@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from wv_cli.base.errors import DataError
-from wv_cli.base.progress import log
-from wv_cli.base.random_streams import stream_key
-from wv_cli.base.units import human_duration
 from wv_cli.corpus.encoded import Data
-from wv_cli.models.learner import Chunk, Learner, Tally
+from wv_cli.models.learner import Chunk, Learner, Shape, Tables, Tally, fill_uniform
 from wv_cli.models.readers import reader_for
-from wv_cli.models.settings import Settings
-from wv_cli.models.tables import Shape, Table, Tables, fill_uniform
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import log
+from wv_cli.runtime.random_streams import stream_key
+from wv_cli.runtime.wording import human_duration
+from wv_cli.settings.training import Settings
+from wv_cli.vectors.rows import Floats
 
 LARGEST_VOCABULARY = 20_000
 _LARGEST_BATCH = 128  # pairs; their gradients are summed, so more would overshoot
@@ -24,9 +24,9 @@ _SECONDS_WORTH_A_WARNING = 600
 
 
 def softmax_step(
-    w: Table,
-    c: Table,
-    bias: Table,
+    w: Floats,
+    c: Floats,
+    bias: Floats,
     words: NDArray[np.int32],
     contexts: NDArray[np.int32],
     rate: float,

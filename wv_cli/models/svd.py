@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 from threadpoolctl import threadpool_limits
 
-from wv_cli.base.errors import DataError
-from wv_cli.base.machine import require_memory
-from wv_cli.base.progress import Advance, log, stage
 from wv_cli.corpus.encoded import Data
 from wv_cli.counts.cells import cut_rows
 from wv_cli.kernels.sparse import multiply_rows
 from wv_cli.models.ppmi import SHRINK_THE_MATRIX, ppmi_matrix
-from wv_cli.models.settings import Settings
-from wv_cli.vectors.embedding import Weights
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.machine import require_memory
+from wv_cli.runtime.progress import Advance, log, stage
+from wv_cli.settings.training import Settings
+from wv_cli.vectors.model import Model
 from wv_cli.vectors.rows import Matrix, row_lengths
 
 Floats = NDArray[np.floating]
@@ -117,6 +117,6 @@ def svd_vectors(matrix: Matrix, settings: Settings) -> tuple[Matrix, Matrix]:
     )
 
 
-def svd_weights(data: Data, settings: Settings) -> Weights:
+def svd_model(data: Data, settings: Settings) -> Model:
     w, c = svd_vectors(ppmi_matrix(data, settings), settings)
-    return Weights(data.vocabulary.words, data.vocabulary.counts, w, c, data.context_words)
+    return Model(data.vocabulary.words, w, data.vocabulary.counts, c, data.context_words)

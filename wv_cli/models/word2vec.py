@@ -7,23 +7,21 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.random_streams import stream_key
 from wv_cli.corpus.encoded import Data
-from wv_cli.corpus.sampling import Sampler, kept_counts
-from wv_cli.kernels.frozen import NONE_FROZEN, frozen_rows
+from wv_cli.corpus.windows import Sampler, kept_counts
 from wv_cli.kernels.objectives import GROUP, Plan, set_group_labels
-from wv_cli.kernels.rows import Rows
+from wv_cli.kernels.rows import NONE_FROZEN, Rows, frozen_rows
 from wv_cli.kernels.subwords import Ngrams
 from wv_cli.kernels.tile import Tile, new_tile
 from wv_cli.kernels.windows import Windows
 from wv_cli.models.batching import Batching
 from wv_cli.models.hot_rows import hot_words, own_hot_rows
 from wv_cli.models.huffman import NO_PATHS, huffman_paths
-from wv_cli.models.learner import Chunk, Learner, Tally
+from wv_cli.models.learner import Chunk, Learner, Shape, Tables, Tally, fill_uniform, padded
 from wv_cli.models.ngram_rows import NgramRows
 from wv_cli.models.readers import reader_for
-from wv_cli.models.settings import Settings
-from wv_cli.models.tables import Shape, Tables, fill_uniform, padded
+from wv_cli.runtime.random_streams import stream_key
+from wv_cli.settings.training import Settings
 from wv_cli.vectors.subwords import Subwords
 
 _PRODUCTS_PER_CHUNK = 300_000_000  # size x outputs x inputs, summed over a chunk

@@ -11,20 +11,24 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from wv_cli.base.errors import DataError, Stopped, stop_signals
-from wv_cli.base.inputs import StrPath
-from wv_cli.base.progress import log
-from wv_cli.base.ranks import Ranks
-from wv_cli.base.words import brief
-from wv_cli.models.learner import Tally
-from wv_cli.models.settings import Settings
-from wv_cli.models.tables import Tables
-from wv_cli.training.parallel.schedule import Pause
-from wv_cli.training.resolve import recorded, with_unrecorded
-from wv_cli.vectors.embedding import Embedding, Weights, from_weights, weights_of
-from wv_cli.vectors.vectors import load
-from wv_cli.vectors.writing import save
+import numpy as np
 
+from wv_cli.corpus.vocabulary import Vocabulary
+from wv_cli.formats.reading import read_vectors
+from wv_cli.formats.writing import save
+from wv_cli.io.paths import StrPath
+from wv_cli.models.learner import Tables, Tally
+from wv_cli.runtime.errors import DataError, Stopped, stop_signals
+from wv_cli.runtime.progress import log
+from wv_cli.runtime.wording import brief
+from wv_cli.runtime.workers import Ranks
+from wv_cli.settings.resolve import recorded
+from wv_cli.settings.training import Settings
+from wv_cli.training.parallel.schedule import Pause
+from wv_cli.vectors.model import Model
+
+CORPUS = "the corpus or its vocabulary"  # in a run's identity
+_MOST_RECUT = 0.1  # of its words
 _SECONDS_OF_PATIENCE = 0.6
 
 
@@ -35,7 +39,7 @@ class Position:
     epoch: int = 0
     step: int = 0
     tally: Tally = field(default_factory=Tally)  # of this epoch so far
-    steps: int | None = None  # in an epoch, so that a later release cuts it at the same places
+    steps: int | None = None  # in an epoch, so that it is cut at the same places again
 
 
 def _position(run: Mapping[str, Any]) -> Position:
@@ -52,23 +56,22 @@ def _position(run: Mapping[str, Any]) -> Position:
     return found
 
 
-def _unfinished(path: Any) -> tuple[Embedding, Weights] | None:
+def _unfinished(path: Any) -> Model | None:
     if not os.path.exists(path):
         return None
     try:
-        vectors = load(path)
+        model = read_vectors(path)[0]
     except DataError as error:
         raise DataError(f"`checkpoint`: {error}; remove the file or name another") from error
-    weights = weights_of(vectors)
-    if weights is None or not weights.run:
+    if not model.run:
         raise DataError(f"{path} holds vectors, not a checkpoint; name another `checkpoint` file")
     try:
-        if type(weights.run["finished"]) is not bool or not weights.run["identity"].keys():
+        if type(model.run["finished"]) is not bool or not model.run["identity"].keys():
             raise ValueError("run")
-        _position(weights.run)
+        _position(model.run)
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise damaged(path) from error
-    return (vectors, weights) if not weights.run["finished"] else None
+    return None if model.run["finished"] else model
 
 
 def damaged(path: Any) -> DataError:
@@ -85,13 +88,13 @@ class UnfinishedRun:
         self._path, self._resume = path, resume
 
     @cached_property
-    def _found(self) -> tuple[Embedding, Weights] | None:
+    def _found(self) -> Model | None:
         return None if self._path is None else _unfinished(self._path)
 
     def settings(self) -> dict[str, Any] | None:
         """Those of the run that will be continued, if there is one."""
         if self._resume and os.path.isfile(self._path or "") and self._found:
-            return with_unrecorded(self._found[0].settings)
+            return dict(self._found.settings)
         return None
 
     def check(self, settings: Settings) -> None:
@@ -105,20 +108,28 @@ class UnfinishedRun:
             )
             self._found = None
             return
-        before, now = with_unrecorded(self._found[0].settings), with_unrecorded(recorded(settings))
+        before, now = self._found.settings, recorded(settings)
         follow_the_corpus = {"epochs": settings.preset, "vectors": settings.pairs}
         changes = [
-            f"`{name}` was {brief(name, before[name])} and is now {brief(name, now.get(name))}"
-            for name in sorted(before)
-            if before[name] != now.get(name) and not follow_the_corpus.get(name)
+            f"`{name}` was {brief(name, before.get(name))} and is now {brief(name, now.get(name))}"
+            for name in sorted({*before, *now})
+            if (before.get(name) or None) != (now.get(name) or None)
+            and not follow_the_corpus.get(name)
         ]
         if changes:
             raise _refusal(settings, "; ".join(changes))
 
-    def take(self) -> Weights | None:
-        """The weights to continue from. They are let go, as their file will be replaced."""
+    def vocabulary(self) -> Vocabulary | None:
+        """The one that its tables go by, if today's reading of the text might choose another."""
+        if not (self._resume and self._found and self._found.run.get("keeps_vocabulary")):
+            return None
+        assert self._found.w_counts is not None
+        return Vocabulary(self._found.w_words, np.array(self._found.w_counts))
+
+    def take(self) -> Model | None:
+        """The model to continue from. It is let go, as its file will be replaced."""
         found, self._found = self._found if self._resume else None, None
-        return found and found[1]
+        return found
 
 
 def _refusal(settings: Settings, reason: str) -> DataError:
@@ -134,13 +145,14 @@ class Checkpoints:
     def __init__(
         self,
         settings: Settings,
-        weights: Callable[[], Weights],
+        model: Callable[[], Model],
         identify: Callable[[], dict[str, Any]],
+        corpus_crc32: str,
         ranks: Ranks,
     ) -> None:
         """`identify` names what a resumed run must match."""
-        self._settings, self._weights = settings, weights
-        self._ranks = ranks
+        self._settings, self._model = settings, model
+        self._ranks, self._corpus_crc32 = ranks, corpus_crc32
         self._path = settings.checkpoint
         self._identity = identify() if self._path is not None else {}
         self._saved_at = time.monotonic()
@@ -149,7 +161,7 @@ class Checkpoints:
         self.resumed_at = Position()
         self.provenance: Mapping[str, Any] = {}  # of the run that is continued
 
-    def restore(self, saved: Weights | None, tables: Tables) -> None:
+    def restore(self, saved: Model | None, tables: Tables) -> None:
         if self._path is None:
             return
         if saved is not None:
@@ -157,12 +169,25 @@ class Checkpoints:
         if any(other != self.resumed_at for other in self._ranks.gather(self.resumed_at)):
             raise DataError(f"{self._path} differs between ranks; keep it on a shared file system")
 
-    def _restore_from(self, saved: Weights, tables: Tables) -> None:
+    def _is_recut(self, saved: Model) -> bool:
+        """Whether the text is that of the checkpoint, only cut into slightly other words."""
+        if not saved.run.get("keeps_vocabulary"):
+            return False
+        if "corpus_crc32" in saved.provenance:
+            return bool(saved.provenance["corpus_crc32"] == self._corpus_crc32)
+        before, now = (
+            sum(rank[0] for rank in i[CORPUS]) for i in (saved.run["identity"], self._identity)
+        )
+        return bool(abs(now - before) <= _MOST_RECUT * before)
+
+    def _restore_from(self, saved: Model, tables: Tables) -> None:
         for name, value in self._identity.items():
-            if saved.run["identity"].get(name) != value:
+            if saved.run["identity"].get(name) != value and not (
+                name == CORPUS and self._is_recut(saved)
+            ):
                 raise _refusal(self._settings, f"{name} is not the same")
         self.resumed_at = at = _position(saved.run)
-        self.provenance, stored = saved.provenance or {}, saved.tables
+        self.provenance, stored = saved.provenance, saved.tables
         if saved.subwords and "own" in stored:
             stored |= {"w": stored.pop("own"), "ngrams": saved.subwords.rows}
         fits = {name: table.shape for name, table in stored.items()} == {
@@ -191,7 +216,7 @@ class Checkpoints:
         if self._ranks.leads:
             run = {"finished": finished, "position": asdict(at), "identity": self._identity}
             save(
-                from_weights(replace(self._weights(), run=run), recorded(self._settings)),
+                replace(self._model(), run=run, settings=recorded(self._settings)),
                 self._path,
                 "model",
             )

@@ -12,23 +12,21 @@ from typing import Any
 
 import numpy as np
 
-from wv_cli.base.errors import DataError
-from wv_cli.base.progress import log, stage
-from wv_cli.base.random_streams import stream_key
-from wv_cli.base.ranks import Ranks
-from wv_cli.base.threads import in_threads
-from wv_cli.base.words import word_bytes
 from wv_cli.corpus.encoded import Data
-from wv_cli.models.learner import Chunk, Learner, Tally
-from wv_cli.models.settings import Settings
-from wv_cli.models.tables import Table, Tables, new_tables, row_blocks
-from wv_cli.training.checkpoint import Checkpoints, Position, damaged
+from wv_cli.io.decoding import word_bytes
+from wv_cli.models.learner import Chunk, Learner, Tables, Tally, new_tables, row_blocks
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import log, stage
+from wv_cli.runtime.random_streams import stream_key
+from wv_cli.runtime.workers import Ranks, in_threads
+from wv_cli.settings.training import Settings
+from wv_cli.training.checkpoint import CORPUS, Checkpoints, Position, damaged
 from wv_cli.training.parallel.hogwild import Hogwild
 from wv_cli.training.parallel.replicas import Replicas
 from wv_cli.training.parallel.schedule import Scheduler, chunk_count, part
-from wv_cli.training.uncounted_steps import released_steps
 from wv_cli.training.warm_start import EarlierModel
-from wv_cli.vectors.embedding import Weights
+from wv_cli.vectors.model import Model
+from wv_cli.vectors.rows import Floats
 
 _LARGEST_WEIGHT = 1e3  # trained vectors stay near 1; diverging ones grow exponentially
 _MEASURED_TO_JUDGE = 20
@@ -49,7 +47,7 @@ def _check_loss(tally: Tally, learner: Learner, settings: Settings) -> None:
 
 
 def _check_weights(tables: Tables, learner: Learner, settings: Settings) -> None:
-    def is_sound(block: Table) -> bool:
+    def is_sound(block: Floats) -> bool:
         return bool(np.abs(block).max() < _LARGEST_WEIGHT)
 
     names = (name for name, shape in learner.shapes.items() if shape.holds_vectors)
@@ -95,7 +93,7 @@ class Epochs:
         settings: Settings,
         ranks: Ranks,
         earlier: EarlierModel | None,
-        resumed: Weights | None,
+        resumed: Model | None,
         provenance: Mapping[str, Any],
     ) -> None:
         self._learner, self._data, self._settings = learner, data, settings
@@ -110,30 +108,24 @@ class Epochs:
         def identify() -> dict[str, Any]:  # checkpoints hold these names
             return {
                 "the number of --mpi ranks or --deterministic --threads": replicas,
-                "the corpus or its vocabulary": ranks.gather(_checksum(data)),
+                CORPUS: ranks.gather(_checksum(data)),
                 "--epochs": settings.epochs,
                 "the --init model": earlier and earlier.checksum(),
             }
 
         # Weakly, or the tables and the spool would outlive the run until a garbage collection.
-        to_save = partial(Epochs.weights, weakref.proxy(self), to_resume=True)
-        self.checkpoints = Checkpoints(settings, to_save, identify, ranks)
+        to_save = partial(Epochs.model, weakref.proxy(self), to_resume=True)
+        self.checkpoints = Checkpoints(
+            settings, to_save, identify, provenance["corpus_crc32"], ranks
+        )
         self.checkpoints.restore(resumed, tables)
         at, examples = self.checkpoints.resumed_at, sum(ranks.gather(learner.examples))
-        # By name, then by epoch from 0. A checkpoint of an earlier release has none.
+        # By name, then by epoch from 0.
         self._losses: dict[str, dict[int, float | None]] = {
             name: dict(enumerate(self.checkpoints.provenance.get(name, ())))
             for name in ("losses", "held_out_losses")
         }
-        steps = at.steps or (
-            released_steps(data, settings, examples, replicas) if at.step else None
-        )
-        # Steps are even to within an example for each worker.
-        if steps and not (
-            steps <= examples
-            and abs(at.tally.read - examples * at.step / steps) <= at.step * replicas
-            and at.step < steps
-        ):
+        if (steps := at.steps) and max(steps, at.tally.read / 2) > examples:
             raise damaged(settings.checkpoint)
         self._scheduler: Scheduler = (
             Replicas(learner, tables, settings, ranks, steps)
@@ -141,7 +133,7 @@ class Epochs:
             else Hogwild(learner, tables, settings, steps)
         )
 
-    def weights(self, *, to_resume: bool = False) -> Weights:
+    def model(self, *, to_resume: bool = False) -> Model:
         """Views of the live tables."""
         extra, words = dict(self._tables), self._data.vocabulary
         w, c = extra.pop("w"), extra.pop("c", None)
@@ -155,13 +147,13 @@ class Epochs:
             for name, by_epoch in self._losses.items()
             if by_epoch
         }
-        return Weights(
+        return Model(
             words.words,
-            words.counts,
             w,
+            words.counts,
             w if self._settings.tied else c,
             self._data.context_words,
-            extra,
+            extra=extra,
             subwords=subwords,
             provenance={**self._provenance, **losses},
         )

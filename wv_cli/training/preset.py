@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.vectors.embedding import Weights
+from wv_cli.vectors.model import Model
 
 Centres = dict[str, NDArray[np.float32]]  # by the name of their table
 
@@ -23,30 +23,30 @@ def quality_epochs(words: float) -> int:
     return int(min(max(epochs, _FEWEST_EPOCHS), _MOST_EPOCHS))
 
 
-def centred(weights: Weights) -> Weights:
+def centred(model: Model) -> Model:
     """Negative sampling pushes all vectors one way, which says nothing of any word."""
-    tables = weights.tables
+    tables = model.tables
     means = {name: tables[name].mean(axis=0, dtype=float) for name in tables.keys() & _CENTRES}
-    return less(weights, {name: mean.astype(np.float32) for name, mean in means.items()})
+    return less(model, {name: mean.astype(np.float32) for name, mean in means.items()})
 
 
-def centres_of(weights: Weights) -> Centres:
+def centres_of(model: Model) -> Centres:
     """What has been subtracted. Training needs it back: it holds the odds against any pair."""
-    stored = {name: weights.extra.get(key) for name, key in _CENTRES.items()}
-    size = weights.w.shape[1:]
+    stored = {name: model.extra.get(key) for name, key in _CENTRES.items()}
+    size = model.w.shape[1:]
     return {name: row for name, row in stored.items() if row is not None and row.shape == size}
 
 
-def less(weights: Weights, centres: Centres) -> Weights:
+def less(model: Model, centres: Centres) -> Model:
     """With these subtracted, and a record of it."""
     if "w" not in centres:
-        return weights
-    w, c, totals = weights.w - centres["w"], weights.c, {"w": centres["w"]}
-    if c is weights.w:
+        return model
+    w, c, totals = model.w - centres["w"], model.c, {"w": centres["w"]}
+    if c is model.w:
         c, totals["c"] = w, centres["w"]
     elif c is not None and "c" in centres:
         c, totals["c"] = c - centres["c"], centres["c"]
-    before = centres_of(weights)
+    before = centres_of(model)
     record = {_CENTRES[name]: before.get(name, 0) + centre for name, centre in totals.items()}
-    subwords = weights.subwords and weights.subwords.after(centre=centres["w"])
-    return replace(weights, w=w, c=c, extra={**weights.extra, **record}, subwords=subwords)
+    subwords = model.subwords and model.subwords.after(centre=centres["w"])
+    return replace(model, w=w, c=c, extra={**model.extra, **record}, subwords=subwords)

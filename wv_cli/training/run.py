@@ -8,26 +8,27 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from wv_cli import __version__
-from wv_cli.base.errors import DataError, OptionError
-from wv_cli.base.inputs import StrPath, expand_paths, input_name
-from wv_cli.base.output import check_output, is_stream
-from wv_cli.base.progress import log
-from wv_cli.base.ranks import Ranks
-from wv_cli.base.words import brief
 from wv_cli.corpus.encoded import Data
-from wv_cli.corpus.reading import read_data, vocabulary_rule
 from wv_cli.corpus.sources.source import Source, source_of
-from wv_cli.models import MODELS
-from wv_cli.models.settings import Settings
+from wv_cli.corpus.training_data import read_data, vocabulary_rule
+from wv_cli.formats.writing import check_vector_output, check_words, save, warn_if_ngrams_are_lost
+from wv_cli.io.output import check_output, is_stream
+from wv_cli.io.paths import StrPath, expand_paths, input_name
+from wv_cli.runtime.errors import DataError, OptionError
+from wv_cli.runtime.progress import log
+from wv_cli.runtime.wording import brief
+from wv_cli.runtime.workers import Ranks
+from wv_cli.settings.models import MODELS
+from wv_cli.settings.resolve import recorded, resolve_settings
+from wv_cli.settings.training import Settings
+from wv_cli.text.tokenizer import Tokenizer
 from wv_cli.training.checkpoint import UnfinishedRun
 from wv_cli.training.epochs import Epochs
 from wv_cli.training.preset import QUALITY, centred, quality_epochs
-from wv_cli.training.resolve import recorded, resolve_settings
 from wv_cli.training.warm_start import EarlierModel
-from wv_cli.vectors.embedding import Embedding, Weights, from_weights
-from wv_cli.vectors.writing import check_vector_output, check_words, save, warn_if_ngrams_are_lost
+from wv_cli.vectors.model import Model
 
-OnEpoch = Callable[[int, float, Embedding], bool]  # says whether to go on
+OnEpoch = Callable[[int, float, Model], bool]  # says whether to go on
 
 
 class Output(NamedTuple):
@@ -52,18 +53,14 @@ class Run:
         )
         inherited = earlier.inherited(given.get("model")) if earlier else {}
         self._unfinished = UnfinishedRun(given.get("checkpoint"), resume=bool(given.get("resume")))
-        # What a resumed run did not name stays as its release chose.
-        if resumed := self._unfinished.settings():
-            inherited = {
-                name: resumed[name]
-                for name in (*inherited, "text_rules")
-                if resumed[name] is not None
-            }
+        if resumed := self._unfinished.settings():  # it may have been started with other defaults
+            inherited = {name: resumed[name] for name in inherited if name in resumed}
         self.settings = resolve_settings(given, defaults, inherited)
+        Tokenizer.of(vars(self.settings)).check()
         carried = [
             f"`{name}`" if value is True else f"`{name}` {brief(name, value)}"
             for name, value in inherited.items()
-            if name not in (*given, "text_rules")
+            if name not in given
             and value == getattr(self.settings, name) != getattr(Settings, name)
         ]
         if carried and earlier:
@@ -83,9 +80,11 @@ class Run:
             settings.vocab if leads else None,
             spaced=source.has_whole_tokens,
         )
-        data = read_data(
-            source, self._earlier.extending(rule) if self._earlier else rule, self._ranks
-        )
+        if self._earlier:
+            rule = self._earlier.extending(rule)
+        if kept := self._unfinished.vocabulary():
+            rule = rule._replace(fixed=(kept, kept))
+        data = read_data(source, rule, self._ranks)
         total = data.vocabulary.counts.sum(dtype=float)
         log.info(f"vocabulary: {len(data.vocabulary):,} words, counted {total:,.0f} times")
         if output:
@@ -96,42 +95,40 @@ class Run:
 
     def train(
         self, data: Data, output: Output | None = None, on_epoch: OnEpoch | None = None
-    ) -> Embedding:
+    ) -> Model:
         settings, provenance = self._fitted_to(data), _provenance(data)
         build = resolve_name(f"wv_cli.models.{MODELS[settings.model].builder}")
         held_out = self._read_held_out(data)
-        model = build(data, settings)
-        is_computed = isinstance(model, Weights)
-        has_contexts = "c" in (model.tables if is_computed else model.shapes) or settings.tied
+        built = build(data, settings)
+        is_computed = isinstance(built, Model)
+        has_contexts = "c" in (built.tables if is_computed else built.shapes) or settings.tied
         if settings.vectors != "w" and not has_contexts:
             raise OptionError(f"`model` {settings.model} has no context vectors for `vectors`")
         if is_computed:
-            return self._delivered(replace(model, provenance=provenance), settings, output)
+            return self._delivered(replace(built, provenance=provenance), settings, output)
         epochs = Epochs(
-            model, data, settings, self._ranks, self._earlier, self._unfinished.take(), provenance
+            built, data, settings, self._ranks, self._earlier, self._unfinished.take(), provenance
         )
 
         def goes_on(epoch: int, loss: float) -> bool:
             assert on_epoch is not None
-            so_far = self._delivered(deepcopy(epochs.weights()), settings)
+            so_far = self._delivered(deepcopy(epochs.model()), settings)
             return all(self._ranks.gather(on_epoch(epoch, loss, so_far)))
 
         finished = epochs.run(
             None if held_out is None else build(held_out, settings), goes_on if on_epoch else None
         )
-        vectors = self._delivered(epochs.weights(), settings, output)
+        vectors = self._delivered(epochs.model(), settings, output)
         if finished:
             epochs.checkpoints.finish()
         return vectors
 
-    def _delivered(
-        self, weights: Weights, settings: Settings, output: Output | None = None
-    ) -> Embedding:
+    def _delivered(self, model: Model, settings: Settings, output: Output | None = None) -> Model:
         if self._earlier:
-            weights = self._earlier.merged_into(weights, settings)
+            model = self._earlier.merged_into(model, settings)
         if settings.preset:
-            weights = centred(weights)
-        vectors = from_weights(weights, recorded(settings))
+            model = centred(model)
+        vectors = replace(model, settings=recorded(settings))
         if output and self._ranks.leads:
             save(vectors, *output)
         return vectors

@@ -9,56 +9,57 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.declarations import checked, declared
-from wv_cli.base.errors import DataError, OptionError
-from wv_cli.base.inputs import StrPath, input_name
-from wv_cli.base.progress import log
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.vocabulary import ChooseVocabulary, Vocabulary, VocabularyRule, require_words
-from wv_cli.corpus.word_table import WordTable
-from wv_cli.models import MODELS
-from wv_cli.models.learner import Learner
-from wv_cli.models.settings import Settings
-from wv_cli.models.tables import Table, Tables, row_blocks
+from wv_cli.formats.reading import read_vectors
+from wv_cli.io.paths import StrPath, input_name
+from wv_cli.models.learner import Learner, Tables, row_blocks
+from wv_cli.runtime.errors import DataError, OptionError
+from wv_cli.runtime.progress import log
+from wv_cli.settings.declarations import checked, declared
+from wv_cli.settings.models import MODELS
+from wv_cli.settings.resolve import completed
+from wv_cli.settings.training import Settings
+from wv_cli.text.word_table import WordTable
 from wv_cli.training.preset import centres_of, less
-from wv_cli.training.resolve import completed, with_unrecorded
-from wv_cli.vectors.embedding import Embedding, Weights, current_weights
-from wv_cli.vectors.reading import read_vectors
-from wv_cli.vectors.rows import is_sparse, row_slices
+from wv_cli.vectors.model import Model
+from wv_cli.vectors.rows import Floats, is_sparse, row_slices
 from wv_cli.vectors.subwords import Subwords
 
 
 class EarlierModel:
     """Its arrays are only ever read."""
 
-    def __init__(self, start: StrPath | Embedding) -> None:
-        if isinstance(start, Embedding):
+    def __init__(self, start: StrPath | Model) -> None:
+        if isinstance(start, Model):
             vectors, self.name = start, "the given model"
         else:
             vectors, self.name = read_vectors(start)[0], input_name(start)
         self._settings = vectors.settings
-        self._stored = current_weights(vectors)
+        self._stored = vectors
         if is_sparse(self._stored.w):
             raise DataError(f"`init` needs dense vectors, and those of {self.name} are sparse")
         # A centred model is trained where it was before, and then moved back.
         self._centres = centres_of(self._stored)
-        self._weights = less(self._stored, {name: -row for name, row in self._centres.items()})
+        self._model = less(self._stored, {name: -row for name, row in self._centres.items()})
         if not self._centres and any(map(self._settings.get, ("preset", "center"))):
             log.warning(
                 f"{self.name} is centred, so what is learned now will fit it badly; start from "
-                "a model that is not, or one that this release's `preset` wrote"
+                "a model that is not, or one that records its centre, as `preset` does"
             )
 
     @property
     def size(self) -> int:
-        return int(self._weights.w.shape[1])
+        return int(self._model.w.shape[1])
 
     def inherited(self, model: str | None) -> dict[str, Any]:
         """The settings that its maker chose, for a run of `model` or else of the same model."""
         names = [
             name for name, each in declared(Settings).items() if each.recorded and each.inherited
         ]
-        stored = with_unrecorded(self._settings)
+        stored = {name: each.default for name, each in declared(Settings).items()} | dict(
+            self._settings
+        )
         try:
             old = checked(Settings, {name: stored[name] for name in names if name != "size"})
         except OptionError as error:
@@ -72,32 +73,30 @@ class EarlierModel:
                 name: chosen[name] for name in chosen.keys() - {"alpha", "min_alpha", "epochs"}
             }
         chosen |= {"model": old["model"], "vectors": old["vectors"]}
-        if subwords := self._weights.subwords:
+        if subwords := self._model.subwords:
             chosen |= {"subwords": True, **subwords.rule._asdict()}
-        if self._weights.c is None:  # the one matrix is all that it has
+        if self._model.c is None:  # the one matrix is all that it has
             del chosen["vectors"]
-        if not (old["lowercase"] or old["split_sentences"]):
-            chosen.pop("text_rules", None)
         return chosen
 
     def check_fit(self, settings: Settings) -> None:
         fixed = {"size": self.size}
-        if settings.subwords and self._weights.subwords:
-            fixed |= self._weights.subwords.rule._asdict()
+        if settings.subwords and self._model.subwords:
+            fixed |= self._model.subwords.rule._asdict()
         for name, value in fixed.items():
             if (chosen := getattr(settings, name)) != value:
                 raise DataError(
                     f"`{name}` {chosen} differs from that of {self.name}, {value}; "
                     f"leave out `{name}`"
                 )
-        words = self._weights.words
+        words = self._model.w_words
         if settings.keep_rows and len(set(words) - {""}) < len(words):
             raise DataError(f"`keep_rows` cannot keep the empty or repeated words of {self.name}")
         if settings.freeze:
             self._check_can_freeze(settings)
 
     def _check_can_freeze(self, settings: Settings) -> None:
-        old = self._weights
+        old = self._model
         role = "w" if old.c is None else self._settings.get("vectors", "w")
         if settings.vectors != role:
             raise DataError(
@@ -108,21 +107,21 @@ class EarlierModel:
             raise DataError(f"`tied` would drop the contexts of {self.name}, which `freeze` keeps")
 
     def checksum(self) -> int:
-        return sum(zlib.crc32(block.tobytes()) for block in row_blocks(self._weights.w))
+        return sum(zlib.crc32(block.tobytes()) for block in row_blocks(self._model.w))
 
     def extending(self, rule: VocabularyRule) -> VocabularyRule:
         """A rule that keeps the old words and contexts as well."""
-        old = self._weights
+        old = self._model
         return VocabularyRule(
-            partial(_with, old.words, rule.words),
-            partial(_with, old.context_words or old.words, rule.contexts),
+            partial(_with, old.w_words, rule.words),
+            partial(_with, old.c_words or old.w_words, rule.contexts),
         )
 
     def copy_into(self, tables: Tables, learner: Learner, data: Data, *, freeze: bool) -> None:
-        old, stored = self._weights, self._weights.tables
+        old, stored = self._model, self._model.tables
         keys = {
-            "word": (old.words, data.vocabulary.words),
-            "context": (old.context_words or old.words, data.contexts.words),
+            "word": (old.w_words, data.vocabulary.words),
+            "context": (old.c_words or old.w_words, data.contexts.words),
         }
         self._warn_if_names_were_split(data.vocabulary)
         is_old = {}
@@ -140,7 +139,7 @@ class EarlierModel:
         if live := learner.subwords(tables):
             self._copy_ngrams(live, tables["w"], data)
         if freeze:
-            learner.freeze(is_old | ({"ngrams": _ngrams_of(old.words, live)} if live else {}))
+            learner.freeze(is_old | ({"ngrams": _ngrams_of(old.w_words, live)} if live else {}))
             if all(flags.all() for flags in is_old.values()):
                 log.warning("no new word reaches `min_count`, so `freeze` leaves nothing to learn")
 
@@ -149,33 +148,33 @@ class EarlierModel:
             return sum(" " in word for word in words[:1000]) > min(len(words), 1000) / 2
 
         seen = vocabulary.words[: min(int(np.count_nonzero(vocabulary.counts)), 1000)]
-        if is_mostly_names(self._weights.words) and not any(" " in word for word in seen):
+        if is_mostly_names(self._model.w_words) and not any(" " in word for word in seen):
             log.warning(
                 f"the names in {self.name} hold spaces, but the corpus was split at spaces; "
                 "`group_by` and `delimiter` keep names whole, and are not carried over"
             )
 
-    def _copy_ngrams(self, live: Subwords, own: Table, data: Data) -> None:
+    def _copy_ngrams(self, live: Subwords, own: Floats, data: Data) -> None:
         """N-grams start as the old model has them, so a new word starts as it would compose it.
 
         Every old word then gets the own row that keeps its vector.
         """
-        old = self._weights
+        old = self._model
         assert live.buckets is not None
         if old.subwords is None:
             live.rows[:] = 0
         else:
             for part in row_slices(*live.rows.shape):
                 live.rows[part] = old.subwords.bucket_rows(live.buckets[part])
-        old_rows, new_rows = _shared_rows(old.words, data.vocabulary.words)
-        own[new_rows] = live.own_rows([old.words[row] for row in old_rows], old.w[old_rows])
+        old_rows, new_rows = _shared_rows(old.w_words, data.vocabulary.words)
+        own[new_rows] = live.own_rows([old.w_words[row] for row in old_rows], old.w[old_rows])
 
-    def _as_stored(self, new: Weights, *, freeze: bool) -> Weights:
+    def _as_stored(self, new: Model, *, freeze: bool) -> Model:
         """Centred as before. Rows that did not move lose the rounding of that, and of composing."""
-        old, moved = self._weights, less(new, self._centres)
-        names = {"w": (old.words, new.words)}
+        old, moved = self._model, less(new, self._centres)
+        names = {"w": (old.w_words, new.w_words)}
         if old.c is not None and new.c is not None and new.c is not new.w:
-            names["c"] = old.context_words or old.words, new.context_words or new.words
+            names["c"] = old.c_words or old.w_words, new.c_words or new.w_words
         for name, words in names.items():
             old_rows, new_rows = np.array(_shared_rows(*words), np.intp)
             for part in row_slices(len(old_rows), self.size):
@@ -184,29 +183,29 @@ class EarlierModel:
                 moved.tables[name][after[still]] = self._stored.tables[name][before[still]]
         return moved
 
-    def merged_into(self, new: Weights, settings: Settings) -> Weights:
-        """The new weights with the old counts added, most frequent first unless `keep_rows`."""
-        old = self._weights
+    def merged_into(self, new: Model, settings: Settings) -> Model:
+        """The new model with the old counts added, most frequent first unless `keep_rows`."""
+        old = self._model
         if new.subwords and old.subwords:
             new = replace(new, subwords=new.subwords.over(old.subwords))
         if self._centres or (settings.freeze and new.subwords):
             new = self._as_stored(new, freeze=settings.freeze)
-        assert new.counts is not None
-        old_rows, new_rows = _shared_rows(old.words, new.words)
-        counts, order = new.counts.copy(), _old_ones_first(new_rows, len(new.words))
-        if old.counts is not None:  # else only their order says how frequent the old words are
-            counts[new_rows] += old.counts[old_rows]
+        assert new.w_counts is not None
+        old_rows, new_rows = _shared_rows(old.w_words, new.w_words)
+        counts, order = new.w_counts.copy(), _old_ones_first(new_rows, len(new.w_words))
+        if old.w_counts is not None:  # else only their order says how frequent the old words are
+            counts[new_rows] += old.w_counts[old_rows]
             if not settings.keep_rows:
                 order = order[np.argsort(-counts[order], kind="stable")]
-        w, c, contexts = new.w[order], new.c, new.context_words
+        w, c, contexts = new.w[order], new.c, new.c_words
         if c is not None and contexts is None:
             c = w if c is new.w else c[order]
         elif c is not None and contexts is not None and settings.keep_rows:
-            _, kept = _shared_rows(old.context_words or old.words, contexts)
+            _, kept = _shared_rows(old.c_words or old.w_words, contexts)
             rows = _old_ones_first(kept, len(contexts))
             c, contexts = c[rows], [contexts[row] for row in rows]
-        words = [new.words[row] for row in order]
-        return replace(new, words=words, counts=counts[order], w=w, c=c, context_words=contexts)
+        words = [new.w_words[row] for row in order]
+        return replace(new, w_words=words, w_counts=counts[order], w=w, c=c, c_words=contexts)
 
 
 def _old_ones_first(new_rows: list[int], rows: int) -> NDArray[np.intp]:

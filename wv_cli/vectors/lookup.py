@@ -1,14 +1,19 @@
 """From a word as typed to its row."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from wv_cli.base.errors import DataError
-from wv_cli.base.words import WordForm
-from wv_cli.vectors.embedding import Embedding, once_per_vectors
-from wv_cli.vectors.spelling import close_spellings
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.runtime.errors import DataError
+from wv_cli.text.tokenizer import Tokenizer
+from wv_cli.vectors.spelling import Spellings
+
+if TYPE_CHECKING:
+    from wv_cli.text.word_table import WordTable
 
 _SCANS_BEFORE_INDEXING = 8  # an index of a million words costs as much as twenty scans
 
@@ -27,86 +32,111 @@ class UnknownWord(DataError, KeyError):
         return UnknownWord, (str(self),)  # without the vectors
 
 
-class _Index:  # old pickles name this class, and the functions that are cached once per vectors
-    def __init__(self, words: Sequence[str], scans: int) -> None:
-        self._words, self._scans_left = words, scans
-        self._rows: dict[str, int] | None = None
-
-    def get(self, word: str) -> int | None:
-        if self._rows is None:
-            self._scans_left -= 1
-            if self._scans_left >= 0 and isinstance(self._words, list | tuple):
-                return self._words.index(word) if word in self._words else None
-            # Backwards, so that the first of two equal words wins.
-            last = len(self._words) - 1
-            self._rows = dict(zip(reversed(self._words), range(last, -1, -1), strict=True))
-        return self._rows.get(word)
+def _normal(word: str) -> str:
+    """NFC, and without the dot that Python's own lower case leaves of İ."""
+    return unicodedata.normalize("NFC", word).replace("i\u0307", "i")
 
 
-@once_per_vectors
-def _index(vectors: Embedding) -> _Index:
-    # A command may want one word and no more. A program's `Vectors` are asked again and again.
-    return _Index(vectors.words, _SCANS_BEFORE_INDEXING if type(vectors) is Embedding else 0)
+class Lookup:
+    """A word is found as typed, else in NFC, else in the form that training gave its words.
 
-
-@once_per_vectors
-def word_form(vectors: Embedding) -> WordForm:
-    return WordForm.from_settings(vectors.settings)
-
-
-@once_per_vectors
-def _decomposed_words(vectors: Embedding) -> dict[str, int]:
-    """Words that another tool stored in a form other than NFC, by their NFC form."""
-    rows: dict[str, int] = {}
-    for row, word in enumerate(vectors.words):
-        if not word.isascii() and not unicodedata.is_normalized("NFC", word):
-            rows.setdefault(unicodedata.normalize("NFC", word), row)
-    return rows
-
-
-def find_exact(vectors: Embedding, word: str) -> int | None:
-    return _index(vectors).get(word)
-
-
-def recut(vectors: Embedding, text: str) -> list[str]:
-    """The words that the model's token pattern and phrases make; none if it has neither.
-
-    No phrase is joined across a tab.
+    With `fold`, it is found among the folded words instead. Of equal words the first wins.
     """
-    form = word_form(vectors)
-    if not (form.token_pattern or form.joins):
-        return []
-    return [word for field in text.split("\t") for word in form.words_in(field)]
 
+    def __init__(
+        self,
+        words: Sequence[str],
+        settings: Mapping[str, Any],
+        fold: Callable[[str], str] | None = None,
+    ) -> None:
+        self.fold, self._settings = fold or str, settings
+        self.words = list(map(fold, words)) if fold else words
+        self._scans_left = _SCANS_BEFORE_INDEXING if isinstance(self.words, list) else 0
 
-def find(vectors: Embedding, word: str) -> int | None:
-    """The word's row: as typed, else in NFC, else in the form that training gave its words."""
-    row = find_exact(vectors, word)
-    if row is None and not word.isascii():
-        composed = unicodedata.normalize("NFC", word)
-        row = find_exact(vectors, composed)
-        if row is None:
-            row = _decomposed_words(vectors).get(composed)
-    if row is None and (form := word_form(vectors)).changes_words:
-        trained = form.apply(word)
-        row = find_exact(vectors, trained) if trained else None
-        if row is None and len(words := recut(vectors, word)) == 1:
-            row = find_exact(vectors, words[0])
-    return row
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer.of(self._settings)
 
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return dict(zip(reversed(list(self.words)), range(len(self.words))[::-1], strict=True))
 
-def _unknown_message(vectors: Embedding, word: str, suggest: bool = True) -> str:
-    """Say that the word is unknown, with close spellings if there are any."""
-    shown = word if len(word) <= 80 else word[:80] + "..."
-    if not suggest:
-        return f"'{shown}' is not in the vocabulary"
-    close = ", ".join(f"'{spelling}'" for spelling in close_spellings(vectors, word))
-    advice = f"did you mean {close}?" if close else "no word is spelled like it"
-    return f"'{shown}' is not in the vocabulary; {advice}"
+    @cached_property
+    def _other_forms(self) -> dict[str, int]:
+        """Words that are not stored in their normal form, by that form."""
+        rows: dict[str, int] = {}
+        for row, word in enumerate(self.words):
+            if not word.isascii() and (normal := _normal(word)) != word:
+                rows.setdefault(normal, row)
+        return rows
 
+    def exact(self, word: str) -> int | None:
+        if not self._scans_left:
+            return self._rows.get(word)
+        self._scans_left -= 1  # a command may want one word and no more
+        try:
+            return self.words.index(word)
+        except ValueError:
+            return None
 
-def unknown_word(vectors: Embedding, word: str) -> UnknownWord:
-    """The error. Its `args[0]` lacks the close spellings until it has been shown."""
-    error = UnknownWord(_unknown_message(vectors, word, suggest=False))
-    error._advised = partial(_unknown_message, vectors, word)
-    return error
+    def _forms(self, word: str) -> Iterator[str]:
+        yield word
+        yield unicodedata.normalize("NFC", word)
+        if self.tokenizer.respells:
+            yield self.tokenizer.word(word)
+        if (
+            self.tokenizer.recuts
+            and "\t" not in word
+            and len(words := self.tokenizer.words(word)) == 1
+        ):
+            yield words[0]
+
+    def row(self, word: str, *, listed: bool = False) -> int | None:
+        """A word that is `listed`, as "King" or "New York", may also be "king" or "new_york"."""
+        if (row := self.exact(word := self.fold(word))) is not None:
+            return row
+        spellings = [word]
+        if listed:
+            spellings += [joined := "_".join(word.split()), word.lower(), joined.lower()]
+        forms = dict.fromkeys(form for each in spellings for form in self._forms(each) if form)
+        for form in forms:
+            if form != word and (row := self.exact(form)) is not None:
+                return row
+            if not word.isascii() and (row := self._other_forms.get(form)) is not None:
+                return row
+        return None
+
+    @cached_property
+    def _table(self) -> tuple["WordTable", NDArray[np.int32]]:
+        from wv_cli.text.word_table import WordTable
+
+        words, rows = self.words, np.arange(len(self.words), dtype=np.int32)
+        if "\n" in (joined := "\0".join(words)) or _normal(joined) != joined:
+            words = ["" if "\n" in word else word for word in (*words, *self._other_forms)]
+            rows = np.append(rows, np.array(list(self._other_forms.values()), np.int32))
+        table = WordTable()
+        ids, firsts = np.unique(table.add(words), return_index=True)
+        return table, np.append(rows[firsts[ids >= 0]], np.int32(-1))
+
+    def rows(self, words: "WordTable") -> NDArray[np.int32]:
+        """In bulk, for words that the tokenizer has made: the row of each, or -1."""
+        table, rows = self._table
+        return rows[table.find(words)]
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        return Spellings(self.words)
+
+    def unknown(self, word: str) -> UnknownWord:
+        """The error. Its `args[0]` lacks the close spellings until it has been shown."""
+        shown = word if len(word) <= 80 else word[:80] + "..."
+        error = UnknownWord(message := f"'{shown}' is not in the vocabulary")
+
+        def advised() -> str:
+            close = ", ".join(f"'{each}'" for each in self.spellings.close_to(word))
+            return f"{message}; " + (
+                f"did you mean {close}?" if close else "no word is spelled like it"
+            )
+
+        error._advised = advised
+        return error

@@ -6,14 +6,16 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.errors import DataError
-from wv_cli.vectors.limits import MAX_DENSIFIED_CELLS
+from wv_cli.runtime.errors import DataError
 
 Matrix = Any  # float32 rows in memory: a NumPy array (perhaps mapped or strided) or a csr_array
+Floats = NDArray[np.float32]
+RowNumbers = NDArray[np.intp]
 Chosen = Sequence[int] | NDArray[np.integer[Any]] | slice
 
 # Between these lengths, float32 squares and dot products neither overflow nor lose digits.
 SHORTEST, LONGEST = 1e-12, 1e12
+MAX_DENSIFIED_CELLS = 1 << 28  # sparse vectors written out or centred: 1 GiB of float32
 
 
 class Rows(Protocol):
@@ -110,3 +112,9 @@ def scaled(matrix: Matrix, factors: NDArray[np.float64]) -> Matrix:
 def at_length_1(rows: Matrix) -> Matrix:
     """A float32 copy. Zero rows stay zero."""
     return scaled(rows, inverse(row_lengths(rows)))
+
+
+def precise_units(rows: Any) -> Any:
+    rows = np.array(rows, np.float64)
+    rows *= inverse(np.sqrt(np.vecdot(rows, rows)))[..., None]
+    return rows

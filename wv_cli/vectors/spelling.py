@@ -10,8 +10,6 @@ from difflib import SequenceMatcher
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.vectors.embedding import Embedding, once_per_vectors
-
 _CANDIDATES = 200
 _LEAST_LIKENESS = 0.7
 _LONGEST_COMPARED = 200  # difflib is quadratic
@@ -32,29 +30,30 @@ def _sketches(words: Sequence[str]) -> NDArray[np.uint64]:
     return sketches
 
 
-@once_per_vectors
-def _sketches_and_lengths(vectors: Embedding) -> tuple[NDArray[np.uint64], NDArray[np.int32]]:
-    words = vectors.words
-    starts = range(0, len(words), _WORDS_PER_BLOCK)
-    sketches = [_sketches(words[start : start + _WORDS_PER_BLOCK]) for start in starts]
-    return np.concatenate(sketches), np.fromiter(map(len, words), np.int32, len(words))
+class Spellings:
+    def __init__(self, words: Sequence[str]) -> None:
+        blocks = (
+            words[at : at + _WORDS_PER_BLOCK] for at in range(0, len(words), _WORDS_PER_BLOCK)
+        )
+        self._words, self._lengths = words, np.fromiter(map(len, words), np.int32, len(words))
+        self._sketches = np.concatenate([np.zeros(0, np.uint64), *map(_sketches, blocks)])
 
-
-def close_spellings(vectors: Embedding, word: str, count: int = 3) -> list[str]:
-    """The most similar spellings, ignoring case; among equals, the most frequent."""
-    if not len(vectors) or len(word) > _LONGEST_COMPARED:
-        return []
-    sketches, lengths = _sketches_and_lengths(vectors)
-    gaps = np.bitwise_count(sketches ^ _sketches([word])) + np.abs(lengths - len(word))
-    rows = np.argsort(np.minimum(gaps, 255).astype(np.uint8), kind="stable")[:_CANDIDATES]
-    matcher = SequenceMatcher(b=word.lower())
-    close = []
-    for row in rows.tolist():
-        matcher.set_seq1(candidate := vectors.words[row].lower())
-        if matcher.real_quick_ratio() < _LEAST_LIKENESS:
-            continue
-        # Swapped letters cost a short word too much in `ratio` alone: "teh" against "the".
-        likeness = (matcher.ratio() + matcher.quick_ratio()) / 2
-        if likeness >= _LEAST_LIKENESS or (len(candidate) == len(word) == 3 and likeness > 0.6):
-            close.append((-likeness, row))
-    return [vectors.words[row] for _, row in sorted(close)[:count]]
+    def close_to(self, word: str, count: int = 3) -> list[str]:
+        """The most similar spellings, ignoring case; among equals, the most frequent."""
+        if not len(self._words) or len(word) > _LONGEST_COMPARED:
+            return []
+        gaps = np.bitwise_count(self._sketches ^ _sketches([word])) + np.abs(
+            self._lengths - len(word)
+        )
+        rows = np.argsort(np.minimum(gaps, 255).astype(np.uint8), kind="stable")[:_CANDIDATES]
+        matcher = SequenceMatcher(b=word.lower())
+        close = []
+        for row in rows.tolist():
+            matcher.set_seq1(candidate := self._words[row].lower())
+            if matcher.real_quick_ratio() < _LEAST_LIKENESS:
+                continue
+            # Swapped letters cost a short word too much in `ratio` alone: "teh" against "the".
+            likeness = (matcher.ratio() + matcher.quick_ratio()) / 2
+            if likeness >= _LEAST_LIKENESS or (len(candidate) == len(word) == 3 and likeness > 0.6):
+                close.append((-likeness, row))
+        return [self._words[row] for _, row in sorted(close)[:count]]

@@ -8,40 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.machine import require_memory, usable_cores
-from wv_cli.base.mapping import check_unchanged
-from wv_cli.base.ngrams import Listing, NgramRule
-from wv_cli.base.progress import stage
-from wv_cli.base.threads import in_threads
-from wv_cli.vectors.rows import row_slices
+from wv_cli.io.mapping import check_unchanged
+from wv_cli.runtime.machine import require_memory, usable_cores
+from wv_cli.runtime.progress import stage
+from wv_cli.runtime.workers import in_threads
+from wv_cli.text.ngrams import NgramRule
+from wv_cli.vectors.bags import Bags
+from wv_cli.vectors.rows import Floats, row_slices
 
-Floats = NDArray[np.float32]
-
-_VALUES_PER_SUM = 1 << 17  # the sums and one n-gram of each stay in the cache
 _MOST_THREADS = 16
-
-
-def row_sums(table: Floats, listing: Listing) -> Floats:
-    """For each word, the sum of its listed rows. The table may be mapped, at any alignment."""
-    sizes = np.diff(listing.starts)
-    order = np.argsort(-sizes, kind="stable")  # so that the words with a k-th row come first
-    sums = np.empty((len(sizes), table.shape[1]), np.float32)
-    rows = table.view(f"V{4 * table.shape[1]}")[:, 0]  # whole rows are copied far faster
-    gather = (
-        rows.take if rows.flags.contiguous else rows.__getitem__
-    )  # `take` would copy padded rows
-    step = max(_VALUES_PER_SUM // table.shape[1], 1)
-    for words in np.split(order, range(step, len(order), step)):
-        firsts, own = listing.starts[words], sizes[words]
-        total = np.zeros((len(words), table.shape[1]), np.float32)
-        for place, count in enumerate(
-            np.searchsorted(-own, -np.arange(own.max(initial=0))).tolist()
-        ):
-            total[:count] += (
-                gather(listing.items[firsts[:count] + place]).view("<f4").reshape(count, -1)
-            )
-        sums[words] = total
-    return sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,13 +85,15 @@ class Subwords:
         both = turn if self.turn is None else self.turn @ turn
         return replace(self, turn=both, offset=None if offset is None else offset @ turn)
 
-    def means(self, words: Sequence[str]) -> tuple[Floats, NDArray[np.int64], NDArray[np.int64]]:
+    def means(
+        self, words: Sequence[str], *, compiled: bool = False
+    ) -> tuple[Floats, NDArray[np.int64], NDArray[np.int64]]:
         """Each word's mean n-gram, its number of n-grams, and how many of those have a row."""
         check_unchanged(self.rows)
         starts, buckets = self.rule.buckets_of(words)
         rows, sizes = self.rows_of(buckets), np.diff(starts)
         present = np.concatenate(([0], np.cumsum(rows >= 0)))[starts]
-        sums = row_sums(self.rows, Listing(present, rows[rows >= 0].astype(np.int32)))
+        sums = Bags(present, rows[rows >= 0].astype(np.int32)).sums(self.rows, compiled=compiled)
         sums /= np.maximum(sizes, 1).astype(np.float32)[:, None]
         return self.moved(sums), sizes, np.diff(present)
 

@@ -1,4 +1,4 @@
-"""Choosing, trimming and post-processing vectors. Each function returns new `Vectors`."""
+"""Choosing, trimming and post-processing vectors. Each function returns a new `Model`."""
 
 import re
 from collections.abc import Sequence
@@ -6,63 +6,58 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wv_cli.base.errors import DataError, OptionError
-from wv_cli.base.machine import require_memory
-from wv_cli.base.progress import log
-from wv_cli.vectors.embedding import (
-    Embedding,
-    Weights,
-    current_weights,
-    from_weights,
-    provenance_of,
-    subwords_of,
-)
-from wv_cli.vectors.matrices import unit_rows
-from wv_cli.vectors.rows import Matrix, check_densifiable, dense, row_slices
-from wv_cli.vectors.search.ranking import RowNumbers
+from wv_cli.runtime.errors import DataError, OptionError
+from wv_cli.runtime.machine import require_memory
+from wv_cli.runtime.progress import log
+from wv_cli.vectors.model import Model
+from wv_cli.vectors.rows import Matrix, RowNumbers, check_densifiable, dense, row_slices
 
 _SPACING = re.compile("[ \n\0]")
 
 
-def with_role(vectors: Embedding, role: str, name: str) -> Embedding:
+def with_role(vectors: Model, role: str, name: str) -> Model:
     """The model's target vectors, its context vectors or their sum."""
     current = vectors.settings.get("vectors") or "w"
     if role == current:
         return vectors
-    weights = current_weights(vectors)
-    if weights.c is None:
+    if vectors.c is None:
         raise DataError(
             f"{name} holds one matrix ({current}), so --vectors {role} cannot be had; use a "
             ".safetensors file straight from training a model with context vectors"
         )
-    if role == "w+c" and weights.context_words is not None:
+    if role == "w+c" and vectors.c_words is not None:
         raise DataError(
             f"the contexts of {name} are a vocabulary of their own, so they cannot be added to "
             "its words; choose --vectors w or c"
         )
-    return from_weights(weights, vectors.settings | {"vectors": role})
+    return replace(vectors, settings={**vectors.settings, "vectors": role})
 
 
-def subset(vectors: Embedding, rows: RowNumbers, words: Sequence[str] | None = None) -> Embedding:
+def subset(vectors: Model, rows: RowNumbers, words: Sequence[str] | None = None) -> Model:
     """These rows, perhaps under new names. Context vectors stay; training state does not."""
     if not len(rows):
         raise DataError("no words are left to write; choose more")
     words = words or [vectors.words[row] for row in rows.tolist()]
     chosen = slice(len(rows)) if np.array_equal(rows, np.arange(len(rows))) else rows
-    old = current_weights(vectors)
-    if old.context_words is not None and vectors.matrix is old.c:
-        new = replace(old, c=old.tables["c"][chosen], context_words=words, extra={}, run={})
-    else:
-        w, c = old.w[chosen], old.c
-        if c is not None and old.context_words is None:
-            c = w if c is old.w else c[chosen]
-        counts = None if old.counts is None else old.counts[chosen]
-        new = replace(old, words=words, counts=counts, w=w, c=c, extra={}, run={})
-    return from_weights(new, vectors.settings)
+    if vectors.shows_own_contexts:
+        return replace(vectors, c=vectors.matrix[chosen], c_words=words, extra={}, run={})
+    w, c = vectors.w[chosen], vectors.c
+    if c is not None and vectors.c_words is None:
+        c = w if c is vectors.w else c[chosen]
+    counts = None if vectors.counts is None else vectors.counts[chosen]
+    return replace(vectors, w_words=words, w=w, w_counts=counts, c=c, extra={}, run={})
 
 
-def without_spaced_words(vectors: Embedding, *, rename: bool) -> Embedding:
+def excerpt(vectors: Model, rows: NDArray[np.intp]) -> Model:
+    """A copy of these rows alone, which keeps nothing else of the model alive."""
+    words = [vectors.words[row] for row in rows.tolist()]
+    counts = None if vectors.counts is None else vectors.counts[rows]
+    return Model(words, vectors.matrix[rows], counts, settings=vectors.settings)
+
+
+def without_spaced_words(vectors: Model, *, rename: bool) -> Model:
     """Drop the words that hold a space or line break, or put `_` in its place."""
     taken = set(vectors.words)
     kept: dict[str, int] = {}
@@ -77,28 +72,28 @@ def without_spaced_words(vectors: Embedding, *, rename: bool) -> Embedding:
 
 
 def derived(
-    vectors: Embedding, matrix: Matrix, turn: Any = None, centre: Any = None, **steps: Any
-) -> Embedding:
+    vectors: Model, matrix: Matrix, turn: Any = None, centre: Any = None, **steps: Any
+) -> Model:
     """`matrix` is the vectors less `centre`, times `turn`. Unseen words move with them."""
-    subwords = subwords_of(vectors)
+    subwords = vectors.ngrams
     if subwords and centre is not None and vectors.settings.get("normalize"):
         log.warning(
             "n-grams cannot be centred after --normalize, so unseen words get no "
             "vector; centre first"
         )
         subwords = None
-    weights = Weights(
+    return Model(
         vectors.words,
-        vectors.counts,
         matrix,
+        vectors.counts,
         subwords=subwords and subwords.after(turn, centre),
-        provenance=provenance_of(vectors),
+        settings={**vectors.settings, **steps},
+        provenance=vectors.provenance,
     )
-    return from_weights(weights, vectors.settings | steps)
 
 
-def normalized(vectors: Embedding) -> Embedding:
-    return derived(vectors, unit_rows(vectors), normalize=True)
+def normalized(vectors: Model) -> Model:
+    return derived(vectors, vectors.unit_rows(), normalize=True)
 
 
 def _principal_directions(matrix: Any, mean: Any, count: int) -> Any:
@@ -113,7 +108,7 @@ def _principal_directions(matrix: Any, mean: Any, count: int) -> Any:
     return np.linalg.eigh(scatter).eigenvectors[:, -count:].T
 
 
-def centered(vectors: Embedding, directions: int = 0) -> Embedding:
+def centered(vectors: Model, directions: int = 0) -> Model:
     """Subtract the mean row, then the top principal directions (Mu and Viswanath 2018)."""
     rows, size = vectors.matrix.shape
     if directions and directions >= min(rows - 1, size):
@@ -131,5 +126,5 @@ def centered(vectors: Embedding, directions: int = 0) -> Embedding:
         with np.errstate(over="ignore"):  # saving refuses the inf, by its row
             result[part] = block - block @ top.T @ top
     steps = {"all_but_the_top": directions} if directions else {}
-    turn = np.eye(size) - top.T @ top if directions and subwords_of(vectors) else None
+    turn = np.eye(size) - top.T @ top if directions and vectors.ngrams else None
     return derived(vectors, result, turn, mean, center=True, **steps)

@@ -7,26 +7,20 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.base.delimited import Cells, Columns, Table, TableOptions, is_content
-from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import StrPath, input_name, read_lines
-from wv_cli.base.progress import log
-from wv_cli.base.words import some_of
-from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.lookup import find, find_exact
+from wv_cli.io.decoding import read_lines
+from wv_cli.io.paths import StrPath, input_name
+from wv_cli.io.table import Columns, Table, is_content
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import log
+from wv_cli.runtime.wording import some_of
+from wv_cli.settings.reading import TableOptions
+from wv_cli.vectors.model import Model
 
-_HEADINGS = {"word", "words", "term", "terms", "token", "tokens"}
+_HEADING = re.compile("(word|term|token)s?", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 
 
-def _word_column(cells: Cells) -> int | None:
-    return next((place for place, cell in enumerate(cells) if cell.lower() in _HEADINGS), None)
-
-
-_COLUMNS = Columns(
-    fit=lambda cells: len(cells) > 1,
-    are_headings=lambda cells, _: len(cells) > 1 and _word_column(cells) is not None,
-)
+_COLUMNS = Columns(lambda cells: len(cells) > 1, usual=[_HEADING.pattern])
 
 
 def _unquoted(cell: str) -> str:
@@ -36,9 +30,8 @@ def _unquoted(cell: str) -> str:
 
 def _column_of_words(table: Table, options: TableOptions) -> list[str]:
     rows = [row.cells for row in table]
-    column = 0 if options.columns else _word_column(table.headings)
-    if column is not None and rows:
-        return [row[column] for row in rows if len(row) > column and row[column]]
+    if (options.columns or table.is_headed_as_usual) and rows:
+        return [row[0] for row in rows if row[0]]
     rows = [list(filter(None, row)) for row in rows or [table.headings]]
     if len(rows) == 1:  # typed across one line
         return rows[0]
@@ -58,12 +51,14 @@ class WordList:
         self.name, self._options = input_name(path), options
         self._lines = read_lines(path, options.encoding)
 
-    def _table(self, lines: list[str], vectors: Embedding) -> Table | None:
+    def _table(self, lines: list[str], vectors: Model) -> Table | None:
         options, filled = self._options, [line for line in lines if line.strip()]
         if options.delimiter or options.columns:
             return Table(self._lines, self.name, _COLUMNS, options)
         some = filled[:100]
-        if 2 * sum(find_listed(vectors, line.strip()) is not None for line in some) >= len(some):
+        if 2 * sum(
+            vectors.lookup.row(line.strip(), listed=True) is not None for line in some
+        ) >= len(some):
             return None
         in_all = (each for each in "\t;," if all(each in line for line in filled))
         table = Table(
@@ -80,12 +75,12 @@ class WordList:
         )
         return table if is_table else None
 
-    def entries(self, vectors: Embedding) -> list[tuple[str, str]]:
+    def entries(self, vectors: Model) -> list[tuple[str, str]]:
         """The spellings to try for each entry: exactly as written, then tidied."""
         lines = [
             line
             for line in self._lines
-            if is_content(line) or find_exact(vectors, line) is not None
+            if is_content(line) or vectors.lookup.exact(line) is not None
         ]
         header = self._options.header
         if table := self._table(lines, vectors):
@@ -93,11 +88,12 @@ class WordList:
             header = False if table.headings else header
         else:
             if all(
-                re.fullmatch(r"[^ ]+ \d+", line) and find(vectors, line) is None for line in lines
+                re.fullmatch(r"[^ ]+ \d+", line) and vectors.lookup.row(line) is None
+                for line in lines
             ):
                 lines = [line.partition(" ")[0] for line in lines]  # from `wv vocab`
             entries = [(line, _unquoted(line.strip()).strip()) for line in lines]
-        if header is None and len(entries) > 1 and entries[0][1].lower() in _HEADINGS:
+        if header is None and len(entries) > 1 and _HEADING.fullmatch(entries[0][1]):
             log.warning(
                 f"{self.name}: took the first line, '{entries[0][1]}', for a heading; "
                 "`no_header` keeps it"
@@ -108,23 +104,18 @@ class WordList:
             raise DataError(f"{self.name} holds no words; put one word on each line")
         return entries
 
-    def words(self, vectors: Embedding) -> list[str]:
+    def words(self, vectors: Model) -> list[str]:
         """The distinct words, in order, without quotes, padding or heading."""
         return list(dict.fromkeys(tidy for _, tidy in self.entries(vectors) if tidy))
 
 
-def find_listed(vectors: Embedding, word: str) -> int | None:
-    """As `find`, but a listed "King" or "New York" may also be "king" or "new_york"."""
-    joined = "_".join(word.split())
-    for spelling in dict.fromkeys((word, joined, word.lower(), joined.lower())):
-        if spelling and (row := find(vectors, spelling)) is not None:
-            return row
-    return None
-
-
-def find_entry(vectors: Embedding, written: str, tidy: str) -> int | None:
+def find_entry(vectors: Model, written: str, tidy: str) -> int | None:
     """The row of one of a list's `entries`."""
-    return find_listed(vectors, tidy) if (row := find(vectors, written)) is None else row
+    return (
+        vectors.lookup.row(tidy, listed=True)
+        if (row := vectors.lookup.row(written)) is None
+        else row
+    )
 
 
 def report_missing(
@@ -142,7 +133,7 @@ def report_missing(
         )
 
 
-def listed_rows(vectors: Embedding, path: StrPath, options: TableOptions) -> NDArray[np.intp]:
+def listed_rows(vectors: Model, path: StrPath, options: TableOptions) -> NDArray[np.intp]:
     """The distinct rows of a list's words, in its order. Unknown words get one warning."""
     rows, missing = [], []
     for written, tidy in WordList(path, options).entries(vectors):

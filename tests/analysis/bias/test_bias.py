@@ -9,7 +9,7 @@ from scipy import sparse, stats
 
 from wv_cli.analysis.bias.scores import relative_norm_distance, weat
 from wv_cli.analysis.resampling import Resampling
-from wv_cli.vectors.vectors import Vectors
+from wv_cli.api.vectors import Vectors
 
 LISTS = ("--group-a", "a", "--group-b", "b", "--words", "x")
 RESAMPLING = Resampling(10_000, 0.95, 1)

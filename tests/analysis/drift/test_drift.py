@@ -8,8 +8,10 @@ from scipy.linalg import orthogonal_procrustes
 from wv_cli.analysis.alignment import align
 from wv_cli.analysis.drift.ranking import rank_drift
 from wv_cli.analysis.series import short_names
-from wv_cli.base.errors import DataError
-from wv_cli.vectors.vectors import Vectors, load
+from wv_cli.api.vectors import load
+from wv_cli.formats.writing import save
+from wv_cli.runtime.errors import DataError
+from wv_cli.vectors.model import Model
 
 
 @pytest.fixture
@@ -18,12 +20,14 @@ def rng():
 
 
 def model(matrix, **options):
-    return Vectors([f"w{row}" for row in range(matrix.shape[0])], matrix, **options)
+    return Model(
+        [f"w{row}" for row in range(matrix.shape[0])], matrix.astype(np.float32), **options
+    )
 
 
 def shuffled(vectors, rng):
     order = rng.permutation(len(vectors))
-    return Vectors([vectors.words[row] for row in order], vectors.matrix[order])
+    return Model([vectors.words[row] for row in order], vectors.matrix[order])
 
 
 def scores(models, **options):
@@ -110,8 +114,8 @@ def test_rare_words_stay_below_the_default_floor(rng):
 
 def test_a_word_must_pass_the_floor_in_every_model(rng):
     matrix = rng.normal(size=(4, 2))
-    early = Vectors(list("abcd"), matrix, counts=np.array([9, 8, 7, 1]))
-    late = Vectors(list("dbca"), matrix, counts=np.array([9, 8, 2, 1]))
+    early = Model(list("abcd"), matrix, w_counts=np.array([9, 8, 7, 1]))
+    late = Model(list("dbca"), matrix, w_counts=np.array([9, 8, 2, 1]))
     assert set(scores([early, late], top=3)) == {"b", "c"}
     assert set(scores([early, late], min_count=5)) == {"b"}
     with pytest.raises(DataError, match="above the frequency floor"):
@@ -130,7 +134,7 @@ def test_zero_vectors_and_unshared_words_are_not_ranked(rng):
 def test_align_turns_every_row_and_keeps_lengths(rng):
     matrix = rng.normal(size=(50, 6))
     base = shuffled(model(unit(matrix[:30])), rng)
-    aligned = align(model(matrix @ random_rotation(rng, 6), counts=np.arange(50)), base)
+    aligned = align(model(matrix @ random_rotation(rng, 6), w_counts=np.arange(50)), base)
     assert aligned.matrix == approx(matrix, abs=1e-5)
     assert aligned.counts.tolist() == list(range(50))
 
@@ -152,7 +156,7 @@ def test_too_few_shared_words_get_a_warning(wv, rng):
 def test_models_that_cannot_be_aligned_use_overlap(wv, swapped, kind, cause):
     matrix = load("late.txt").matrix
     changed = sparse.csr_array(matrix) if kind == "sparse" else np.pad(matrix, ((0, 0), (0, 1)))
-    model(changed).save("other.safetensors")
+    save(model(changed), "other.safetensors")
     pair = ("early.txt", "other.safetensors")
     result = wv("drift", *pair, "-k", 2)
     assert {row[0] for row in result.rows} == {"w3", "w7"} and cause in result.err

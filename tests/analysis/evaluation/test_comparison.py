@@ -7,21 +7,27 @@ from analysis_files import numbered, unit, write_vectors
 from scipy.stats import bootstrap, spearmanr
 
 import wv_cli
-from wv_cli import Vectors
 from wv_cli.analysis.evaluation.comparison import BOOTSTRAP, evaluate
-from wv_cli.analysis.evaluation.scores import FoldedWords, keeping_case
+from wv_cli.analysis.evaluation.scores import Examined, keeping_case
+from wv_cli.analysis.evaluation.sequences import read_steps
 from wv_cli.analysis.evaluation.test_sets import Ratings, Section
-from wv_cli.base.errors import DataError
-from wv_cli.studies.sequences import read_steps
+from wv_cli.api.vectors import model_of
+from wv_cli.corpus.sources.source import options_for
+from wv_cli.runtime.errors import DataError
+from wv_cli.settings.reading import TextOptions
+from wv_cli.vectors.model import Model
 
 
 def model(matrix, **more):
-    return FoldedWords(Vectors(list(numbered(matrix)), matrix, **more), None, keeping_case)
+    return Examined(Model(list(numbered(matrix)), np.float32(matrix), **more), None, keeping_case)
 
 
 def steps_of(tmp_path, text, vectors, **given):
     (tmp_path / "held").write_text(text)
-    return read_steps(str(tmp_path / "held"), given, vectors)
+    return read_steps(
+        str(tmp_path / "held"),
+        options_for(vectors.tokenizer, TextOptions(**given), given),
+    )
 
 
 def values(scores):
@@ -46,14 +52,14 @@ def test_hit_rates_match_a_plain_count(wv):
 
 
 def test_popularity_follows_the_counts_where_there_are_some(tmp_path):
-    counted = model(np.eye(4), counts=np.array([1, 2, 3, 9]))
+    counted = model(np.eye(4), w_counts=np.array([1, 2, 3, 9]))
     steps = steps_of(tmp_path, "w0 w3\nw1 w3 w2\nw1 w0\n", counted.vectors)
     assert evaluate([counted], steps, "held", k=1)[0][1].value == 3 / 4
 
 
 def test_sequences_are_read_with_the_text_options_of_the_model(tmp_path):
     vectors = wv_cli.train([["A", "b"]] * 5, lowercase=True, size=2, threads=1)
-    assert steps_of(tmp_path, "A B\n", vectors).items == ["a", "b"]
+    assert steps_of(tmp_path, "A B\n", model_of(vectors)).items == ["a", "b"]
 
 
 def test_sequences_that_cannot_be_scored_are_refused(tmp_path):

@@ -5,8 +5,8 @@ from vector_samples import binary, put, unit
 
 from wv_cli import Vectors
 from wv_cli.analysis.evaluation.test_sets import Ratings, Section, read_test_set
-from wv_cli.base.delimited import TableOptions
-from wv_cli.base.errors import DataError
+from wv_cli.runtime.errors import DataError
+from wv_cli.settings.reading import TableOptions
 
 
 @pytest.fixture

@@ -11,13 +11,13 @@ from pytest import approx
 from scipy import sparse
 from sklearn.decomposition import PCA
 
-from wv_cli.analysis.plots.groups import read_groups
 from wv_cli.analysis.plots.pictures import plan_picture
 from wv_cli.analysis.plots.projection import project
+from wv_cli.analysis.plots.selection import read_groups
 from wv_cli.analysis.plots.word_map import WordMap, draw_word_map
-from wv_cli.base.delimited import TableOptions
-from wv_cli.base.errors import DataError
-from wv_cli.vectors.vectors import Vectors
+from wv_cli.api.vectors import Vectors
+from wv_cli.runtime.errors import DataError
+from wv_cli.settings.reading import TableOptions
 
 MATRIX = np.random.default_rng(3).normal(size=(60, 7)) + 2
 

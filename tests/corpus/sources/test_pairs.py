@@ -1,7 +1,7 @@
 import pytest
 from samples import pair_rows
 
-from wv_cli.base.errors import DataError
+from wv_cli.runtime.errors import DataError
 
 
 def read(folder, text, min_count=1, **options):

@@ -5,6 +5,7 @@ import datetime
 import gzip
 import io
 import json
+import re
 import sys
 import tracemalloc
 from pathlib import Path
@@ -12,19 +13,18 @@ from pathlib import Path
 import pyarrow
 import pyarrow.parquet
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
-from samples import as_text, documents_in, topic_sentences
+from samples import as_text, documents_in, files_of, topic_sentences
 
 import wv_cli
-from wv_cli.base import inputs
-from wv_cli.base.errors import DataError, OptionError
-from wv_cli.corpus.options import TextOptions
-from wv_cli.corpus.reading import read_data, vocabulary_rule
-from wv_cli.corpus.records import json_lines, reading
-from wv_cli.corpus.scan import scan
 from wv_cli.corpus.sources import groups
 from wv_cli.corpus.sources.source import source_of
+from wv_cli.corpus.training_data import read_data, vocabulary_rule
+from wv_cli.io import decoding
+from wv_cli.io.records import json_lines, recognition
+from wv_cli.runtime.errors import DataError, OptionError
+from wv_cli.settings.reading import TextOptions
 
 BREAK = "\r"
 
@@ -70,8 +70,9 @@ def documents(*contents, **options):
 @every_format
 @given(st.lists(st.text('ab é,;"\t\n\u2028\xa0{', max_size=12), min_size=1, max_size=8))
 def test_each_record_is_one_document_of_its_lines(write, texts):
+    assume(not any(re.search("\n.*\t", text) for text in texts))  # in TSV, such a line is a row
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(inputs, "BLOCK_CHARACTERS", 11)
+        patch.setattr(decoding, "BLOCK_CHARACTERS", 11)
         read = documents(write([{"id": n, "text": t} for n, t in enumerate(texts)]), field="text")
     assert [
         " ".join(tokens).replace(f" {BREAK}", BREAK).replace(f"{BREAK} ", BREAK) for tokens in read
@@ -99,7 +100,7 @@ def test_records_may_be_piped(wv, write):
 
 @every_format
 def test_ids_and_empty_records_keep_their_places(write, caplog, monkeypatch):
-    monkeypatch.setattr(inputs, "BLOCK_CHARACTERS", 40)
+    monkeypatch.setattr(decoding, "BLOCK_CHARACTERS", 40)
     texts = ["a b", None, " ", "c\nd", "", "e"] * 3
     records = source(write([{"id": f"n{n}", "t": t} for n, t in enumerate(texts)]), field="t")
     ids = records.carry("id")
@@ -107,7 +108,7 @@ def test_ids_and_empty_records_keep_their_places(write, caplog, monkeypatch):
         (f"n{n}", length) for n, length in enumerate([2, 0, 0, 3, 0, 1] * 3)
     ]
     assert caplog.messages == ["null or empty fields: 't' in 9 of 18 records"]
-    assert scan(records).files == [("file", 18)]
+    assert files_of(records) == [("file", 18)]
 
 
 @pytest.mark.parametrize("last", ["e f", ["e", "f"]])
@@ -152,7 +153,7 @@ def test_a_missing_field_lists_those_that_exist(write):
 
 
 def test_a_missing_field_is_refused_before_the_end_of_a_long_file(monkeypatch):
-    monkeypatch.setattr(inputs, "BLOCK_CHARACTERS", 20)
+    monkeypatch.setattr(decoding, "BLOCK_CHARACTERS", 20)
     content = jsonl([{"a": {"b": 1}}] * 5 * json_lines._BLOCKS_TO_FIND_A_FIELD) + b"never read"
     with pytest.raises(DataError, match=r"its fields are 'a\.b'"):
         documents(content, field="c")
@@ -179,8 +180,8 @@ def test_a_missing_field_is_refused_before_the_end_of_a_long_file(monkeypatch):
 )
 @pytest.mark.parametrize("block", [20, 1000])
 def test_a_bad_record_names_its_file_and_line(content, message, block, monkeypatch):
-    monkeypatch.setattr(inputs, "BLOCK_CHARACTERS", block)
-    monkeypatch.setattr(reading, "LONGEST_RECORD", 9000)
+    monkeypatch.setattr(decoding, "BLOCK_CHARACTERS", block)
+    monkeypatch.setattr(recognition, "LONGEST_RECORD", 9000)
     with pytest.raises(DataError, match=message):
         documents(content, field="t")
 
@@ -292,7 +293,7 @@ def test_groups_are_those_of_plain_python(memory, events):
 
 def test_grouping_holds_a_bounded_part_of_the_records(monkeypatch):
     monkeypatch.setattr(groups, "_BYTES_IN_MEMORY", 1 << 20)
-    monkeypatch.setattr(inputs, "BLOCK_CHARACTERS", 1 << 14)
+    monkeypatch.setattr(decoding, "BLOCK_CHARACTERS", 1 << 14)
     grouped = source(
         jsonl({"u": n % 1001, "i": f"{n:02000}"} for n in range(10_000)), field="i", group_by="u"
     )

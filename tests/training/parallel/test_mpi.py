@@ -14,9 +14,9 @@ from running import WV, start, wait_for_new_version
 from samples import as_text, topic_purity, topic_sentences
 
 import wv_cli
-from wv_cli.corpus.options import TextOptions
 from wv_cli.corpus.sources.shards import divided, plan_shards
 from wv_cli.corpus.sources.source import source_of
+from wv_cli.settings.reading import TextOptions
 
 MPIEXEC = shutil.which("mpiexec", path=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
 TEXT = as_text(topic_sentences())

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from wv_cli.analysis.bias.lists import BiasList
 from wv_cli.analysis.bias.scores import Bias
 from wv_cli.analysis.plots.pictures import COLOURS, GREY, label
-from wv_cli.base.progress import log
+from wv_cli.runtime.progress import log
 
 _MOST_BARS = 120
 

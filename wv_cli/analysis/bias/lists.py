@@ -8,14 +8,13 @@ import numpy as np
 
 from wv_cli.analysis.resampling import Floats
 from wv_cli.analysis.series import above_floor
-from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import input_name
-from wv_cli.base.progress import log
-from wv_cli.base.words import some_of
-from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.matrices import lengths
+from wv_cli.io.paths import input_name
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import log
+from wv_cli.runtime.wording import some_of
+from wv_cli.vectors.model import Model
 from wv_cli.vectors.rows import dense, inverse, is_sparse
-from wv_cli.vectors.word_lists import WordList, find_listed
+from wv_cli.vectors.word_lists import WordList
 
 _MISSING_SHOWN = 50
 
@@ -38,10 +37,10 @@ class _Excerpt:
 
 
 def _excerpt(
-    vectors: Embedding, path: str, words: Iterable[str], top: int | None, min_count: int | None
+    vectors: Model, path: str, words: Iterable[str], top: int | None, min_count: int | None
 ) -> _Excerpt:
-    usable = above_floor(vectors, path, top, min_count) & (lengths(vectors) > 0)
-    found = ((word, find_listed(vectors, word)) for word in words)
+    usable = above_floor(vectors, path, top, min_count) & (vectors.lengths > 0)
+    found = ((word, vectors.lookup.row(word, listed=True)) for word in words)
     rows = {word: row for word, row in found if row is not None and usable[row]}
     chosen = np.array(list(rows.values()), np.intp)
     matrix = vectors.matrix[chosen]
@@ -78,7 +77,7 @@ def _shared(name: str, listed: list[str], excerpts: Sequence[_Excerpt], floor: b
 
 
 def shared_lists(
-    models: Iterable[tuple[str, Embedding]],
+    models: Iterable[tuple[str, Model]],
     files: Sequence[WordList],
     *,
     top: int | None,

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from wv_cli.analysis.drift.ranking import CHANCE_LEVELS, Ranking
 from wv_cli.analysis.plots.pictures import COLOURS, GREY, label
-from wv_cli.base.progress import log
+from wv_cli.runtime.progress import log
 
 _MOST_WORDS = 120
 

@@ -10,25 +10,26 @@ from wv_cli.analysis.alignment import rotations
 from wv_cli.analysis.plots.pictures import Picture
 from wv_cli.analysis.plots.projection import project
 from wv_cli.analysis.series import above_floor
-from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import input_name
-from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.encoder import name_of, term_of
-from wv_cli.vectors.search.answers import Answer, answers
-from wv_cli.vectors.search.queries import Query, Term, units
+from wv_cli.io.paths import input_name
+from wv_cli.runtime.errors import DataError
+from wv_cli.search.index import Answer
+from wv_cli.search.neighbours import answers
+from wv_cli.search.queries import Query, units
+from wv_cli.search.typed_words import name_of, term_of
+from wv_cli.vectors.model import Model, Term
 
 
 @dataclass(frozen=True)
 class Period:
     path: str
-    model: Embedding
+    model: Model
     name: str
     term: Term
     neighbours: Answer
 
 
 def word_in(
-    model: Embedding, path: str, word: str, k: int, top: int | None, min_count: int | None
+    model: Model, path: str, word: str, k: int, top: int | None, min_count: int | None
 ) -> Period:
     """The word's `k` nearest among the words above the floor."""
     among = np.flatnonzero(above_floor(model, path, top, min_count))
@@ -50,7 +51,7 @@ def draw_path(periods: Sequence[Period], names: Sequence[str], picture: Picture)
     for period, name, turn in zip(
         periods, names, rotations([period.model for period in periods]), strict=True
     ):
-        rows = [row for row, _ in period.neighbours]
+        rows = period.neighbours.rows.tolist()
         own, *others = units(period.model, [period.term, *rows]) @ turn
         path.append((f"{period.name} ({name})", name, own))
         for row, vector in zip(rows, others, strict=True):

@@ -10,22 +10,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.analysis.alignment import rotations, shared_rows, why_not_alignable
-from wv_cli.analysis.drift.overlap import kept_neighbours
 from wv_cli.analysis.resampling import Floats
 from wv_cli.analysis.series import above_floor
-from wv_cli.base.errors import DataError
-from wv_cli.base.progress import log
-from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.matrices import unit_rows
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import log, stage
+from wv_cli.runtime.workers import in_threads
+from wv_cli.search.index import Index
+from wv_cli.vectors.model import Model
 from wv_cli.vectors.rows import row_slices
 
 Method = Literal["procrustes", "overlap"]
 SharedRows = NDArray[np.intp]  # (models, words)
-Score = Callable[[Sequence[Embedding], SharedRows], Floats]
+Score = Callable[[Sequence[Model], SharedRows], Floats]
 
 CHANCE_LEVELS = (0.025, 0.5, 0.975)
 _LEAST_DEFAULT_TOP, _MOST_DEFAULT_TOP = 1000, 10_000
 _MOST_DEFAULT_NEIGHBOURS = 1000
+_COSINES_PER_BATCH = 1 << 22
+_MOST_THREADS = 8  # each holds a batch
 
 
 @dataclass(frozen=True)
@@ -42,25 +44,45 @@ class Ranking:
                 yield word, *ends, *(each[step, place].item() for each in self.columns.values())
 
 
-def default_top(models: Sequence[Embedding]) -> int:
+def default_top(models: Sequence[Model]) -> int:
     """A quarter of the vocabulary: by Zipf's law, words with several times the lowest count."""
     return min(max(min(map(len, models)) // 4, _LEAST_DEFAULT_TOP), _MOST_DEFAULT_TOP)
 
 
-def displacement(models: Sequence[Embedding], rows: SharedRows) -> Floats:
+def displacement(models: Sequence[Model], rows: SharedRows) -> Floats:
     """1 − cosine between each word's first vector and its farthest aligned one (HistWords)."""
     turns = rotations(models)
     scores = np.zeros(rows.shape[1])
     for part in row_slices(len(scores), len(turns[0])):
-        first = unit_rows(models[0], rows[0, part])
+        first = models[0].unit_rows(rows[0, part])
         for model, own, turn in zip(models[1:], rows[1:], turns[1:], strict=True):
             # For unit vectors this equals 1 − cosine, and it is precise near zero.
-            moved = ((unit_rows(model, own[part]) @ turn - first) ** 2).sum(axis=1) / 2
+            moved = ((model.unit_rows(own[part]) @ turn - first) ** 2).sum(axis=1) / 2
             scores[part] = np.maximum(scores[part], moved)
     return scores
 
 
-def overlap(models: Sequence[Embedding], rows: SharedRows, k: int | None, threads: int) -> Floats:
+def _kept_neighbours(models: Sequence[Model], rows: SharedRows, k: int, threads: int) -> list[int]:
+    """How many of its `k` nearest in the first model each word keeps, in its worst later one."""
+    indexes = [Index(m.matrix[own], m.lengths[own]) for m, own in zip(models, rows, strict=True)]
+    count, kept = rows.shape[1], []
+
+    def compare(part: slice) -> list[int]:
+        first, *later = (index.neighbour_sets(part, k) for index in indexes)
+        near = np.zeros((len(first), count), bool)
+        np.put_along_axis(near, first, True, axis=1)
+        shared = [np.take_along_axis(near, other, axis=1).sum(axis=1) for other in later]
+        return list(np.min(shared, axis=0))
+
+    parts = row_slices(count, count, _COSINES_PER_BATCH)
+    with stage("Comparing neighbours", count) as advance:
+        for counts in in_threads(compare, parts, min(threads, _MOST_THREADS), in_order=True):
+            kept += counts
+            advance(len(counts))
+    return kept
+
+
+def overlap(models: Sequence[Model], rows: SharedRows, k: int | None, threads: int) -> Floats:
     """−(how many of its `k` first neighbours a word keeps), at its worst (Gonen et al. 2020)."""
     count = rows.shape[1]
     if count < 3:
@@ -73,11 +95,10 @@ def overlap(models: Sequence[Embedding], rows: SharedRows, k: int | None, thread
             f"give --neighbours below {count - 1}"
         )
     log.info("comparing the %d nearest neighbours of each", k)
-    units = [unit_rows(model, own) for model, own in zip(models, rows, strict=True)]
-    return -kept_neighbours(units, k, threads).astype(np.float64)
+    return -np.array(_kept_neighbours(models, rows, k, threads), np.float64)
 
 
-def _choose_method(models: Sequence[Embedding], method: Method | None) -> Method:
+def _choose_method(models: Sequence[Model], method: Method | None) -> Method:
     reason = why_not_alignable(models)
     if reason and method == "procrustes":
         raise DataError(f"{reason}; use --method overlap, which needs no alignment")
@@ -87,7 +108,7 @@ def _choose_method(models: Sequence[Embedding], method: Method | None) -> Method
 
 
 def shared_and_ranked(
-    models: Sequence[Embedding], paths: Sequence[str], top: int | None, min_count: int | None
+    models: Sequence[Model], paths: Sequence[str], top: int | None, min_count: int | None
 ) -> tuple[SharedRows, NDArray[np.intp]]:
     """The words of every model, and the places among them of those above the frequency floor."""
     if top is None and min_count is None:
@@ -108,7 +129,7 @@ def shared_and_ranked(
     return shared, ranked
 
 
-def scores_by(score: Score, models: Sequence[Embedding], rows: SharedRows, steps: bool) -> Floats:
+def scores_by(score: Score, models: Sequence[Model], rows: SharedRows, steps: bool) -> Floats:
     """One row of scores for the whole series, or with `steps` one for each two neighbours."""
     spans = [slice(at, at + 2) for at in range(len(models) - 1)] if steps else [slice(None)]
     return np.array([score(models[span], rows[span]) for span in spans])
@@ -120,7 +141,7 @@ def largest_first(scores: Floats) -> NDArray[np.intp]:
 
 
 def rank_drift(
-    models: Sequence[Embedding],
+    models: Sequence[Model],
     paths: Sequence[str],
     method: Method | None = None,
     top: int | None = None,

@@ -8,14 +8,14 @@ import numpy as np
 from wv_cli.analysis.evaluation.next_items import Steps, next_item_measures
 from wv_cli.analysis.evaluation.scores import (
     WHOLE,
-    FoldedWords,
+    Examined,
     Measure,
     analogy_measures,
     rating_measures,
 )
 from wv_cli.analysis.evaluation.test_sets import Ratings, Section
 from wv_cli.analysis.resampling import Floats, Resampling
-from wv_cli.base.progress import stage
+from wv_cli.runtime.progress import stage
 
 TestSet = list[Section] | Ratings | Steps
 BOOTSTRAP = Resampling(count=2000, confidence=0.95, seed=1)
@@ -60,7 +60,7 @@ def _intervals(totals: Sequence[Measure], resampling: Resampling) -> list[list[S
 
 
 def evaluate(
-    models: Sequence[FoldedWords],
+    models: Sequence[Examined],
     test_set: TestSet,
     name: str,
     *,

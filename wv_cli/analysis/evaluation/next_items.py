@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.analysis.evaluation.scores import WHOLE, FoldedWords, Measure, advice, hit_rate
-from wv_cli.base.errors import DataError
-from wv_cli.base.progress import stage
-from wv_cli.vectors.search.answers import answers
-from wv_cli.vectors.search.queries import Query, Term
+from wv_cli.analysis.evaluation.scores import WHOLE, Examined, Measure, advice, hit_rate
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import stage
+from wv_cli.search.neighbours import answers
+from wv_cli.search.queries import Query
+from wv_cli.vectors.model import Term
 
 Numbers = NDArray[np.intp]
 
@@ -25,15 +26,15 @@ class Steps:
     sequences: Numbers  # which one the step is in
 
 
-def _nearest(model: FoldedWords, terms: list[Term], k: int, threads: int) -> Iterable[list[int]]:
+def _nearest(model: Examined, terms: list[Term], k: int, threads: int) -> Iterable[list[int]]:
     queries = [Query((term,)) for term in terms]
     with stage("Recommending", len(terms), "items") as advance:
         for answer in answers(model.vectors, queries, k, among=model.among, threads=threads):
-            yield [row for row, _ in answer]
+            yield answer.rows.tolist()
             advance(1)
 
 
-def _most_popular(model: FoldedWords, terms: list[Term], k: int) -> Iterable[list[int]]:
+def _most_popular(model: Examined, terms: list[Term], k: int) -> Iterable[list[int]]:
     """As with the nearest, an item is never recommended after itself."""
     counts, rows = model.vectors.counts, np.arange(len(model.keys))
     best = (rows if counts is None else np.argsort(-counts[rows], kind="stable"))[: k + 1].tolist()
@@ -43,7 +44,7 @@ def _most_popular(model: FoldedWords, terms: list[Term], k: int) -> Iterable[lis
 
 
 def next_item_measures(
-    models: Sequence[FoldedWords], steps: Steps, name: str, k: int, threads: int
+    models: Sequence[Examined], steps: Steps, name: str, k: int, threads: int
 ) -> list[list[Measure]]:
     """For each model, its hit rate and that of popularity, on the steps that all can take.
 
@@ -63,7 +64,7 @@ def next_item_measures(
     sources, firsts = np.unique(steps.sources[covered], return_index=True)
     _, cases, trials = np.unique(steps.sequences[covered], return_inverse=True, return_counts=True)
 
-    def measures(model: FoldedWords) -> list[Measure]:
+    def measures(model: Examined) -> list[Measure]:
         terms = model.terms([items[source] for source in sources.tolist()]) or []
         rows = np.array([-1 if (row := model.row(item)) is None else row for item in items])
         wanted = np.split(rows[steps.targets[covered]], firsts[1:])

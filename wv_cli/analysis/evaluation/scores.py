@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.analysis.evaluation.test_sets import Ratings, Section
-from wv_cli.base.errors import DataError
-from wv_cli.base.progress import stage
-from wv_cli.base.words import some_of
-from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.encoder import composed
-from wv_cli.vectors.lookup import find
-from wv_cli.vectors.search.answers import Answer, answers
-from wv_cli.vectors.search.queries import Query, Term, paired_cosines
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import stage
+from wv_cli.runtime.wording import some_of
+from wv_cli.search.index import Answer
+from wv_cli.search.neighbours import answers
+from wv_cli.search.queries import Query, paired_cosines
+from wv_cli.vectors.lookup import Lookup
+from wv_cli.vectors.model import Model, Term
 
 WHOLE = "all"  # the section that is a file's total
 Drawn = NDArray[np.intp] | slice
@@ -65,25 +65,24 @@ class Hits:
         return self.correct / max(self.covered, 1)
 
 
-class FoldedWords:
-    """The first `top` words, under a case rule. Of words that fold together the earliest wins."""
+class Examined:
+    """A model's first `top` words, under a rule for case. With `compose`, unseen words too."""
 
     def __init__(
-        self, vectors: Embedding, top: int | None, fold: Callable[[str], str], compose: bool = False
+        self, vectors: Model, top: int | None, fold: Callable[[str], str], compose: bool = False
     ) -> None:
         self.vectors, self.fold, self._compose = vectors, fold, compose
         self.composed: dict[str, Term | None] = {}
-        self.keys = [fold(word) for word in vectors.words[:top]]
-        self._rows = {key: row for row, key in reversed(list(enumerate(self.keys)))}
+        lookup = Lookup(vectors.words[:top], {}, fold)
+        self.keys, self.row = lookup.words, lookup.row
         self.among = np.arange(len(self.keys)) if len(self.keys) < len(vectors) else None
 
     def term(self, word: str) -> Term | None:
         if (row := self.row(word)) is not None or not self._compose:
             return row
         if word not in self.composed:
-            lowered = word if self.fold("a") != self.fold("A") else word.lower()
-            row = find(self.vectors, lowered)  # past `top`
-            self.composed[word] = composed(self.vectors, lowered) if row is None else row
+            ignores_case = self.fold("a") == self.fold("A")
+            self.composed[word] = self.vectors.term(word.lower() if ignores_case else word)
         return self.composed[word]
 
     def terms(self, words: Sequence[str]) -> list[Term] | None:
@@ -91,17 +90,13 @@ class FoldedWords:
         terms = [term for term in map(self.term, words) if term is not None]
         return terms if len(terms) == len(words) else None
 
-    def row(self, word: str) -> int | None:
-        return self._rows.get(self.fold(word))
-
     def can_ask(self, question: Sequence[str]) -> bool:
         """An answer must be in the vocabulary, or it could not be given."""
-        return any(self.fold(word) in self._rows for word in question[3:]) and bool(
-            self.terms(question[:3])
-        )
+        has_answer = any(self.row(word) is not None for word in question[3:])
+        return has_answer and bool(self.terms(question[:3]))
 
 
-def advice(models: Sequence[FoldedWords], words: Iterable[str]) -> str:
+def advice(models: Sequence[Examined], words: Iterable[str]) -> str:
     """What to try when the models cover nothing of a test set."""
     unknown = [w for w in dict.fromkeys(words) if any(model.row(w) is None for model in models)]
     if any(" " in word for word in unknown):
@@ -125,11 +120,11 @@ Predict = Callable[[Answer, Sequence[str], Sequence[str]], str | None]
 
 def _first_new_word(answer: Answer, keys: Sequence[str], given: Sequence[str]) -> str | None:
     """gensim's rule: pass over the question's own words in another case."""
-    return next((keys[row] for row, _ in answer if keys[row] not in given), None)
+    return next((keys[row] for row in answer.rows if keys[row] not in given), None)
 
 
 def _are_right(
-    vocabulary: FoldedWords, questions: Sequence[Sequence[str]], predict: Predict, threads: int
+    vocabulary: Examined, questions: Sequence[Sequence[str]], predict: Predict, threads: int
 ) -> NDArray[np.bool_]:
     asked = filter(None, (vocabulary.terms(question[:3]) for question in questions))
     queries = [Query((b, c), (a,)) for a, b, c in asked]
@@ -143,14 +138,14 @@ def _are_right(
     return np.array(right, bool)
 
 
-def count_hits(vocabulary: FoldedWords, section: Section, predict: Predict) -> Hits:
+def count_hits(vocabulary: Examined, section: Section, predict: Predict) -> Hits:
     known = list(filter(vocabulary.can_ask, section.questions))
     correct = int(_are_right(vocabulary, known, predict, 1).sum())
     return Hits(correct, len(known), len(section.questions))
 
 
 def analogy_measures(
-    models: Sequence[FoldedWords], sections: list[Section], name: str, threads: int
+    models: Sequence[Examined], sections: list[Section], name: str, threads: int
 ) -> list[list[Measure]]:
     """For each model, its accuracy on the questions that all of them can be asked."""
     known = [[q for q in s.questions if all(m.can_ask(q) for m in models)] for s in sections]
@@ -162,7 +157,7 @@ def analogy_measures(
         )
     names = [section.name for section in sections]
 
-    def measures(model: FoldedWords) -> list[Measure]:
+    def measures(model: Examined) -> list[Measure]:
         right = [_are_right(model, questions, _first_new_word, threads) for questions in known]
         parts = [*zip(names, right, totals, strict=True), (WHOLE, np.hstack(right), sum(totals))]
         return [
@@ -186,15 +181,13 @@ def _spearman(human: Any, cosines: Any, drawn: Drawn) -> float:
     return float(x @ y / (np.sqrt((x @ x) * (y @ y)) or 1))
 
 
-def rating_measures(
-    models: Sequence[FoldedWords], ratings: Ratings, name: str
-) -> list[list[Measure]]:
+def rating_measures(models: Sequence[Examined], ratings: Ratings, name: str) -> list[list[Measure]]:
     """For each model, its rank correlation on the pairs that all of them know."""
     is_known = [all(model.terms(pair) for model in models) for pair in ratings.pairs]
     human, pairs = np.array(ratings.scores)[is_known], list(compress(ratings.pairs, is_known))
     covered, total = len(pairs), len(is_known)
 
-    def measures(model: FoldedWords) -> list[Measure]:
+    def measures(model: Examined) -> list[Measure]:
         terms = model.terms(list(chain(*pairs))) or []
         cosines = paired_cosines(model.vectors, terms[::2], terms[1::2]).round(12)
         if len(set(human)) < 2 or len(set(cosines)) < 2:

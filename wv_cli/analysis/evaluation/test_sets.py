@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, permutations
 
-from wv_cli.base.delimited import Cells, Columns, Row, Table, TableOptions
-from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import Limit, StrPath, input_name, read_lines
-from wv_cli.base.progress import log
-from wv_cli.base.words import some_of
+from wv_cli.io.decoding import Limit, read_lines
+from wv_cli.io.dialect import Cells
+from wv_cli.io.paths import StrPath, input_name
+from wv_cli.io.table import Columns, Row, Table
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import log
+from wv_cli.runtime.wording import some_of
+from wv_cli.settings.reading import TableOptions
 
 _SCORE = re.compile(r"[-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,2})?")
 _SCORE_HEADING = re.compile(r"score|sim|rating|human|mean|gold|related", re.IGNORECASE)

@@ -8,11 +8,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from wv_cli.base.errors import DataError, OptionError
-from wv_cli.base.extras import import_extra
-from wv_cli.base.output import check_output, content_suffix, open_output
-from wv_cli.base.progress import log
-from wv_cli.base.words import printable
+from wv_cli.io.output import check_output, content_suffix, open_output
+from wv_cli.runtime.errors import DataError, OptionError, import_extra
+from wv_cli.runtime.progress import log
+from wv_cli.runtime.wording import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,19 +1,55 @@
-"""Choosing the words of a plot, and what is drawn with them."""
+"""Choosing the words of a plot, their groups, and what is drawn with them."""
 
 from collections.abc import Iterable, Mapping
 
 from wv_cli.analysis.plots.pictures import Picture
 from wv_cli.analysis.plots.projection import project
-from wv_cli.base.errors import DataError
-from wv_cli.base.progress import reported
-from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.encoder import encode, has_vector, name_of, term_of
-from wv_cli.vectors.lookup import find
-from wv_cli.vectors.search.answers import answers
-from wv_cli.vectors.search.queries import Query, Term, stacked, units
+from wv_cli.io.decoding import read_lines
+from wv_cli.io.paths import input_name
+from wv_cli.io.table import Columns, Table
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import reported
+from wv_cli.search.neighbours import answers
+from wv_cli.search.queries import Query, stacked, units
+from wv_cli.search.typed_words import encode, name_of, term_of
+from wv_cli.settings.reading import SPACES, TableOptions
+from wv_cli.vectors.model import Model, Term
 from wv_cli.vectors.word_lists import find_entry, report_missing
 
+_FIX = "put a word and its group on each line, separated by a tab, a comma or a semicolon"
+
+
+_COLUMNS = Columns(
+    lambda cells: sum(map(bool, cells)) > 1,
+    usual=("words?|term|token", "groups?|category|class|cluster|label"),
+)
 _MOST_WORDS = 2000
+
+
+def read_groups(path: str, options: TableOptions) -> dict[str, str]:
+    """Each word's group, in the file's order."""
+    groups: dict[str, str] = {}
+    table = Table(read_lines(path, options.encoding), input_name(path), _COLUMNS, options)
+    for row in table:
+        cells = row.cells
+        if table.delimiter == SPACES and len(table.headings) < 3:  # a group's name may hold some
+            cells = [cells[0], " ".join(cells[1:])]
+        if len(filled := list(filter(None, cells))) != 2:
+            raise table.error(
+                row,
+                f"'{' '.join(filled)[:60]}' is not one word and one group; {_FIX}, "
+                "or choose the two with `columns`",
+            )
+        word, group = filled
+        if groups.setdefault(word, group) != group:
+            raise table.error(
+                row,
+                f"'{word}' is in the groups '{groups[word]}' and '{group}'; "
+                "give each word one group, with the word first on its line",
+            )
+    if not groups:
+        raise DataError(f"{table.name} holds no groups; {_FIX}")
+    return groups
 
 
 def _check_count(words: int) -> None:
@@ -24,7 +60,7 @@ def _check_count(words: int) -> None:
 class Selection:
     """Words to plot, in the order asked for. One that cannot be had is reported and skipped."""
 
-    def __init__(self, vectors: Embedding) -> None:
+    def __init__(self, vectors: Model) -> None:
         self._vectors = vectors
         self._terms: dict[str, Term] = {}
         self._groups: dict[str, str] = {}
@@ -49,7 +85,7 @@ class Selection:
     def add_near(self, word: str, k: int) -> None:
         term, name = term_of(self._vectors, word), name_of(self._vectors, word)
         [nearest] = answers(self._vectors, [Query((term,))], k)
-        terms = {name: term} | {self._vectors.words[row]: row for row, _ in nearest}
+        terms = {name: term} | {self._vectors.words[row]: row for row in nearest.rows.tolist()}
         self._terms |= terms
         self._bold.append(name)
         self._groups = dict.fromkeys(terms, f"near {name}") | self._groups | {name: f"near {name}"}
@@ -63,7 +99,7 @@ class Selection:
             self._arrows.append((tail, head))
 
     def _knows(self, word: str) -> bool:
-        return find(self._vectors, word) is not None
+        return self._vectors.lookup.row(word) is not None
 
     def add_listed(
         self, words: Iterable[tuple[str, str]], source: str, *, plot: bool = True
@@ -72,7 +108,7 @@ class Selection:
         names, missing = {}, []
         for written, word in words:
             row = find_entry(self._vectors, written, word)
-            if row is None and not has_vector(self._vectors, word):
+            if row is None and self._vectors.term(word) is None:
                 missing.append(word)
                 continue
             names[word] = word if row is None else self._vectors.words[row]

@@ -1,4 +1,4 @@
-"""Drawing words as labelled points."""
+"""Drawing words as points, with labels that cover neither each other nor a point."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,16 +7,56 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
+from numpy.typing import NDArray
 
-from wv_cli.analysis.plots.labels import MARKER_RADIUS, Floats, place_labels
 from wv_cli.analysis.plots.pictures import COLOURS, GREY, label
 from wv_cli.analysis.plots.projection import Projection
-from wv_cli.base.progress import log
+from wv_cli.runtime.progress import log
 
+Floats = NDArray[np.float64]
+
+MARKER_RADIUS = 4.0  # lengths here are in typographic points
+_GAPS = (MARKER_RADIUS + 1, 10, 16, 24, 34, 46, 60, 78, 100, 125, 150, 175, 200)
+# Sixteen directions on a square, in order of preference: beside, above and below, then the rest.
+_DIRECTIONS = np.array(
+    [(1, 0), (-1, 0), (0, 1), (0, -1)]
+    + [(x * a, y * b) for a, b in ((1, 1), (1, 0.5), (0.5, 1)) for x in (1, -1) for y in (1, -1)]
+)
 _SHAPES = "os^Dv<>pP*X"  # with the seven colours, these tell 77 groups apart
 _LONGEST_LEGEND = 30
 _PADDING = 3.0
 _LEADER_FROM = 9.0  # a label farther than this from its point gets a line to it
+
+
+def _clear_of(centres: Floats, half: Floats, boxes: Floats) -> NDArray[np.bool_]:
+    """For a box at each centre, whether it misses all `boxes` (x, y, half width, half height)."""
+    apart = np.abs(centres[:, None] - boxes[:, :2]) >= half + boxes[:, 2:]
+    return np.asarray(np.all(apart[..., 0] | apart[..., 1], axis=1))
+
+
+def place_labels(points: Floats, sizes: Floats, frame: Floats, lines: Floats) -> Floats:
+    """The centre of each point's label, or NaN where there is no room.
+
+    Earlier labels choose first and take the nearest free place inside `frame` (lower left and
+    upper right corner). `lines` holds spots along lines, which labels avoid if they easily can.
+    """
+    count = len(points)
+    taken = np.hstack([points, np.full((count, 2), MARKER_RADIUS)])
+    spots = np.hstack([lines, np.ones_like(lines)])
+    centres = np.full((count, 2), np.nan)
+    for index, (point, half) in enumerate(zip(points, sizes / 2, strict=True)):
+        for gap in _GAPS:
+            places = point + _DIRECTIONS * (half + gap)
+            nearby = (np.abs(taken[:, :2] - point) < 2 * half + gap + taken[:, 2:]).all(axis=1)
+            inside = ((places - half >= frame[0]) & (places + half <= frame[1])).all(axis=1)
+            free = inside & _clear_of(places, half, taken[nearby])
+            if gap <= _GAPS[2]:
+                free &= _clear_of(places, half, spots)
+            if free.any():
+                centres[index] = places[free.argmax()]
+                taken = np.vstack([taken, [*centres[index], *half]])
+                break
+    return centres
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from wv_cli.base.errors import DataError, OptionError
-from wv_cli.base.inputs import STANDARD_STREAM
-from wv_cli.base.output import discard_writes_to, open_output
-from wv_cli.base.words import word_bytes
+from wv_cli.io.decoding import word_bytes
+from wv_cli.io.output import discard_writes_to, open_output
+from wv_cli.io.paths import STANDARD_STREAM
+from wv_cli.runtime.errors import DataError, OptionError
 
 
 class Flag(NamedTuple):

@@ -5,20 +5,19 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, takewhile
 
-from wv_cli.analysis.evaluation.scores import FoldedWords, Hits, count_hits
+from wv_cli.analysis.evaluation.scores import Examined, Hits, count_hits
 from wv_cli.analysis.evaluation.test_sets import Section
-from wv_cli.base.errors import OptionError
-from wv_cli.base.inputs import STANDARD_STREAM
-from wv_cli.base.progress import log
-from wv_cli.base.words import word_bytes, word_text
-from wv_cli.cli.asking import waiting_lines
 from wv_cli.cli.classic.flags import say
-from wv_cli.vectors.embedding import Embedding
-from wv_cli.vectors.lookup import find
-from wv_cli.vectors.matrices import lengths
-from wv_cli.vectors.reading import read_vectors
-from wv_cli.vectors.search.answers import Answer, answers
-from wv_cli.vectors.search.queries import Query, sum_length
+from wv_cli.cli.standard_input import waiting_lines
+from wv_cli.formats.reading import read_vectors
+from wv_cli.io.decoding import word_bytes, word_text
+from wv_cli.io.paths import STANDARD_STREAM
+from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.progress import log
+from wv_cli.search.index import Answer
+from wv_cli.search.neighbours import answers
+from wv_cli.search.queries import Query, sum_length
+from wv_cli.vectors.model import Model
 
 _ROWS_SHOWN = 40
 _MISSING_FILE = 255
@@ -53,10 +52,10 @@ def _prompted(prompt: str) -> Iterator[list[str]]:
         say(prompt)
 
 
-def _positions(vectors: Embedding, words: Sequence[str], unknown: int) -> list[int] | None:
+def _positions(vectors: Model, words: Sequence[str], unknown: int) -> list[int] | None:
     rows = []
     for word in words:
-        row = find(vectors, word)
+        row = vectors.lookup.row(word)
         say(f"\nWord: {word}  Position in vocabulary: {unknown if row is None else row}\n")
         if row is None:
             say("Out of dictionary word!\n")
@@ -65,13 +64,13 @@ def _positions(vectors: Embedding, words: Sequence[str], unknown: int) -> list[i
     return rows
 
 
-def _show_nearest(vectors: Embedding, query: Query, heading: str, above: float) -> None:
-    if not lengths(vectors)[list(query.left_out)].all() or not sum_length(vectors, query):
+def _show_nearest(vectors: Model, query: Query, heading: str, above: float) -> None:
+    if not vectors.lengths[list(query.left_out)].all() or not sum_length(vectors, query):
         say("Zero vector: it has no neighbours!\n")
         return
     say(f"\n{'':46}Word{heading}\n{'-' * 72}\n")
     answer = next(answers(vectors, [query], _ROWS_SHOWN))
-    rows = [(word_bytes(vectors.words[row]), cosine) for row, cosine in answer if cosine > above]
+    rows = [(word_bytes(word), cos) for word, cos in answer.named(vectors.words) if cos > above]
     say(b"".join(b"%50b\t\t%f\n" % row for row in rows))
 
 
@@ -117,10 +116,10 @@ def _ascii_upper(word: str) -> str:
 
 
 def _best_if_positive(answer: Answer, keys: Sequence[str], given: Sequence[str]) -> str | None:
-    return keys[answer[0][0]] if answer and answer[0][1] > 0 else None
+    return keys[answer.rows[0]] if len(answer.rows) and answer.scores[0] > 0 else None
 
 
-def _print_accuracy(vocabulary: FoldedWords) -> None:
+def _print_accuracy(vocabulary: Examined) -> None:
     semantic = syntactic = Hits()
     for section in _sections():
         part = count_hits(vocabulary, section, _best_if_positive)
@@ -147,6 +146,6 @@ def compute_accuracy(arguments: list[str]) -> int:
             raise OptionError(f"the threshold '{threshold}' is not a count of words; 0 means all")
         top = int(threshold) or None
         vectors, _ = read_vectors(arguments[0], limit=top)
-        _print_accuracy(FoldedWords(vectors, top, _ascii_upper))
+        _print_accuracy(Examined(vectors, top, _ascii_upper))
 
     return _run(arguments, "compute-accuracy FILE [THRESHOLD] < QUESTIONS", 2, work)

@@ -1,9 +1,9 @@
 """The C program `word2phrase`."""
 
-from wv_cli.base.errors import OptionError
-from wv_cli.base.inputs import expand_paths
-from wv_cli.base.output import check_output, open_output
 from wv_cli.cli.classic.flags import Flag, parse_flags, remark, usage, wants_usage
+from wv_cli.io.output import check_output, open_output
+from wv_cli.io.paths import expand_paths
+from wv_cli.runtime.errors import OptionError
 
 FLAGS = {
     "-train": Flag(str, None, "the corpus"),
@@ -24,11 +24,10 @@ def word2phrase(arguments: list[str]) -> int:
     remark(f"Starting training using file {flags['-train']}\n")
     check_output(flags["-output"], expand_paths([flags["-train"]]))
 
-    from wv_cli.corpus.lexicon import SENTENCE_MARK
-    from wv_cli.corpus.original import OriginalText
+    from wv_cli.corpus.classic import SENTENCE_MARK, OriginalText
     from wv_cli.corpus.phrases import PhraseCorpus
 
-    phrases = PhraseCorpus(OriginalText(flags["-train"]))
+    phrases = PhraseCorpus(OriginalText(flags["-train"]), joins_punctuation=True)
     mark = phrases.words.add([SENTENCE_MARK])
     phrases.words.counts[mark] = 0
     words = int(phrases.words.counts.sum())

@@ -6,18 +6,18 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from wv_cli.base.declarations import checked
-from wv_cli.base.inputs import expand_paths
-from wv_cli.base.output import check_output, open_output
-from wv_cli.base.progress import Advance, use_display
 from wv_cli.cli import console
 from wv_cli.cli.classic.flags import Flag, parse_flags, remark, usage, wants_usage
 from wv_cli.cli.console import start_reporting
 from wv_cli.cli.rows import print_rows
-from wv_cli.models.settings import Settings
+from wv_cli.io.output import check_output, open_output
+from wv_cli.io.paths import expand_paths
+from wv_cli.runtime.progress import Advance, use_display
+from wv_cli.settings.declarations import checked
+from wv_cli.settings.training import Settings
 
 if TYPE_CHECKING:
-    from wv_cli.vectors.embedding import Embedding
+    from wv_cli.vectors.model import Model
 
 FLAGS = {
     "-train": Flag(str, None, "the corpus"),
@@ -77,19 +77,19 @@ def _progress_line(
     yield advance
 
 
-def _write(trained: "Embedding", flags: Mapping[str, Any]) -> None:
+def _write(trained: "Model", flags: Mapping[str, Any]) -> None:
     import numpy as np
 
     from wv_cli.analysis.clusters import save_classes
-    from wv_cli.corpus.lexicon import SENTENCE_MARK
-    from wv_cli.vectors.embedding import Embedding
-    from wv_cli.vectors.formats.text import write_rows
-    from wv_cli.vectors.writing import save
+    from wv_cli.corpus.classic import SENTENCE_MARK
+    from wv_cli.formats.text import write_rows
+    from wv_cli.formats.writing import save
+    from wv_cli.vectors.model import Model
 
     size = flags["-size"]
     untrained = np.random.default_rng(1).uniform(-0.5 / size, 0.5 / size, (1, size))
     matrix = np.concatenate((untrained, trained.matrix), dtype=np.float32)
-    vectors = Embedding([SENTENCE_MARK, *trained.words], matrix)
+    vectors = Model([SENTENCE_MARK, *trained.words], matrix)
     if flags["-classes"]:
         save_classes(vectors, flags["-classes"], flags["-output"])
     elif flags["-binary"]:
@@ -100,10 +100,9 @@ def _write(trained: "Embedding", flags: Mapping[str, Any]) -> None:
 
 
 def _run(flags: Mapping[str, Any]) -> None:
-    from wv_cli.base.ranks import Ranks
+    from wv_cli.corpus.classic import SENTENCE_MARK, read_original
     from wv_cli.corpus.encoded import require_pairs
-    from wv_cli.corpus.lexicon import SENTENCE_MARK
-    from wv_cli.corpus.original import read_original
+    from wv_cli.runtime.workers import Ranks
     from wv_cli.training.run import Run
 
     run = Run(checked(Settings, _options(flags)), Ranks())

@@ -4,21 +4,13 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from wv_cli.base.delimited import TableOptions
-from wv_cli.base.errors import OptionError
-from wv_cli.base.inputs import STANDARD_STREAM, check_one_stdin
-from wv_cli.base.threads import search_threads
-from wv_cli.cli.asking import Rank, Reply, typed_lines
-from wv_cli.cli.options import (
-    AmongFile,
-    AnswerCount,
-    AsJson,
-    Partial,
-    Quiet,
-    TopCandidates,
-    VectorsPath,
-)
+from wv_cli.cli.options import AmongFile, AnswerCount, AsJson, Partial, TopCandidates, VectorsPath
 from wv_cli.cli.setting_options import with_tables
+from wv_cli.cli.standard_input import Rank, Reply, typed_lines
+from wv_cli.io.paths import STANDARD_STREAM, check_one_stdin
+from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.workers import search_threads
+from wv_cli.settings.reading import TableOptions
 
 
 @with_tables
@@ -38,7 +30,6 @@ def analogy_command(
     rank: Rank = False,
     reply: Reply = False,
     as_json: AsJson = False,
-    quiet: Quiet = False,
     *,
     tables: TableOptions,
 ) -> None:
@@ -56,8 +47,8 @@ def analogy_command(
     check_one_stdin([path, among, None if words else STANDARD_STREAM])
 
     threads = search_threads()
-    from wv_cli.cli.answering import Printer, Typed, best_words, open_search, questions_from, typed
-    from wv_cli.vectors.encoder import analogy_query
+    from wv_cli.cli.queries import Printer, Typed, best_words, open_search, questions_from, typed
+    from wv_cli.search.typed_words import analogy_query
 
     search = open_search(
         path, method, top=top, among=among, options=tables, partial=partial, threads=threads

@@ -3,22 +3,26 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from wv_cli.base.delimited import TableOptions
-from wv_cli.base.progress import log
-from wv_cli.cli.modes import (
+from wv_cli.cli.options import (
     REPLICATES,
     TABLE_OPTIONS,
     TRAINING,
+    AsJson,
     ByFile,
+    Font,
     MinCount,
     PeriodPaths,
+    PlotPath,
     Replicates,
+    Seed,
+    Title,
     Train,
     refuse_without,
 )
-from wv_cli.cli.options import AsJson, Font, PlotPath, Quiet, Seed, Title
 from wv_cli.cli.rows import Row, print_rows
 from wv_cli.cli.setting_options import with_settings, with_tables
+from wv_cli.runtime.progress import log
+from wv_cli.settings.reading import TableOptions
 
 
 @with_settings(*TRAINING)
@@ -52,7 +56,6 @@ def bias_command(
     title: Title = None,
     font: Font = None,
     as_json: AsJson = False,
-    quiet: Quiet = False,
     *,
     tables: TableOptions,
     given: dict[str, Any],
@@ -75,8 +78,8 @@ def bias_command(
     from wv_cli.analysis.plots.pictures import plan_picture
     from wv_cli.analysis.resampling import Resampling
     from wv_cli.analysis.series import short_names
-    from wv_cli.base.inputs import check_one_stdin
-    from wv_cli.vectors.reading import read_vectors
+    from wv_cli.formats.reading import read_vectors
+    from wv_cli.io.paths import check_one_stdin
     from wv_cli.vectors.word_lists import WordList
 
     if not train:
@@ -91,8 +94,8 @@ def bias_command(
         tables = replace(tables, delimiter=None, header=None)
     files = [WordList(path, tables) for path in list_paths]
     if train:
-        from wv_cli.studies.bias import with_replicates
-        from wv_cli.studies.replicates import Study
+        from wv_cli.analysis.bias.study import with_replicates
+        from wv_cli.analysis.replicates.study import Study
 
         study = Study(paths, given, by_file=bool(by_file))
         lists = shared_lists(

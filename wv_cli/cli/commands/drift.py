@@ -2,23 +2,26 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from wv_cli.base.errors import OptionError
-from wv_cli.base.progress import reported
-from wv_cli.base.threads import search_threads
-from wv_cli.cli.modes import (
+from wv_cli.cli.options import (
     REPLICATES,
     STUDY,
     TRAINING,
+    AsJson,
     ByFile,
+    Font,
     MinCount,
     PeriodPaths,
+    PlotPath,
     Replicates,
+    Title,
     Train,
     refuse_without,
 )
-from wv_cli.cli.options import AsJson, Font, PlotPath, Quiet, Title
 from wv_cli.cli.rows import print_rows
 from wv_cli.cli.setting_options import with_settings
+from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.progress import reported
+from wv_cli.runtime.workers import search_threads
 
 _RANKED_WORDS, _NEIGHBOURS = 20, 10
 _MOST_PLOTTED_NEIGHBOURS = 100
@@ -79,7 +82,6 @@ def drift_command(
     title: Title = None,
     font: Font = None,
     as_json: AsJson = False,
-    quiet: Quiet = False,
     *,
     given: dict[str, Any],
 ) -> None:
@@ -99,9 +101,8 @@ def drift_command(
     from wv_cli.analysis.drift.ranking import rank_drift
     from wv_cli.analysis.plots.pictures import plan_picture
     from wv_cli.analysis.series import short_names
-    from wv_cli.base.inputs import check_one_stdin
-    from wv_cli.vectors.search.answers import named
-    from wv_cli.vectors.vectors import load
+    from wv_cli.formats.reading import read_vectors
+    from wv_cli.io.paths import check_one_stdin
 
     if len(paths) < 2:
         raise OptionError("drift compares periods; name two or more vector files, or corpora")
@@ -127,13 +128,13 @@ def drift_command(
 
     if word is None:
         if train:
-            from wv_cli.studies.drift import study_drift
-            from wv_cli.studies.replicates import Study
+            from wv_cli.analysis.drift.study import study_drift
+            from wv_cli.analysis.replicates.study import Study
 
             study = Study(paths, given, by_file=bool(by_file))
             ranking = study_drift(study, replicates or REPLICATES, fdr or _FDR, top, steps)
         else:
-            models = [load(path) for path in paths]
+            models = [read_vectors(path)[0] for path in paths]
             ranking = rank_drift(models, paths, method, top, min_count, neighbours, threads, steps)
         count = None if every else k or _RANKED_WORDS
         columns = ["word", *(("from", "to") if steps else ()), *ranking.columns]
@@ -145,12 +146,14 @@ def drift_command(
         print_rows(columns, ranking.rows(count, paths if steps else None), as_json=as_json)
         return
 
-    models = [load(path) for path in paths]
+    models = [read_vectors(path)[0] for path in paths]
     periods = []
     for model, path in zip(models, paths, strict=True):
         with reported():  # a word can be new; the other periods are still answered
             periods.append(word_in(model, path, word, k or _NEIGHBOURS, top, min_count))
     if picture is not None and periods:
         draw_path(periods, short_names([period.path for period in periods]), picture)
-    rows = [(each.path, *found) for each in periods for found in named(each.model, each.neighbours)]
+    rows = [
+        (each.path, *found) for each in periods for found in each.neighbours.named(each.model.words)
+    ]
     print_rows(("model", "neighbour", "cosine"), rows, as_json=as_json)

@@ -4,12 +4,12 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from wv_cli.base.errors import OptionError
-from wv_cli.base.inputs import STANDARD_STREAM, check_one_stdin, expand_paths
 from wv_cli.cli.help import OUTPUT
-from wv_cli.cli.options import AsJson, Quiet, VectorsPath
+from wv_cli.cli.options import AsJson, VectorsPath
 from wv_cli.cli.setting_options import with_settings
-from wv_cli.training.resolve import resolve_settings
+from wv_cli.io.paths import STANDARD_STREAM, check_one_stdin, expand_paths
+from wv_cli.runtime.errors import OptionError
+from wv_cli.settings.resolve import resolve_settings
 
 
 @with_settings()
@@ -40,7 +40,6 @@ def embed_command(
         ),
     ] = STANDARD_STREAM,
     as_json: AsJson = False,
-    quiet: Quiet = False,
     *,
     given: dict[str, Any],
 ) -> None:
@@ -54,10 +53,10 @@ def embed_command(
       echo 'the king and the queen' | wv embed vectors.bin
       wv embed vectors.bin corpus.txt -o lines.npy --weight sif --normalize
     """
-    from wv_cli.corpus.sources.source import source_of
-    from wv_cli.vectors.reading import read_vectors
-    from wv_cli.vectors.sentences import Embedder, text_options
-    from wv_cli.vectors.text_vectors import check_text_output, save_texts
+    from wv_cli.corpus.sources.source import options_for, source_of
+    from wv_cli.formats.reading import read_vectors
+    from wv_cli.formats.text_vectors import check_text_output, save_texts
+    from wv_cli.vectors.features import Features
 
     settings = resolve_settings(given, {})
     if id_field is not None and "field" not in given:
@@ -66,5 +65,5 @@ def embed_command(
     check_one_stdin([path, *paths])
     format = check_text_output(output, as_json, id_field is not None, [path, *paths])
     vectors = read_vectors(path, for_queries=True)[0]
-    source = source_of(paths, text_options(vectors, settings, given))
-    save_texts(Embedder(vectors, weight), source, output, format, id_field, normalize=normalize)
+    source = source_of(paths, options_for(vectors.tokenizer, settings, given))
+    save_texts(Features(vectors, weight), source, output, format, id_field, normalize=normalize)

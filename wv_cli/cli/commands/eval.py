@@ -4,15 +4,15 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from wv_cli.base.delimited import TableOptions
-from wv_cli.base.errors import DataError, OptionError
-from wv_cli.base.inputs import check_one_stdin, expand_paths, input_name
-from wv_cli.base.progress import log, reported
-from wv_cli.base.threads import search_threads
-from wv_cli.cli.modes import TABLE_OPTIONS, refuse_without
-from wv_cli.cli.options import AsJson, Partial, Quiet, VectorsPath
+from wv_cli.cli.options import TABLE_OPTIONS, AsJson, Partial, VectorsPath, refuse_without
 from wv_cli.cli.rows import Row, print_rows
 from wv_cli.cli.setting_options import with_settings, with_tables
+from wv_cli.io.paths import check_one_stdin, expand_paths, input_name
+from wv_cli.runtime.errors import DataError, OptionError
+from wv_cli.runtime.progress import log, reported
+from wv_cli.runtime.workers import search_threads
+from wv_cli.settings.reading import TableOptions
+from wv_cli.settings.resolve import resolve_settings
 
 _COMPARING = "Comparing models"  # a group in the help
 
@@ -64,7 +64,6 @@ def eval_command(
         ),
     ] = False,
     as_json: AsJson = False,
-    quiet: Quiet = False,
     *,
     tables: TableOptions,
     given: dict[str, Any],
@@ -82,10 +81,9 @@ def eval_command(
     """
     threads = search_threads()
     from wv_cli.analysis.evaluation.comparison import BOOTSTRAP, TestSet, evaluate
-    from wv_cli.analysis.evaluation.scores import FoldedWords, ignoring_case, keeping_case
+    from wv_cli.analysis.evaluation.scores import Examined, ignoring_case, keeping_case
     from wv_cli.analysis.evaluation.test_sets import read_test_set
-    from wv_cli.vectors.embedding import subwords_of
-    from wv_cli.vectors.reading import read_vectors
+    from wv_cli.formats.reading import read_vectors
 
     paths = [path, *(also or [])]
     check_one_stdin([*paths, *files])
@@ -103,17 +101,19 @@ def eval_command(
         vectors, _ = read_vectors(
             each, partial=partial, limit=min(top, 2**31), encoding=tables.encoding
         )
-        models.append(FoldedWords(vectors, top, fold, unseen))
-    has_ngrams = any(subwords_of(model.vectors) for model in models)
+        models.append(Examined(vectors, top, fold, unseen))
+    has_ngrams = any(model.vectors.ngrams for model in models)
     if unseen and not has_ngrams:
         raise DataError(
             f"--unseen needs n-grams, and {input_name(path)} has none; train with --subwords to a "
             ".safetensors file"
         )
     if next_item:
-        from wv_cli.studies.sequences import read_steps
+        from wv_cli.analysis.evaluation.sequences import read_steps
+        from wv_cli.corpus.sources.source import options_for
 
-        test_sets = [(file, read_steps(file, given, models[0].vectors)) for file in files]
+        options = options_for(models[0].vectors.tokenizer, resolve_settings(given, {}), given)
+        test_sets = [(file, read_steps(file, options)) for file in files]
     log.info(
         "using %s words (limit: --top %d); case %s",
         " and ".join(f"{len(model.keys):,}" for model in models),

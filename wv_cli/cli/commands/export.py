@@ -5,16 +5,12 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from wv_cli.base.delimited import TableOptions
-from wv_cli.base.errors import OptionError
-from wv_cli.base.inputs import (
-    check_one_stdin,
-    expand_paths,
-    input_name,
-)
-from wv_cli.base.output import check_output
-from wv_cli.cli.options import BY_NAME, FormatName, Partial, Quiet, VectorsPath
+from wv_cli.cli.options import BY_NAME, FormatName, Partial, VectorsPath
 from wv_cli.cli.setting_options import with_tables
+from wv_cli.io.output import check_output
+from wv_cli.io.paths import check_one_stdin, expand_paths, input_name
+from wv_cli.runtime.errors import OptionError
+from wv_cli.settings.reading import TableOptions
 
 _step = functools.partial(Option, rich_help_panel="Steps, in this order")
 
@@ -64,7 +60,6 @@ def export_command(
         _step(min=1, metavar="K", help="Write 'word class' rows, by k-means, instead of vectors."),
     ] = None,
     partial: Partial = False,
-    quiet: Quiet = False,
     *,
     tables: TableOptions,
 ) -> None:
@@ -78,11 +73,10 @@ def export_command(
     """
     import numpy as np
 
+    from wv_cli.formats.reading import read_vectors
+    from wv_cli.formats.writing import check_vector_output, format_for, save
     from wv_cli.vectors import transforms
-    from wv_cli.vectors.reading import read_vectors
-    from wv_cli.vectors.vectors import load
     from wv_cli.vectors.word_lists import listed_rows
-    from wv_cli.vectors.writing import check_vector_output, format_for, save
 
     if rename_spaced and drop_spaced:
         raise OptionError("choose one of --rename-spaced and --drop-spaced")
@@ -109,7 +103,7 @@ def export_command(
         from wv_cli.analysis.dictionary import Dictionary
 
         pairs = None if dictionary is None else Dictionary(dictionary, tables)
-        vectors = align(vectors, load(align_to), pairs)
+        vectors = align(vectors, read_vectors(align_to)[0], pairs)
     end = min(top or len(vectors), len(vectors))
     if words is not None:
         rows = listed_rows(vectors, words, tables)

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
-from wv_cli.base.inputs import STANDARD_STREAM
-from wv_cli.base.output import open_output
-from wv_cli.cli.options import AsJson, Partial, Quiet, VectorsPath
+from wv_cli.cli.options import AsJson, Partial, VectorsPath
 from wv_cli.cli.rows import print_rows
+from wv_cli.io.output import open_output
+from wv_cli.io.paths import STANDARD_STREAM
 
 
 def _shown(value: Any) -> str:
@@ -14,7 +14,9 @@ def _shown(value: Any) -> str:
 
 
 def info_command(
-    path: VectorsPath, partial: Partial = False, as_json: AsJson = False, quiet: Quiet = False
+    path: VectorsPath,
+    partial: Partial = False,
+    as_json: AsJson = False,
 ) -> None:
     """Describe a vector file: its format, words and size, and the settings that made it.
 
@@ -22,8 +24,8 @@ def info_command(
     Example:
       wv info vectors.bin
     """
+    from wv_cli.formats.reading import read_vectors
     from wv_cli.vectors.description import describe
-    from wv_cli.vectors.reading import read_vectors
 
     facts = describe(*read_vectors(path, partial=partial, for_queries=True)).items()
     # Settings are not scores: six decimals would turn a rate of 1e-7 into 0.

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from wv_cli.base.errors import OptionError
-from wv_cli.base.inputs import STANDARD_STREAM, expand_paths
-from wv_cli.base.output import check_output
-from wv_cli.base.progress import log
-from wv_cli.cli.options import AsJson, Quiet
+from wv_cli.cli.options import AsJson
 from wv_cli.cli.rows import Row, print_rows
 from wv_cli.cli.setting_options import CorpusPaths, TextOutput, with_settings
-from wv_cli.models.settings import Settings
-from wv_cli.training.resolve import resolve_settings
+from wv_cli.io.output import check_output
+from wv_cli.io.paths import STANDARD_STREAM, expand_paths
+from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.progress import log
+from wv_cli.settings.resolve import resolve_settings
+from wv_cli.settings.training import Settings
 
 if TYPE_CHECKING:
     from wv_cli.corpus.encoded import Data
@@ -35,9 +35,9 @@ def _check_meaning(given: Iterable[str], weight: str | None) -> None:
 
 
 def _matrix_rows(data: "Data", weight: str, settings: Settings) -> Iterable[Row]:
-    from wv_cli.counts.listing import holds_whole_numbers, list_cells
+    from wv_cli.counts.cells import holds_whole_numbers, list_cells
+    from wv_cli.counts.cooccurrence import counts_of
     from wv_cli.counts.pmi import pmi_bands
-    from wv_cli.models.cooccurrences import counts_of
 
     counts, names = counts_of(data, settings), (data.vocabulary.words, data.contexts.words)
     if weight == "count":
@@ -68,7 +68,6 @@ def pairs_command(
         Option(help="Print the co-occurrence matrix instead, one row for each non-zero cell."),
     ] = None,
     as_json: AsJson = False,
-    quiet: Quiet = False,
     *,
     given: dict[str, Any],
 ) -> None:
@@ -87,8 +86,8 @@ def pairs_command(
     check_output(output, paths)
 
     from wv_cli.corpus.pair_listing import list_pairs
-    from wv_cli.corpus.reading import read_data, vocabulary_rule
     from wv_cli.corpus.sources.source import source_of
+    from wv_cli.corpus.training_data import read_data, vocabulary_rule
 
     data = read_data(
         source_of(paths, settings), vocabulary_rule(settings.min_count, settings.max_vocab)

@@ -3,14 +3,13 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from wv_cli.base.errors import OptionError
-from wv_cli.base.inputs import STANDARD_STREAM, expand_paths
-from wv_cli.base.output import check_output, open_output, same_file
-from wv_cli.base.progress import log
-from wv_cli.base.words import brief
-from wv_cli.cli.options import Quiet
 from wv_cli.cli.setting_options import CorpusPaths, TextOutput, with_settings
-from wv_cli.training.resolve import resolve_settings
+from wv_cli.io.output import check_output, open_output, same_file
+from wv_cli.io.paths import STANDARD_STREAM, expand_paths
+from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.progress import log
+from wv_cli.runtime.wording import brief
+from wv_cli.settings.resolve import resolve_settings
 
 
 @with_settings()
@@ -33,7 +32,6 @@ def phrases_command(
             help="Each pass can double the length of a phrase.  [default: 1; none with --phrases]",
         ),
     ] = None,
-    quiet: Quiet = False,
     *,
     given: dict[str, Any],
 ) -> None:
@@ -54,17 +52,17 @@ def phrases_command(
         if same_file(save, output):
             raise OptionError("--save and --output name one file; give each its own")
 
-    from wv_cli.corpus.phrase_file import phrase_file
     from wv_cli.corpus.phrases import PhraseCorpus
     from wv_cli.corpus.sources.source import source_of
+    from wv_cli.text.phrase_file import phrase_file
 
     phrases = PhraseCorpus(source_of(paths, settings))
     for _ in range(passes or (0 if settings.phrases else 1)):
         phrases.join_pairs(min_count, threshold)
     if save is not None:
         with open_output(save) as file:
-            file.write(phrase_file(phrases.form))
-        log.info(f"saved {brief('joins', phrases.form.joins)} to {save}")
+            file.write(phrase_file(phrases.tokenizer))
+        log.info(f"saved {brief('joins', phrases.tokenizer.joins)} to {save}")
         if output == STANDARD_STREAM and sys.stdout.isatty():
             return
     elif phrases.has_spaced_words:

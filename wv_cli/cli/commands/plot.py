@@ -3,12 +3,13 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from wv_cli.base.delimited import TableOptions
-from wv_cli.base.errors import OptionError
-from wv_cli.base.inputs import STANDARD_STREAM, input_name, read_lines
-from wv_cli.base.progress import log, reported
-from wv_cli.cli.options import Font, Quiet, Title, VectorsPath
+from wv_cli.cli.options import Font, Title, VectorsPath
 from wv_cli.cli.setting_options import with_tables
+from wv_cli.io.decoding import read_lines
+from wv_cli.io.paths import STANDARD_STREAM, input_name
+from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.progress import log, reported
+from wv_cli.settings.reading import TableOptions
 
 _DEFAULT_TOP = 50
 
@@ -56,7 +57,6 @@ def plot_command(
     ] = None,
     title: Title = None,
     font: Font = None,
-    quiet: Quiet = False,
     *,
     tables: TableOptions,
 ) -> None:
@@ -70,12 +70,11 @@ def plot_command(
       wv plot vectors.bin --near king --near paris -o near.png
       wv plot vectors.bin --arrows man:woman,king:queen -o analogy.svg
     """
-    from wv_cli.analysis.plots.groups import read_groups
     from wv_cli.analysis.plots.pictures import plan_picture
-    from wv_cli.analysis.plots.selection import Selection
-    from wv_cli.base.inputs import check_one_stdin
-    from wv_cli.vectors.encoder import split_words
-    from wv_cli.vectors.reading import read_vectors
+    from wv_cli.analysis.plots.selection import Selection, read_groups
+    from wv_cli.formats.reading import read_vectors
+    from wv_cli.io.paths import check_one_stdin
+    from wv_cli.search.typed_words import split_words
     from wv_cli.vectors.word_lists import WordList
 
     pairs = _split_arrows(arrows or [])

@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from wv_cli.base.errors import OptionError
-from wv_cli.base.inputs import STANDARD_STREAM, check_one_stdin, expand_paths
-from wv_cli.base.progress import log, reported
-from wv_cli.cli.options import AsJson, Quiet
+from wv_cli.cli.options import AsJson
 from wv_cli.cli.rows import print_rows
 from wv_cli.cli.setting_options import with_settings
-from wv_cli.training.resolve import resolve_settings
+from wv_cli.io.paths import STANDARD_STREAM, check_one_stdin, expand_paths
+from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.progress import log, reported
+from wv_cli.settings.resolve import resolve_settings
 
 _DEFAULT_K = 10
 
@@ -52,7 +52,6 @@ def search_command(
         Option(help="Print the non-zero cells of the term-document matrix instead."),
     ] = None,
     as_json: AsJson = False,
-    quiet: Quiet = False,
     *,
     given: dict[str, Any],
 ) -> None:
@@ -85,34 +84,34 @@ def search_command(
     )
     paths, lines = expand_paths(documents), lines or bool(settings.field)
 
-    from wv_cli.corpus.documents import distinct_paths, locate
-    from wv_cli.corpus.sources.source import source_of
+    from wv_cli.corpus.documents import Documents, distinct_paths, locate
+    from wv_cli.corpus.sources.source import options_for, source_of
 
     paths = distinct_paths(paths)
     place = None if like is None else locate(like, paths, lines=lines)
-    index: Index | EmbeddedIndex  # noqa: F821 (each is imported where it is needed)
     if vectors is None:
-        from wv_cli.counts.tfidf import Index
+        from wv_cli.search.tfidf import TfIdfSearch
 
-        index = Index(source_of(paths, settings), lines=lines)
+        stream = Documents(source_of(paths, settings), by_file=not lines)
+        tfidf = TfIdfSearch(stream, weighted=matrix != "count")
         if matrix != "count":
-            index.warn_of_zero_vectors()
+            tfidf.warn_of_zero_vectors()
         if matrix:
-            cells = index.cells(weighted=matrix == "tfidf")
-            print_rows(("term", "document", "value"), cells, as_json=as_json)
+            print_rows(("term", "document", "value"), tfidf.cells(), as_json=as_json)
             return
+        rank = tfidf.rank
     else:
-        from wv_cli.vectors.embedded_index import EmbeddedIndex
-        from wv_cli.vectors.reading import read_vectors
-        from wv_cli.vectors.sentences import text_options
+        from wv_cli.formats.reading import read_vectors
+        from wv_cli.search.documents import EmbeddedSearch
 
         model = read_vectors(vectors, for_queries=True)[0]
-        source = source_of(paths, text_options(model, settings, given))
-        index = EmbeddedIndex(model, weight or "mean", source, lines=lines)
+        options = options_for(model.tokenizer, settings, given)
+        stream = Documents(source_of(paths, options), by_file=not lines)
+        rank = EmbeddedSearch(model, weight or "mean", stream).rank
 
     queries: Iterable[str] | None = query if like is None else [like]
     if queries is None:
-        from wv_cli.cli.asking import typed_lines
+        from wv_cli.cli.standard_input import typed_lines
 
         batches = typed_lines(settings.encoding, "type a query on each line")
         queries = (line for batch in batches for line in batch if line.strip())
@@ -120,8 +119,9 @@ def search_command(
     for wanted in queries:
         rows = []
         with reported():
-            sought = index.documents.number(*place) if place else wanted
-            if not (ranking := index.rank(sought, k or _DEFAULT_K)):
+            sought = stream.number(*place) if place else wanted
+            found, cosines = rank(sought, k or _DEFAULT_K)
+            if not (ranking := list(zip(stream.names(found), cosines.tolist(), strict=True))):
                 cause = "shares a weighted word with" if vectors is None else "can be compared with"
                 log.warning(f"no other document {cause} {wanted}")
             rows = [(" ".join(wanted.split()), *row)[first:] for row in ranking]

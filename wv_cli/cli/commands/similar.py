@@ -7,27 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from wv_cli.base.delimited import TableOptions
-from wv_cli.base.errors import OptionError
-from wv_cli.base.inputs import STANDARD_STREAM, check_one_stdin
-from wv_cli.base.progress import log, stage
-from wv_cli.base.threads import search_threads
-from wv_cli.cli.asking import Rank, Reply, typed_lines
-from wv_cli.cli.options import (
-    AmongFile,
-    AnswerCount,
-    AsJson,
-    Partial,
-    Quiet,
-    TopCandidates,
-    VectorsPath,
-)
+from wv_cli.cli.options import AmongFile, AnswerCount, AsJson, Partial, TopCandidates, VectorsPath
 from wv_cli.cli.rows import print_rows
 from wv_cli.cli.setting_options import with_tables
+from wv_cli.cli.standard_input import Rank, Reply, typed_lines
+from wv_cli.io.paths import STANDARD_STREAM, check_one_stdin
+from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.progress import log, stage
+from wv_cli.runtime.workers import search_threads
+from wv_cli.settings.reading import TableOptions
 
 if TYPE_CHECKING:
-    from wv_cli.cli.answering import Found, Printer, Typed
-    from wv_cli.vectors.searching import Search
+    from wv_cli.cli.queries import Found, Printer, Typed
+    from wv_cli.search.neighbours import Search
 
 _HINT = "type a word on each line"
 # What each option does, and what therefore cannot go with it.
@@ -73,7 +65,6 @@ def similar_command(
     rank: Rank = False,
     reply: Reply = False,
     as_json: AsJson = False,
-    quiet: Quiet = False,
     *,
     tables: TableOptions,
 ) -> None:
@@ -98,7 +89,7 @@ def similar_command(
     check_one_stdin([path, other, among, None if words or every_word else STANDARD_STREAM])
 
     threads = search_threads()
-    from wv_cli.cli.answering import Printer, open_search
+    from wv_cli.cli.queries import Printer, open_search
 
     search = open_search(
         path,
@@ -130,7 +121,7 @@ def _check_conflicts(given: dict[str, object]) -> None:
 def _typed_queries(
     search: "Search", words: list[str] | None, as_one: bool, encoding: str, reply: bool
 ) -> Iterator[list["Typed"]]:
-    from wv_cli.cli.answering import typed
+    from wv_cli.cli.queries import typed
 
     if words and as_one:
         yield [typed(search.asked, *words)]
@@ -147,9 +138,9 @@ def _print_each(
     to: list[str] | None,
     printer: "Printer",
 ) -> None:
-    from wv_cli.cli.answering import best_words, questions_from, typed
-    from wv_cli.vectors.encoder import encoded, name_of, sum_query, term_of
-    from wv_cli.vectors.search.queries import Query
+    from wv_cli.cli.queries import best_words, questions_from, typed
+    from wv_cli.search.queries import Query
+    from wv_cli.search.typed_words import encoded, name_of, sum_query, term_of
 
     vectors = search.asked
     subtracted = [encoded(vectors, word) for word in typed(vectors, *minus or ()).words]
@@ -165,7 +156,6 @@ def _print_each(
 
 
 def _print_all(search: "Search", k: int, printer: "Printer") -> None:
-    from wv_cli.vectors.search.answers import named
 
     words = [search.asked.words[row] for row in search.askable_rows()]
     if zeros := len(search.asked) - len(words):
@@ -175,7 +165,7 @@ def _print_all(search: "Search", k: int, printer: "Printer") -> None:
         # On a terminal the tables show the progress, and a bar would draw over them.
         with nullcontext() if sys.stdout.isatty() else stage("Searching", len(words)) as advance:
             for done, answer in enumerate(search.best_for_all(k), 1):
-                yield named(search.answering, answer)
+                yield answer.named(search.answering.words)
                 if advance and done % 1000 == 0:
                     advance(1000)
 
@@ -183,7 +173,7 @@ def _print_all(search: "Search", k: int, printer: "Printer") -> None:
 
 
 def _print_pairs(search: "Search", batches: Iterable[list[str]], printer: "Printer") -> None:
-    from wv_cli.vectors.pair_scores import PairScores
+    from wv_cli.search.pair_scores import PairScores
 
     scores, columns = PairScores(search), ("first", "second", printer.names[1])
     for lines in batches:

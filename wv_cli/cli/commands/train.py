@@ -5,15 +5,15 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from wv_cli.base.declarations import declared
-from wv_cli.base.errors import OptionError
-from wv_cli.base.inputs import STANDARD_STREAM, expand_paths
-from wv_cli.base.output import same_file
 from wv_cli.cli.help import OUTPUT
-from wv_cli.cli.options import BY_NAME, FormatName, Quiet
+from wv_cli.cli.options import BY_NAME, FormatName
 from wv_cli.cli.setting_options import CorpusPaths, with_settings
-from wv_cli.models import MODELS
-from wv_cli.models.settings import COMMON, Settings
+from wv_cli.io.output import same_file
+from wv_cli.io.paths import STANDARD_STREAM, expand_paths
+from wv_cli.runtime.errors import OptionError
+from wv_cli.settings.declarations import declared
+from wv_cli.settings.models import MODELS
+from wv_cli.settings.training import COMMON, Settings
 
 
 @with_settings(*declared(Settings))
@@ -33,7 +33,6 @@ def train_command(
         FormatName | None,
         Option(help="Output format, whatever the name says.", rich_help_panel=OUTPUT),
     ] = None,
-    quiet: Quiet = False,
     *,
     given: dict[str, Any],
 ) -> None:
@@ -45,9 +44,9 @@ def train_command(
       wv train corpus.txt -o model.safetensors --model cbow --size 300 --lowercase
     """
     from wv_cli.corpus.sources.source import source_of
+    from wv_cli.formats.writing import format_for
     from wv_cli.training.parallel.mpi import join_ranks
     from wv_cli.training.run import Output, Run
-    from wv_cli.vectors.writing import format_for
 
     with join_ranks(mpi="mpi" in given) as ranks:
         run, target = Run(given, ranks), Output(output, format_for(output, format))

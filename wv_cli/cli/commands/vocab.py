@@ -1,12 +1,12 @@
 import sys
 from typing import Any
 
-from wv_cli.base.inputs import STANDARD_STREAM, expand_paths
-from wv_cli.base.output import check_output, open_output
-from wv_cli.cli.options import AsJson, Quiet
+from wv_cli.cli.options import AsJson
 from wv_cli.cli.rows import print_rows
 from wv_cli.cli.setting_options import CorpusPaths, TextOutput, with_settings
-from wv_cli.training.resolve import resolve_settings
+from wv_cli.io.output import check_output, open_output
+from wv_cli.io.paths import STANDARD_STREAM, expand_paths
+from wv_cli.settings.resolve import resolve_settings
 
 
 @with_settings("max_vocab", min_count=1)
@@ -14,7 +14,6 @@ def vocab_command(
     corpus: CorpusPaths,
     output: TextOutput = STANDARD_STREAM,
     as_json: AsJson = False,
-    quiet: Quiet = False,
     *,
     given: dict[str, Any],
 ) -> None:

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wv_cli.base.delimited import TableOptions
-from wv_cli.base.errors import OptionError
-from wv_cli.base.inputs import STANDARD_STREAM, check_one_stdin, expand_paths
-from wv_cli.base.machine import usable_cores
-from wv_cli.base.output import check_output, open_output
-from wv_cli.cli.options import Quiet, Seed
+from wv_cli.cli.options import Seed
 from wv_cli.cli.setting_options import TextOutput, with_tables
+from wv_cli.io.output import check_output, open_output
+from wv_cli.io.paths import STANDARD_STREAM, check_one_stdin, expand_paths
+from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.machine import usable_cores
+from wv_cli.settings.reading import TableOptions
 
 
 @with_tables
@@ -37,7 +37,6 @@ def walks_command(
         int | None,
         Option(min=1, max=1024, help="Threads to work with.  [default: all usable cores]"),
     ] = None,
-    quiet: Quiet = False,
     *,
     tables: TableOptions,
 ) -> None:
@@ -55,9 +54,9 @@ def walks_command(
     check_one_stdin(paths)
     check_output(output, paths)
 
-    from wv_cli.corpus.walks.edge_files import read_edges
-    from wv_cli.corpus.walks.graph import build_graph
-    from wv_cli.corpus.walks.walking import Walking, walk_lines
+    from wv_cli.graph.adjacency import build_graph
+    from wv_cli.graph.edge_files import read_edges
+    from wv_cli.graph.walks import Walking, walk_lines
 
     names, listed = read_edges(paths, tables)
     graph = build_graph(listed, len(names), directed=directed)

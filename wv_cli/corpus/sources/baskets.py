@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from io import BufferedReader
 
-from wv_cli.base.delimited import Cells
-from wv_cli.base.progress import log
 from wv_cli.corpus.blocks import WHOLE_TOKENS, token_lines
-from wv_cli.corpus.records.delimited import DELIMITERS, row_batches
-from wv_cli.corpus.records.reading import record_lines
-from wv_cli.corpus.records.values import tokens_of
 from wv_cli.corpus.sources.source import Source
+from wv_cli.io.dialect import Cells, Dialect
+from wv_cli.io.records.recognition import DELIMITERS, record_lines
+from wv_cli.io.records.values import tokens_of
+from wv_cli.runtime.progress import log
 
 
 class Baskets(Source):
@@ -30,8 +29,8 @@ class Baskets(Source):
     def read(self, stream: BufferedReader, name: str) -> Iterator[bytes]:
         delimiter = self.options.separator
         assert delimiter is not None
-        batches = row_batches(record_lines(stream, name, self.options), delimiter, name)
-        for number, (_, rows) in enumerate(batches):
+        batches = Dialect(delimiter).rows(record_lines(stream, name, self.options), name)
+        for number, (_, rows, _) in enumerate(batches):
             if number == 0:
                 is_hint = rows[:1] == [["sep=", ""]]  # Excel's
                 del rows[: is_hint + bool(self.options.header)]

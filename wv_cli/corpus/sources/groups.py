@@ -6,16 +6,16 @@ from itertools import chain, groupby, repeat
 from operator import itemgetter
 from typing import Any
 
-from wv_cli.base.inputs import open_files
-from wv_cli.base.progress import stage
-from wv_cli.base.ranks import Ranks
 from wv_cli.corpus.blocks import in_blocks, token_lines
-from wv_cli.corpus.records.batch import Batch
-from wv_cli.corpus.records.values import order_of, plain_orders, token_of, tokens_of
-from wv_cli.corpus.sorted_runs import SortedRuns
 from wv_cli.corpus.sources.records import Records, converted
 from wv_cli.corpus.sources.shards import Place, scattered
 from wv_cli.corpus.sources.source import Shard
+from wv_cli.io.fields import Columnar
+from wv_cli.io.opening import open_files
+from wv_cli.io.records.values import order_of, plain_orders, token_of, tokens_of
+from wv_cli.io.spool import SortedRuns
+from wv_cli.runtime.progress import stage
+from wv_cli.runtime.workers import Ranks
 
 # A group's name, the number and id of its first record, and each record's order and tokens.
 Group = tuple[str, int, Any, list[Any], list[str]]
@@ -58,7 +58,7 @@ class Groups(Records):
         self._kind = kind
         return order[1]
 
-    def _orders(self, batch: Batch, place: int, field: str) -> list[Any]:
+    def _orders(self, batch: Columnar, place: int, field: str) -> list[Any]:
         if (plain := plain_orders(batch.columns[place])) and self._kind in (None, plain[0]):
             self._kind = plain[0]
             return plain[1]
@@ -67,7 +67,7 @@ class Groups(Records):
         return orders
 
     def _strings(
-        self, batch: Batch, place: int, field: str, convert: Callable[[Any], str]
+        self, batch: Columnar, place: int, field: str, convert: Callable[[Any], str]
     ) -> list[str]:
         values = batch.columns[place]
         kinds = set(map(type, values))

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from io import BufferedReader
 from itertools import chain
 
-from wv_cli.base.delimited import Cells, Columns, Table
-from wv_cli.base.errors import DataError
-from wv_cli.base.inputs import BLOCK_CHARACTERS, whole_lines
-from wv_cli.base.progress import log
-from wv_cli.base.words import some_of
-from wv_cli.corpus.blocks import decoded
 from wv_cli.corpus.sources.source import Source
+from wv_cli.io.decoding import decoded, whole_lines
+from wv_cli.io.dialect import Cells
+from wv_cli.io.opening import BLOCK_CHARACTERS
+from wv_cli.io.table import Columns, Table
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import log
+from wv_cli.runtime.wording import some_of
 
 ROW_FORMAT = (
     "a word, a context and perhaps a count, separated by tabs; leave out `pairs` for running text"

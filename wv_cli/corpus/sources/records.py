@@ -6,24 +6,24 @@ from collections.abc import Callable, Iterator, Sequence
 from io import BufferedReader
 from typing import Any, TypeVar
 
-from wv_cli.base.progress import log
-from wv_cli.base.ranks import Ranks
-from wv_cli.base.words import SENTENCE_BREAK, tokens_in, with_sentence_breaks
 from wv_cli.corpus.blocks import WHITESPACE, WHOLE_TOKENS, token_lines, with_ascii_spaces
-from wv_cli.corpus.options import TextOptions
-from wv_cli.corpus.records.batch import Batch
-from wv_cli.corpus.records.reading import read_fields
-from wv_cli.corpus.records.values import token_of, tokens_of
 from wv_cli.corpus.sources.source import Shard, Source
+from wv_cli.io.decoding import SENTENCE_BREAK
+from wv_cli.io.fields import Columnar
+from wv_cli.io.records.recognition import read_fields
+from wv_cli.io.records.values import token_of, tokens_of
+from wv_cli.runtime.progress import log
+from wv_cli.runtime.workers import Ranks
+from wv_cli.settings.reading import TextOptions
+from wv_cli.text.tokenizer import tokens_in, with_sentence_breaks
 
 Meaning = TypeVar("Meaning")
-_SPACES = WHITESPACE.replace(SENTENCE_BREAK.encode(), b"")
-_AS_WHOLE_TOKENS = bytes.maketrans(b"\0" + _SPACES, b"\n" + bytes(len(_SPACES)))
+_AS_WHOLE_TOKENS = bytes.maketrans(b"\0" + WHITESPACE, b"\n" + bytes(len(WHITESPACE)))
 _PRINTED_LIST = re.compile(r"""\[(['"]).*\1\]""", re.DOTALL)
 
 
 def converted(
-    batch: Batch, place: int, field: str, convert: Callable[[Any], Meaning]
+    batch: Columnar, place: int, field: str, convert: Callable[[Any], Meaning]
 ) -> list[Meaning]:
     done: list[Meaning] = []
     try:
@@ -43,7 +43,6 @@ def _text_lines(texts: list[str], paragraphs: bool) -> bytes:
 
 class Records(Source):
     separators = WHOLE_TOKENS
-    sentence_mark = SENTENCE_BREAK
     parses_in_python = True
 
     def __init__(self, paths: Sequence[str], options: TextOptions) -> None:
@@ -56,7 +55,7 @@ class Records(Source):
         self._id_fields = [field]
         return self._ids
 
-    def _batches(self, stream: BufferedReader, name: str, fields: list[str]) -> Iterator[Batch]:
+    def _batches(self, stream: BufferedReader, name: str, fields: list[str]) -> Iterator[Columnar]:
         """The ids are the last column, if they are wanted."""
         for batch in read_fields(stream, name, [*fields, *self._id_fields], self.options):
             if not self._records and batch.numbers:
@@ -71,7 +70,7 @@ class Records(Source):
                 )
             yield batch
 
-    def _check_first(self, batch: Batch) -> None:
+    def _check_first(self, batch: Columnar) -> None:
         for field, (value, *_) in zip(self.options.fields, batch.columns, strict=False):
             if isinstance(value, str) and _PRINTED_LIST.fullmatch(value):
                 log.warning(
@@ -81,10 +80,10 @@ class Records(Source):
 
     def _tokens(self, value: Any) -> list[str]:
         if isinstance(value, str):
-            return tokens_in(value.replace("\0", " "), bool(self.options.paragraphs))
+            return tokens_in(value, bool(self.options.paragraphs))
         return tokens_of(value)
 
-    def _lines(self, batch: Batch) -> bytes:
+    def _lines(self, batch: Columnar) -> bytes:
         fields = self.options.fields
         columns = batch.columns[: len(fields)]
         if all(set(map(type, column)) <= {str, type(None)} for column in columns):

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from wv_cli.base.inputs import BLOCK_CHARACTERS, STANDARD_STREAM
-from wv_cli.base.ranks import Ranks
 from wv_cli.corpus.blocks import WHITESPACE, Dropped, whole_token_blocks
+from wv_cli.io.opening import BLOCK_CHARACTERS
+from wv_cli.io.paths import STANDARD_STREAM
+from wv_cli.runtime.workers import Ranks
 
 _BYTES_PER_THREAD_SHARD, _BYTES_TO_CUT_IN = 1 << 20, 1 << 12
-_SPACE = re.compile(b"[%s]" % re.escape(WHITESPACE))
+_SPACE = re.compile(b"[%s]" % re.escape(WHITESPACE + b"\r"))
 
 
 class Place(NamedTuple):

@@ -3,19 +3,22 @@
 import os
 import stat
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from io import BufferedReader
 from itertools import pairwise
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from wv_cli.base.errors import OptionError
-from wv_cli.base.inputs import STANDARD_STREAM, input_name, open_files
-from wv_cli.base.ranks import Ranks
 from wv_cli.corpus.blocks import WHITESPACE
-from wv_cli.corpus.options import TextOptions
 from wv_cli.corpus.sources import SOURCES
 from wv_cli.corpus.sources.shards import Part, Place, cuts_for_threads, plan_shards, scattered
+from wv_cli.io.opening import open_files
+from wv_cli.io.paths import STANDARD_STREAM, input_name
+from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.workers import Ranks
+from wv_cli.settings.reading import TextOptions
+from wv_cli.text.tokenizer import Tokenizer
 
 _LARGE_FILE_BYTES = 1 << 16
 
@@ -39,13 +42,12 @@ class Source:
     """A subclass gives `read`: UTF-8 in which LF ends each document, the last one too."""
 
     separators = WHITESPACE
-    sentence_mark: str | None = None  # a token that ends a sentence inside a document
     lists_pairs = False  # lines are a word, a context and a count, not sentences
-    original_tokens = False  # the C programs' rules: no word forms, and `</s>` ends a line
     parses_in_python = False  # so threads would only take turns at reading
 
     def __init__(self, paths: Sequence[str], options: TextOptions) -> None:
         self.paths, self.options = paths, options
+        self.tokenizer = Tokenizer.of(vars(options)).check()
 
     @property
     def has_whole_tokens(self) -> bool:
@@ -114,3 +116,8 @@ def source_of(paths: Sequence[str], options: TextOptions) -> Source:
     name = next((SOURCES[each] for each in SOURCES if getattr(options, each)), "lines:Lines")
     source: Source = resolve_name(f"{__package__}.{name}")(paths, options)
     return source
+
+
+def options_for(tokenizer: Tokenizer, options: TextOptions, given: Collection[str]) -> TextOptions:
+    """These options, with those of a model's tokenizer in place of any that were not `given`."""
+    return replace(options, **{n: v for n, v in tokenizer.settings.items() if n not in given})

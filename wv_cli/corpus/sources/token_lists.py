@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from wv_cli.base.errors import DataError
-from wv_cli.base.ranks import Ranks
-from wv_cli.base.words import word_bytes
 from wv_cli.corpus.blocks import WHOLE_TOKENS, in_blocks
-from wv_cli.corpus.options import TextOptions
 from wv_cli.corpus.sources.shards import Place
 from wv_cli.corpus.sources.source import Shard, Source
+from wv_cli.io.decoding import word_bytes
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.workers import Ranks
+from wv_cli.settings.reading import TextOptions
+from wv_cli.text.tokenizer import tokens_in
 
 
 def _lines(sentences: Iterable[Iterable[Any]]) -> Iterator[bytes]:
@@ -32,3 +33,11 @@ class TokenLists(Source):
 
     def shards(self, ranks: Ranks) -> Iterator[Shard]:
         yield Shard([(Place(0), in_blocks(_lines(self._sentences)))])
+
+
+def texts_as_source(texts: Iterable[str | list[str]], options: TextOptions) -> Source:
+    """Strings and token lists. As in a record, a line end in a string ends a sentence."""
+    paragraphs = bool(options.paragraphs)
+    return TokenLists(
+        (tokens_in(t, paragraphs) if isinstance(t, str) else t for t in texts), options
+    )

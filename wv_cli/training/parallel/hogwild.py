@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice, takewhile
 
-from wv_cli.base.random_streams import stream_key
-from wv_cli.base.threads import in_threads
-from wv_cli.models.learner import Chunk, Learner, Tally
-from wv_cli.models.settings import Settings
-from wv_cli.models.tables import Tables
+from wv_cli.models.learner import Chunk, Learner, Tables, Tally
+from wv_cli.runtime.random_streams import stream_key
+from wv_cli.runtime.workers import in_threads
+from wv_cli.settings.training import Settings
 from wv_cli.training.parallel.schedule import Pause, chunk_count, part, rate_after, shuffled
 
 

@@ -8,11 +8,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from wv_cli.base.errors import DataError, exit_status
-from wv_cli.base.extras import import_extra
-from wv_cli.base.machine import usable_cores
-from wv_cli.base.progress import log, use_display
-from wv_cli.base.ranks import Item, Ranks
+from wv_cli.runtime.errors import DataError, exit_status, import_extra
+from wv_cli.runtime.machine import usable_cores
+from wv_cli.runtime.progress import log, use_display
+from wv_cli.runtime.workers import Item, Ranks
 
 _SECONDS_BEFORE_SLEEPING = 0.02
 

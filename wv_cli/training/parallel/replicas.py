@@ -5,7 +5,7 @@ rows collide less, so they are merged less often, and a round costs far less tha
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,22 +14,81 @@ from itertools import takewhile
 from threading import Event
 from typing import Any
 
-from wv_cli.base.progress import log
-from wv_cli.base.random_streams import stream_key
-from wv_cli.base.ranks import Ranks
-from wv_cli.base.threads import in_threads
-from wv_cli.base.units import human_bytes
-from wv_cli.models.learner import Chunk, Learner, Tally
-from wv_cli.models.settings import Settings
-from wv_cli.models.tables import Tables, copy_of
-from wv_cli.training.parallel.merging import MergedTable
-from wv_cli.training.parallel.schedule import Pause, part, rate_after, shuffled
+import numpy as np
 
+from wv_cli.kernels.merge import Changes, add_changes, apply_changes, find_changes
+from wv_cli.models.learner import Chunk, Learner, Tables, Tally, copy_of, table_address
+from wv_cli.runtime.progress import log
+from wv_cli.runtime.random_streams import stream_key
+from wv_cli.runtime.wording import human_bytes
+from wv_cli.runtime.workers import Ranks, in_threads
+from wv_cli.settings.training import Settings
+from wv_cli.training.parallel.schedule import Pause, part, rate_after, shuffled
+from wv_cli.vectors.rows import Floats
+
+# Rows go in batches that stay in the cache between finding and applying their changes.
+_BATCH_BYTES = 1 << 20
 Each = Callable[..., Iterator[Any]]  # `map`, perhaps over threads
 _LONGEST_ROUND = 100_000  # examples for each worker
 _FEWEST_ROUNDS = 400  # in a run; with fewer, workers drift too far apart between merges
 _SHORTEST_ROUND = 200
 _TIER_STEP = 4
+
+
+def _first(changes: Changes, count: int) -> Changes:
+    return Changes(changes.rows[:count], changes.sums[:count], changes.energies[:count])
+
+
+class MergedTable:
+    """This process's copies of one table, and the values that all workers last agreed on."""
+
+    def __init__(self, copies: Sequence[Floats], ranks: Ranks) -> None:
+        self._ranks = ranks
+        self._agreed = copy_of(copies[0])
+        agreed, *others = (
+            table_address(each, *self._agreed.shape) for each in (self._agreed, *copies)
+        )
+        self._tables = agreed, np.array(others)
+        self._row_bytes = self._agreed.strides[0]
+
+    def batches(self, rows: int) -> list[tuple[int, int]]:
+        """Stretches that cover the first `rows` rows."""
+        rows, size = min(rows, len(self._agreed)), max(_BATCH_BYTES // self._row_bytes, 1)
+        # Each copy has a thread, and each thread should get a batch that is worth its start.
+        copies = len(self._tables[1])
+        size = min(size, max(-(-rows // copies), size // (4 * copies), 1)) * self._ranks.size
+        return [(start, min(start + size, rows)) for start in range(0, rows, size)]
+
+    def merge(self, start: int, stop: int) -> int:
+        """Make these rows the same in all copies. Returns the bytes sent to other ranks.
+
+        Each rank owns a stretch of them, hears its changes from all, and tells all their sum.
+        """
+        ranks = self._ranks
+        stretches = [part(start, stop, rank, ranks.size) for rank in range(ranks.size)]
+        outgoing = [self._changes_in(*stretch) for stretch in stretches]
+        summed = self._sum(ranks.exchange(outgoing), *stretches[ranks.rank])
+        for changes in ranks.gather(summed):
+            apply_changes(*self._tables, changes)
+        del outgoing[ranks.rank]
+        return sum(array.nbytes for sent in outgoing + [summed] * len(outgoing) for array in sent)
+
+    def _room_for(self, rows: int) -> Changes:
+        sums = np.empty((rows, self._row_bytes // 4), np.float32)
+        return Changes(np.empty(rows, np.int32), sums, np.empty(rows, np.float32))
+
+    def _changes_in(self, start: int, stop: int) -> Changes:
+        found = self._room_for(stop - start)
+        return _first(found, find_changes(*self._tables, start, stop, found))
+
+    def _sum(self, by_rank: Sequence[Changes], start: int, stop: int) -> Changes:
+        """Added in the order of the ranks, which makes the result repeatable."""
+        if len(by_rank) == 1:
+            return by_rank[0]
+        summed, places, count = self._room_for(stop - start), np.full(stop - start, -1, np.int32), 0
+        for changes in by_rank:
+            count = add_changes(changes, start, places, summed, count)
+        return _first(summed, count)
 
 
 def _rate_factor(workers: int) -> float:

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from wv_cli.models.learner import Learner, Tally
-from wv_cli.models.settings import Settings
+from wv_cli.settings.training import Settings
 
 _FEWEST_CHUNKS = 64  # so that a small corpus is shuffled too, and keeps threads busy
 _CHUNKS_PER_THREAD = 4

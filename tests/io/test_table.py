@@ -1,0 +1,178 @@
+"""Every kind of table takes the same forms, and differs only in its columns."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+import pytest
+from samples import pair_rows
+
+from wv_cli import load
+from wv_cli.analysis.evaluation.test_sets import read_test_set
+from wv_cli.analysis.plots.selection import read_groups
+from wv_cli.corpus.vocabulary_file import read_vocabulary_file
+from wv_cli.runtime.errors import DataError
+from wv_cli.settings.reading import TableOptions
+from wv_cli.vectors.model import Model
+from wv_cli.vectors.word_lists import WordList
+
+
+def pairs(path, **options):
+    data = pair_rows(path, **options)
+    rows = data.spool.read(0, len(data)).tolist()
+    return [(data.vocabulary.words[w], data.contexts.words[c], n) for w, c, n in rows]
+
+
+def vocabulary(path):
+    table = read_vocabulary_file(path)
+    return dict(zip(table.words[0 : len(table)], table.counts.tolist(), strict=True))
+
+
+def with_options(read):
+    return lambda path, **options: read(path, TableOptions(**options))
+
+
+def words(path, options):
+    return WordList(path, options).words(Model(["cat"], np.ones((1, 1), np.float32)))
+
+
+def vectors(path):
+    return [(word, *load(path)[word].tolist()) for word in load(path)]
+
+
+KINDS = {
+    "words": (with_options(words), "word count", "cat 50", "sun 7"),
+    "groups": (with_options(read_groups), "word group", "cat pet", "sun star"),
+    "ratings": (with_options(read_test_set), "word1 word2 score", "cat dog 50", "sun car 7"),
+    "questions": (with_options(read_test_set), "word1 word2 word3 word4", "a b c d", "e f g h"),
+    "pairs": (pairs, "word context count", "cat dog 50", "sun car 7"),
+    "vocabulary": (vocabulary, "word count", "cat 50", "sun 7"),
+    "vectors": (vectors, "word x y", "cat 50 0.5", "sun 7 1.5"),
+}
+FORMS = {
+    "tabs": lambda text: text.replace(",", "\t"),
+    "a sep line": lambda text: "sep=;\n" + text.replace(",", ";"),
+    "titles": lambda text: "My own table,,\n,,\n" + text,
+    "a bare title": lambda text: "Saved on Monday\n\n" + text,
+    "a comment": lambda text: "# from the survey\n" + text,
+    "padding": lambda text: text.replace(",", " , ").replace("\n", " \n"),
+    "trailing separators": lambda text: text.replace("\n", ",,\n"),
+    "quotes": lambda text: "".join('"' + row.replace(",", '","') + '"\n' for row in text.split()),
+    "floats": lambda text: text.replace("50", "50.0"),
+    "exponents": lambda text: text.replace("50", "5.0E+01"),
+    "empty rows": lambda text: text.replace("\n", "\n,,\n"),
+    "Windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "no header": lambda text: text.split("\n", 1)[1],
+}
+
+
+@pytest.fixture
+def table(tmp_path):
+    def put(text):
+        (tmp_path / "table").write_bytes(text.encode())
+        return tmp_path / "table"
+
+    return put
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_form_gives_the_rows_of_the_clean_file(table, kind, form):
+    read, *lines = KINDS[kind]
+    expected = read(table("".join(f"{line}\n" for line in lines[1:])))
+    assert "cat" in str(expected) or kind == "questions"
+    assert (
+        read(table(FORMS[form]("".join(f"{line}\n" for line in lines).replace(" ", ","))))
+        == expected
+    )
+
+
+@pytest.mark.parametrize("kind", ["words", "groups", "ratings", "questions", "pairs"])
+@pytest.mark.parametrize("by_name", [False, True])
+def test_columns_and_delimiter_choose_from_any_table(table, kind, by_name):
+    read, *lines = KINDS[kind]
+    expected, width = read(table("\n".join(lines[1:]))), len(lines[0].split())
+    wide = [["x y", *line.split()[::-1], "9"] for line in [" ".join("pqrs"[:width]), *lines[1:]]]
+    columns = ",".join("PQRS"[:width] if by_name else map(str, range(width + 1, 1, -1)))
+    path = table("".join("~".join(row) + "\n" for row in wide))
+    assert read(path, columns=columns, delimiter="~", header=None if by_name else True) == expected
+    with pytest.raises(DataError, match=r"lacks the `columns` p,z; its \d are 'x y'"):
+        read(path, columns="p,z", delimiter="~")
+
+
+@pytest.mark.parametrize("first", ["from\tto", "# tag 5"])
+def test_a_skipped_first_pair_is_announced_and_can_be_kept(table, caplog, first):
+    path = table(f"{first}\na\tb\n")
+    assert pairs(path) == [("a", "b", 1)]
+    assert "`no_header`" in caplog.text
+    assert pairs(path, header=False)[0][:2] == tuple(first.split()[:2])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id1,id2\n1,2\n2,1\n",
+        "order_id,product_name\nA,milk\nB,tea\n",
+        "Bestellung;Ware\nA17;Milch\nA18;Tee\n",
+    ],
+)
+def test_an_odd_first_pair_gets_a_warning_unless_the_user_decides(table, caplog, text):
+    assert len(pairs(table(text))) == 3 and "looks unlike the rest" in caplog.text
+    caplog.clear()
+    assert [len(pairs(table(text), header=header)) for header in (True, False)] == [2, 3]
+    assert "looks unlike" not in caplog.text
+
+
+def test_a_wide_table_is_not_split_at_a_space(table):
+    path = table("ann,42,5,2020-01-01 10:00:00\n")
+    with pytest.raises(DataError, match=r"4 columns \('ann', '42', .*`columns`"):
+        pairs(path)
+    assert pairs(path, columns="1,2,3") == [("ann", "42", 5)]
+
+
+def test_edges_say_which_nodes_get_no_vector(table, caplog):
+    pairs(table("1,2\n1,3\n3,4\n"))
+    assert "2 of 3 contexts are never words" in caplog.text and "graph" in caplog.text
+
+
+def test_counts_with_separators(table):
+    assert vocabulary(table('king, 50\nparis,"1,200"\n')) == {"king": 50, "paris": 1200}
+    assert vocabulary(table("# 9\nking, 50\n, 8\nparis 7\n")) == {
+        "#": 9,
+        "king,": 50,
+        ",": 8,
+        "paris": 7,
+    }
+    for unclear in ("paris,1,200", "paris;1.200", "paris;1.000"):
+        with pytest.raises(DataError, match="line 2"):
+            vocabulary(table(f"king{unclear[5]}50\n{unclear}\n"))
+
+
+def test_titles_and_headers_are_announced(table, caplog):
+    caplog.set_level(logging.INFO, "wv_cli")
+    read_groups(table("My words\nword,group\ncat,pet\n"), TableOptions())
+    assert "skipped 'My words', 'word,group'" in caplog.text
+
+
+def test_the_flags_reach_the_readers(wv):
+    Path("v").write_text("word 1.0 0.0\ncat 1.0 1.0\ndog 0.0 1.0\n")
+    Path("list").write_text("word\ndog\n")
+    assert "--no-header" in wv("similar", "v", "cat", "--among", "list").err
+    assert len(wv("similar", "v", "cat", "--among", "list", "--no-header").rows) == 2
+    Path("p").write_text("u:i:t:x\n1:2:3:4\n")
+    listing = ("pairs", "p", "--pairs", "--weight", "count", "--delimiter", ":", "--columns", "i,u")
+    assert wv(*listing).rows == [["2", "1", "1"]]
+    assert "--delimiter" in wv("eval", "v", "p", "--delimiter", '"', status=2).err
+
+
+@pytest.mark.parametrize("names", [",source,target", "weight,source,target"])
+def test_a_header_that_names_other_columns_is_not_overruled(table, names):
+    path = table(f"{names}\n7,1,2\n8,2,1\n")
+    with pytest.raises(DataError, match="`columns`"):
+        pairs(path, header=True)
+    assert pairs(path, columns="source,target") == [("1", "2", 1), ("2", "1", 1)]
+
+
+def test_a_column_number_is_never_taken_for_a_cell(table):
+    with pytest.raises(DataError, match="lacks the `columns`"):
+        read_test_set(table("1,king,queen,9\n"), TableOptions(columns="2,3,9"))

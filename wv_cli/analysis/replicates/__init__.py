@@ -1,0 +1,1 @@
+"""Many trainings from one reading, to measure what chance alone gives."""

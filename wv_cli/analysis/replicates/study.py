@@ -1,0 +1,88 @@
+"""Training the periods many times over.
+
+Each training has one thread and a seed of its own, and they run side by side. So a study gives the
+same results for any number of threads.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from itertools import islice, product
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+from wv_cli.analysis.replicates.periods import Periods
+from wv_cli.models.learner import Shape, check_tables_fit
+from wv_cli.runtime.progress import log, stage, within_stage
+from wv_cli.runtime.random_streams import stream_key
+from wv_cli.runtime.workers import Ranks, in_threads
+from wv_cli.training.run import Run
+from wv_cli.vectors.model import Model
+from wv_cli.vectors.transforms import excerpt
+
+Result = TypeVar("Result")
+Sampling = Literal["real", "resampled", "shuffled"]  # methods of `Periods`
+
+
+class Study:
+    def __init__(
+        self, paths: Sequence[str], given: Mapping[str, Any], *, by_file: bool = False
+    ) -> None:
+        """`given` holds the checked settings that the user chose."""
+        self._given, self._settings = given, Run(given, Ranks()).settings
+        self.paths, self._periods = paths, Periods(paths, self._settings, by_file=by_file)
+        self.min_count = max(self._settings.min_count, 1)
+        self._words = list(self._periods.vocabulary.words)
+
+    def models(self) -> list[Model]:
+        """A model of each period, which has the words that reach `min_count` in it."""
+
+        def frequent(model: Model) -> Model:
+            assert model.counts is not None
+            rows = np.argsort(-model.counts, kind="stable")
+            return excerpt(model, rows[model.counts[rows] >= self.min_count])
+
+        [models] = self._train("real", 1, frequent, list)
+        return models
+
+    def replicates(
+        self,
+        sampling: Sampling,
+        count: int,
+        words: Sequence[str],
+        measure: Callable[[list[Model]], Result],
+    ) -> list[Result]:
+        """What `measure` makes of each replicate: a model of each period, with just these words."""
+        places = {word: row for row, word in enumerate(self._words)}
+        rows = np.array([places[word] for word in words])
+        return self._train(sampling, count, lambda model: excerpt(model, rows), measure)
+
+    def _train(
+        self,
+        sampling: Sampling,
+        count: int,
+        keep: Callable[[Model], Model],
+        measure: Callable[[list[Model]], Result],
+    ) -> list[Result]:
+        periods, settings = self._periods, self._settings
+        tasks = list(product(range(count), range(len(self.paths))))
+        threads = min(settings.threads, len(tasks))
+        # A thread has W and C, and up to two results wait for each.
+        check_tables_fit({"w": Shape(len(self._words), settings.size)}, copies=4 * threads)
+
+        def train(task: tuple[int, int]) -> Model:
+            replicate, period = task
+            key = stream_key(settings.seed, sampling, replicate)
+            seed = stream_key(key, period)
+            corpus = periods.corpus_of(getattr(periods, sampling)(period, key), seed)
+            with within_stage(advance):
+                run = Run({**self._given, "seed": seed, "threads": 1}, Ranks())
+                return keep(run.train(corpus))
+
+        title, total = f"Training {sampling} periods", count * settings.epochs * sum(periods.sizes)
+        models, results = in_threads(train, tasks, threads, in_order=True), []
+        with stage(title, total) as advance, closing(models):
+            for replicate in range(count):
+                results.append(measure(list(islice(models, len(self.paths)))))
+                log.info(f"trained the {sampling} periods: {replicate + 1}/{count}")
+        return results

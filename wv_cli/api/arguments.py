@@ -1,0 +1,129 @@
+"""What programs pass to the methods of `Vectors`, checked and turned into words and terms."""
+
+import reprlib
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeGuard
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.runtime.errors import DataError, OptionError
+from wv_cli.search.index import Among
+from wv_cli.search.neighbours import allowed_rows
+from wv_cli.search.typed_words import Encoded, encoded
+from wv_cli.vectors.model import Model
+from wv_cli.vectors.rows import Matrix, dense, is_sparse
+from wv_cli.vectors.word_lists import report_missing
+
+Word = str | int | np.integer[Any]
+Vector = NDArray[np.floating[Any]] | list[float]
+Terms = Word | Vector | Iterable[Word | Vector]
+
+
+def wrong_kind(value: object, wanted: str) -> TypeError:
+    return TypeError(f"give {wanted}, not the {type(value).__name__} {reprlib.repr(value)}")
+
+
+def _is_integer(value: object) -> TypeGuard[int]:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+
+
+def is_word(value: object) -> bool:
+    return isinstance(value, str) or _is_integer(value)
+
+
+def word_from(token: object) -> str:
+    """Training spells an integer token in digits, so queries do too."""
+    if not is_word(token):
+        raise wrong_kind(token, "a word (a string or an integer)")
+    return token if isinstance(token, str) else str(token)
+
+
+def listed(value: Any, wanted: str) -> list[Any]:
+    """The items of any collection but a string, whose letters nobody means."""
+    if hasattr(value, "__array__"):  # a table's rows, and plain numbers from a tensor
+        value = np.asarray(value)
+        if value.ndim:
+            return list(value)
+    elif isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return list(value)
+    raise wrong_kind(value, wanted)
+
+
+def words(given: Sequence[Any]) -> Sequence[str]:
+    return given if isinstance(next(iter(given), ""), str) else list(map(word_from, given))
+
+
+def matrix(given: Any) -> Matrix:
+    if hasattr(given, "tocsr"):
+        return given.tocsr().astype(np.float32, copy=False)
+    return np.asarray(given, np.float32)
+
+
+def texts(given: Any) -> list[str | list[str]]:
+    """Strings and token lists; one bare string is the only text."""
+    each, wanted = [given], "a string or a list of tokens for each text"
+    if not isinstance(given, str):
+        each = listed(given, "a list of texts")
+    return [t if isinstance(t, str) else list(map(word_from, listed(t, wanted))) for t in each]
+
+
+def count(value: object, name: str) -> int:
+    if not _is_integer(value):
+        raise wrong_kind(value, f"a whole number for {name}")
+    if value < 1:
+        raise OptionError(f"{name} must be at least 1, not {value}")
+    return int(value)
+
+
+def _floats(value: Any) -> NDArray[np.floating[Any]] | None:
+    """The value as an array, if it holds floats. Integers are words."""
+    if is_sparse(value):
+        return dense(value)
+    if isinstance(value, list | tuple):
+        has_floats = any(isinstance(item, float | np.floating) for item in value)
+        if not (has_floats and all(isinstance(item, int | float | np.number) for item in value)):
+            return None
+    elif not hasattr(value, "__array__"):
+        return None
+    array = np.asarray(value)
+    return array if array.dtype.kind == "f" and array.ndim else None
+
+
+def _vector(vectors: Model, numbers: NDArray[np.floating[Any]]) -> Encoded:
+    size = vectors.matrix.shape[1]
+    if numbers.shape not in ((size,), (1, size)):
+        advice = "; similar_many takes a matrix" if numbers.ndim == 2 else ""
+        raise DataError(f"give a vector of {size} numbers, not of shape {numbers.shape}{advice}")
+    if not np.isfinite(numbers).all():
+        raise DataError("the vector holds nan or inf")
+    if not numbers.any():
+        raise DataError("the vector is zero, so it has no cosines")
+    # Only its direction counts, and at this scale its squares cannot overflow.
+    return Encoded("[vector]", numbers.astype(np.float64).ravel() / np.abs(numbers).max())
+
+
+def term(vectors: Model, value: object) -> Encoded:
+    if is_word(value):
+        return encoded(vectors, word_from(value))
+    if (numbers := _floats(value)) is None:
+        raise wrong_kind(value, "a word (a string or an integer) or a vector of floats")
+    return _vector(vectors, numbers)
+
+
+def terms(vectors: Model, value: object) -> list[Encoded]:
+    is_one = is_word(value) or _floats(value) is not None
+    items = [value] if is_one else listed(value, "a word, a vector of floats, or a list of those")
+    return [term(vectors, item) for item in items]
+
+
+def candidates(vectors: Model, among: object, top: object) -> Among:
+    rows = None
+    if among is not None:
+        words = map(word_from, listed(among, "a list of words for among"))
+        found = {word: vectors.lookup.row(word) for word in words}
+        if not found:
+            raise DataError("among is empty; give some words, or None for all")
+        rows = np.array([row for row in found.values() if row is not None], np.intp)
+        report_missing("among", [word for word in found if found[word] is None], len(rows), "")
+    return allowed_rows(vectors, None if top is None else count(top, "top"), rows, "among")

@@ -1,0 +1,150 @@
+"""`wv_cli.train`, for Python programs."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from itertools import chain
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
+
+from wv_cli.api.arguments import wrong_kind
+from wv_cli.api.vectors import Vectors, as_vectors, model_of
+from wv_cli.corpus.sources.source import Source, source_of
+from wv_cli.corpus.sources.token_lists import TokenLists
+from wv_cli.io.paths import StrPath, expand_paths
+from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.progress import log
+from wv_cli.settings.declarations import checked
+from wv_cli.settings.models import MODELS
+from wv_cli.settings.reading import Joins
+from wv_cli.settings.training import Settings
+from wv_cli.text.phrase_file import with_phrases
+from wv_cli.training.parallel.mpi import join_ranks
+from wv_cli.training.run import Run
+from wv_cli.vectors.model import Model
+
+
+class Keywords(TypedDict, total=False):
+    """For editors and type checkers; a test holds them to `Settings`. None is the default."""
+
+    encoding: str | None
+    delimiter: str | None
+    header: bool | None
+    columns: str | None
+    field: str | Sequence[str] | None
+    group_by: str | None
+    order_by: str | None
+    paragraphs: bool | None
+    token_pattern: str | None
+    phrases: StrPath | None
+    joins: Joins | None
+    lowercase: bool | None
+    strip_punctuation: bool | None
+    split_sentences: bool | None
+    lemmatize: str | None
+    errors: str | None
+    temp_dir: StrPath | None
+    pairs: bool | None
+    threads: int | None
+    model: str | None
+    preset: str | None
+    size: int | None
+    window: int | None
+    epochs: int | None
+    seed: int | None
+    min_count: int | None
+    max_vocab: int | None
+    vocab: StrPath | None
+    sample: float | None
+    fixed_window: bool | None
+    negative: int | None
+    ns_exponent: float | None
+    hs: bool | None
+    alpha: float | None
+    min_alpha: float | None
+    start_range: float | None
+    tied: bool | None
+    vectors: str | None
+    cbow_gradient: str | None
+    subwords: bool | None
+    min_n: int | None
+    max_n: int | None
+    buckets: int | None
+    distance: str | None
+    memory: int | str | None
+    x_max: float | None
+    smoothing: float | None
+    shift: float | None
+    power: float | None
+    checkpoint: StrPath | None
+    checkpoint_every: float | None
+    resume: bool | None
+    init: StrPath | Vectors | None
+    keep_rows: bool | None
+    freeze: bool | None
+    validate: StrPath | None
+    deterministic: bool | None
+    mpi: bool | None
+
+
+def _source(corpus: Any, settings: Settings) -> Source:
+    items: Iterator[Any] = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
+    first: Any = next(items, [])
+    everything: Iterator[Any] = chain([first], items)
+    if isinstance(first, str | os.PathLike):
+        return source_of(expand_paths(everything, without=settings.checkpoint), settings)
+    if settings.pairs or settings.mpi:
+        raise OptionError("`pairs` and `mpi` read files; give their paths")
+    return TokenLists(everything, settings)
+
+
+@contextmanager
+def _logging_to_stderr() -> Iterator[None]:
+    handler, level, propagates = logging.StreamHandler(), log.level, log.propagate
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False  # or a program's own handlers would show each line again
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+        log.propagate = propagates
+
+
+def train(
+    corpus: StrPath | Iterable[StrPath] | Iterable[Iterable[str | int]],
+    *,
+    on_epoch: Callable[[int, float, Vectors], object] | None = None,
+    progress: bool = False,
+    **settings: Unpack[Keywords],
+) -> Vectors:
+    """Train vectors on a path, several paths, or an iterable of token lists, which is read once.
+
+    Settings are named as the flags of `wv train`, with underscores: `min_count=1`.
+    After each epoch, `on_epoch` gets its number (from 1), its mean loss and a copy of the vectors;
+    returning False stops training. `progress` prints a line for each epoch to stderr.
+    Bad data or settings raise ValueError.
+    """
+    if not (on_epoch is None or callable(on_epoch)):
+        raise wrong_kind(on_epoch, "a function of (epoch, loss, vectors) for on_epoch")
+    if not isinstance(init := settings.get("init"), str | os.PathLike | Vectors | None):
+        raise wrong_kind(init, "a path or Vectors for init")
+
+    def goes_on(epoch: int, loss: float, so_far: Model) -> bool:
+        assert on_epoch is not None
+        answer = on_epoch(epoch, loss, as_vectors(so_far))
+        return answer is not False and answer is not np.False_
+
+    with (
+        _logging_to_stderr() if progress else nullcontext(),
+        join_ranks(mpi=bool(settings.get("mpi"))) as ranks,
+    ):
+        given = with_phrases(checked(Settings, settings))
+        run = Run(given | {"init": model_of(init)} if isinstance(init, Vectors) else given, ranks)
+        if on_epoch and "epochs" not in MODELS[run.settings.model].options:
+            raise OptionError(f"`model` {run.settings.model} has no epochs for `on_epoch`")
+        data = run.read(_source(corpus, run.settings))
+        return as_vectors(run.train(data, on_epoch=goes_on if on_epoch else None))

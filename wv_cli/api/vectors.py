@@ -1,0 +1,258 @@
+"""`Vectors`, the public face of a `Model`."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.api import arguments
+from wv_cli.api.arguments import Terms, Word, is_word, listed, word_from
+from wv_cli.api.keyed_vectors import from_keyed_vectors, to_keyed_vectors
+from wv_cli.formats.migration import pickled_state, unpickled
+from wv_cli.formats.reading import read_vectors
+from wv_cli.formats.writing import save
+from wv_cli.io.paths import StrPath
+from wv_cli.runtime.errors import DataError, OptionError
+from wv_cli.runtime.machine import usable_cores
+from wv_cli.search.neighbours import Metric, Search, answers
+from wv_cli.search.queries import Query, cosine_between
+from wv_cli.search.typed_words import analogy_query, sum_query, vectors_of
+from wv_cli.settings.reading import TextOptions
+from wv_cli.text.packed import PackedWords
+from wv_cli.vectors.model import Model, once_per_model
+from wv_cli.vectors.rows import Matrix
+from wv_cli.vectors.transforms import with_role
+
+Neighbours = list[tuple[str, float]]
+GivenWord = TypeVar("GivenWord", bound=Word)
+
+
+class Vectors:
+    """Words, most frequent first, and one row of `matrix` for each.
+
+    An integer stands for the word that spells it, never for a row. A word without a vector
+    raises `KeyError`. Queries remember what they derive from the words and the matrix, so change
+    neither in place: assign new ones instead.
+    """
+
+    __module__ = "wv_cli"  # as pickles name it
+
+    def __init__(
+        self,
+        words: Sequence[Word],
+        matrix: Matrix,
+        *,
+        counts: NDArray[np.int64] | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        rows, recorded = arguments.matrix(matrix), dict(settings or {})
+        self._model = Model(arguments.words(words), rows, counts, settings=recorded).check()
+
+    @property
+    def words(self) -> Sequence[str]:
+        return self._model.words
+
+    @words.setter
+    def words(self, words: Sequence[Word]) -> None:
+        model, spelled = self._model, arguments.words(words)
+        self._model = (
+            replace(model, c_words=spelled)
+            if model.shows_own_contexts
+            else replace(model, w_words=spelled)
+        )
+
+    @property
+    def matrix(self) -> Matrix:
+        """Assigning one drops the context vectors and n-grams, which would no longer fit."""
+        return self._model.matrix
+
+    @matrix.setter
+    def matrix(self, matrix: Matrix) -> None:
+        if matrix is not (old := self._model).matrix:
+            rows = arguments.matrix(matrix)
+            self._model = Model(old.words, rows, old.counts, settings=old.settings)
+
+    @property
+    def counts(self) -> NDArray[np.int64] | None:
+        return self._model.counts
+
+    @counts.setter
+    def counts(self, counts: NDArray[np.int64] | None) -> None:
+        self._model = replace(self._model, w_counts=counts)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return cast(dict[str, Any], self._model.settings)
+
+    @settings.setter
+    def settings(self, settings: Mapping[str, Any]) -> None:
+        self._model = replace(self._model, settings=dict(settings))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return pickled_state(self._model)
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        self._model = unpickled(state)
+
+    def __len__(self) -> int:
+        return len(self._model)
+
+    def __repr__(self) -> str:
+        return f"<Vectors: {len(self):,} words, size {self.matrix.shape[1]:,}>"
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        return is_word(word) and self._model.lookup.row(word_from(word)) is not None
+
+    def __getitem__(self, words: Word | Iterable[Word]) -> NDArray[np.float32]:
+        """A copy of a word's vector, or a matrix with a row for each of several words."""
+        if is_word(words):
+            vector: NDArray[np.float32] = vectors_of(self._model, [word_from(words)])[0]
+            return vector
+        return vectors_of(
+            self._model, list(map(word_from, listed(words, "a word or a list of words")))
+        )
+
+    def index(self, word: Word) -> int:
+        """The word's row in `matrix`. A word that is only composed of n-grams has none."""
+        if (row := self._model.lookup.row(word := word_from(word))) is None:
+            raise self._model.lookup.unknown(word)
+        return row
+
+    @property
+    def contexts(self) -> "Vectors | None":
+        """The context vectors, if the model has some and its file keeps them."""
+        return _contexts(self._model)
+
+    @property
+    def losses(self) -> list[float]:
+        """The mean loss of each epoch; empty if none is recorded."""
+        losses = self._model.provenance.get("losses", ())
+        return [math.nan if loss is None else loss for loss in losses]
+
+    def similar(
+        self,
+        words: Terms,
+        k: int = 10,
+        *,
+        minus: Terms = (),
+        among: Iterable[Word] | None = None,
+        top: int | None = None,
+    ) -> Neighbours:
+        """The `k` nearest (word, cosine) to a word, a vector, or the sum of several less `minus`.
+
+        Answers come only from the words in `among`, and from the first `top` words.
+        """
+        return self._best([self._query(words, minus)], k, "cos", among, top)[0]
+
+    def similar_many(
+        self,
+        queries: Iterable[Terms],
+        k: int = 10,
+        *,
+        among: Iterable[Word] | None = None,
+        top: int | None = None,
+    ) -> list[Neighbours]:
+        """What `similar` gives for each query, or for each row of a matrix, but much sooner."""
+        each = listed(queries, "a list of queries or a matrix")
+        return self._best([self._query(query) for query in each], k, "cos", among, top)
+
+    def analogy(
+        self, a: Word, b: Word, c: Word, k: int = 10, *, method: Literal["add", "mul"] = "add"
+    ) -> Neighbours:
+        """The `k` best (word, score) for: `a` is to `b` as `c` is to what?"""
+        if method not in ("add", "mul"):
+            raise OptionError(f"there is no method '{method}'; choose add or mul")
+        query = analogy_query([arguments.term(self._model, word) for word in (a, b, c)])
+        return self._best([query], k, method)[0]
+
+    def similarity(self, a: Terms, b: Terms) -> float:
+        """The cosine of two words, vectors, or sums of several."""
+        return cosine_between(self._model, self._query(a), self._query(b))
+
+    def odd_one_out(self, words: Iterable[GivenWord]) -> GivenWord:
+        """The word with the lowest cosine to the sum of them all, as it was given."""
+        given: list[GivenWord] = listed(words, "a list of three or more words")
+        if len(given) < 3:
+            raise DataError(f"an odd one out needs three or more words, not {len(given)}")
+        query = self._query(list(map(word_from, given)))
+        return given[int(np.argmin(Search(self._model, self._model).scores(query, query.plus)))]
+
+    def embed(
+        self, texts: Iterable[str | Iterable[Word]], weight: Literal["mean", "sif"] = "mean"
+    ) -> NDArray[np.float32]:
+        """A row for each string or token list: the mean of its words' vectors, or else zeros.
+
+        One bare string gives just its vector.
+        """
+        from wv_cli.corpus.sources.source import options_for
+        from wv_cli.vectors.features import Features  # which loads Numba
+
+        options = options_for(self._model.tokenizer, TextOptions(threads=usable_cores()), ())
+        matrix = Features(self._model, weight).matrix_of(arguments.texts(texts), options)
+        return matrix[0] if isinstance(texts, str) else matrix
+
+    def save(self, path: StrPath, format: str | None = None) -> None:
+        """Write the vectors in `format`, or else in the format that the name implies."""
+        save(self._model, path, format)
+
+    def to_gensim(self) -> Any:
+        """A copy of the words, vectors and counts as gensim's `KeyedVectors`."""
+        return to_keyed_vectors(self._model)
+
+    @staticmethod
+    def from_gensim(keyed: Any) -> "Vectors":
+        """A copy of gensim's `KeyedVectors`, with their counts and any n-grams."""
+        return as_vectors(from_keyed_vectors(keyed))
+
+    def _query(self, plus: Terms, minus: Terms = ()) -> Query:
+        return sum_query(
+            self._model, arguments.terms(self._model, plus), arguments.terms(self._model, minus)
+        )
+
+    def _best(
+        self,
+        queries: list[Query],
+        k: int,
+        metric: Metric,
+        among: Iterable[Word] | None = None,
+        top: int | None = None,
+    ) -> list[Neighbours]:
+        rows = arguments.candidates(self._model, among, top)
+        found = answers(self._model, queries, arguments.count(k, "k"), metric, rows)
+        return [answer.named(self.words) for answer in found]
+
+
+@once_per_model
+def _contexts(vectors: Model) -> Vectors | None:
+    if vectors.c is None:
+        return None
+    return as_vectors(with_role(vectors, "c", "the model"))
+
+
+def as_vectors(model: Model) -> Vectors:
+    vectors = object.__new__(Vectors)
+    vectors._model = model
+    if isinstance(model.words, PackedWords):  # programs get a plain list
+        vectors.words = list(model.words)
+    return vectors
+
+
+def model_of(vectors: Vectors) -> Model:
+    return vectors._model
+
+
+def load(path: StrPath, *, partial: bool = False) -> Vectors:
+    """Read a vector file of any known format, compressed or not.
+
+    With `partial`, a file that was cut short gives its whole rows instead of an error.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise arguments.wrong_kind(path, "the path of a vector file")
+    return as_vectors(read_vectors(path, partial=partial)[0])

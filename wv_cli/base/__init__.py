@@ -1,1 +1,0 @@
-"""Errors, file access and word forms, shared by every other folder. No Numba."""

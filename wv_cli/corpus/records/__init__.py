@@ -1,1 +1,0 @@
-"""The fields of records, from JSON Lines, delimited tables and Parquet: a file for each."""

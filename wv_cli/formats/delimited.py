@@ -1,0 +1,127 @@
+"""What CSV and TSV share: a word in the first column, and perhaps a row of column names."""
+
+import re
+from functools import partial
+from typing import Any, BinaryIO
+
+from wv_cli.formats.format import Batches, Format, VectorFile, name_text, streamed_format
+from wv_cli.formats.parsing.decimals import is_number, write_lines
+from wv_cli.formats.parsing.layout import Layout, check_dimensions, headed_layout, numbers_columns
+from wv_cli.formats.text import read_rows
+from wv_cli.io.decoding import word_bytes, word_text
+from wv_cli.io.dialect import Cells, Dialect
+from wv_cli.io.table import Columns, Table
+from wv_cli.runtime.progress import log
+from wv_cli.settings.reading import TableOptions
+from wv_cli.vectors.model import Model
+
+_SAMPLED_LINES = 20
+_needs_quotes = re.compile(rb'[",;\t\r]|^ | $|^# |^$').search
+# A spreadsheet would run or convert these. A ' in front keeps them text, and is taken off again.
+_ACTIVE = re.compile(rb"'*[=+\-@\t\r]")
+
+
+def _numbers(cells: Cells) -> list[str]:
+    return " ".join(cells[1:]).replace(",", ".").replace("−", "-").split()
+
+
+def _fit(cells: Cells) -> bool:
+    return len(cells) > 1 and all(is_number(word_bytes(cell)) for cell in _numbers(cells) or [""])
+
+
+def _are_headings(cells: Cells, below: list[Cells]) -> bool:
+    names_all = bool(below) and _fit(below[0]) and len(cells) - len(below[0]) in (0, -1)
+    return names_all and (
+        not any(is_number(word_bytes(cell)) for cell in _numbers(cells)) or numbers_columns(cells)
+    )
+
+
+def _split(delimiter: bytes, is_ours: bool, quoted: bool, line: bytes) -> tuple[bytes, bytes]:
+    word, _, numbers = line.partition(delimiter)
+    if quoted and line.lstrip(b" ").startswith(b'"') and line.count(b'"') % 2 == 0:
+        cells = Dialect(delimiter.decode()).cells(word_text(line))
+        word, numbers = (
+            word_bytes(cells[0]),
+            delimiter.join(word_bytes(c).replace(b",", b".") for c in cells[1:]),
+        )
+    elif not is_ours:
+        word = word.strip(b" ")
+    if is_ours and word.startswith(b"'") and _ACTIVE.match(word):
+        word = word[1:]
+    numbers = numbers.replace(b'"', b"").replace("−".encode(), b"-").rstrip(delimiter + b" ")
+    if delimiter * 2 in numbers:
+        numbers = numbers.replace(delimiter * 2, delimiter + b"(empty)" + delimiter)
+    return word, b" ".join(numbers.replace(delimiter, b" ").replace(b",", b".").split())
+
+
+def _is_spaced_row(line: bytes) -> bool:
+    """Whether wv could have written it as a text row, whatever its word holds."""
+    row = re.fullmatch(rb"(.*?)((?: -?\d+\.\d{6})+)", line, re.DOTALL)
+    return bool(row and not re.search(rb"[\s,;].*\d\.\d{6}[,;]?\Z", row[1]))
+
+
+def _read(delimiters: str, file: VectorFile) -> Model | None:
+    if ours := re.match(rb"(?:word|id)([%b])d1(?:\1d\d+)*\r?\n" % delimiters.encode(), file.head):
+        layout = Layout(True, ours.end(), ours[0].count(ours[1]))
+        return read_rows(file, layout, partial(_split, ours[1], True, True))
+    headed = headed_layout(file.head, file.name)
+    start = headed.start if headed else 3 * file.head.startswith(b"\xef\xbb\xbf")
+    raw = file.head[start:].split(b"\n", _SAMPLED_LINES)[:_SAMPLED_LINES]
+    lines = [word_text(line).rstrip("\r") for line in raw]
+    delimiter = max(delimiters, key=lambda each: sum(each in line for line in lines))
+    if (
+        (headed and not headed.is_text)
+        or delimiter not in "".join(lines[:5])
+        or _is_spaced_row(raw[0])
+    ):
+        return None
+    columns = Columns(_fit, _are_headings, raw_tokens=True)
+    table = Table(lines, file.name, columns, TableOptions(delimiter=delimiter))
+    rows = [cells for cells in map(table.cells, lines[table.first_line - 1 :]) if cells]
+    if not (rows and _fit(rows[0])) or 2 * len(fitting := list(filter(_fit, rows))) < len(rows):
+        return None
+    size = len(_numbers(rows[0]))
+    is_counts = size == 1 and all(cells[1].isdigit() for cells in fitting)
+    is_wordless = not table.headings and all(
+        "." in cells[0] and is_number(word_bytes(cells[0])) for cells in fitting
+    )
+    spaces_inside = delimiter != "\t" and size != len(rows[0]) - 1
+    if is_counts or is_wordless or spaces_inside or (headed and headed.size != size):
+        return None
+    check_dimensions(table.headings[1:], file.name)
+    if table.first_line > 1:
+        log.info(f"{file.name}: its vectors begin on line {table.first_line}, below a header")
+    start += sum(len(line) + 1 for line in raw[: table.first_line - 1])
+    quoted = (
+        delimiter != "\t"
+        or bool(table.headings)
+        or all(line.startswith('"') for line in lines if line)
+    )
+    layout = Layout(True, start, size, headed.declared if headed else None)
+    return read_rows(file, layout, partial(_split, delimiter.encode(), False, quoted))
+
+
+def _cell(name: Any) -> bytes:
+    word = word_bytes(name_text(name))
+    word = b"'" + word if isinstance(name, str) and _ACTIVE.match(word) else word
+    return b'"%b"' % word.replace(b'"', b'""') if _needs_quotes(word) else word
+
+
+def _write(delimiter: bytes, rows: Batches, file: BinaryIO) -> None:
+    def line(name: Any, numbers: bytes) -> bytes:
+        return b"%b%b%b\n" % (_cell(name), delimiter, numbers) if rows.key else numbers + b"\n"
+
+    file.write(line(rows.key, delimiter.join(b"d%d" % (n + 1) for n in range(rows.size))))
+    write_lines(rows, file, delimiter, line)
+
+
+def _format(delimiters: str) -> Format:
+    """It writes with the last of them."""
+    write = partial(_write, delimiters[-1].encode())
+    return streamed_format(
+        write, partial(_read, delimiters), unwritable="[\n\0]", six_decimals=True
+    )
+
+
+CSV = _format(";,")  # semicolons are read too
+TSV = _format("\t")  # the numbers may also be one column, with spaces between them

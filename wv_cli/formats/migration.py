@@ -1,0 +1,72 @@
+"""Bringing stored models up to date, once, as they are read. Only this file knows older forms.
+
+Version 1 is a model file or checkpoint with words alone, 2 adds n-grams, and 3 float16. Their
+arrays are today's; what they say about themselves is not.
+"""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from wv_cli.text.ngrams import NgramRule
+from wv_cli.text.packed import PackedWords
+from wv_cli.vectors.model import Model
+from wv_cli.vectors.subwords import Subwords
+
+VERSION = 4
+
+_CUT_OTHERWISE = ("lowercase", "split_sentences", "token_pattern")  # their rules have changed
+
+
+def _run(stored: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+    run = dict(stored)
+    if isinstance(at := run.get("position"), dict) and at.get("steps") is None:
+        # Without the number of steps in an epoch, nothing says which of them are done.
+        run["position"] = {"epoch": at.get("epoch"), "step": 0, "tally": {}, "steps": None}
+    if "identity" in run and any(map(settings.get, _CUT_OTHERWISE)) and not settings.get("pairs"):
+        run["keeps_vocabulary"] = True
+    return run
+
+
+def migrated(about: Mapping[str, Any]) -> dict[str, Any]:
+    """What a model of this `version` says of itself, as today's would say it."""
+    if about["version"] == VERSION:
+        return dict(about)
+    settings = {name: value for name, value in about["settings"].items() if name != "text_rules"}
+    return {**about, "version": VERSION, "settings": settings, "run": _run(about["run"], settings)}
+
+
+def pickled_state(model: Model) -> dict[str, Any]:
+    """Only built-in types and arrays, so that a pickle names no class that could move."""
+    state = {each.name: getattr(model, each.name) for each in fields(model)}
+    for name in ("w_words", "c_words"):
+        state[name] = list(state[name]) if isinstance(state[name], PackedWords) else state[name]
+    if subwords := model.subwords:
+        state["subwords"] = {each.name: getattr(subwords, each.name) for each in fields(subwords)}
+        state["subwords"]["rule"] = tuple(subwords.rule)
+    return state | {"version": VERSION}
+
+
+def _state_of_attributes(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    """Up to version 3, a pickle held the vectors that queries saw, and the weights behind them."""
+    words, matrix, counts = (attributes[name] for name in ("words", "matrix", "counts"))
+    state = {"w_words": words, "w": matrix, "w_counts": counts, "run": {}}
+    state |= {"settings": attributes["settings"], "version": 1}
+    if attributes.get("_weights") is None:
+        return state
+    old = vars(attributes["_weights"])
+    state |= {name: old[name] for name in ("w", "c", "extra", "run")}
+    state |= {"c_words": old["context_words"], "provenance": old.get("provenance") or {}}
+    if old["context_words"] is not None and matrix is old["c"]:
+        state |= {"w_words": list(old["words"]), "w_counts": old["counts"], "c_words": words}
+    if subwords := old.get("subwords"):
+        state["subwords"] = {each.name: getattr(subwords, each.name) for each in fields(subwords)}
+    return state
+
+
+def unpickled(state: Mapping[str, Any]) -> Model:
+    parts = migrated(state if "version" in state else _state_of_attributes(state))
+    del parts["version"]
+    if subwords := parts.get("subwords"):
+        parts["subwords"] = Subwords(**subwords | {"rule": NgramRule(*subwords["rule"])})
+    return Model(**parts)

@@ -1,0 +1,1 @@
+"""What several formats share: recognising a layout, decimals, and gathering rows."""

@@ -1,0 +1,109 @@
+"""Writing the vectors of texts as they come, in the formats that can be streamed."""
+
+import os
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, closing
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from wv_cli.corpus.documents import Documents
+from wv_cli.corpus.sources.source import Source
+from wv_cli.formats.format import Batches, NamedRows, format_named, name_text, word_file
+from wv_cli.formats.parsing.decimals import write_lines
+from wv_cli.formats.writing import check_vector_output, check_words
+from wv_cli.io.decoding import word_bytes
+from wv_cli.io.output import check_output, content_suffix, open_output, open_seekable_output
+from wv_cli.io.paths import StrPath
+from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.progress import log, stage
+from wv_cli.runtime.wording import as_cell
+from wv_cli.vectors.features import Features
+from wv_cli.vectors.rows import at_length_1
+
+_NAMED = ("npy", "csv", "tsv", "jsonl", "parquet")
+
+
+def check_text_output(
+    path: StrPath, as_json: bool, has_ids: bool, inputs: Iterable[StrPath]
+) -> str | None:
+    """The format that the name chooses, or None for the rows of a pipe."""
+    suffix = content_suffix(path)[1:]
+    if suffix not in (*_NAMED, "txt", ""):
+        endings = ", ".join(f".{name}" for name in _NAMED)
+        raise OptionError(f"the name {os.fspath(path)} chooses no format; end it in {endings}")
+    format = suffix if suffix in _NAMED else "jsonl" if as_json else None
+    if as_json and format != "jsonl":
+        raise OptionError(f"`json` and the name {os.fspath(path)} ask for different formats")
+    if format is None or (format in ("npy", "tsv") and not has_ids):
+        check_output(path, inputs)
+    else:
+        check_vector_output(path, format, inputs)
+    return None if format == "tsv" and not has_ids else format
+
+
+def _write_pipe_rows(rows: Batches, file: BinaryIO) -> None:
+    def line(name: Any, numbers: bytes) -> bytes:
+        if not rows.key:
+            return numbers + b"\n"
+        return b"%b\t%b\n" % (word_bytes(as_cell(name_text(name))), numbers)
+
+    write_lines(rows, file, b"\t", line)
+
+
+def _batches(
+    features: Features, documents: Documents, normalize: bool
+) -> Generator[NamedRows, None, None]:
+    done = zeros = first_zero = 0
+    with stage("Embedding", unit="texts") as advance:
+        for rows, counts, keys in features.embed(documents):
+            first_zero = first_zero if zeros else done + int(counts.argmin()) + 1
+            done, zeros = done + len(rows), zeros + int(np.count_nonzero(counts == 0))
+            yield NamedRows(keys, at_length_1(rows) if normalize else rows)
+            advance(len(rows))
+    if zeros:
+        what = "records" if documents.source.options.field else "lines"
+        log.warning(
+            f"{zeros:,} of {done:,} {what} had no known word and got zeros; the first is number "
+            f"{first_zero:,}"
+        )
+
+
+def _with_names_checked(
+    batches: Iterable[NamedRows], format: str, labels: BinaryIO | None
+) -> Iterator[NamedRows]:
+    for batch in batches:
+        names = list(map(name_text, batch.names))
+        check_words(names, format, "write a .jsonl file, which holds any id")
+        if labels:
+            labels.write(word_bytes("\n".join(names) + "\n"))
+        yield batch
+
+
+def save_texts(
+    features: Features,
+    source: Source,
+    path: StrPath,
+    format: str | None,
+    id_field: str | None,
+    *,
+    normalize: bool,
+) -> None:
+    """`format` is from `check_text_output`. A matrix has its ids in a second file."""
+    documents, options = Documents(source, key=id_field), source.options
+    with ExitStack() as stack:
+        batches: Iterator[NamedRows] = stack.enter_context(
+            closing(_batches(features, documents, normalize))
+        )
+        is_matrix = format == "npy"
+        if format and id_field is not None:
+            labels = stack.enter_context(open_output(word_file(path))) if is_matrix else None
+            batches = _with_names_checked(batches, format, labels)
+        file = stack.enter_context(
+            open_seekable_output(path, options.temp_dir) if is_matrix else open_output(path)
+        )
+        write = (format and format_named(format).write_batches) or _write_pipe_rows
+        write(
+            Batches(None if id_field is None else "id", features.size, batches, options.threads),
+            file,
+        )

@@ -1,0 +1,132 @@
+"""Saving vectors, whatever the format."""
+
+import logging
+import os
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+import numpy as np
+
+from wv_cli.formats import BY_SUFFIX, FORMATS
+from wv_cli.formats.format import MAX_SIZE, MAX_WORD_BYTES, format_named, word_file
+from wv_cli.formats.model import write_model
+from wv_cli.io.decoding import word_bytes
+from wv_cli.io.mapping import check_unchanged
+from wv_cli.io.output import check_output, content_suffix, is_stream, open_output
+from wv_cli.io.paths import StrPath
+from wv_cli.runtime.errors import DataError, OptionError
+from wv_cli.runtime.progress import log
+from wv_cli.runtime.wording import some_of
+from wv_cli.vectors.model import Model
+from wv_cli.vectors.rows import check_densifiable, inverse, is_sparse, row_lengths, row_slices
+
+_has_stray_bytes = re.compile("[\ud800-\udfff]").search
+
+
+def format_for(path: StrPath, format: str | None = None) -> str:
+    """The format to write: the one asked for, else the one that the name implies."""
+    if format is None:
+        return BY_SUFFIX.get(content_suffix(path), "text")
+    if format not in FORMATS:
+        raise OptionError(f"there is no format '{format}'; choose from {', '.join(FORMATS)}")
+    return format
+
+
+def check_vector_output(
+    path: StrPath, format: str | None = None, inputs: Iterable[StrPath] = ()
+) -> None:
+    """Refuse, before any work, if a file that `save` writes is unwritable or among `inputs`."""
+    format, inputs = format_for(path, format), list(inputs)
+    check_output(path, inputs)
+    format_named(format).check_installed()
+    if format_named(format).labels:
+        if is_stream(path):
+            raise OptionError(f"the {format} format is two files, OUT and OUT.words; name a file")
+        check_output(word_file(path), inputs)
+
+
+def check_words(words: Sequence[str], format: str, fix: str) -> None:
+    if format_named(format).only_utf8 and (stray := list(filter(_has_stray_bytes, words))):
+        raise DataError(
+            f"the {format} format cannot hold words that are not UTF-8 ({some_of(stray, 3)}); "
+            "name their `encoding`, or write another format"
+        )
+    if (pattern := format_named(format).unwritable) is None:
+        return
+    if unwritable := list(filter(re.compile(pattern).search, words)):
+        raise DataError(
+            f"the {format} format cannot hold the spacing in '{unwritable[0][:60]}' "
+            f"(words like it: {len(unwritable)}); {fix}"
+        )
+    if any(len(w) > MAX_WORD_BYTES // 4 and len(word_bytes(w)) > MAX_WORD_BYTES for w in words):
+        raise DataError(f"a word is over {MAX_WORD_BYTES:,} bytes long; write a .safetensors file")
+
+
+@cache  # training says it before the work
+def warn_if_ngrams_are_lost(path: str, format: str) -> None:
+    if not format_named(format).holds_subwords:
+        log.warning(
+            f"{path}: the {format} format holds no n-grams, so unseen words will get no vector; a "
+            ".safetensors file or --format fasttext keeps them"
+        )
+
+
+def _check_numbers(vectors: Model, format: str) -> None:
+    found = row_lengths(vectors.matrix)  # not the cached ones: a trainer may have gone on since
+    if not (finite := np.isfinite(found)).all():
+        row = int(finite.argmin())
+        raise DataError(f"cannot save row {row + 1} ('{vectors.words[row]}'): it holds nan or inf")
+    if format_named(format).holds_everything:
+        return
+    check_densifiable(vectors.matrix, f"the {format} format")
+    if vectors.matrix.shape[1] > MAX_SIZE:
+        raise DataError(f"the {format} format holds sizes up to {MAX_SIZE:,}; use .safetensors")
+    if format_named(format).six_decimals and (tiny := int(((found > 0) & (found < 1e-5)).sum())):
+        log.warning("%d vectors are too short for six decimals; a .bin file keeps them", tiny)
+
+
+def _say_what_float16_costs(vectors: Model) -> None:
+    worst = 0.0
+    for part in row_slices(*vectors.matrix.shape):
+        error = (rows := vectors.matrix[part]).copy()
+        numbers = error.data if is_sparse(error) else error
+        with np.errstate(over="ignore"):  # the file holds W and C, whose sum may be too large
+            numbers -= numbers.astype(np.float16)
+        worst = max(worst, (row_lengths(error) * inverse(row_lengths(rows))).max())
+    level = logging.WARNING if worst > 0.01 else logging.INFO
+    log.log(level, f"float16 moves a vector by up to {worst:.3%} of its length")
+
+
+def save(
+    vectors: Model, path: StrPath, format: str | None = None, *, float16: bool = False
+) -> None:
+    """Write the whole file or nothing. `float16` is for the model format."""
+    format = format_for(path, format)
+    check_vector_output(path, format)
+    if not len(vectors):
+        raise DataError("there are no vectors to save")
+    vectors.check()
+    check_unchanged(vectors.matrix)
+    _check_numbers(vectors, format)
+    fix = "export with --rename-spaced or --drop-spaced, or write a .safetensors file"
+    check_words(vectors.words, format, fix)
+    if vectors.ngrams:
+        warn_if_ngrams_are_lost(os.fspath(path), format)
+    if format_named(format).splits_at_spaces and (spaced := [w for w in vectors.words if " " in w]):
+        log.warning(
+            f"other programs cannot read {format} files whose words hold spaces "
+            f"({some_of(spaced, 3)}); "
+            "`wv export --rename-spaced` puts _ for them"
+        )
+    with open_output(path) as file:
+        if float16:
+            write_model(vectors, file, float16=True)
+            _say_what_float16_costs(vectors)
+        else:
+            format_named(format).write(vectors, file)
+        check_unchanged(vectors.matrix)
+        if label := format_named(format).labels:
+            file.flush()  # a full disk must show before the old word file is replaced
+            with open_output(word_file(path)) as words:
+                words.writelines(word_bytes(label(word) + "\n") for word in vectors.words)

@@ -1,0 +1,1 @@
+"""Files and streams: opening, unpacking, decoding, tables, records and safe writing."""

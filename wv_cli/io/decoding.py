@@ -1,0 +1,130 @@
+"""From bytes to text: blocks, whole lines, and small files within a limit."""
+
+import io
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any, BinaryIO, NamedTuple
+
+from wv_cli.io.compression import compression_of
+from wv_cli.io.opening import BLOCK_CHARACTERS, HEAD_BYTES, open_bytes
+from wv_cli.io.paths import StrPath, input_name
+from wv_cli.io.signatures import known_kind
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.machine import require_memory
+from wv_cli.settings.reading import TextOptions, check_encoding
+
+SENTENCE_BREAK = "\r"  # a token that ends a sentence inside a document, and is no word
+
+
+def word_bytes(text: str) -> bytes:
+    """UTF-8, except that bytes which were never valid UTF-8 come back as they were read."""
+    return text.encode("utf-8", "surrogateescape")
+
+
+def word_text(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def decoded_blocks(
+    stream: Any, name: str, encoding: str, errors: str, fix: str, *, from_start: bool = True
+) -> Iterator[str]:
+    """Decode a stream in blocks, with LF for every kind of line end and no BOM."""
+    check_encoding(encoding)
+    if from_start and (kind := known_kind(stream.peek(HEAD_BYTES)[:HEAD_BYTES])):
+        raise DataError(f"{name} is not text: it is {kind}")
+    text = io.TextIOWrapper(stream, encoding, errors)
+    try:
+        block = text.read(BLOCK_CHARACTERS).removeprefix("\ufeff" if from_start else "")
+        while block:
+            if "\0" in block:
+                raise UnicodeError("it holds NUL characters, as UTF-16 and binary files do")
+            yield block
+            block = text.read(BLOCK_CHARACTERS)
+    except UnicodeError as error:
+        cause = str(error)
+        if isinstance(error, UnicodeDecodeError):
+            cause = f"byte 0x{error.object[error.start]:02x}: {error.reason}"
+        raise DataError(f"{name} is not {encoding} text ({cause}); {fix}") from error
+
+
+def whole_lines(blocks: Iterable[str], name: str, longest: int, expected: str) -> Iterator[str]:
+    """Blocks that end in LF."""
+    unfinished: list[str] = []
+    for block in blocks:
+        lines, end, rest = block.rpartition("\n")
+        if end:
+            yield "".join([*unfinished, lines, end])
+            unfinished.clear()
+        unfinished.append(rest)
+        if sum(map(len, unfinished)) > longest:
+            raise DataError(
+                f"{name} has a very long line, of over {longest:,} characters; expected {expected}"
+            )
+    if any(unfinished):
+        yield "".join([*unfinished, "\n"])
+
+
+def small_text(path: str, size: int) -> str | None:
+    """What `decoded_blocks` gives for a plain UTF-8 file, at a tenth of the cost of its streams.
+
+    None if there is anything to unpack or to complain of.
+    """
+    try:
+        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            data = os.read(descriptor, size + 1)
+        finally:
+            os.close(descriptor)
+        text = data.decode().removeprefix("\ufeff")
+    except (OSError, UnicodeError):
+        return None
+    if len(data) != size or "\0" in text or compression_of(data) or known_kind(data[:HEAD_BYTES]):
+        return None  # every archive holds a NUL
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+class Limit(NamedTuple):
+    """The most that a kind of file may hold. It is checked before any line is parsed."""
+
+    kind: str
+    lines: int
+    characters: int
+
+    def whole(self, blocks: Iterable[str], name: str) -> str:
+        held, lines, characters = [], 0, 0
+        for block in blocks:
+            lines, characters = lines + block.count("\n"), characters + len(block)
+            if lines > self.lines or characters > self.characters:
+                raise DataError(
+                    f"{name} is too long for {self.kind}, which may have {self.lines:,} lines "
+                    f"and {self.characters:,} characters; check that it is the right file"
+                )
+            held.append(block)
+        require_memory(100 * lines + 4 * characters, f"reading {name}", "shorten it")
+        return "".join(held)
+
+
+WORD_LIST = Limit("a list of words", 5_000_000, 100_000_000)
+
+
+def read_lines(path: StrPath, encoding: str = "utf-8", limit: Limit = WORD_LIST) -> list[str]:
+    """The lines of a small text file, without their ends."""
+    fix = "save it as UTF-8, or name its encoding with `encoding` (such as cp1252 or utf-16)"
+    with open_bytes(path) as stream:
+        name = input_name(path)
+        text = limit.whole(decoded_blocks(stream, name, encoding, "strict", fix), name)
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+_DECODING_FIX = (
+    "name its encoding with `encoding` (such as latin-1 or utf-16), "
+    "or get past stray bytes with `errors` replace"
+)
+
+
+def decoded(
+    stream: BinaryIO, name: str, options: TextOptions, from_start: bool = True
+) -> Iterator[str]:
+    return decoded_blocks(
+        stream, name, options.encoding, options.errors, _DECODING_FIX, from_start=from_start
+    )

@@ -1,0 +1,146 @@
+"""Opening files, pipes and archives, compressed or not."""
+
+import io
+import os
+import tempfile
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import IO, Any
+
+from wv_cli.io.archives import is_archive, members
+from wv_cli.io.compression import compression_of, decompressing
+from wv_cli.io.paths import STANDARD_STREAM, StrPath, archive_around, blaming, input_name
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.wording import some_of
+
+BLOCK_CHARACTERS = 1 << 20
+HEAD_BYTES = 1024
+_SMALL_BYTES = 1 << 16
+_DEEPEST_ARCHIVE = 3
+
+
+class _NamedReader(io.RawIOBase):
+    """Names the file in errors from reading it, and in no others."""
+
+    def __init__(self, stream: Any, path: StrPath, head: bytes) -> None:
+        """`head` has been read from the stream. Without one, it is a file that can seek."""
+        self._stream, self._path, self._head, self._seeks = stream, path, head, not head
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return self._seeks
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return int(self._stream.seek(offset, whence)) if self._seeks else super().seek(offset)
+
+    def readinto(self, buffer: Any) -> int:
+        if size := min(len(self._head), len(buffer)):
+            buffer[:size], self._head = self._head[:size], self._head[size:]
+            return size
+        with blaming(self._path):
+            return int(self._stream.readinto(buffer))
+
+
+def _buffered(file: Any, name: str, can_seek: bool = False) -> tuple[io.BufferedReader, bytes]:
+    """The stream, of which a peek gives the whole head, and that head."""
+    head = b""
+    while len(head) < _SMALL_BYTES and (more := file.read(_SMALL_BYTES - len(head))):
+        head += more
+    if len(head) < _SMALL_BYTES:
+        return io.BufferedReader(io.BytesIO(head), HEAD_BYTES), head
+    if can_seek := can_seek and file.seekable():
+        file.seek(0)
+    return io.BufferedReader(_NamedReader(file, name, b"" if can_seek else head), 1 << 16), head
+
+
+def no_temporary_file(folder: StrPath | None, error: OSError) -> DataError:
+    return DataError(
+        f"cannot write a temporary file in {os.fspath(folder or tempfile.gettempdir())}: "
+        f"{str(error.strerror).lower()}; name a folder with room by `temp_dir`"
+    )
+
+
+@contextmanager
+def seekable(stream: IO[bytes], folder: StrPath | None = None) -> Iterator[IO[bytes]]:
+    """The stream, or else a nameless copy of it, for formats that are not read from the start."""
+    if stream.seekable():
+        yield stream
+        return
+
+    with ExitStack() as stack:
+        try:
+            copy = stack.enter_context(tempfile.TemporaryFile(dir=folder))
+            while block := stream.read(BLOCK_CHARACTERS):
+                copy.write(block)
+            copy.seek(0)
+        except OSError as error:
+            raise no_temporary_file(folder, error) from error
+        yield copy
+
+
+def _files_in(
+    file: Any, name: str, part: str, folder: StrPath | None, only_one: bool, depth: int = 0
+) -> Iterator[tuple[str, io.BufferedReader]]:
+    with ExitStack() as stack:
+        with blaming(name):
+            stream, head = _buffered(file, name, can_seek=not depth and isinstance(file.name, str))
+            if compression := compression_of(head):
+                plain = stack.enter_context(decompressing(stream, compression))
+                stream, head = _buffered(plain, name)
+        if not is_archive(head):
+            if part:
+                raise DataError(f"cannot read {name}/{part}: {name} is no folder or archive")
+            yield name, stream
+            return
+        if depth == _DEEPEST_ARCHIVE:
+            raise DataError(f"{name} is an archive within {depth} others; unpack those first")
+        with blaming(name):
+            found = members(stack.enter_context(seekable(stream, folder)), name, part)
+        if only_one and len(found) > 1:
+            raise DataError(
+                f"{name} is an archive of {len(found):,} files ({some_of(list(found), 20)}); "
+                f"name one, as in {name}/{next(iter(found))}"
+            )
+        for member, opener in found.items():
+            with blaming(inner := f"{name}/{member}"):
+                file = opener()
+            with file:
+                yield from _files_in(file, inner, "", folder, only_one, depth + 1)
+
+
+def open_files(
+    path: StrPath, temp_dir: StrPath | None = None, *, only_one: bool = False
+) -> Generator[tuple[str, io.BufferedReader], None, None]:
+    """The name and stream of a file, a pipe or `-`; or of each file in it, if it is an archive.
+
+    gzip, bzip2, xz and zstd are unpacked. All is recognised by content.
+    """
+    is_stdin, part = path == STANDARD_STREAM, ""
+    with blaming(path):
+        try:
+            file = io.FileIO(0 if is_stdin else os.fspath(path), closefd=not is_stdin)
+        except (NotADirectoryError, FileNotFoundError):
+            if (around := archive_around(path)) is None:
+                raise
+            path, part = around
+            file = io.FileIO(path)
+    with file:
+        yield from _files_in(file, input_name(path), part, temp_dir, only_one)
+
+
+@contextmanager
+def open_bytes(path: StrPath) -> Iterator[io.BufferedReader]:
+    """As `open_files`, where one file is wanted."""
+    with closing(open_files(path, only_one=True)) as files:
+        yield next(files)[1]
+
+
+def is_plain_file(path: StrPath) -> bool:
+    """Whether the path is a regular file that is not packed: one that can be mapped or split."""
+    if path == STANDARD_STREAM or not os.path.isfile(path):
+        return False
+    with blaming(path), open(path, "rb") as file:
+        head = file.read(HEAD_BYTES)
+    return compression_of(head) is None and not is_archive(head)

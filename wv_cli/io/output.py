@@ -1,0 +1,163 @@
+"""Writing results so that a failure never leaves half a file or costs the old one."""
+
+import errno
+import os
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from wv_cli.io.compression import SUFFIXES, compressing
+from wv_cli.io.paths import STANDARD_STREAM, StrPath, file_of
+from wv_cli.runtime.errors import DataError
+
+_STDOUT = "standard output"
+_unfinished: set[Path] = set()
+
+
+def content_suffix(path: StrPath) -> str:
+    """The lower-case suffix that names the content: `.bin` for `vectors.bin.gz`."""
+    name = Path(os.fspath(path).lower())
+    return (name.with_suffix("") if name.suffix in SUFFIXES else name).suffix
+
+
+def is_stream(path: StrPath) -> bool:
+    """Whether the path is stdout, a device or a FIFO, which are written directly."""
+    if path == STANDARD_STREAM or os.fspath(path).startswith(("/dev/stdout", "/dev/fd/")):
+        return True
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+
+
+def _partial_path(target: Path, tag: str) -> Path:
+    # A checksum stands for the name, which may be too long to add to.
+    return target.with_name(f".wv-{zlib.crc32(os.fsencode(target.name)):08x}.{tag}.partial")
+
+
+@contextmanager
+def _blaming(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL and path == _STDOUT:
+            raise BrokenPipeError from error  # that is how Windows reports it
+        raise DataError(
+            f"cannot write {os.fspath(path)}: {str(error.strerror or error).lower()}; "
+            "check that its folder exists, is writable and has room"
+        ) from error
+
+
+def discard_writes_to(descriptor: int) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+
+
+def same_file(first: StrPath, second: StrPath) -> bool:
+    with suppress(OSError):
+        return os.path.samefile(first, second)
+    return os.path.realpath(first) == os.path.realpath(second)
+
+
+def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
+    """Refuse, before any work, an output that cannot be written or would replace an input."""
+    if is_stream(path):
+        return
+    name = os.fspath(path)
+    if os.path.isdir(name or ".") or name.endswith(os.sep):
+        raise DataError(f"cannot write {name or '.'}: it is a folder; give a file name")
+    is_new = not os.path.exists(path)
+    for source in inputs:
+        file = "/dev/stdin" if source == STANDARD_STREAM else file_of(source)
+        if not (is_new and os.path.exists(file)) and same_file(file, path):
+            raise DataError(f"the output {name} is also an input; choose another name")
+    probe = _partial_path(Path(os.path.realpath(path)), os.urandom(4).hex())
+    with _blaming(path):
+        with suppress(FileNotFoundError):
+            os.stat(path)  # raises for a name that is too long
+        with _removed_after(probe):
+            probe.touch(exist_ok=False)
+
+
+def remove_unfinished_files() -> None:
+    """For a process that is about to exit without unwinding."""
+    for partial in list(_unfinished):
+        with suppress(OSError):
+            partial.unlink()
+
+
+@contextmanager
+def _removed_after(partial: Path) -> Iterator[None]:
+    _unfinished.add(partial)
+    try:
+        yield
+    finally:
+        partial.unlink(missing_ok=True)
+        _unfinished.discard(partial)
+
+
+@contextmanager
+def _replacing(path: StrPath) -> Iterator[BinaryIO]:
+    target = Path(os.path.realpath(path))  # write through a symbolic link, not over it
+    partial = _partial_path(target, os.urandom(4).hex())
+    with _removed_after(partial):
+        with open(partial, "xb") as file:
+            began = os.fstat(file.fileno()).st_mtime_ns
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            shutil.copymode(target, partial)
+        os.replace(partial, target)
+    # What a killed process left. A later one may belong to a process that is still writing.
+    for leftover in target.parent.glob(_partial_path(target, "*").name):
+        with suppress(OSError):
+            if leftover.stat().st_mtime_ns <= began and leftover not in _unfinished:
+                leftover.unlink()
+
+
+@contextmanager
+def open_output(path: StrPath) -> Iterator[BinaryIO]:
+    """Open `path` for bytes, compressed if its name says so. It appears only when whole."""
+    if path == STANDARD_STREAM:
+        with _blaming(_STDOUT):
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        return
+    compression = SUFFIXES.get(Path(path).suffix.lower())
+    with _blaming(path), open(path, "ab") if is_stream(path) else _replacing(path) as file:
+        if compression is None:
+            yield file
+            return
+        # A second handle, since the compressor may close the one it gets before the file is synced.
+        with (
+            open(file.fileno(), "wb", closefd=False) as handle,
+            compressing(handle, compression) as compressed,
+        ):
+            yield compressed
+
+
+@contextmanager
+def open_seekable_output(path: StrPath, temp_dir: StrPath | None) -> Iterator[BinaryIO]:
+    """As `open_output`. What goes to a stream or a compressor waits in a temporary file."""
+    with open_output(path) as file:
+        if not (is_stream(path) or Path(path).suffix.lower() in SUFFIXES):
+            yield file
+            return
+        with (
+            _blaming(temp_dir or tempfile.gettempdir()),
+            tempfile.TemporaryFile(dir=temp_dir) as waiting,
+        ):
+            yield waiting
+            waiting.seek(0)
+            with _blaming(path):
+                shutil.copyfileobj(waiting, file)
+
+
+def start_writeback(file: BinaryIO, start: int) -> None:
+    """Have the disk take what follows `start` now, beside the work, and not all at the end."""
+    if hasattr(os, "posix_fadvise"):
+        os.posix_fadvise(file.fileno(), start, 0, os.POSIX_FADV_DONTNEED)

@@ -1,0 +1,102 @@
+"""What users name as input: files, folders, files in archives, and `-`."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from wv_cli.runtime.errors import DataError, OptionError
+from wv_cli.runtime.progress import log
+
+StrPath = str | os.PathLike[str]
+STANDARD_STREAM = "-"
+
+
+def input_name(path: StrPath) -> str:
+    return "standard input" if path == STANDARD_STREAM else os.fspath(path)
+
+
+def check_one_stdin(paths: Iterable[StrPath | None]) -> None:
+    if list(paths).count(STANDARD_STREAM) > 1:
+        raise OptionError("only one input can come from standard input (-); name the others")
+
+
+def _unreadable(path: StrPath, error: Exception) -> DataError:
+    if isinstance(error, OSError) and error.strerror:
+        cause = f"{error.strerror.lower()}; check the path"
+    elif isinstance(error, RuntimeError):  # from a zip archive
+        cause = "it is encrypted, or packed in an unusual way; unpack it first"
+    else:
+        cause = f"its compressed data is damaged or cut short ({error}); fetch it again"
+    return DataError(f"cannot read {input_name(path)}: {cause}")
+
+
+@contextmanager
+def blaming(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, DataError):
+        raise
+    except Exception as error:  # each decompressor has exception types of its own
+        raise _unreadable(path, error) from error
+
+
+def _walk(folder: str, seen: set[tuple[int, int]], found: list[str], skipped: list[str]) -> None:
+    """In sorted order. Links are followed, but each file and folder is taken once."""
+    with blaming(folder):
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    for entry in entries:
+        path = entry.name if folder == "." else entry.path
+        if entry.name.startswith("."):
+            skipped.append(path)
+            continue
+        try:
+            about = os.stat(path)
+        except OSError as error:
+            raise _unreadable(path, error) from error
+        is_folder, identity = stat.S_ISDIR(about.st_mode), (about.st_dev, about.st_ino)
+        if identity in seen or not (is_folder or stat.S_ISREG(about.st_mode)):
+            skipped.append(path)
+            continue
+        if about.st_ino and (is_folder or about.st_nlink == 1):  # hard links stand for copies
+            seen.add(identity)
+        if is_folder:
+            _walk(path, seen, found, skipped)
+        else:
+            found.append(path)
+
+
+def archive_around(path: StrPath) -> tuple[str, str] | None:
+    """For `books.zip/emma.txt`, the file that the path runs through, and the rest."""
+    archive = next((each for each in Path(path).parents if os.path.isfile(each)), None)
+    return None if archive is None else (str(archive), Path(path).relative_to(archive).as_posix())
+
+
+def file_of(path: StrPath) -> StrPath:
+    """The file on disk that holds an input."""
+    return path if os.path.exists(path) else (archive_around(path) or [path])[0]
+
+
+def expand_paths(paths: Iterable[StrPath], without: StrPath | None = None) -> list[str]:
+    """Replace each folder by its visible files, and check that all exist."""
+    files: list[str] = []
+    for path in [os.fspath(path) for path in paths]:
+        if path != STANDARD_STREAM and os.path.isdir(path):
+            own = map(os.stat, filter(os.path.exists, (path, without or path)))
+            skipped: list[str] = []
+            found: list[str] = []
+            _walk(str(Path(path)), {(s.st_dev, s.st_ino) for s in own}, found, skipped)
+            if skipped:
+                log.info(
+                    f"{path}: skipped {len(skipped):,} hidden, special or repeated entries, such "
+                    f"as {skipped[0]}; name one to have it read"
+                )
+            if not found:
+                raise DataError(f"the folder {path} holds no files; check the path")
+            files += found
+        elif path == STANDARD_STREAM or os.path.exists(path) or archive_around(path):
+            files.append(path)
+        else:
+            raise DataError(f"cannot read {path}: no such file or folder; check the path")
+    return files

@@ -1,0 +1,1 @@
+"""The fields of records, from JSON Lines, delimited tables and Parquet."""

@@ -1,0 +1,112 @@
+"""Bags of a table's rows: making them of a stream of ids, and summing them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.kernels.jit import helper, kernel
+from wv_cli.kernels.scalars import address_of, load_float, prefetch, store_float
+from wv_cli.kernels.simd import LANES, VECTOR_BYTES, fma, load, splat, store
+from wv_cli.kernels.tokens import LINE_END
+
+_LONG_BAG, _RUN = 512, 8  # rows: such a bag is added up in runs, so that it keeps its digits
+_AHEAD = 8  # rows
+
+
+@kernel
+def fill_bags(
+    ids: NDArray[np.int32],
+    row_of: NDArray[np.int32],
+    weight_of: NDArray[np.float32],
+    starts: NDArray[np.int64],
+    rows: NDArray[np.int32],
+    weights: NDArray[np.float32],
+) -> None:
+    """A bag up to each LINE_END, whose sum is a mean. Negative ids and rows are left out."""
+    bag = size = starts[0] = 0
+    for word in ids:
+        if word >= 0:
+            row = row_of[np.uint64(word)]
+            rows[np.uint64(size)], weights[np.uint64(size)] = row, weight_of[np.uint64(word)]
+            size += row >= 0
+        elif word == LINE_END:
+            share = np.float32(1 / max(size - starts[bag], 1))
+            for place in range(starts[bag], size):
+                weights[np.uint64(place)] *= share
+            bag += 1
+            starts[bag] = size
+
+
+@helper
+def _kahan(total: Any, lost: Any, term: Any) -> tuple[Any, Any]:
+    """The new total, and what rounding has taken from it."""
+    new = total + (term + lost)
+    return new, (term + lost) - (new - total)
+
+
+@helper
+def _sum_columns(
+    rows: Any, weights: Any, start: int, stop: int, table: int, row_bytes: int, at: Any, to: int
+) -> None:
+    """Four vectors of columns, at these offsets. They may overlap."""
+    zero = splat(np.float32(0))
+    a = b = c = d = lost_a = lost_b = lost_c = lost_d = zero
+    run = _RUN if stop - start > _LONG_BAG else _LONG_BAG
+    for first in range(start, stop, run):
+        w = x = y = z = zero
+        for index in range(first, min(first + run, stop)):
+            ahead = table + rows[np.uint64(min(index + _AHEAD, len(rows) - 1))] * row_bytes
+            for offset in at:
+                prefetch(ahead + offset)
+            row, weight = (
+                table + rows[np.uint64(index)] * row_bytes,
+                splat(weights[np.uint64(index)]),
+            )
+            w, x = fma(load(row + at[0]), weight, w), fma(load(row + at[1]), weight, x)
+            y, z = fma(load(row + at[2]), weight, y), fma(load(row + at[3]), weight, z)
+        (a, lost_a), (b, lost_b) = _kahan(a, lost_a, w), _kahan(b, lost_b, x)
+        (c, lost_c), (d, lost_d) = _kahan(c, lost_c, y), _kahan(d, lost_d, z)
+    store(to + at[0], a)
+    store(to + at[1], b)
+    store(to + at[2], c)
+    store(to + at[3], d)
+
+
+@helper
+def sum_bag(
+    rows: Any, weights: Any, start: int, stop: int, table: int, row_bytes: int, size: int, to: int
+) -> None:
+    """Write the weighted sum of rows[start:stop] at `to`. Nothing past `size` floats is touched."""
+    if size < LANES:
+        for column in range(0, 4 * size, 4):
+            total = 0.0
+            for index in range(start, stop):
+                total += np.float64(weights[index]) * load_float(
+                    table + rows[index] * row_bytes + column
+                )
+            store_float(to + column, np.float32(total))
+        return
+    last = 4 * size - VECTOR_BYTES
+    for first in range(0, 4 * size, 4 * VECTOR_BYTES):
+        at = (
+            min(first, last),
+            min(first + VECTOR_BYTES, last),
+            min(first + 2 * VECTOR_BYTES, last),
+            min(first + 3 * VECTOR_BYTES, last),
+        )
+        _sum_columns(rows, weights, start, stop, table, row_bytes, at, to)
+
+
+@kernel
+def sum_bags(
+    starts: NDArray[np.int64],
+    rows: NDArray[np.int32],
+    weights: NDArray[np.float32],
+    table: int,
+    row_bytes: int,
+    sums: NDArray[np.float32],
+) -> None:
+    for bag in range(len(sums)):
+        to = address_of(sums) + bag * sums.strides[0]
+        sum_bag(rows, weights, starts[bag], starts[bag + 1], table, row_bytes, sums.shape[1], to)

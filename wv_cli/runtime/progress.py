@@ -1,0 +1,79 @@
+"""How the library reports progress without knowing what shows it.
+
+Messages go through `log`. Long stages go through `stage`, which shows nothing until the
+command line installs a display.
+"""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from typing import Protocol
+
+from wv_cli.runtime.errors import DataError
+
+log = logging.getLogger("wv_cli")
+
+
+@contextmanager
+def reported() -> Iterator[None]:
+    """Log a `DataError` and go on to the next query. The command will exit with 1."""
+    try:
+        yield
+    except DataError as error:
+        log.error("%s", error)
+
+
+class Advance(Protocol):
+    def __call__(self, amount: float, loss: float | None = None) -> None: ...
+
+
+Display = Callable[[str, float | None, str, float], AbstractContextManager[Advance]]
+_display: Display | None = None
+_outer_stage: ContextVar[Advance | None] = ContextVar("outer_stage", default=None)
+log.addFilter(lambda record: record.levelno > logging.INFO or _outer_stage.get() is None)
+
+
+def use_display(display: Display | None) -> None:
+    global _display
+    _display = display
+
+
+def _ignore(amount: float, loss: float | None = None) -> None:
+    pass
+
+
+def stage(
+    title: str, total: float | None = None, unit: str = "words", done: float = 0
+) -> AbstractContextManager[Advance]:
+    """A stretch of work, counted in `unit`; call the yielded function as it advances."""
+    if outer := _outer_stage.get():
+        return nullcontext(outer)
+    return _display(title, total, unit, done) if _display else nullcontext(_ignore)
+
+
+@contextmanager
+def within_stage(advance: Advance) -> Iterator[None]:
+    """For one of many runs: this thread's stages count towards `advance`, and it only warns."""
+    token = _outer_stage.set(advance)
+    try:
+        yield
+    finally:
+        _outer_stage.reset(token)
+
+
+@contextmanager
+def without_repeats() -> Iterator[None]:
+    """What each of many runs would say is said once."""
+    said: set[str] = set()
+
+    def is_news(record: logging.LogRecord) -> bool:
+        known = (message := record.getMessage()) in said
+        said.add(message)
+        return not known
+
+    log.addFilter(is_news)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_news)

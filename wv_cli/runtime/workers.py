@@ -1,0 +1,76 @@
+"""Threads that pull chunks of work, and the processes of a job. Kernels release the GIL."""
+
+import os
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
+from typing import TypeVar
+
+from wv_cli.runtime.machine import usable_cores
+
+Chunk = TypeVar("Chunk")
+Result = TypeVar("Result")
+Item = TypeVar("Item")
+
+
+def in_threads(
+    work: Callable[[Chunk], Result], chunks: Iterable[Chunk], threads: int, in_order: bool = False
+) -> Generator[Result, None, None]:
+    """Yield `work(chunk)` for each chunk, in order or as they finish.
+
+    Chunks are taken only slightly ahead of the threads. A worker's exception is raised here.
+    """
+    if threads == 1:
+        yield from map(work, chunks)
+        return
+    due: SimpleQueue[Future[Result]] = SimpleQueue()
+    pool = ThreadPoolExecutor(threads)
+    waiting = 0
+    try:
+        for chunk in chunks:
+            future = pool.submit(work, chunk)
+            if in_order:
+                due.put(future)
+            else:
+                future.add_done_callback(due.put)
+            waiting += 1
+            if waiting == 2 * threads:
+                waiting -= 1
+                yield due.get().result()
+        for _ in range(waiting):
+            yield due.get().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def search_threads() -> int:
+    """How many threads should search. Call it before NumPy is imported.
+
+    Threads that each take a batch of queries keep every core busy; BLAS's own threads idle
+    between products. A user who has set the number of BLAS threads gets just those.
+    """
+    if {"OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"} & set(os.environ):
+        return 1
+    os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+    return min(usable_cores(), 16)  # each holds a batch of scores
+
+
+class Ranks:
+    """This process alone. Every rank must make the same calls in the same order."""
+
+    rank = 0
+    size = 1
+    cores = usable_cores()  # that this process should use
+
+    @property
+    def leads(self) -> bool:
+        """The leader reports and writes."""
+        return self.rank == 0
+
+    def gather(self, item: Item) -> list[Item]:
+        """Every process's item, by rank."""
+        return [item]
+
+    def exchange(self, items: Sequence[Item]) -> list[Item]:
+        """Send items[r] to rank r, and return what each rank sent here."""
+        return list(items)

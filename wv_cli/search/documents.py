@@ -1,0 +1,64 @@
+"""Ranking documents by the cosine of their embedded text."""
+
+import numpy as np
+
+from wv_cli.corpus.documents import Documents
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.machine import require_memory
+from wv_cli.runtime.progress import log, stage
+from wv_cli.runtime.wording import some_of
+from wv_cli.search.index import Answer, Index
+from wv_cli.vectors.features import Features, Weight
+from wv_cli.vectors.model import Model
+from wv_cli.vectors.rows import Floats, precise_units, row_lengths
+
+
+class EmbeddedSearch:
+    def __init__(self, model: Model, weight: Weight, documents: Documents) -> None:
+        self._model, self._features, self._documents = model, Features(model, weight), documents
+        held = bytearray()
+        with stage("Embedding", unit="documents") as advance:
+            for rows, _, _ in self._features.embed(documents):
+                # A bytearray grows by an eighth, without a copy.
+                require_memory(len(held) // 8, "embedding more documents", "search fewer at once")
+                held += rows.data
+                advance(len(rows))
+        self._rows = np.frombuffer(held, np.float32).reshape(-1, model.size)
+        lengths = row_lengths(self._rows)
+        if (zeros := np.count_nonzero(lengths == 0)) == len(lengths):
+            raise DataError(
+                "no word of the documents has a vector; check the paths and the text options"
+            )
+        if zeros:
+            log.warning(
+                f"{zeros:,} of {len(lengths):,} documents have no known word, and match nothing"
+            )
+        self._index = Index(self._rows, lengths, np.where(lengths, 0, -np.inf).astype(np.float32))
+
+    def _query_of_text(self, text: str) -> Floats:
+        source = self._documents.source
+        words = dict.fromkeys(source.tokenizer.words(text))
+        unknown = [word for word in words if self._model.term(word) is None]
+        vector: Floats = self._features.matrix_of([text], source.options)[0]
+        if not vector.any():
+            why = f"the vectors lack {some_of(unknown)}" if unknown else "it holds no words"
+            raise DataError(
+                f"the query {some_of([text])} has a zero vector: {why}; try other words"
+            )
+        if unknown:
+            log.warning(
+                f"the vectors lack {some_of(unknown)}; searching by the other words of "
+                f"{some_of([text])}"
+            )
+        return vector
+
+    def rank(self, sought: str | int, k: int) -> Answer:
+        """For a text or a document, the `k` best documents."""
+        if isinstance(sought, str):
+            query, own = self._query_of_text(sought), []
+        elif not (query := self._rows[sought]).any():
+            [name] = self._documents.names(np.array([sought]))
+            raise DataError(f"{name} has no known word, so nothing is like it")
+        else:
+            own = [sought]
+        return next(self._index.top(precise_units(query[None]), k, exclude=[own]))

@@ -1,0 +1,307 @@
+"""The `Index`: exact search for the best k rows, in bounded memory.
+
+A batch of queries meets the rows one block at a time, in float32. Only scores above a query's
+k-th best so far are looked at again, so nearly all of the time goes to matrix products. The few
+winners are then scored in float64, since BLAS rounds differently for each shape of batch.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import closing
+from copy import copy
+from functools import cache, partial
+from itertools import chain, combinations
+from threading import Event
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.io.mapping import check_unchanged
+from wv_cli.runtime.machine import usable_cores
+from wv_cli.runtime.workers import in_threads
+from wv_cli.search.top_k import Scores, TopK, highest
+from wv_cli.vectors.rows import (
+    LONGEST,
+    SHORTEST,
+    Floats,
+    Matrix,
+    RowNumbers,
+    Rows,
+    dense,
+    inverse,
+    is_sparse,
+    precise_units,
+    row_slices,
+    scaled,
+)
+
+Among = RowNumbers | None  # the candidates' rows, ascending; None for all
+Exclude = Sequence[Collection[int]] | None  # for each query, the rows that are no answer
+
+_SCORES_PER_BATCH = 1 << 22
+_FEWEST_QUERIES, _MOST_QUERIES = 32, 512
+_LEAST_BLOCK = 4096
+_TILE = 1024
+_CACHED_CELLS = 1 << 23  # a larger matrix comes from memory for every query
+_STREAMS = 4
+_SPARE = 4  # candidates beyond k, in case float64 orders near-ties differently
+_MOST_HELD = 1 << 25  # candidates of all rows at once: 256 MiB
+
+
+class Answer(NamedTuple):
+    """Best first, with ties in the order of the rows."""
+
+    rows: RowNumbers
+    scores: Scores
+
+    def named(self, names: Sequence[str]) -> list[tuple[str, float]]:
+        rows, scores = self.rows.tolist(), self.scores.tolist()
+        return [(names[row], score) for row, score in zip(rows, scores, strict=True)]
+
+
+class Scoring(Protocol):
+    """How a batch of queries scores rows."""
+
+    def roughly(self, products: Callable[[Matrix], Scores]) -> Scores:
+        """(queries, block). `products` multiplies any float32 vectors with the block's rows."""
+
+    def precisely(self, queries: slice, found: Any) -> Scores:
+        """For some of the queries, and their (queries, k, size) winners in float64."""
+
+
+class DotProducts:
+    def __init__(self, queries: Matrix) -> None:
+        self._queries, self._probes = queries, queries.astype(np.float32)
+        if is_sparse(queries):
+            self._probes = queries.tocsc()  # or SciPy would convert them for each block
+
+    def roughly(self, products: Callable[[Matrix], Scores]) -> Scores:
+        return products(self._probes)
+
+    def precisely(self, queries: slice, found: Any) -> Scores:
+        scores: Scores = np.vecdot(found, self._queries[queries, None])
+        return scores
+
+
+@cache
+def _blas_threads() -> int:
+    from threadpoolctl import threadpool_info
+
+    pools = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+    return int(min([*pools, usable_cores()]))
+
+
+class Index:
+    """Rows that may be dense, mapped or sparse. With their `lengths`, each counts at length 1.
+
+    Sparse rows that are stored by column are an inverted index: a query reads only its own terms.
+    """
+
+    def __init__(
+        self, rows: Rows, lengths: NDArray[np.float64] | None = None, bias: Floats | None = None
+    ) -> None:
+        self._rows, self._lengths, self._bias = rows, lengths, bias
+        self._count, self._size = rows.shape
+        self._numbers: Among = None  # that its rows have in the index that it was taken from
+        self._narrowed: tuple[RowNumbers, Index] | None = None  # for the last `among`
+        self._factors = None  # unless some row is so long or short that float32 is unsafe
+        if (
+            lengths is not None
+            and not ((lengths > LONGEST) | (inverse(lengths) > 1 / SHORTEST)).any()
+        ):
+            self._factors = inverse(lengths).astype(getattr(rows, "dtype", np.float32))
+
+    def top(
+        self,
+        queries: Matrix,
+        k: int,
+        among: Among = None,
+        exclude: Exclude = None,
+        threads: int = 1,
+    ) -> Iterator[Answer]:
+        """For each row of `queries` in turn, the `k` best rows by dot product plus bias."""
+        count = queries.shape[0]
+        return self.top_by(
+            lambda part: DotProducts(queries[part]), count, k, among, exclude, threads
+        )
+
+    def top_by(
+        self,
+        scoring_of: Callable[[slice], Scoring],
+        count: int,
+        k: int,
+        among: Among = None,
+        exclude: Exclude = None,
+        threads: int = 1,
+    ) -> Iterator[Answer]:
+        """As `top`, for `count` queries of any kind, which `scoring_of` makes a batch at a time."""
+        index, stop = self._among(among), Event()
+        wanted = min(k + _SPARE, index._count)
+        width = max(index._block_length(wanted), wanted, 0 if is_sparse(self._rows) else self._size)
+        share = min(max(-(-count // threads), _FEWEST_QUERIES), _MOST_QUERIES)
+        parts = list(row_slices(count, 1, min(share, _SCORES_PER_BATCH // width)))
+        if threads == 1 and index._waits_for_memory(count):
+            threads = _blas_threads()  # in place of those, which `_products` leaves idle
+        # Threads take a batch each, or else share the blocks of the only one.
+        for_batches, for_blocks = (min(threads, len(parts)), 1) if len(parts) > 1 else (1, threads)
+
+        def answer(part: slice) -> list[Answer]:
+            scoring, barred = scoring_of(part), index._places(exclude[part] if exclude else ())
+            best = TopK(part.stop - part.start, wanted)
+
+            def search(block: slice) -> None:
+                if stop.is_set():
+                    raise CancelledError
+                scores = scoring.roughly(partial(index._products, block))
+                if index._bias is not None:
+                    scores += index._bias[block]
+                queries, places = barred[:, (barred[1] >= block.start) & (barred[1] < block.stop)]
+                scores[queries, places - block.start] = -np.inf
+                best.offer(scores, slice(None), block.start)
+
+            blocks = index._blocks(part.stop - part.start, wanted)
+            list(in_threads(search, blocks, min(for_blocks, len(blocks))))
+            return index._answers(scoring, *best.ranked(), k)
+
+        with closing(in_threads(answer, parts, for_batches, in_order=True)) as found:
+            try:
+                yield from chain.from_iterable(found)
+            finally:
+                stop.set()
+
+    def neighbours(self, k: int, threads: int = 1) -> Iterator[Answer]:
+        """For each row in turn, the `k` others with the highest cosines.
+
+        cos(a, b) = cos(b, a), so each product of two runs of rows serves both.
+        """
+        count, wanted = self._count, min(k + _SPARE, self._count)
+        if is_sparse(self._rows) or count * wanted > _MOST_HELD:
+            own = [(row,) for row in range(count)]
+            yield from self.top_by(self._as_queries, count, k, None, own, threads)
+            return
+        best, runs = TopK(count, wanted), list(row_slices(count, 1, _TILE))
+
+        def search(tile: tuple[slice, slice]) -> tuple[slice, slice]:
+            first, second = tile
+            scores = self._units(first) @ self._units(second).T
+            if first == second:
+                np.fill_diagonal(scores, -np.inf)
+            else:
+                best.offer(scores.T, second, first.start)
+            best.offer(scores, first, second.start)
+            return tile
+
+        # Words of like frequency tend to be near, so a run's own words set a high floor early.
+        list(in_threads(search, zip(runs, runs, strict=True), threads))
+        with closing(in_threads(search, combinations(runs, 2), threads, in_order=True)) as tiles:
+            for first, second in chain(tiles, zip(runs[-1:], runs[-1:], strict=True)):
+                if second == runs[-1]:  # `first` has now met every run
+                    yield from self._answers(self._as_queries(first), *best.ranked(first), k)
+
+    def neighbour_sets(self, part: slice, k: int) -> RowNumbers:
+        """For each of these rows, the `k` others with the highest cosines, in no order."""
+        cosines = self._products(slice(0, self._count), self._units(part))
+        np.fill_diagonal(cosines[:, part], -np.inf)
+        return np.array([highest(row, k) for row in cosines])
+
+    def _units(self, part: slice) -> Matrix:
+        assert self._lengths is not None
+        return scaled(self._rows[part], inverse(self._lengths[part]))
+
+    def _as_queries(self, part: slice) -> Scoring:
+        is_dense = not is_sparse(self._rows)
+        return DotProducts(precise_units(self._rows[part]) if is_dense else self._units(part))
+
+    def _among(self, among: Among) -> "Index":
+        """The first rows are searched in place, a few others in a copy, and many behind a mask."""
+        if among is None:
+            return self
+        if (last := self._narrowed) is not None and last[0] is among:
+            return last[1]
+        if among[-1] == len(among) - 1:
+            (index := copy(self))._count = len(among)
+        elif 2 * len(among) <= self._count:
+            lengths, bias = (None if a is None else a[among] for a in (self._lengths, self._bias))
+            (index := Index(self._rows[among], lengths, bias))._numbers = among  # type: ignore[arg-type]
+        else:
+            mask = np.full(self._count, -np.inf, np.float32)
+            mask[among] = 0 if self._bias is None else self._bias[among]
+            (index := copy(self))._bias = mask
+        index._narrowed, self._narrowed = None, (among, index)
+        return index
+
+    def _places(self, excluded: Sequence[Collection[int]]) -> NDArray[np.intp]:
+        """(2, cells): each query, and the place here of a row that it excludes."""
+        queries = np.arange(len(excluded)).repeat(np.fromiter(map(len, excluded), np.intp))
+        rows = np.fromiter(chain.from_iterable(excluded), np.intp)
+        if self._numbers is None:
+            return np.array([queries, rows])
+        places = self._numbers.searchsorted(rows)
+        cells: NDArray[np.intp] = np.array([queries, places])[
+            :, self._numbers.take(places, mode="clip") == rows
+        ]
+        return cells
+
+    def _block_length(self, k: int) -> int:
+        if getattr(self._rows, "format", None) == "csc":
+            return self._count
+        if is_sparse(self._rows):  # a frequent word's row is long, and Ctrl-C waits for a block
+            return min(max(_LEAST_BLOCK // 4, 64 * k), self._count)
+        return max(
+            min(max(_LEAST_BLOCK, 64 * k), 2 * _SCORES_PER_BATCH // self._size, self._count), 1
+        )
+
+    def _blocks(self, queries: int, k: int) -> list[slice]:
+        length = self._block_length(k)
+        if isinstance(self._rows, np.ndarray) and queries == 1:
+            length = max(length, _CACHED_CELLS // self._size)  # these need no copy
+        return list(row_slices(self._count, 1, length))
+
+    def _waits_for_memory(self, queries: int) -> bool:
+        """Whether reading the rows takes longer than multiplying them."""
+        is_large = self._count * self._size > _CACHED_CELLS
+        return queries == 1 and is_large and not is_sparse(self._rows)
+
+    def _products(self, block: slice, queries: Matrix) -> Scores:
+        # Scale whichever is smaller, the rows or the scores.
+        scale_rows = self._lengths is not None and (
+            self._factors is None or queries.shape[0] > self._size
+        )
+        if scale_rows:
+            rows = self._units(block)
+        else:
+            is_all = is_sparse(self._rows) and block == slice(0, self._rows.shape[0])
+            rows = self._rows if is_all else self._rows[block]
+        if is_sparse(rows):
+            scores = dense(rows @ queries.T).T
+        elif self._waits_for_memory(queries.shape[0]):
+            # BLAS reads a few rows side by side. If they lie far apart, each starts a long stream
+            # that the CPU can prefetch, which nearly doubles the speed.
+            length = len(rows) // _STREAMS
+            apart = rows[: _STREAMS * length].reshape(_STREAMS, length, self._size).swapaxes(0, 1)
+            scores = np.append((apart @ queries[0]).T, rows[_STREAMS * length :] @ queries[0])[None]
+        else:
+            scores = np.asarray(queries @ rows.T)
+        if self._factors is not None and not scale_rows:
+            scores *= self._factors[block]
+        return scores.astype(np.float32, copy=False)
+
+    def _answers(self, scoring: Scoring, rows: RowNumbers, rough: Scores, k: int) -> list[Answer]:
+        scores = rough
+        if not is_sparse(self._rows):
+            scores = np.empty(rows.shape)
+            for queries in row_slices(len(rows), rows.shape[1] * self._size):
+                for columns in row_slices(rows.shape[1], self._size):
+                    found = self._rows[rows[queries, columns]]
+                    found = found.astype(float) if self._lengths is None else precise_units(found)
+                    scores[queries, columns] = scoring.precisely(queries, found)
+            if self._bias is not None:
+                scores += self._bias[rows]
+            scores[rough == -np.inf] = -np.inf
+            order = np.lexsort((rows, -scores.round(12)), axis=1)
+            rows, scores = np.take_along_axis(rows, order, 1), np.take_along_axis(scores, order, 1)
+        check_unchanged(self._rows)
+        rows = rows if self._numbers is None else self._numbers[rows]
+        ends = np.count_nonzero(scores[:, :k] > -np.inf, axis=1).tolist()
+        return [Answer(r[:end], s[:end]) for r, s, end in zip(rows, scores, ends, strict=True)]

@@ -1,0 +1,154 @@
+"""Ranking documents by the cosine of their tf-idf vectors.
+
+weight = (1 + log10 count) log10(N / df), where df of the N documents hold the term.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array, csr_array
+
+from wv_cli.corpus.documents import Batch, Documents
+from wv_cli.kernels.tokens import LINE_END
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import log, stage
+from wv_cli.search.index import Answer, Index
+from wv_cli.text.word_table import WordTable
+from wv_cli.vectors.rows import Matrix, row_slices
+
+_MOST_DOCUMENTS = 2**31 - 2
+_NAMED_IN_MESSAGES = 3
+_LONGEST_QUOTE = 60
+
+
+def _quoted(text: str) -> str:
+    return f"'{text}'" if len(text) <= _LONGEST_QUOTE else f"'{text[:_LONGEST_QUOTE]}...'"
+
+
+def _some(names: Sequence[str], count: int) -> str:
+    more = count - _NAMED_IN_MESSAGES
+    return ", ".join(names[:_NAMED_IN_MESSAGES]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _term_counts(documents: Documents, terms: WordTable) -> Matrix:
+    """(documents, terms), stored by term. The table gains the terms."""
+
+    def count(batch: Batch) -> tuple[Batch, Matrix]:
+        is_word = batch.ids >= 0
+        rows = np.cumsum(batch.ids == LINE_END, dtype=np.int32)[is_word]
+        cells = np.ones(len(rows), np.int32), (rows, batch.ids[is_word])
+        return batch, csr_array(cells, shape=(len(batch.numbers) + 1, len(batch.words))).tocoo()
+
+    parts = [np.zeros((3, 0), np.int32)]
+    with stage("Counting") as advance:
+        for batch, own in documents.map(count):
+            if batch.numbers.stop > _MOST_DOCUMENTS:
+                raise DataError(f"there are over {_MOST_DOCUMENTS:,} lines; search fewer at once")
+            ids = terms.add(batch.words.words)
+            parts.append(
+                np.array([own.data, own.row + batch.numbers.start, ids[own.col]], np.int32)
+            )
+            advance(len(batch.ids))
+    counts, rows, columns = np.concatenate(parts, axis=1)
+    del parts
+    if not len(counts):
+        raise DataError("the documents are empty; check the paths and the text options")
+    return coo_array((counts, (rows, columns)), shape=(len(documents), len(terms))).tocsc()
+
+
+def _weights(counts: NDArray[Any], idf: NDArray[np.float64]) -> NDArray[np.float64]:
+    weights: NDArray[np.float64] = np.log10(counts, dtype=np.float64)
+    weights += 1
+    weights *= idf
+    return weights
+
+
+class TfIdfSearch:
+    def __init__(self, documents: Documents, *, weighted: bool = True) -> None:
+        """Unless it is `weighted`, its cells are the counts."""
+        self._documents, self._tokenizer = documents, documents.source.tokenizer
+        self._terms = WordTable()
+        self._matrix = matrix = _term_counts(documents, self._terms)
+        self._has_words = np.bincount(matrix.indices, minlength=len(documents)) > 0
+        # Blank lines keep their numbers, but must not change the weights.
+        self._size = len(documents) if documents.by_file else int(self._has_words.sum())
+        holders = np.diff(matrix.indptr)
+        self._idf = np.log10(self._size / np.maximum(holders, 1))
+        if weighted:
+            matrix.data = _weights(matrix.data, self._idf.repeat(holders))
+        self._lengths = np.sqrt(np.bincount(matrix.indices, matrix.data**2.0, len(documents)))
+        self._index = Index(matrix, self._lengths)
+
+    def cells(self) -> Iterator[tuple[str, str, float]]:
+        """(term, document, value) for the cells that are not zero."""
+        terms, matrix = np.array(self._terms.words[0 : len(self._idf)], object), self._matrix
+        for part in row_slices(matrix.nnz, 1):
+            places = np.flatnonzero(matrix.data[part]) + part.start
+            yield from zip(
+                terms[matrix.indptr.searchsorted(places, "right") - 1],
+                self._documents.names(matrix.indices[places]),
+                matrix.data[places].tolist(),
+                strict=True,
+            )
+
+    def _why_zero(self, has_words: bool) -> str:
+        if not has_words:
+            return "it holds no words"
+        if self._size == 1:
+            return "there is only one document; name more files, or add --lines"
+        return "each of its words is in every document, which gives it weight 0"
+
+    def warn_of_zero_vectors(self) -> None:
+        zero = np.flatnonzero((self._lengths == 0) & (self._has_words | self._documents.by_file))
+        if len(zero):
+            names = _some(self._documents.names(zero[:_NAMED_IN_MESSAGES]), len(zero))
+            why = "only words that are in every document, or none,"
+            if len(zero) == 1:
+                why = self._why_zero(self._has_words[zero[0]])
+                log.warning(f"{names} has a zero tf-idf vector and matches nothing: {why}")
+            else:
+                log.warning(
+                    f"{names} hold {why} so their tf-idf vectors are zero and match nothing"
+                )
+
+    def _advice(self) -> str:
+        if self._tokenizer.lowercase and self._tokenizer.strip_punctuation:
+            return "try other words"
+        return "try other words, or --lowercase and --strip-punctuation"
+
+    def _query_of_text(self, text: str) -> Matrix:
+        counts = Counter(self._tokenizer.words(text))
+        words = list(counts)
+        terms = self._terms.add(words)
+        known = terms < len(self._idf)
+        unknown = [_quoted(words[place]) for place in np.flatnonzero(~known)]
+        missing = f"no document holds {_some(unknown, len(unknown))}"
+        weights = _weights(np.array([*counts.values()])[known], self._idf[terms[known]])
+        if not weights.any():
+            why = self._why_zero(bool(words))
+            if unknown:
+                why = missing + ", and the other words are in every document" * bool(known.any())
+                why += f"; {self._advice()}"
+            raise DataError(f"the query {_quoted(text)} has a zero tf-idf vector: {why}")
+        if unknown:
+            log.warning(f"{missing}; searching by the other words of {_quoted(text)}")
+        return csr_array((weights, terms[known], [0, len(weights)]), shape=(1, len(self._idf)))
+
+    def _query_of_document(self, document: int) -> Matrix:
+        if self._lengths[document] == 0:
+            (name,) = self._documents.names(np.array([document]))
+            why = self._why_zero(self._has_words[document])
+            raise DataError(f"{name} has a zero tf-idf vector, so nothing is like it: {why}")
+        return self._matrix[document : document + 1]
+
+    def rank(self, sought: str | int, k: int) -> Answer:
+        """For a text or a document, the `k` best documents that share a weighted term with it."""
+        if isinstance(sought, str):
+            query, own = self._query_of_text(sought), []
+        else:
+            query, own = self._query_of_document(sought), [sought]
+        rows, cosines = next(self._index.top(query / np.linalg.norm(query.data), k, exclude=[own]))
+        return Answer(rows[cosines > 0], cosines[cosines > 0])

@@ -1,0 +1,111 @@
+"""How typed words and lines become vectors and queries."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import log
+from wv_cli.search.queries import Query, stacked, sum_length
+from wv_cli.vectors.model import Model, Term
+from wv_cli.vectors.rows import dense
+
+
+class Encoded(NamedTuple):
+    name: str  # for messages
+    term: Term
+
+
+def split_words(vectors: Model, line: str) -> list[str]:
+    """Split a typed line at whitespace, except inside words of the vocabulary that hold some."""
+    pieces = line.split()
+    if pieces == [line] or not line:
+        return pieces
+    for whole in (line, line.strip(" ")):
+        if whole and vectors.lookup.row(whole) is not None:
+            return [whole]
+    if line.isascii() and "\t" not in line:
+        return pieces
+    fields = line.split("\t")
+    if len(fields) > 1 and any(" " in f and len(split_words(vectors, f)) == 1 for f in fields):
+        return [word for field in fields for word in split_words(vectors, field)]
+    separator = " " if " " in line else "\t"
+    words: list[str] = []
+    for piece in filter(None, line.split(separator)):
+        whole_word = re.search(r"\s", piece) and vectors.lookup.row(piece) is not None
+        words += [piece] if whole_word else piece.split()
+    return words
+
+
+def trained_words(vectors: Model, line: str) -> list[str]:
+    """As `split_words`, but cut as the model's own text was. No phrase is joined across a tab."""
+    words = split_words(vectors, line)
+    if len(words) == 1 and vectors.lookup.row(words[0]) is not None:
+        return words
+    tokenizer, cut = vectors.tokenizer, []
+    if not (tokenizer.respells or tokenizer.recuts):
+        return words
+    for part in line.split("\t"):
+        is_known = vectors.lookup.row(part.strip()) is not None
+        cut += [part.strip()] if is_known else tokenizer.words(part) or part.split()
+    # Messages should show words as they were typed, where that makes no difference.
+    return words if cut == list(map(tokenizer.word, words)) else cut
+
+
+def encode(vectors: Model, word: str) -> Term:
+    """The word's row, or else its composed vector."""
+    if (term := vectors.term(word)) is None:
+        raise vectors.lookup.unknown(word)
+    if isinstance(term, int):
+        return term
+    if vectors.settings.get("vectors") == "w+c":
+        log.warning(
+            f"'{word[:80]}' has no context vector to add, so it fits the sums w+c poorly; `wv "
+            "export --vectors w` suits unseen words"
+        )
+    log.info(f"'{word[:80]}' is not in the vocabulary, so its vector is composed of n-grams")
+    return term
+
+
+def name_of(vectors: Model, word: str) -> str:
+    """As the vocabulary spells it, if it is there."""
+    return word if (row := vectors.lookup.row(word)) is None else vectors.words[row]
+
+
+def vectors_of(vectors: Model, words: Sequence[str]) -> NDArray[np.float32]:
+    """A dense copy of the words' vectors."""
+    return dense(stacked(vectors, [encode(vectors, word) for word in words]))
+
+
+def term_of(vectors: Model, word: str) -> Term:
+    term = encode(vectors, word)
+    if isinstance(term, int) and vectors.lengths[term] == 0:
+        raise DataError(f"'{word}' has a zero vector, so it has no cosines; ask about another word")
+    return term
+
+
+def encoded(vectors: Model, word: str) -> Encoded:
+    return Encoded(word, term_of(vectors, word))
+
+
+def sum_query(vectors: Model, plus: Sequence[Encoded], minus: Sequence[Encoded] = ()) -> Query:
+    if not plus:
+        raise DataError("a query needs at least one word")
+    query = Query(tuple(word.term for word in plus), tuple(word.term for word in minus))
+    if len(plus) + len(minus) > 1 and not sum_length(vectors, query):
+        words = " ".join([*(word.name for word in plus), *(f"-{word.name}" for word in minus)])
+        raise DataError(f"'{words}' sums to a zero vector, which has no cosines; change a word")
+    return query
+
+
+def analogy_query(words: Sequence[Encoded]) -> Query:
+    if len(words) != 3:
+        given = " ".join(word.name for word in words)
+        raise DataError(
+            f"'{given[:80]}' is not three words; give A B C for: A is to B as C is to ?"
+        )
+    a, b, c = (word.term for word in words)
+    return Query((b, c), (a,))

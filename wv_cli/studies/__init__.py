@@ -1,1 +1,0 @@
-"""Work that needs both a corpus and an analysis."""

@@ -1,0 +1,1 @@
+"""From text to words: the `Tokenizer`, word forms, phrases and n-grams."""

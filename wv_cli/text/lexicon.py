@@ -1,0 +1,113 @@
+"""The tokenizer's bulk path: each distinct token is turned into words once."""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.io.decoding import word_text
+from wv_cli.kernels.tokens import NOTHING, SENTENCE_END
+from wv_cli.text.packed import PackedWords
+from wv_cli.text.word_table import Ids, WordTable, by_id
+
+_WORDS_PER_CHECK = 50_000
+
+
+class Parts(NamedTuple):
+    """What each distinct token is cut into. The parts then stand for the tokens."""
+
+    ids: Ids  # of each token's parts in turn
+    starts: NDArray[np.int64]  # in `ids`, by token id
+    lengths: NDArray[np.int64]
+
+    def of(self, tokens: Ids) -> Ids:
+        lengths = self.lengths[tokens]
+        shifts = self.starts[tokens] - (lengths.cumsum() - lengths)
+        parts: Ids = self.ids[np.arange(lengths.sum()) + shifts.repeat(lengths)]
+        return parts
+
+
+class Lexicon(NamedTuple):
+    """The words that tokens stand for. Its arrays go by token, or by part if there are any."""
+
+    words: WordTable
+    word_of: Ids  # a word, NOTHING or a break
+    ends_sentence: NDArray[np.bool_]  # whether a break follows that
+    parts: Parts | None = None
+
+    @classmethod
+    def unchanged(cls, words: WordTable) -> "Lexicon":
+        ids = np.arange(len(words), dtype=np.int32)
+        return cls(words, by_id(ids), np.zeros(len(words) - NOTHING, np.bool_))
+
+    def word_ids(self, tokens: Ids) -> Ids:
+        tokens = self.parts.of(tokens) if self.parts else tokens
+        ids = self.word_of.take(tokens)
+        if self.ends_sentence.any():
+            ids = np.insert(ids, np.flatnonzero(self.ends_sentence.take(tokens)) + 1, SENTENCE_END)
+        return ids[ids != NOTHING] if ids.min(initial=0) == NOTHING else ids
+
+    def words_in_first(self, tokens: Sequence[int]) -> list[int]:
+        """For each number, how many distinct words so many of the first tokens give."""
+
+        def distinct_before(ids: Ids) -> NDArray[np.int64]:
+            return np.append(0, np.maximum.accumulate(ids).clip(-1) + 1)
+
+        first = np.array(tokens, np.intp)
+        if self.parts:
+            first = distinct_before(self.parts.ids)[self.parts.starts[first]]
+        words: list[int] = distinct_before(self.word_of)[first].tolist()
+        return words
+
+
+def _cut(tokens: WordTable, cut: Callable[[str], list[str]]) -> tuple[WordTable, Parts]:
+    table, ids, lengths = WordTable(), [np.zeros(0, np.int32)], np.ones(len(tokens) - NOTHING, int)
+    for places, batch in tokens.batches():
+        parts = list(map(cut, batch))
+        lengths[places] = list(map(len, parts))
+        counts = tokens.counts[places].repeat(lengths[places])
+        ids.append(table.add(list(chain.from_iterable(parts)), counts))
+    return table, Parts(by_id(np.concatenate(ids)), lengths.cumsum() - lengths, lengths)
+
+
+@cache
+def _table_of(word: str) -> WordTable:
+    (table := WordTable()).add([word])
+    return table
+
+
+def _are_normal(words: PackedWords) -> bool:
+    firsts = range(0, len(words), _WORDS_PER_CHECK)
+    texts = (word_text(words.lines(first, first + _WORDS_PER_CHECK)) for first in firsts)
+    return all(unicodedata.is_normalized("NFC", text) for text in texts)
+
+
+def build_lexicon(
+    tokens: WordTable,
+    *,
+    mark: str,
+    cut: Callable[[str], list[str]] | None,
+    spell: Callable[[str], str],
+    respells: bool,
+    ends: Callable[[str], bool] | None,
+) -> Lexicon:
+    """The token `mark` is a break. Unless `spell` respells, it only normalises."""
+    tokens, parts = _cut(tokens, cut) if cut else (tokens, None)
+    marks = tokens.find(_table_of(mark))
+    marks = marks[marks >= 0]
+    tokens.counts[marks] = 0
+    words, word_of, ends_sentence, _ = Lexicon.unchanged(tokens)
+    if ends:
+        for ids, batch in tokens.batches():
+            ends_sentence[ids] = list(map(ends, batch))
+    if respells or not _are_normal(tokens.words):
+        words = WordTable()
+        for ids, batch in tokens.batches():
+            found = words.add(list(map(spell, batch)), tokens.counts[ids])
+            word_of[ids] = np.where(found < 0, NOTHING, found)
+    word_of[marks] = SENTENCE_END
+    return Lexicon(words, word_of, ends_sentence, parts)

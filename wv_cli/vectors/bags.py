@@ -1,0 +1,49 @@
+"""Weighted bags of a table's rows: a word's n-grams, a text's words, a classifier's features."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.vectors.rows import Floats, row_slices
+
+_VALUES_PER_SUM = 1 << 17  # the sums and one row of each bag stay in the cache
+
+
+class Bags(NamedTuple):
+    """Bag i holds rows[starts[i]:starts[i + 1]], each with its weight."""
+
+    starts: NDArray[np.int64]
+    rows: NDArray[np.int32]
+    weights: Floats | None = None  # None if each is 1
+
+    def sums(self, table: Floats, *, compiled: bool = True) -> Floats:
+        """The table may be padded, or mapped at any alignment.
+
+        Loading Numba takes longer than a whole query, so queries ask for NumPy's sums.
+        """
+        sums = np.empty((len(self.starts) - 1, table.shape[1]), np.float32)
+        if not compiled:
+            self._add_up(table, sums)
+            return sums
+        from wv_cli.kernels.bags import sum_bags
+
+        if table.strides[1] != 4:
+            table = np.ascontiguousarray(table)
+        weights = np.ones(len(self.rows), np.float32) if self.weights is None else self.weights
+        sum_bags(self.starts, self.rows, weights, table.ctypes.data, table.strides[0], sums)
+        return sums
+
+    def _add_up(self, table: Floats, sums: Floats) -> None:
+        assert self.weights is None
+        sizes, size = np.diff(self.starts), table.shape[1]
+        order = np.argsort(-sizes, kind="stable")  # so that the bags with a k-th row come first
+        rows = table.view(f"V{4 * size}")[:, 0]  # whole rows are copied far faster
+        gather = rows.take if rows.flags.contiguous else rows.__getitem__  # `take` would copy all
+        for part in row_slices(len(order), size, _VALUES_PER_SUM):
+            firsts, own = self.starts[order[part]], sizes[order[part]]
+            total = np.zeros((len(own), size), np.float32)
+            for place, count in enumerate(np.searchsorted(-own, -np.arange(own[0])).tolist()):
+                found = gather(self.rows[firsts[:count] + place])
+                total[:count] += found.view("<f4").reshape(count, -1)
+            sums[order[part]] = total

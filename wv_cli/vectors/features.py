@@ -1,0 +1,137 @@
+"""`Features`: a document as a weighted bag of rows, whose sum is its vector."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.corpus.documents import Batch, Documents
+from wv_cli.corpus.sources.token_lists import texts_as_source
+from wv_cli.io.mapping import check_unchanged
+from wv_cli.kernels.bags import fill_bags
+from wv_cli.kernels.tokens import LINE_END
+from wv_cli.runtime.errors import OptionError
+from wv_cli.settings.reading import TextOptions
+from wv_cli.text.word_table import Ids, WordTable
+from wv_cli.vectors.bags import Bags
+from wv_cli.vectors.model import Model, once_per_model
+from wv_cli.vectors.rows import Floats, check_densifiable, dense, row_slices
+
+_A = 1e-3
+Weight = Literal["mean", "sif"]
+
+_NUMBERS_PER_BATCH = 1 << 20
+
+
+class Sif(NamedTuple):
+    """Smooth inverse frequency (Arora, Liang and Ma 2017).
+
+    A text's vector is the mean of a / (a + p(w)) v(w), less its part along the direction that
+    all texts share. The paper takes that direction from the texts at hand. Here it is that of the
+    model's average text, the sum of p(w) a / (a + p(w)) v(w), so no text depends on the others.
+    """
+
+    weights: NDArray[np.float32]  # by row; the last is for unseen words
+    common: NDArray[np.float32]  # of length 1, or zero
+
+    def remove_common(self, means: NDArray[np.float32]) -> None:
+        means -= np.vecdot(means, self.common)[:, None] * self.common
+
+
+def _probabilities(vectors: Model) -> NDArray[np.float64]:
+    """Without counts, the words are taken to be in order of frequency, and to obey Zipf's law."""
+    counts = vectors.counts
+    has_counts = counts is not None and np.any(counts)
+    amounts = np.asarray(counts if has_counts else 1 / np.arange(1, len(vectors) + 1), np.float64)
+    return amounts / float(amounts.sum())
+
+
+@once_per_model
+def sif_of(vectors: Model) -> Sif:
+    probabilities = _probabilities(vectors)
+    weights = _A / (_A + probabilities)
+    shares, average = probabilities * weights, np.zeros(vectors.matrix.shape[1])
+    for part in row_slices(*vectors.matrix.shape):
+        average += shares[part] @ vectors.matrix[part]
+    common = average / (np.linalg.norm(average) or 1)
+    return Sif(np.append(weights, 1).astype(np.float32), common.astype(np.float32))
+
+
+class Embedded(NamedTuple):
+    """Some documents."""
+
+    rows: Floats
+    counts: NDArray[np.int64]  # of the words that had a vector
+    keys: Sequence[Any]
+
+
+class Features:
+    """Each word that has a row, or that n-grams can compose, weighs 1/n of a text of n such."""
+
+    def __init__(self, model: Model, weight: Weight = "mean") -> None:
+        if weight not in ("mean", "sif"):
+            raise OptionError(f"`weight` must be one of mean, sif, not {weight!r}")
+        self._model, self.size = model.finite(), model.size
+        self._sif = sif_of(model) if weight == "sif" else None
+
+    def _table(self, words: WordTable, rows: Ids) -> tuple[Floats, Ids]:
+        """A plain array with these words' vectors, and each word's row in that, or -1."""
+        model, matrix = self._model, self._model.matrix
+        check_unchanged(matrix)
+        if isinstance(matrix, np.ndarray) and matrix.strides[1] == 4 and not model.ngrams:
+            return matrix, rows
+        found = np.flatnonzero(rows >= 0)
+        check_densifiable(table := matrix[rows[found]], "embedding text")
+        table = dense(table)
+        if model.ngrams and len(unseen := np.flatnonzero(rows < 0)):
+            composed, has_vector = model.composed(words.words.at(unseen), compiled=True)
+            table = np.concatenate((table, composed[has_vector]))
+            found = np.concatenate((found, unseen[has_vector]))
+        places = np.full(len(rows), -1, np.int32)
+        places[found] = np.arange(len(found))
+        return table, places
+
+    def bags(self, batch: Batch) -> tuple[Bags, Floats]:
+        """A bag for each document, or for the part of one; and the table of their rows."""
+        rows = self._model.lookup.rows(batch.words)
+        table, places = self._table(batch.words, rows)
+        weight_of = self._sif.weights[rows] if self._sif else np.ones(len(rows), np.float32)
+        ids = batch.ids if batch.numbers else np.append(batch.ids, np.int32(LINE_END))
+        starts = np.empty(max(len(batch.numbers), 1) + 1, np.int64)
+        found, weights = np.empty(len(ids), np.int32), np.empty(len(ids), np.float32)
+        fill_bags(ids, places, weight_of, starts, found, weights)
+        return Bags(starts, found[: starts[-1]], weights[: starts[-1]]), table
+
+    def _embedded(self, batch: Batch) -> Embedded:
+        bags, table = self.bags(batch)
+        means = bags.sums(table)
+        if self._sif:
+            self._sif.remove_common(means)
+        return Embedded(means, np.diff(bags.starts), batch.keys)
+
+    def embed(self, documents: Documents) -> Generator[Embedded, None, None]:
+        """A row for each document, in order."""
+        total, count = np.zeros(self.size), 0  # of the parts of a long document so far
+        with closing(
+            documents.map(self._embedded, max(_NUMBERS_PER_BATCH // self.size, 1))
+        ) as batches:
+            for batch in batches:
+                if count or not batch.keys:
+                    total += batch.counts[0] * batch.rows[0].astype(np.float64)
+                    count += int(batch.counts[0])
+                if not batch.keys:
+                    continue
+                if count:
+                    batch.rows[0], batch.counts[0] = total / count, count
+                    total[:], count = 0, 0
+                yield batch
+
+    def matrix_of(self, texts: Sequence[str | list[str]], options: TextOptions) -> Floats:
+        """A row for each string or list of tokens."""
+        matrix, done = np.empty((len(texts), self.size), np.float32), 0
+        for rows, _, _ in self.embed(Documents(texts_as_source(texts, options))):
+            matrix[done : done + len(rows)] = rows
+            done += len(rows)
+        return matrix

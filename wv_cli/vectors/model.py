@@ -1,0 +1,173 @@
+"""The `Model`: what trainers and readers give, and what everything else takes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property, wraps
+from typing import Any, Self, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.io.mapping import check_unchanged, release_pages
+from wv_cli.runtime.errors import DataError
+from wv_cli.text.tokenizer import Tokenizer
+from wv_cli.vectors.lookup import Lookup
+from wv_cli.vectors.rows import (
+    Chosen,
+    Floats,
+    Matrix,
+    at_length_1,
+    inverse,
+    is_sparse,
+    row_lengths,
+    row_slices,
+    scaled,
+)
+from wv_cli.vectors.subwords import Subwords
+
+Term = int | NDArray[np.floating[Any]]  # a vector; a row's number stands for it until it is needed
+Derived = TypeVar("Derived")
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Words, tables and settings. It never changes, so what is derived from it is kept.
+
+    Queries see `words`, `matrix` and `counts`: those of the table that the settings choose.
+    """
+
+    w_words: Sequence[str]
+    w: Matrix
+    w_counts: NDArray[np.int64] | None = None
+    c: Matrix | None = None  # None where the model has no context vectors; `w` itself when tied
+    c_words: Sequence[str] | None = None  # names the rows of `c` if they are not the words
+    _: KW_ONLY
+    subwords: Subwords | None = None  # `w` then holds the composed vectors
+    extra: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # biases, tree nodes, ...
+    settings: Mapping[str, Any] = field(default_factory=dict)  # named as the flags
+    provenance: Mapping[str, Any] = field(default_factory=dict)  # release, corpus and losses
+    run: Mapping[str, Any] = field(default_factory=dict)  # where a checkpoint stands
+
+    @classmethod
+    def measured(cls, words: Sequence[str], w: Matrix, lengths: NDArray[np.float64]) -> Self:
+        """For a reader that has found the lengths on its way."""
+        vars(model := cls(words, w))["lengths"] = lengths
+        return model
+
+    @property
+    def tables(self) -> dict[str, Matrix]:
+        return {"w": self.w, **({} if self.c is None else {"c": self.c}), **self.extra}
+
+    @property
+    def role(self) -> str:
+        """What queries see: w, c or w+c."""
+        return "w" if self.c is None else self.settings.get("vectors") or "w"
+
+    @property
+    def shows_own_contexts(self) -> bool:
+        return self.c_words is not None and self.role == "c"
+
+    @cached_property
+    def words(self) -> Sequence[str]:
+        return self.c_words or () if self.shows_own_contexts else self.w_words
+
+    @property
+    def counts(self) -> NDArray[np.int64] | None:
+        return None if self.shows_own_contexts else self.w_counts
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        if self.role != "w+c":
+            return self.tables[self.role]
+        if is_sparse(self.w):
+            return self.w + self.c
+        total = np.empty(self.w.shape, np.float32)
+        for part in row_slices(len(total), total.shape[1], 1 << 21):
+            with np.errstate(all="ignore"):  # `lengths` refuses nan and inf, by the row
+                total[part] = self.w[part] + self.tables["c"][part]
+            release_pages(self.w)  # so that only the sum stays in memory, not all three
+        total.flags.writeable = False  # a change here would never reach W and C
+        return total
+
+    @property
+    def size(self) -> int:
+        return int(self.w.shape[1])
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def check(self) -> Self:
+        count, matrix, counts = len(self), self.matrix, self.counts
+        if matrix.ndim != 2 or matrix.shape[0] != count or matrix.shape[1] == 0:
+            raise DataError(f"{count} words need one row each, not a {matrix.shape} matrix")
+        if counts is not None and len(counts) != count:
+            raise DataError(f"{count} words need one count each, not {len(counts)}")
+        return self
+
+    @cached_property
+    def lookup(self) -> Lookup:
+        return Lookup(self.check().words, self.settings)
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.lookup.tokenizer
+
+    @cached_property
+    def lengths(self) -> NDArray[np.float64]:
+        """Of every vector. Refuses vectors that hold nan or inf."""
+        found = row_lengths(self.check().matrix)
+        if not (finite := np.isfinite(found)).all():
+            row = int(finite.argmin())
+            raise DataError(f"row {row + 1} ('{self.words[row]}') holds nan or inf")
+        return found
+
+    def finite(self) -> Self:
+        _ = self.lengths  # every query needs them anyway
+        return self
+
+    def unit_rows(self, rows: Chosen = slice(None)) -> Matrix:
+        """A float32 copy at length 1; sparse if the vectors are. Zero rows stay zero."""
+        check_unchanged(self.matrix)
+        chosen = rows if isinstance(rows, slice) else np.asarray(rows, np.intp)
+        return scaled(self.matrix[chosen], inverse(self.lengths[chosen]))
+
+    @property
+    def ngrams(self) -> Subwords | None:
+        """The subwords, unless queries see context vectors, which have none."""
+        return None if self.role == "c" and self.c is not self.w else self.subwords
+
+    def composed(
+        self, words: Sequence[str], *, compiled: bool = False
+    ) -> tuple[Floats, NDArray[np.bool_]]:
+        """Vectors for unseen words in their trained form, and which had a trained n-gram."""
+        assert self.ngrams is not None
+        with np.errstate(all="ignore"):
+            rows, _, trained = self.ngrams.means(words, compiled=compiled)
+        if not (finite := np.isfinite(rows).all(axis=1)).all():
+            word = words[int(finite.argmin())]
+            raise DataError(f"the n-grams of '{word[:60]}' hold nan or inf; the file is damaged")
+        usable = (trained > 0) & rows.any(axis=1)
+        return at_length_1(rows) if self.settings.get("normalize") else rows, usable
+
+    def term(self, word: str) -> Term | None:
+        """The row of a word as typed, or else its composed vector, if it has either."""
+        if (row := self.lookup.row(word)) is not None or self.ngrams is None:
+            return row
+        if not (word := self.tokenizer.word(word)):
+            return None
+        [vector], [usable] = self.composed([word])
+        return vector if usable else None
+
+
+def once_per_model(derive: Callable[[Model], Derived]) -> Callable[[Model], Derived]:
+    """As `cached_property`, for what the folders below this one derive from a model."""
+    results: WeakKeyDictionary[Model, Derived] = WeakKeyDictionary()
+
+    @wraps(derive)
+    def cached(model: Model) -> Derived:
+        if model not in results:
+            results[model] = derive(model)
+        return results[model]
+
+    return cached
