@@ -15,7 +15,7 @@ JOBS = {
     "skip-gram": "",
     "CBOW": "--model cbow",
     "hierarchical softmax": "--hs --negative 0",
-    "subwords": "--subwords",
+    "subwords": "--subwords --format binary",
     "2,000 words": "--max-vocab 2000",
 }
 

@@ -11,6 +11,7 @@ from vector_samples import ROWS, WORDS, put, vectors_of
 
 from wv_cli import Vectors, load
 from wv_cli.api.vectors import model_of
+from wv_cli.formats.writing import save
 from wv_cli.runtime.errors import DataError
 from wv_cli.vectors.model import Model
 
@@ -62,7 +63,7 @@ def test_everything_round_trips_and_safetensors_agrees(path):
     weights = Model(
         WORDS, padded[:, :3], COUNTS, ROWS[:2], contexts, extra=extra, run={"at": [1, 2.5]}
     )
-    vectors_of(weights, {"vectors": "c", "vocab": "caf\udcc3"}).save(path)
+    save(model_of(vectors_of(weights, {"vectors": "c", "vocab": "caf\udcc3"})), path)
 
     vectors = load(path)
     back = model_of(vectors)

@@ -136,12 +136,11 @@ def test_info_counts_the_ngrams(wv, model):
     )
 
 
-def test_a_format_without_ngrams_says_so_once(wv, model):
-    assert "holds no n-grams" in wv("export", model, "-o", "v.bin").err
-    log = wv(
-        "train", "-", "--subwords", "-o", "v.txt", "--sample", 0, stdin=as_text(SENTENCES[:99])
-    ).err
-    assert log.count("holds no n-grams") == 1 and log.index("holds no") < log.index("epoch")
+def test_a_format_without_ngrams_is_written_on_request(wv, model):
+    assert "no n-grams" in wv("export", model, "-o", "v.bin").err
+    train = ("train", "-", "--subwords", "--format", "text", "-o", "v.txt", "--sample", 0)
+    wv(*train, stdin=as_text(SENTENCES[:99]))
+    assert model_of(wv_cli.load("v.txt")).ngrams is None
 
 
 @pytest.mark.parametrize("output", [["out.safetensors"], ["out", "--format", "fasttext"]])

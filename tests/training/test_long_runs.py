@@ -13,6 +13,7 @@ from spies import stretches_by_epoch
 
 import wv_cli
 from wv_cli.api.vectors import model_of
+from wv_cli.formats.writing import save
 from wv_cli.io.output import open_output
 from wv_cli.models.word2vec import Word2vec
 from wv_cli.runtime.errors import DataError
@@ -264,6 +265,7 @@ def test_an_edited_record_of_the_run_is_refused(monkeypatch):
             if wrong == 10**9 and name in ("loss", "measured"):
                 continue  # only shown
             place.pop(name) if wrong is ... else place.update({name: wrong})
-            edited.save("ck", "model")
+            Path("ck").unlink()
+            save(model_of(edited), "ck", "model")
             with pytest.raises(DataError, match=r"damaged|not the same"):
                 wv_cli.train("c.txt", checkpoint="ck", resume=True, size=4)

@@ -14,7 +14,7 @@ from wv_cli.api.arguments import Terms, Word, is_word, listed, word_from
 from wv_cli.api.keyed_vectors import from_keyed_vectors, to_keyed_vectors
 from wv_cli.formats.migration import pickled_state, unpickled
 from wv_cli.formats.reading import read_vectors
-from wv_cli.formats.writing import save
+from wv_cli.formats.writing import check_keeps_ngrams, format_for, save
 from wv_cli.io.paths import StrPath
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.machine import usable_cores
@@ -200,7 +200,9 @@ class Vectors:
 
     def save(self, path: StrPath, format: str | None = None) -> None:
         """Write the vectors in `format`, or else in the format that the name implies."""
-        save(self._model, path, format)
+        if format is None and self._model.ngrams:
+            check_keeps_ngrams(format_for(path))
+        save(replace(self._model, run={}) if self._model.run else self._model, path, format)
 
     def to_gensim(self) -> Any:
         """A copy of the words, vectors and counts as gensim's `KeyedVectors`."""

@@ -15,6 +15,7 @@ from wv_cli import __version__
 from wv_cli.cli.console import messages, start_reporting
 from wv_cli.cli.help import OUTPUT, GroupedHelp
 from wv_cli.cli.setting_options import Command, with_flags
+from wv_cli.io.guard import watch_inputs
 from wv_cli.io.output import discard_writes_to
 from wv_cli.runtime.errors import DataError, FileChanged, OptionError, exit_status
 from wv_cli.runtime.progress import log
@@ -138,6 +139,7 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     start_reporting()
+    watch_inputs()
     # Building only the command that was named keeps start-up short.
     named = tuple(name for name in COMMANDS if sys.argv[1:2] == [name])
     build_app(named or COMMANDS)(prog_name="wv", windows_expand_args=False)

@@ -161,6 +161,8 @@ def _read(file: VectorFile) -> Model | None:
     ):
         subwords = Subwords(rule, inputs[count:])
     has_contexts = given.model != _SUPERVISED and given.loss == _NEGATIVES
+    if not has_contexts:
+        file.left_out = "its labels" if given.model == _SUPERVISED else "its output matrix"
     c = reader.matrix(outputs_at, kept, given.size) if has_contexts else None
     w = subwords.composed(words, w) if subwords else np.array(w)  # BLAS needs aligned rows
     counts, settings = listed["count"][:kept].copy(), _settings(given, rule if subwords else None)

@@ -53,6 +53,7 @@ class VectorFile:
     partial: bool  # take the whole rows of a file that was cut short
     limit: int | None  # reading may stop after this many words
     for_queries: bool  # the matrix may be any `Rows`
+    left_out: str | None = None  # what its reader passed over, which a rewrite would lose
 
     def __post_init__(self) -> None:
         self.name, self._held = input_name(self.path), bytearray()

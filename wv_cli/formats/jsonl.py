@@ -15,6 +15,7 @@ from wv_cli.formats.parsing.layout import Layout, check_shape, column_for, first
 from wv_cli.formats.text import row_lines
 from wv_cli.io.decoding import word_bytes, word_text
 from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.wording import some_of
 from wv_cli.vectors.model import Model
 
 _NAMES, _NUMBERS = {str, int}, {float, int}
@@ -75,6 +76,8 @@ def _read(file: VectorFile) -> Model | None:
         "vector", [k for k in lists if _is_vector(first[k])] or lists, file.name
     )
     word_key = column_for("word", [key for key in first if type(first[key]) in _NAMES], file.name)
+    if others := [key for key in first if key not in (word_key, vector_key)]:
+        file.left_out = f"the fields {some_of(others)}"
     check_shape(file.name, 0, size := len(first[vector_key]))
     rows, cut = Collector(file, Layout(True, start, size)), False
     for lines, ended in row_lines(file.blocks(start), rows):

@@ -63,9 +63,9 @@ def _write(rows: Batches, file: BinaryIO) -> None:
             writer.write_table(_table(rows.key, *group, first))
 
 
-def _chosen_columns(schema: Any, name: str) -> tuple[str, list[str]]:
+def _chosen_columns(schema: Any, file: VectorFile) -> tuple[str, list[str]]:
     """That of the words, and those of the numbers."""
-    types = _libraries()[0].types
+    types, name = _libraries()[0].types, file.name
     names, lists, floats = [], [], []
     for column in schema:
         inner = getattr(column.type, "value_type", column.type)  # of a list or a dictionary
@@ -80,7 +80,8 @@ def _chosen_columns(schema: Any, name: str) -> tuple[str, list[str]]:
     check_dimensions(numbers, name)
     word = column_for("word", names, name)
     if others := [each for each in schema.names if each != word and each not in numbers]:
-        log.info(f"{name}: the words are in '{word}'; skipped the columns {some_of(others)}")
+        file.left_out = f"the columns {some_of(others)}"
+        log.info(f"{name}: the words are in '{word}'; skipped {file.left_out}")
     return word, numbers
 
 
@@ -99,7 +100,7 @@ def _matrix(batch: Any, numbers: list[str], rows: Collector) -> NDArray[Any]:
 
 
 def _collected(table: Any, file: VectorFile) -> Model:
-    word, numbers = _chosen_columns(table.schema_arrow, file.name)
+    word, numbers = _chosen_columns(table.schema_arrow, file)
     rows = None
     for batch in table.iter_batches(_ROWS_PER_READ, columns=[word, *numbers]):
         if rows is None:

@@ -1,6 +1,7 @@
 """Reading a vector file of any format from a file, a pipe or a compressed stream."""
 
 import codecs
+import os
 import re
 from dataclasses import replace
 
@@ -8,8 +9,9 @@ from wv_cli.formats import FORMATS
 from wv_cli.formats.format import VectorFile, format_named
 from wv_cli.formats.parsing.layout import not_vectors
 from wv_cli.io.decoding import word_bytes
-from wv_cli.io.opening import open_bytes
+from wv_cli.io.opening import is_archive_file, open_bytes
 from wv_cli.io.paths import StrPath
+from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 from wv_cli.vectors.model import Model
 
@@ -28,6 +30,13 @@ def _recoded(vectors: Model, encoding: str, name: str) -> Model:
     return vectors
 
 
+def _read(file: VectorFile) -> tuple[Model, str]:
+    for name in FORMATS:
+        if (read := format_named(name).read) and (vectors := read(file)) is not None:
+            return vectors, name
+    raise not_vectors(file.head, file.name)
+
+
 def read_vectors(
     path: StrPath,
     *,
@@ -38,8 +47,20 @@ def read_vectors(
 ) -> tuple[Model, str]:
     """The vectors and their format's name. `VectorFile` explains the options."""
     with open_bytes(path) as stream:
-        file = VectorFile(path, stream, partial, limit, for_queries)
-        for name in FORMATS:
-            if (read := format_named(name).read) and (vectors := read(file)) is not None:
-                return _recoded(vectors, encoding, file.name), name
-    raise not_vectors(file.head, file.name)
+        vectors, format = _read(file := VectorFile(path, stream, partial, limit, for_queries))
+    return _recoded(vectors, encoding, file.name), format
+
+
+def rewritable_format(path: StrPath) -> str:
+    """The format of a file that is to be written onto itself, if it holds only what we write."""
+    name = os.fspath(path)
+    if is_archive_file(path):
+        raise DataError(f"the output {name} is also an input, and an archive; choose another name")
+    with open_bytes(path) as stream:
+        format = _read(file := VectorFile(path, stream, True, 1, True))[1]
+    if file.left_out:
+        raise DataError(
+            f"the output {name} is also an input, and would lose {file.left_out}; "
+            "choose another name"
+        )
+    return format

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -11,8 +12,9 @@ from wv_cli.corpus.documents import Documents
 from wv_cli.corpus.sources.source import Source
 from wv_cli.formats.format import Batches, NamedRows, format_named, name_text, word_file
 from wv_cli.formats.parsing.decimals import write_lines
-from wv_cli.formats.writing import check_vector_output, check_words
+from wv_cli.formats.writing import check_vector_output, check_words, open_with_words
 from wv_cli.io.decoding import word_bytes
+from wv_cli.io.guard import refuse_input
 from wv_cli.io.output import check_output, content_suffix, open_output, open_seekable_output
 from wv_cli.io.paths import StrPath
 from wv_cli.runtime.errors import OptionError
@@ -36,7 +38,8 @@ def check_text_output(
     if as_json and format != "jsonl":
         raise OptionError(f"`json` and the name {os.fspath(path)} ask for different formats")
     if format is None or (format in ("npy", "tsv") and not has_ids):
-        check_output(path, inputs)
+        check_output(path, inputs := list(inputs))
+        refuse_input(word_file(path), inputs)
     else:
         check_vector_output(path, format, inputs)
     return None if format == "tsv" and not has_ids else format
@@ -95,13 +98,19 @@ def save_texts(
         batches: Iterator[NamedRows] = stack.enter_context(
             closing(_batches(features, documents, normalize))
         )
-        is_matrix = format == "npy"
-        if format and id_field is not None:
-            labels = stack.enter_context(open_output(word_file(path))) if is_matrix else None
-            batches = _with_names_checked(batches, format, labels)
-        file = stack.enter_context(
-            open_seekable_output(path, options.temp_dir) if is_matrix else open_output(path)
+        opener = (
+            partial(open_seekable_output, temp_dir=options.temp_dir)
+            if format == "npy"
+            else open_output
         )
+        labels = None
+        if format == "npy" and id_field is not None:
+            file, labels = stack.enter_context(open_with_words(path, opener))
+        else:  # bare rows would be read as those of any words that lie beside them
+            stale = word_file(path) if format in ("npy", None) and id_field is None else None
+            file = stack.enter_context(opener(path, outdates=stale))
+        if format and id_field is not None:
+            batches = _with_names_checked(batches, format, labels)
         write = (format and format_named(format).write_batches) or _write_pipe_rows
         write(
             Batches(None if id_field is None else "id", features.size, batches, options.threads),

@@ -3,15 +3,18 @@
 import logging
 import os
 import re
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import BinaryIO
 
 import numpy as np
 
 from wv_cli.formats import BY_SUFFIX, FORMATS
 from wv_cli.formats.format import MAX_SIZE, MAX_WORD_BYTES, format_named, word_file
 from wv_cli.formats.model import write_model
+from wv_cli.formats.reading import rewritable_format
 from wv_cli.io.decoding import word_bytes
+from wv_cli.io.guard import allow_rewriting, holds_input
 from wv_cli.io.mapping import check_unchanged
 from wv_cli.io.output import check_output, content_suffix, is_stream, open_output
 from wv_cli.io.paths import StrPath
@@ -33,17 +36,53 @@ def format_for(path: StrPath, format: str | None = None) -> str:
     return format
 
 
+def format_after(source: StrPath | None, path: StrPath, format: str | None = None) -> str:
+    """As `format_for`, for the next version of `source`. Written onto it, it keeps its format."""
+    if source is None or is_stream(path) or not holds_input(path, source):
+        return format_for(path, format)
+    allow_rewriting(path)
+    if format_named(own := rewritable_format(path)).labels:
+        allow_rewriting(word_file(path))
+    return format_for(path, format or own)
+
+
 def check_vector_output(
-    path: StrPath, format: str | None = None, inputs: Iterable[StrPath] = ()
+    path: StrPath,
+    format: str | None = None,
+    inputs: Iterable[StrPath] = (),
+    *,
+    is_checkpoint: bool = False,
 ) -> None:
     """Refuse, before any work, if a file that `save` writes is unwritable or among `inputs`."""
     format, inputs = format_for(path, format), list(inputs)
-    check_output(path, inputs)
+    check_output(path, inputs, is_checkpoint=is_checkpoint)
     format_named(format).check_installed()
     if format_named(format).labels:
         if is_stream(path):
             raise OptionError(f"the {format} format is two files, OUT and OUT.words; name a file")
         check_output(word_file(path), inputs)
+
+
+def check_keeps_ngrams(format: str) -> None:
+    """For n-grams that no other file holds, where only a name has chosen the format."""
+    if not format_named(format).holds_subwords:
+        raise OptionError(
+            f"the {format} format would drop the n-grams; name a .safetensors file, or choose "
+            f"`format` fasttext (or `format` {format}, for the known words alone)"
+        )
+
+
+@contextmanager
+def open_with_words(
+    path: StrPath, opener: Callable[..., AbstractContextManager[BinaryIO]] = open_output
+) -> Iterator[tuple[BinaryIO, BinaryIO]]:
+    """A matrix and its word file. At no moment do the old words stand beside the new rows."""
+    with (
+        open_output(word_file(path)) as words,
+        opener(path, outdates=os.path.realpath(word_file(path))) as file,
+    ):
+        yield file, words
+        words.flush()  # a full disk must show before either old file is gone
 
 
 def check_words(words: Sequence[str], format: str, fix: str) -> None:
@@ -61,15 +100,6 @@ def check_words(words: Sequence[str], format: str, fix: str) -> None:
         )
     if any(len(w) > MAX_WORD_BYTES // 4 and len(word_bytes(w)) > MAX_WORD_BYTES for w in words):
         raise DataError(f"a word is over {MAX_WORD_BYTES:,} bytes long; write a .safetensors file")
-
-
-@cache  # training says it before the work
-def warn_if_ngrams_are_lost(path: str, format: str) -> None:
-    if not format_named(format).holds_subwords:
-        log.warning(
-            f"{path}: the {format} format holds no n-grams, so unseen words will get no vector; a "
-            ".safetensors file or --format fasttext keeps them"
-        )
 
 
 def _check_numbers(vectors: Model, format: str) -> None:
@@ -103,7 +133,7 @@ def save(
 ) -> None:
     """Write the whole file or nothing. `float16` is for the model format."""
     format = format_for(path, format)
-    check_vector_output(path, format)
+    check_vector_output(path, format, is_checkpoint=bool(vectors.run))
     if not len(vectors):
         raise DataError("there are no vectors to save")
     vectors.check()
@@ -111,22 +141,23 @@ def save(
     _check_numbers(vectors, format)
     fix = "export with --rename-spaced or --drop-spaced, or write a .safetensors file"
     check_words(vectors.words, format, fix)
-    if vectors.ngrams:
-        warn_if_ngrams_are_lost(os.fspath(path), format)
+    if vectors.ngrams and not format_named(format).holds_subwords:
+        log.info(f"the {format} format holds the known words, and no n-grams")
     if format_named(format).splits_at_spaces and (spaced := [w for w in vectors.words if " " in w]):
         log.warning(
             f"other programs cannot read {format} files whose words hold spaces "
             f"({some_of(spaced, 3)}); "
             "`wv export --rename-spaced` puts _ for them"
         )
-    with open_output(path) as file:
+    with ExitStack() as stack:
+        if label := format_named(format).labels:
+            file, words = stack.enter_context(open_with_words(path))
+            words.writelines(word_bytes(label(word) + "\n") for word in vectors.words)
+        else:
+            file = stack.enter_context(open_output(path))
         if float16:
             write_model(vectors, file, float16=True)
             _say_what_float16_costs(vectors)
         else:
             format_named(format).write(vectors, file)
         check_unchanged(vectors.matrix)
-        if label := format_named(format).labels:
-            file.flush()  # a full disk must show before the old word file is replaced
-            with open_output(word_file(path)) as words:
-                words.writelines(word_bytes(label(word) + "\n") for word in vectors.words)

@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from wv_cli.io.archives import is_archive, members
 from wv_cli.io.compression import compression_of, decompressing
+from wv_cli.io.guard import note_input
 from wv_cli.io.paths import STANDARD_STREAM, StrPath, archive_around, blaming, input_name
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.wording import some_of
@@ -127,7 +128,13 @@ def open_files(
             path, part = around
             file = io.FileIO(path)
     with file:
+        note_input(file.fileno())
         yield from _files_in(file, input_name(path), part, temp_dir, only_one)
+
+
+def is_archive_file(path: StrPath) -> bool:
+    with closing(open_files(path)) as files:
+        return next(files)[0] != input_name(path)
 
 
 @contextmanager
@@ -142,5 +149,6 @@ def is_plain_file(path: StrPath) -> bool:
     if path == STANDARD_STREAM or not os.path.isfile(path):
         return False
     with blaming(path), open(path, "rb") as file:
+        note_input(file.fileno())
         head = file.read(HEAD_BYTES)
     return compression_of(head) is None and not is_archive(head)

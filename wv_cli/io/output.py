@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import stat
 import sys
 import tempfile
 import zlib
@@ -12,7 +13,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from wv_cli.io.compression import SUFFIXES, compressing
-from wv_cli.io.paths import STANDARD_STREAM, StrPath, file_of
+from wv_cli.io.guard import refuse_input, refuse_unfinished_run
+from wv_cli.io.paths import STANDARD_STREAM, StrPath
 from wv_cli.runtime.errors import DataError
 
 _STDOUT = "standard output"
@@ -62,18 +64,18 @@ def same_file(first: StrPath, second: StrPath) -> bool:
     return os.path.realpath(first) == os.path.realpath(second)
 
 
-def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
-    """Refuse, before any work, an output that cannot be written or would replace an input."""
+def check_output(
+    path: StrPath, inputs: Iterable[StrPath] = (), *, is_checkpoint: bool = False
+) -> None:
+    """Refuse, before any work, an output that cannot be written or must not be replaced."""
     if is_stream(path):
         return
     name = os.fspath(path)
     if os.path.isdir(name or ".") or name.endswith(os.sep):
         raise DataError(f"cannot write {name or '.'}: it is a folder; give a file name")
-    is_new = not os.path.exists(path)
-    for source in inputs:
-        file = "/dev/stdin" if source == STANDARD_STREAM else file_of(source)
-        if not (is_new and os.path.exists(file)) and same_file(file, path):
-            raise DataError(f"the output {name} is also an input; choose another name")
+    refuse_input(path, inputs)
+    if not is_checkpoint:
+        refuse_unfinished_run(path)
     probe = _partial_path(Path(os.path.realpath(path)), os.urandom(4).hex())
     with _blaming(path):
         with suppress(FileNotFoundError):
@@ -99,18 +101,39 @@ def _removed_after(partial: Path) -> Iterator[None]:
         _unfinished.discard(partial)
 
 
+def _create_like(target: Path, partial: Path) -> BinaryIO:
+    """A new file that nobody can open, at any moment, who could not open the one it replaces."""
+    try:
+        old = target.stat()
+    except FileNotFoundError:
+        return open(partial, "xb")
+    file = open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
+    mode = stat.S_IMODE(old.st_mode)
+    if os.fstat(file.fileno()).st_gid != old.st_gid:
+        try:
+            os.fchown(file.fileno(), -1, old.st_gid)
+        except OSError:  # our own group then gets no more than everyone had
+            mode &= ~0o070 | (mode & 0o007) << 3
+    with suppress(OSError):  # some file systems have no modes
+        partial.chmod(mode)
+    return file
+
+
 @contextmanager
-def _replacing(path: StrPath) -> Iterator[BinaryIO]:
+def _replacing(path: StrPath, outdates: StrPath | None) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))  # write through a symbolic link, not over it
     partial = _partial_path(target, os.urandom(4).hex())
+    refuse_input(path)
     with _removed_after(partial):
-        with open(partial, "xb") as file:
+        with _create_like(target, partial) as file:
             began = os.fstat(file.fileno()).st_mtime_ns
             yield file
             file.flush()
             os.fsync(file.fileno())
-        with suppress(FileNotFoundError):
-            shutil.copymode(target, partial)
+        refuse_input(path)  # a command that streams opens its inputs as it writes
+        if outdates is not None and os.path.isfile(outdates):
+            refuse_input(outdates)
+            os.unlink(outdates)
         os.replace(partial, target)
     # What a killed process left. A later one may belong to a process that is still writing.
     for leftover in target.parent.glob(_partial_path(target, "*").name):
@@ -120,15 +143,21 @@ def _replacing(path: StrPath) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def open_output(path: StrPath) -> Iterator[BinaryIO]:
-    """Open `path` for bytes, compressed if its name says so. It appears only when whole."""
+def open_output(path: StrPath, outdates: StrPath | None = None) -> Iterator[BinaryIO]:
+    """Open `path` for bytes, compressed if its name says so. It appears only when whole.
+
+    A file that it `outdates` is removed just before, so the two are never seen together.
+    """
     if path == STANDARD_STREAM:
         with _blaming(_STDOUT):
             yield sys.stdout.buffer
             sys.stdout.buffer.flush()
         return
     compression = SUFFIXES.get(Path(path).suffix.lower())
-    with _blaming(path), open(path, "ab") if is_stream(path) else _replacing(path) as file:
+    with (
+        _blaming(path),
+        open(path, "ab") if is_stream(path) else _replacing(path, outdates) as file,
+    ):
         if compression is None:
             yield file
             return
@@ -141,9 +170,11 @@ def open_output(path: StrPath) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def open_seekable_output(path: StrPath, temp_dir: StrPath | None) -> Iterator[BinaryIO]:
+def open_seekable_output(
+    path: StrPath, temp_dir: StrPath | None, outdates: StrPath | None = None
+) -> Iterator[BinaryIO]:
     """As `open_output`. What goes to a stream or a compressor waits in a temporary file."""
-    with open_output(path) as file:
+    with open_output(path, outdates) as file:
         if not (is_stream(path) or Path(path).suffix.lower() in SUFFIXES):
             yield file
             return

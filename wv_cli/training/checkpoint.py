@@ -16,6 +16,7 @@ import numpy as np
 from wv_cli.corpus.vocabulary import Vocabulary
 from wv_cli.formats.reading import read_vectors
 from wv_cli.formats.writing import save
+from wv_cli.io.opening import is_archive_file
 from wv_cli.io.paths import StrPath
 from wv_cli.models.learner import Tables, Tally
 from wv_cli.runtime.errors import DataError, Stopped, stop_signals
@@ -60,6 +61,8 @@ def _unfinished(path: Any) -> Model | None:
     if not os.path.exists(path):
         return None
     try:
+        if is_archive_file(path):
+            raise DataError(f"{path} is an archive")
         model = read_vectors(path)[0]
     except DataError as error:
         raise DataError(f"`checkpoint`: {error}; remove the file or name another") from error
@@ -98,16 +101,14 @@ class UnfinishedRun:
         return None
 
     def check(self, settings: Settings) -> None:
-        """Refuse, before the corpus is read, to resume with other settings."""
+        """Refuse, before the corpus is read, to replace the run or resume it otherwise."""
         if self._found is None:
             return
         if not self._resume:
-            log.warning(
-                f"{self._path} holds an unfinished run, which this one will replace; "
-                "to continue it instead, stop now and add `resume`"
+            raise DataError(
+                f"{self._path} holds an unfinished run; add `resume` to continue it, or remove "
+                "the file to start afresh"
             )
-            self._found = None
-            return
         before, now = self._found.settings, recorded(settings)
         follow_the_corpus = {"epochs": settings.preset, "vectors": settings.pairs}
         changes = [

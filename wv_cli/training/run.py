@@ -11,8 +11,16 @@ from wv_cli import __version__
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.sources.source import Source, source_of
 from wv_cli.corpus.training_data import read_data, vocabulary_rule
-from wv_cli.formats.writing import check_vector_output, check_words, save, warn_if_ngrams_are_lost
-from wv_cli.io.output import check_output, is_stream
+from wv_cli.formats.format import word_file
+from wv_cli.formats.writing import (
+    check_keeps_ngrams,
+    check_vector_output,
+    check_words,
+    format_after,
+    save,
+)
+from wv_cli.io.guard import allow_rewriting, holds_input
+from wv_cli.io.output import check_output, is_stream, same_file
 from wv_cli.io.paths import StrPath, expand_paths, input_name
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.progress import log
@@ -67,6 +75,24 @@ class Run:
             log.info(f"carried over from {earlier.name}: {', '.join(carried)}")
         if earlier:
             earlier.check_fit(self.settings)
+
+    def output(self, path: StrPath, format: str | None) -> Output:
+        """Settle the format, and refuse one that would not hold what the run learns."""
+        settings = self.settings
+        output = Output(path, format_after(settings.init, path, format))
+        if MODELS[settings.model].sparse and output.format != "model":
+            raise OptionError(
+                "this `model` gives sparse vectors; write them to a .safetensors file"
+            )
+        if format is None and settings.subwords:
+            check_keeps_ngrams(output.format)
+        if self._earlier and settings.init is not None and holds_input(path, settings.init):
+            self._earlier.check_replaceable(settings)
+        if settings.checkpoint is not None and any(
+            same_file(settings.checkpoint, each) for each in (path, word_file(path))
+        ):
+            raise OptionError("`checkpoint` and `output` name one file; give each its own")
+        return output
 
     def read(self, source: Source, output: Output | None = None) -> Data:
         """Read the corpus, after everything that can be checked without it."""
@@ -138,14 +164,13 @@ class Run:
         inputs = [*source.paths, *expand_paths(filter(None, (settings.vocab, settings.validate)))]
         if output:
             check_vector_output(*output, inputs)
-            if settings.subwords:
-                warn_if_ngrams_are_lost(os.fspath(output.path), output.format)
         if settings.checkpoint is not None:
             if is_stream(settings.checkpoint):
                 raise OptionError("`checkpoint` must name a file, so that it can be read again")
             if isinstance(settings.init, str | os.PathLike):  # a program may give the vectors
                 inputs.append(os.fspath(settings.init))
-            check_output(settings.checkpoint, inputs)
+            allow_rewriting(settings.checkpoint)
+            check_output(settings.checkpoint, inputs, is_checkpoint=True)
             self._unfinished.check(settings)
 
     def _read_held_out(self, data: Data) -> Data | None:

@@ -95,6 +95,14 @@ class EarlierModel:
         if settings.freeze:
             self._check_can_freeze(settings)
 
+    def check_replaceable(self, settings: Settings) -> None:
+        """Refuse to write the result over this model if it would lack a part of it."""
+        if self._model.subwords and not settings.subwords:
+            raise DataError(
+                f"the output {self.name} is also an input, and would lose its n-grams; "
+                "choose another name"
+            )
+
     def _check_can_freeze(self, settings: Settings) -> None:
         old = self._model
         role = "w" if old.c is None else self._settings.get("vectors", "w")

@@ -10,8 +10,9 @@ from wv_cli.cli import console
 from wv_cli.cli.classic.flags import Flag, parse_flags, remark, usage, wants_usage
 from wv_cli.cli.console import start_reporting
 from wv_cli.cli.rows import print_rows
-from wv_cli.io.output import check_output, open_output
+from wv_cli.io.output import check_output, open_output, same_file
 from wv_cli.io.paths import expand_paths
+from wv_cli.runtime.errors import OptionError
 from wv_cli.runtime.progress import Advance, use_display
 from wv_cli.settings.declarations import checked
 from wv_cli.settings.training import Settings
@@ -109,8 +110,9 @@ def _run(flags: Mapping[str, Any]) -> None:
     remark(f"Starting training using file {flags['-train']}\n")
     inputs = expand_paths(filter(None, (flags["-train"], flags["-read-vocab"])))
     if flags["-save-vocab"] is not None:
-        check_output(flags["-save-vocab"], [flags["-train"]])
-        inputs.append(flags["-save-vocab"])
+        check_output(flags["-save-vocab"], inputs)
+        if flags["-output"] is not None and same_file(flags["-save-vocab"], flags["-output"]):
+            raise OptionError("-save-vocab and -output name one file; give each its own")
     if flags["-output"] is not None:
         check_output(flags["-output"], inputs)
     start_reporting(quiet=True)

@@ -1,6 +1,7 @@
 """`wv export`."""
 
 import functools
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from typer import Option
@@ -74,7 +75,7 @@ def export_command(
     import numpy as np
 
     from wv_cli.formats.reading import read_vectors
-    from wv_cli.formats.writing import check_vector_output, format_for, save
+    from wv_cli.formats.writing import check_vector_output, format_after, format_for, save
     from wv_cli.vectors import transforms
     from wv_cli.vectors.word_lists import listed_rows
 
@@ -82,8 +83,6 @@ def export_command(
         raise OptionError("choose one of --rename-spaced and --drop-spaced")
     if classes and (format or format_for(output) != "text"):
         raise OptionError("--classes writes 'word class' text; drop --format, and name a .txt file")
-    if float16 and format_for(output, format) != "model":
-        raise OptionError("--float16 is for the model file; name a .safetensors file")
     if dictionary is not None and align_to is None:
         raise OptionError("--dictionary means nothing without --align-to")
     others = [file for file in (words, align_to, dictionary) if file is not None]
@@ -92,7 +91,9 @@ def export_command(
     if classes:
         check_output(output, [path, *others])
     else:  # vectors may replace the file that they came from
-        check_vector_output(output, format, others)
+        check_vector_output(output, format := format_after(path, output, format), others)
+    if float16 and format != "model":
+        raise OptionError("--float16 is for the model file; name a .safetensors file")
 
     limit = min(top, 2**31) if top and not others else None
     vectors, _ = read_vectors(path, partial=partial, limit=limit, encoding=tables.encoding)
@@ -121,4 +122,4 @@ def export_command(
 
         save_classes(vectors, classes, output)
     else:
-        save(vectors, output, format, float16=float16)
+        save(replace(vectors, run={}), output, format, float16=float16)

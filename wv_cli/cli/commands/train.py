@@ -8,11 +8,9 @@ from typer import Option
 from wv_cli.cli.help import OUTPUT
 from wv_cli.cli.options import BY_NAME, FormatName
 from wv_cli.cli.setting_options import CorpusPaths, with_settings
-from wv_cli.io.output import same_file
 from wv_cli.io.paths import STANDARD_STREAM, expand_paths
 from wv_cli.runtime.errors import OptionError
 from wv_cli.settings.declarations import declared
-from wv_cli.settings.models import MODELS
 from wv_cli.settings.training import COMMON, Settings
 
 
@@ -44,18 +42,12 @@ def train_command(
       wv train corpus.txt -o model.safetensors --model cbow --size 300 --lowercase
     """
     from wv_cli.corpus.sources.source import source_of
-    from wv_cli.formats.writing import format_for
     from wv_cli.training.parallel.mpi import join_ranks
-    from wv_cli.training.run import Output, Run
+    from wv_cli.training.run import Run
 
     with join_ranks(mpi="mpi" in given) as ranks:
-        run, target = Run(given, ranks), Output(output, format_for(output, format))
-        if MODELS[run.settings.model].sparse and target.format != "model":
-            raise OptionError(
-                "this --model gives sparse vectors; write them to a .safetensors file"
-            )
-        if "checkpoint" in given and same_file(given["checkpoint"], output):
-            raise OptionError("--checkpoint and --output name one file; give each its own")
+        run = Run(given, ranks)
+        target = run.output(output, format)
         if output == STANDARD_STREAM and target.format != "text" and sys.stdout.isatty():
             raise OptionError("this format is not for a terminal; name a file, or use a pipe")
         source = source_of(expand_paths(corpus, without=run.settings.checkpoint), run.settings)
