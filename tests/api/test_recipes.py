@@ -66,7 +66,10 @@ def test_scikit_learn(vectors):
 def test_spacy(vectors):
     spacy = pytest.importorskip("spacy")
     assert run("spaCy")["cosine"] == pytest.approx(vectors.similarity("king", "queen"), abs=1e-5)
-    assert (spacy.load("pipeline")("a king")[1].vector == vectors["king"]).all()
+    nlp = spacy.load("pipeline")
+    assert all((token.vector == vectors["king"]).all() for token in nlp("king King KING"))
+    keys, _, _ = nlp.vocab.vectors.most_similar(vectors[["king"]], n=2)
+    assert [nlp.vocab.strings[key] for key in keys[0]] == ["king", vectors.similar("king")[0][0]]
 
 
 def test_pytorch(vectors):

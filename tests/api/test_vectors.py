@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from vector_samples import random_vectors, ranked, unit, vectors_of
 
 from wv_cli import Vectors, load, train
+from wv_cli.api import arguments
 from wv_cli.vectors.model import Model
 from wv_cli.vectors.spelling import Spellings
 
@@ -208,3 +209,17 @@ def test_gensim_is_needed_only_for_to_gensim():
     )
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stderr.endswith("pip install gensim\n")
+
+
+def test_the_same_candidates_are_looked_up_once(monkeypatch):
+    vectors = Vectors(["the", "king", "queen", "dog"], np.eye(4) + np.arange(4))
+    among, looked_up = ["king", "dog"], []
+    monkeypatch.setattr(
+        arguments, "candidates", lambda *a, f=arguments.candidates: looked_up.append(a) or f(*a)
+    )
+    for same in (among, among, tuple(among), np.array(among)):
+        assert sorted(dict(vectors.similar("the", among=same))) == ["dog", "king"]
+    assert len(looked_up) == 1
+    among[0] = "queen"
+    assert sorted(dict(vectors.similar("the", among=among))) == ["dog", "queen"]
+    assert list(dict(vectors.similar("the", among=among, top=3))) == ["queen"]

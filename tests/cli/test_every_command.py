@@ -53,6 +53,14 @@ def test_a_terminal_gets_a_table_in_which_words_are_only_text(wv):
     assert "\x1b[31mred" not in shown
 
 
+@pytest.mark.parametrize("command", ["phrases", "walks", "phrases -o /dev/stdout", "vocab --json"])
+def test_no_word_can_steer_a_terminal(wv, command):
+    Path("c.txt").write_text("\x1b]0hi\x07x \x9bé\n")
+    shown = on_terminal(*command.split(), "c.txt", "-q")
+    assert "\\x9bé" in shown and "]0hi" in shown
+    assert not re.search("[\x1b\x07\x9b]", shown)
+
+
 def test_a_terminal_gets_a_progress_bar(wv):
     Path("c.txt").write_text(TEXT)
     shown = on_terminal("train", "c.txt", "-o", "v.bin")

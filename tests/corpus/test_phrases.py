@@ -66,3 +66,8 @@ def test_the_command_keeps_lines_and_makes_longer_phrases_in_more_passes(wv):
     text = "".join(f"w{i} new york city v{i}\n\n" for i in range(20))
     result = wv("phrases", "-", "--threshold", 2, "--passes", 2, stdin=text)
     assert result.out == text.replace("new york city", "new_york_city")
+
+
+def test_names_with_spaces_are_not_written_as_text(wv):
+    done = wv("phrases", "-", "--delimiter", ",", stdin="whole milk,eggs\n", status=1)
+    assert "--save" in done.err and not done.out

@@ -3,9 +3,11 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from pyarrow.parquet import read_table
 from samples import as_text, topic_sentences
 
 import wv_cli
+from wv_cli.corpus.vocabulary_file import read_vocabulary_file
 
 
 def test_vocab_is_exact_with_ties_in_first_seen_order(wv):
@@ -82,3 +84,17 @@ def test_a_wrong_vocabulary_file_is_explained(tmp_path, listing, cause):
 def test_listed_words_that_the_corpus_lacks_get_a_warning(wv):
     Path("v").write_text("a 9\nb 9\nabsent 9\n")
     assert "lacks 1 of" in wv("train", "-", "--vocab", "v", "-o", "out", stdin="a b").err
+
+
+def test_the_name_chooses_the_format_of_rows(wv):
+    Path("c.txt").write_text('=1+1 a,"b =1+1\n')
+    for name in ("w.csv", "w.tsv", "w.jsonl", "w.parquet"):
+        wv("vocab", "c.txt", "-o", name)
+    assert Path("w.csv").read_text() == 'word,count\n\'=1+1,2\n"a,""b",1\n'
+    assert Path("w.tsv").read_text() == '=1+1\t2\na,"b\t1\n'
+    assert Path("w.jsonl").read_text().startswith('{"word": "=1+1", "count": 2}\n')
+    assert read_table("w.parquet").to_pydict() == {"word": ["=1+1", 'a,"b'], "count": [2, 1]}
+    assert list(read_vocabulary_file("w.csv").words) == ["=1+1", 'a,"b']
+    wv("pairs", "c.txt", "--window", 1, "-o", "p.csv")
+    assert Path("p.csv").read_text().startswith('target,context\n\'=1+1,"a,""b"\n')
+    wv("vocab", "c.txt", "--json", "-o", "w.csv", status=2)

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gensim.models.fasttext import ft_ngram_hashes, load_facebook_model
+from gensim.models.fasttext_inner import ft_hash_bytes
 from gensim.test.utils import datapath
 from hypothesis import given
 from hypothesis import strategies as st
@@ -162,3 +163,28 @@ def test_a_quantised_file_is_named():
     Path("m.ftz").write_bytes(data[:84] + bytes(8) + data[92:])
     with pytest.raises(DataError, match="quantised"):
         wv_cli.load("m.ftz")
+
+
+def test_the_sentence_mark_of_an_old_file_has_its_ngrams():
+    ours, theirs = (wv_cli.load(datapath(f"lee_fasttext.{end}")) for end in ("bin", "vec"))
+    assert_allclose(ours["</s>"], theirs["</s>"], atol=1e-4)
+
+
+def test_unseen_words_are_hashed_in_the_encoding_of_the_model(wv):
+    path = datapath("cp852_fasttext.bin")
+    keyed = load_facebook_model(path, "cp852").wv
+    bracketed = "<kočkám>".encode("cp852")
+    starts = [at for at, byte in enumerate(bracketed) if byte & 0xC0 != 0x80] + [len(bracketed)]
+    ngrams = [
+        bracketed[first:last]
+        for size in range(keyed.min_n, keyed.max_n + 1)
+        for first, last in zip(starts, starts[size:], strict=False)
+    ]
+    wanted = keyed.vectors_ngrams[[ft_hash_bytes(each) % keyed.bucket for each in ngrams]].mean(0)
+    assert_allclose(wv_cli.load(path, encoding="cp852")["kočkám"], wanted, atol=1e-6)
+    embedded = wv("embed", path, "--encoding", "cp852", stdin="kočkám".encode("cp852")).rows
+    assert_allclose(np.array(embedded[0], float), wanted, atol=1e-5)
+    for format in ("model", "fasttext"):
+        wv("export", path, "--encoding", "cp852", "--format", format, "-o", "copy")
+        assert_allclose(wv_cli.load("copy", encoding="cp852")["kočkám"], wanted, atol=1e-6)
+    assert "--encoding" in wv("similar", path, "kočkám", status=1).err

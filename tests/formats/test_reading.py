@@ -110,7 +110,7 @@ def test_a_word_may_hold_spaces(loaded, words, header):
 
 
 def test_a_word_that_ends_in_a_number_gets_a_warning(loaded, caplog):
-    assert loaded(text(["a", "b 0.250000", "c"], ROWS[:3])).words[1] == "b 0.250000"
+    assert loaded(text(["a", "b 66", "c"], ROWS[:3], number="%g")).words[1] == "b 66"
     assert "row 2" in caplog.text and "too many numbers" in caplog.text
 
 
@@ -236,3 +236,45 @@ def test_a_query_makes_no_second_copy_of_the_matrix(tmp_path, name, share):
         assert tracemalloc.get_traced_memory()[1] < share * rows.nbytes
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("name", ["e.csv", "e.tsv", "e.txt", "e.jsonl", "e.parquet", "e.npy"])
+def test_embedded_rows_without_ids_are_no_vector_file(wv, name):
+    wv("embed", put("v.bin", binary()), "-o", name, stdin="the\nking\nunknown\n")
+    assert "--id" in wv("info", name, status=1).err
+
+
+@pytest.mark.parametrize("header", ["0,1,2\n", "V1,V2,V3\n", ""])
+def test_a_table_of_numbers_alone_has_no_words(tmp_path, header):
+    with pytest.raises(DataError, match="without words"):
+        load(put(tmp_path / "v", header + "0.5,1.5,2.5\n-0.25,0.5,1.0\n0.75,0.5,1.0\n"))
+    assert load(put(tmp_path / "v", "word,x,y\n0.5,1.5,2.5\n1.5,0.5,1.0\n")).words == ["0.5", "1.5"]
+
+
+@pytest.mark.parametrize("header", ["2 3\n", ""])
+def test_sparse_text_is_named(tmp_path, header):
+    with pytest.raises(DataError, match="sparse vectors"):
+        load(put(tmp_path / "v", header + "cat 1:0.5 2:1.25\ndog 2:0.5\n"), partial=True)
+
+
+def test_a_surplus_number_is_no_part_of_a_word(tmp_path):
+    with pytest.raises(DataError, match=r"row 3 .* more than 2 numbers"):
+        load(put(tmp_path / "v", "a 0.1 0.2\nb 0.1 0.2\nc 0.1234 0.2 0.3\nd 0.1 0.2\n"))
+
+
+def test_parquet_files_that_are_run_together_are_refused(tmp_path):
+    load(put(tmp_path / "v", binary())).save(path := tmp_path / "v.parquet")
+    with pytest.raises(DataError, match="run together"):
+        load(put(path, 2 * path.read_bytes()))
+
+
+def test_the_name_of_another_format_does_not_get_text(tmp_path):
+    with pytest.raises(DataError, match=r"no \.json format"):
+        load(put(tmp_path / "v", binary())).save(tmp_path / "v.json")
+
+
+@pytest.mark.parametrize("format", ["text", "glove", "csv", "tsv", "jsonl", "projector"])
+def test_short_vectors_keep_their_digits(tmp_path, format):
+    rows = ROWS * np.float32([[1e-9], [1], [1e-7], [0], [1]])
+    load(put(tmp_path / "v", binary(WORDS, rows))).save(tmp_path / "w", format)
+    np.testing.assert_allclose(load(tmp_path / "w").matrix, rows, rtol=1e-5)

@@ -125,3 +125,21 @@ def test_a_file_that_is_not_there():
         read_lines("it/y")
     with pytest.raises(DataError, match="is no folder or archive"):
         read_lines("folder/z.txt/y")
+
+
+@pytest.mark.parametrize(
+    "kinds", ["tar.gz tar.gz", "tar tar", "zip zip", "zip tar", "tar zip", "zip text", "tar text"]
+)
+def test_archives_that_are_run_together_are_refused(tmp_path, kinds):
+    parts = (b"c\n" if k == "text" else packed(k, {"a.txt": b"a b\n"}) for k in kinds.split())
+    (tmp_path / "both").write_bytes(b"".join(parts))
+    with pytest.raises(DataError, match="run together"):
+        read_lines(tmp_path / "both")
+
+
+def test_a_zip_may_end_in_a_comment_and_padding(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.txt", "a b")
+        archive.comment = b"made by hand"
+    (tmp_path / "a.zip").write_bytes((tmp_path / "a.zip").read_bytes() + bytes(5000))
+    assert read_lines(tmp_path / "a.zip") == ["a b"]

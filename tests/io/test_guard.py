@@ -28,7 +28,7 @@ def files(wv):
     Path("list.txt").write_text("a1\na2\n")
     Path("t.jsonl").write_text('{"word": "a", "vector": [1, 2], "note": "mine"}\n')
     vectors = wv_cli.Vectors(["a1", "a2", "b1", "b2"], np.eye(4, dtype=np.float32))
-    for name in ("m.bin", "e.npy"):
+    for name in ("m.bin", "m.safetensors", "e.npy"):
         vectors.save(name)
     with tarfile.open("a.tgz", "w:gz") as archive:
         archive.add("m.bin")
@@ -55,9 +55,10 @@ def stored():
         "export a.tgz/m.bin -o a.tgz",
         "export one.zip -o one.zip",
         "export t.jsonl -o t.jsonl",
+        "export m.safetensors -o m.safetensors --format binary",
         "train c.txt --init a.tgz/m.bin -o a.tgz",
         "train c.txt --init one.zip -o one.zip",
-        "train a.tgz/c.txt -o a.tgz",
+        "vocab a.tgz/c.txt -o a.tgz",
         "export m.bin --words list.txt -o list.txt",
         "export e.npy -o e.npy.words",
         "train c.txt --init e.npy -o e.npy.words",
@@ -85,6 +86,11 @@ def test_a_file_written_onto_itself_keeps_its_format(wv, name, format):
     wv("train", "c.txt", "--init", name, "-o", name, *SMALL)
     vectors, found = read_vectors(name)
     assert found == format and len(vectors) > 3
+
+
+def test_phrases_may_gain_a_pass_in_their_own_file(wv):
+    wv("phrases", "c.txt", "--phrases", "p.json", "--passes", 1, "--save", "p.json")
+    assert '["a1", "a2"]' in Path("p.json").read_text()
 
 
 def test_init_does_not_cost_a_file_its_ngrams(wv):

@@ -14,6 +14,7 @@ from samples import as_text, topic_sentences
 
 import wv_cli
 from wv_cli.api.vectors import model_of
+from wv_cli.vectors.trimming import subset
 
 STEMS = dict(
     zip("abcdefgh", ["walk", "sing", "köch", "read", "swim", "jump", "talk", "farm"], strict=True)
@@ -154,13 +155,17 @@ def test_export_moves_unseen_words_as_it_moves_the_others(wv, model, trained, st
     after = wv_cli.load(output[0])
     before = np.c_[trained.matrix[: len(after)].astype(float), np.ones(len(after))]
     move = np.linalg.lstsq(before, after.matrix, rcond=None)[0]
-    assert_allclose(after["walked"], np.append(trained["walked"], 1) @ move, atol=5e-3)
+    # What it would be in a model that was only trimmed, and so lost some n-grams.
+    [unseen], _ = subset(model_of(trained), np.arange(len(after))).composed(["walked"])
+    assert_allclose(after["walked"], np.append(unseen, 1) @ move, atol=5e-3)
 
 
 def test_normalised_vectors_compose_to_length_1(wv, model):
     wv("export", model, "--center", "--normalize", "-o", "n.safetensors")
     assert np.linalg.norm(wv_cli.load("n.safetensors")["walked"]) == pytest.approx(1)
-    assert "centre first" in wv("export", "n.safetensors", "--center", "-o", "c.safetensors").err
+    again = ("export", "n.safetensors", "--center", "-o")
+    assert "cannot be centred" in wv(*again, "c.safetensors", status=1).err
+    wv(*again, "c.bin")
 
 
 @pytest.mark.parametrize("format", ["model", "fasttext"])
@@ -235,4 +240,5 @@ def test_mpi_ranks_train_subwords(wv):
 def test_what_suits_unseen_words_poorly_gets_a_warning(wv, model):
     wv("export", model, "--vectors", "w+c", "-o", "sum.safetensors")
     assert "--vectors w" in wv("similar", "sum.safetensors", "walked", "-q").err
-    assert "no text options" in wv("export", model, "--format", "fasttext", "-o", "f").err
+    wv("export", model, "--format", "fasttext", "-o", "f")
+    assert_allclose(wv_cli.load("f")["WALKED"], wv_cli.load(model)["walked"], atol=1e-6)

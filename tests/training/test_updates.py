@@ -201,3 +201,11 @@ def test_rare_old_words_do_not_change_how_an_update_is_subsampled():
     ratio = 1e-3 * 500 / frequent
     assert np.allclose(chances[:3], np.sqrt(ratio) + ratio)
     assert (chances[3:] == 1).all()
+
+
+def test_names_that_were_split_at_spaces_are_refused():
+    names = [f"{first} {last}" for first in ("Toy", "Love") for last in ("Story", "Boat")]
+    old = wv_cli.train([names] * 300, size=4, sample=0)
+    with pytest.raises(ValueError, match="split at spaces"):
+        wv_cli.train([" ".join(names).split()] * 300, init=old)
+    assert "Heat" in wv_cli.train([["Heat", "Up"]] * 300, init=old)

@@ -13,6 +13,7 @@ from wv_cli.formats.writing import save
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.vectors import transforms
 from wv_cli.vectors.model import Model
+from wv_cli.vectors.trimming import subset
 
 CONTEXTS = ROWS[::-1] * 2
 
@@ -36,7 +37,7 @@ def test_trimming_a_model_keeps_contexts_counts_and_settings(wv):
 
 def test_contexts_with_a_vocabulary_of_their_own():
     vectors = model_of(model(c=CONTEXTS[:2], context_words=["x", "y"]))
-    contexts = transforms.subset(transforms.with_role(vectors, "c", "m"), np.array([1]))
+    contexts = subset(transforms.with_role(vectors, "c", "m"), np.array([1]))
     assert (contexts.words, contexts.matrix.tolist()) == (["y"], CONTEXTS[1:2].tolist())
     with pytest.raises(DataError, match="vocabulary of their own"):
         transforms.with_role(vectors, "w+c", "m")

@@ -7,6 +7,7 @@ import numpy as np
 from wv_cli.api.arguments import word_from, wrong_kind
 from wv_cli.text.ngrams import NgramRule
 from wv_cli.vectors.model import Model
+from wv_cli.vectors.order import are_stand_ins, stand_in_counts
 from wv_cli.vectors.rows import check_densifiable, dense
 from wv_cli.vectors.subwords import Subwords
 
@@ -22,14 +23,9 @@ def to_keyed_vectors(vectors: Model) -> Any:
     keyed.index_to_key = list(vectors.words)
     keyed.key_to_index = {word: row for row, word in reversed(list(enumerate(vectors.words)))}
     keyed.vectors, keyed.next_index = np.array(dense(vectors.matrix), order="C"), len(vectors)
-    counts = _stand_in_counts(len(vectors)) if vectors.counts is None else vectors.counts
+    counts = stand_in_counts(len(vectors)) if vectors.counts is None else vectors.counts
     keyed.expandos["count"] = np.array(counts, np.int64)
     return keyed
-
-
-def _stand_in_counts(words: int) -> Any:
-    """What gensim makes up for a file without counts, to keep its order."""
-    return np.arange(words, 0, -1)
 
 
 def from_keyed_vectors(keyed: Any) -> Model:
@@ -42,7 +38,7 @@ def from_keyed_vectors(keyed: Any) -> Model:
         counts is not None
         and len(counts) == len(words)
         and counts.all()
-        and not np.array_equal(counts, _stand_in_counts(len(words)))
+        and not are_stand_ins(counts)
     )
     settings, subwords = {}, None
     if getattr(keyed, "bucket", 0) and keyed.max_n >= max(keyed.min_n, 1):

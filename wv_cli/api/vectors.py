@@ -18,10 +18,11 @@ from wv_cli.formats.writing import check_keeps_ngrams, format_for, save
 from wv_cli.io.paths import StrPath
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.machine import usable_cores
+from wv_cli.search.index import Among
 from wv_cli.search.neighbours import Metric, Search, answers
 from wv_cli.search.queries import Query, cosine_between
 from wv_cli.search.typed_words import analogy_query, sum_query, vectors_of
-from wv_cli.settings.reading import TextOptions
+from wv_cli.settings.reading import TableOptions, TextOptions
 from wv_cli.text.packed import PackedWords
 from wv_cli.vectors.model import Model, once_per_model
 from wv_cli.vectors.rows import Matrix
@@ -194,7 +195,9 @@ class Vectors:
         from wv_cli.corpus.sources.source import options_for
         from wv_cli.vectors.features import Features  # which loads Numba
 
-        options = options_for(self._model.tokenizer, TextOptions(threads=usable_cores()), ())
+        options = options_for(
+            self._model.lookup.text_tokenizer, TextOptions(threads=usable_cores()), ()
+        )
         matrix = Features(self._model, weight).matrix_of(arguments.texts(texts), options)
         return matrix[0] if isinstance(texts, str) else matrix
 
@@ -226,9 +229,30 @@ class Vectors:
         among: Iterable[Word] | None = None,
         top: int | None = None,
     ) -> list[Neighbours]:
-        rows = arguments.candidates(self._model, among, top)
+        rows = _last_candidates(self._model).rows(self._model, among, top)
         found = answers(self._model, queries, arguments.count(k, "k"), metric, rows)
         return [answer.named(self.words) for answer in found]
+
+
+class _LastCandidates:
+    """Comparing a list with the last one is far quicker than looking up its words again."""
+
+    _last: tuple[object, Among] = (None, None)
+
+    def rows(self, vectors: Model, among: Any, top: int | None) -> Among:
+        if among is None:
+            return arguments.candidates(vectors, None, top)
+        if hasattr(among, "tolist") and np.ndim(among) == 1:
+            among = among.tolist()
+        asked, last = (listed(among, "a list of words for among"), repr(top)), self._last
+        if asked != last[0]:
+            last = self._last = asked, arguments.candidates(vectors, asked[0], top)
+        return last[1]
+
+
+@once_per_model
+def _last_candidates(_: Model) -> _LastCandidates:
+    return _LastCandidates()
 
 
 @once_per_model
@@ -250,11 +274,13 @@ def model_of(vectors: Vectors) -> Model:
     return vectors._model
 
 
-def load(path: StrPath, *, partial: bool = False) -> Vectors:
+def load(path: StrPath, *, partial: bool = False, encoding: str = "utf-8") -> Vectors:
     """Read a vector file of any known format, compressed or not.
 
     With `partial`, a file that was cut short gives its whole rows instead of an error.
+    `encoding` is that of words which are not UTF-8.
     """
     if not isinstance(path, str | os.PathLike):
         raise arguments.wrong_kind(path, "the path of a vector file")
-    return as_vectors(read_vectors(path, partial=partial)[0])
+    TableOptions(encoding=encoding).check()
+    return as_vectors(read_vectors(path, partial=partial, encoding=encoding)[0])

@@ -1,20 +1,23 @@
-"""Standard output: a table on a terminal, tab-separated rows in a pipe, or JSON Lines."""
+"""Rows: a table on a terminal, tab-separated in a pipe, or in the format that a name chooses."""
 
 import json
 import math
 import sys
-from collections.abc import Iterable, Sequence
-from itertools import islice
-from typing import cast
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import BinaryIO, cast
 
 from wv_cli.io.decoding import word_bytes
-from wv_cli.io.output import open_output
+from wv_cli.io.output import content_suffix, open_output
 from wv_cli.io.paths import STANDARD_STREAM
+from wv_cli.io.spreadsheets import guarded_cell
+from wv_cli.runtime.errors import DataError, OptionError, import_extra
 from wv_cli.runtime.wording import as_cell, printable
 
 Cell = str | int | float | None
 Row = Sequence[Cell]
 _ROWS_PER_WRITE = 2000
+_ROWS_PER_GROUP = 200_000  # of Parquet
 
 
 def _text(cell: Cell) -> str:
@@ -68,24 +71,70 @@ def _print_table(columns: Sequence[str], rows: Sequence[Row]) -> None:
     Console().print(table)
 
 
+def _batches(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
+    remaining = iter(rows)
+    return iter(lambda: list(islice(remaining, size)), [])
+
+
+def _csv_line(row: Row) -> str:
+    return ",".join(guarded_cell(c) if isinstance(c, str) else _text(c) for c in row) + "\n"
+
+
+def _write_parquet(columns: Sequence[str], rows: Iterable[Row], file: BinaryIO) -> None:
+    arrow, parquet = import_extra("pyarrow", "tables"), import_extra("pyarrow.parquet", "tables")
+    tables = (
+        arrow.table(list(map(list, zip(*batch, strict=True))), list(columns))
+        for batch in _batches(rows, _ROWS_PER_GROUP)
+    )
+    try:
+        first = next(tables, None) or arrow.table([[] for _ in columns], list(columns))
+        with parquet.ParquetWriter(file, first.schema) as writer:
+            for table in chain([first], tables):
+                writer.write_table(table)
+    except UnicodeError as error:
+        raise DataError("Parquet cannot hold words that are not UTF-8; name a .csv file") from error
+
+
+def row_format(output: str, as_json: bool) -> str | None:
+    """csv, tsv, jsonl or parquet, if the name or `--json` chooses one. Call it before any work."""
+    named = content_suffix(output)[1:]
+    if named not in ("csv", "tsv", "jsonl", "parquet"):
+        return "jsonl" if as_json else None
+    if as_json and named != "jsonl":
+        raise OptionError(f"`json` and the name {output} ask for different formats")
+    if named == "parquet":
+        import_extra("pyarrow.parquet", "tables")
+    return named
+
+
 def print_rows(
     columns: Sequence[str],
     rows: Iterable[Row],
     *,
     as_json: bool = False,
     output: str = STANDARD_STREAM,
-    separator: str = "\t",
+    separator: str | None = None,
 ) -> None:
-    """Write rows and flush them. Scores must be Python floats, which get six decimals."""
-    as_table = output == STANDARD_STREAM and not as_json and sys.stdout.isatty()
-    remaining = iter(rows)
+    """Write rows and flush them. Scores must be Python floats, which get six decimals.
+
+    The name of the output chooses the format, unless a `separator` is given.
+    """
+    format = None if separator else row_format(output, as_json)
+    as_table = output == STANDARD_STREAM and not format and sys.stdout.isatty()
     with open_output(output) as file:
-        while batch := list(islice(remaining, _ROWS_PER_WRITE)):
+        if format == "parquet":
+            _write_parquet(columns, rows, file)
+            return
+        if format == "csv":
+            file.write(word_bytes(_csv_line(columns)))
+        for batch in _batches(rows, _ROWS_PER_WRITE):
             if as_table:
                 _print_table(columns, batch)
-            elif as_json:
+            elif format == "csv":
+                file.write(word_bytes("".join(map(_csv_line, batch))))
+            elif format == "jsonl":
                 lines = "".join(_json_line(columns, row) for row in batch)
                 file.write(lines.encode("utf-8", "backslashreplace"))  # stray bytes as \udcXX
             else:
                 texts = zip(*map(_column_text, zip(*batch, strict=True)), strict=True)
-                file.write(word_bytes("\n".join(map(separator.join, texts)) + "\n"))
+                file.write(word_bytes("\n".join(map((separator or "\t").join, texts)) + "\n"))

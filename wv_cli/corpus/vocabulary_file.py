@@ -13,6 +13,7 @@ from wv_cli.io.decoding import Limit, read_lines, word_text
 from wv_cli.io.dialect import Cells
 from wv_cli.io.opening import BLOCK_CHARACTERS, open_bytes
 from wv_cli.io.paths import StrPath, input_name
+from wv_cli.io.spreadsheets import unguarded
 from wv_cli.io.table import Columns, Table
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import TableOptions
@@ -102,7 +103,9 @@ def read_vocabulary_file(
 ) -> WordTable:
     """The file's words, in NFC unless `raw_bytes`. The counts of a repeated word are added."""
     words, counts, plain, lines = [], [], Tokenizer(), _lines(path, raw_bytes)
+    is_guarded = lines[:1] == ["word,count"]  # as `wv vocab` writes CSV
     for word, count in (spaced and _as_written(lines)) or _rows(lines, input_name(path)):
+        word = unguarded(word) if is_guarded else word
         words.append(word if raw_bytes else plain.word(word))
         counts.append(count)
     if sum(counts) > _LARGEST_COUNT:

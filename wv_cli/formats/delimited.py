@@ -6,19 +6,23 @@ from typing import Any, BinaryIO
 
 from wv_cli.formats.format import Batches, Format, VectorFile, name_text, streamed_format
 from wv_cli.formats.parsing.decimals import is_number, write_lines
-from wv_cli.formats.parsing.layout import Layout, check_dimensions, headed_layout, numbers_columns
+from wv_cli.formats.parsing.layout import (
+    Layout,
+    check_dimensions,
+    headed_layout,
+    no_words,
+    numbers_columns,
+)
 from wv_cli.formats.text import read_rows
 from wv_cli.io.decoding import word_bytes, word_text
 from wv_cli.io.dialect import Cells, Dialect
+from wv_cli.io.spreadsheets import guarded_cell, unguarded
 from wv_cli.io.table import Columns, Table
 from wv_cli.runtime.progress import log
 from wv_cli.settings.reading import TableOptions
 from wv_cli.vectors.model import Model
 
 _SAMPLED_LINES = 20
-_needs_quotes = re.compile(rb'[",;\t\r]|^ | $|^# |^$').search
-# A spreadsheet would run or convert these. A ' in front keeps them text, and is taken off again.
-_ACTIVE = re.compile(rb"'*[=+\-@\t\r]")
 
 
 def _numbers(cells: Cells) -> list[str]:
@@ -46,8 +50,8 @@ def _split(delimiter: bytes, is_ours: bool, quoted: bool, line: bytes) -> tuple[
         )
     elif not is_ours:
         word = word.strip(b" ")
-    if is_ours and word.startswith(b"'") and _ACTIVE.match(word):
-        word = word[1:]
+    if is_ours and word.startswith(b"'"):
+        word = word_bytes(unguarded(word_text(word)))
     numbers = numbers.replace(b'"', b"").replace("−".encode(), b"-").rstrip(delimiter + b" ")
     if delimiter * 2 in numbers:
         numbers = numbers.replace(delimiter * 2, delimiter + b"(empty)" + delimiter)
@@ -60,10 +64,24 @@ def _is_spaced_row(line: bytes) -> bool:
     return bool(row and not re.search(rb"[\s,;].*\d\.\d{6}[,;]?\Z", row[1]))
 
 
+def _lacks_words(headings: Cells, rows: list[Cells]) -> bool:
+    """Whether the first column holds fractions, under no heading or one like the next."""
+    if headings:
+        stems = [re.sub(r"\d+", "#", cell) for cell in headings[:2]]
+        if len(headings) == len(rows[0]) and stems[0] != stems[1]:
+            return False
+    elif rows[0] in ([str(n + first) for n in range(len(rows[0]))] for first in (0, 1)):
+        rows = rows[1:] or rows  # as pandas heads a matrix
+    firsts = [word_bytes(cells[0].replace(",", ".")) for cells in rows]
+    return all(map(is_number, firsts)) and 2 * sum(b"." in cell for cell in firsts) > len(firsts)
+
+
 def _read(delimiters: str, file: VectorFile) -> Model | None:
     if ours := re.match(rb"(?:word|id)([%b])d1(?:\1d\d+)*\r?\n" % delimiters.encode(), file.head):
         layout = Layout(True, ours.end(), ours[0].count(ours[1]))
         return read_rows(file, layout, partial(_split, ours[1], True, True))
+    if re.match(rb"d1(?:,d\d+)*\r?\n-?\d", file.head):
+        raise no_words(file.name)
     headed = headed_layout(file.head, file.name)
     start = headed.start if headed else 3 * file.head.startswith(b"\xef\xbb\xbf")
     raw = file.head[start:].split(b"\n", _SAMPLED_LINES)[:_SAMPLED_LINES]
@@ -82,11 +100,10 @@ def _read(delimiters: str, file: VectorFile) -> Model | None:
         return None
     size = len(_numbers(rows[0]))
     is_counts = size == 1 and all(cells[1].isdigit() for cells in fitting)
-    is_wordless = not table.headings and all(
-        "." in cells[0] and is_number(word_bytes(cells[0])) for cells in fitting
-    )
+    if _lacks_words(table.headings, fitting):
+        raise no_words(file.name)
     spaces_inside = delimiter != "\t" and size != len(rows[0]) - 1
-    if is_counts or is_wordless or spaces_inside or (headed and headed.size != size):
+    if is_counts or spaces_inside or (headed and headed.size != size):
         return None
     check_dimensions(table.headings[1:], file.name)
     if table.first_line > 1:
@@ -102,9 +119,7 @@ def _read(delimiters: str, file: VectorFile) -> Model | None:
 
 
 def _cell(name: Any) -> bytes:
-    word = word_bytes(name_text(name))
-    word = b"'" + word if isinstance(name, str) and _ACTIVE.match(word) else word
-    return b'"%b"' % word.replace(b'"', b'""') if _needs_quotes(word) else word
+    return word_bytes(str(name) if type(name) is int else guarded_cell(name_text(name)))
 
 
 def _write(delimiter: bytes, rows: Batches, file: BinaryIO) -> None:
@@ -118,9 +133,7 @@ def _write(delimiter: bytes, rows: Batches, file: BinaryIO) -> None:
 def _format(delimiters: str) -> Format:
     """It writes with the last of them."""
     write = partial(_write, delimiters[-1].encode())
-    return streamed_format(
-        write, partial(_read, delimiters), unwritable="[\n\0]", six_decimals=True
-    )
+    return streamed_format(write, partial(_read, delimiters), unwritable="[\n\0]")
 
 
 CSV = _format(";,")  # semicolons are read too

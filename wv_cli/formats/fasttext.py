@@ -16,9 +16,9 @@ from wv_cli.io.decoding import word_bytes, word_text
 from wv_cli.io.signatures import FASTTEXT
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.machine import require_memory
-from wv_cli.runtime.progress import log
 from wv_cli.text.ngrams import LONGEST_NGRAM, NgramRule
 from wv_cli.vectors.model import Model
+from wv_cli.vectors.order import are_stand_ins, stand_in_counts
 from wv_cli.vectors.rows import row_slices
 from wv_cli.vectors.subwords import Subwords
 
@@ -165,17 +165,17 @@ def _read(file: VectorFile) -> Model | None:
         file.left_out = "its labels" if given.model == _SUPERVISED else "its output matrix"
     c = reader.matrix(outputs_at, kept, given.size) if has_contexts else None
     w = subwords.composed(words, w) if subwords else np.array(w)  # BLAS needs aligned rows
-    counts, settings = listed["count"][:kept].copy(), _settings(given, rule if subwords else None)
+    if subwords and not is_new and "</s>" in words:  # it had n-grams then, as any word has
+        rows = [row := words.index("</s>"), *count + rule.buckets_of(["</s>"], unsplit=None).items]
+        w[row] = inputs[rows].mean(axis=0)
+    is_counted = not are_stand_ins(listed["count"][:count])
+    counts = listed["count"][:kept].copy() if is_counted else None
+    settings = _settings(given, rule if subwords else None)
     return Model(words, w, counts, c, subwords=subwords, settings=settings).finite()
 
 
 def _write(vectors: Model, file: BinaryIO) -> None:
     (count, size), subwords, settings = vectors.matrix.shape, vectors.ngrams, vectors.settings
-    if subwords and (vectors.tokenizer.respells or vectors.tokenizer.recuts):
-        log.warning(
-            "fastText's format records no text options, so type its queries as training "
-            "spelled the words"
-        )
     min_n, max_n, buckets = subwords.rule if subwords else (0, 0, 0)
     window, epochs, min_count, negative = (
         min(settings.get(name) or 5, 2**31 - 1)
@@ -198,11 +198,12 @@ def _write(vectors: Model, file: BinaryIO) -> None:
         settings.get("sample", 1e-4),
     )
     # Readers draw negatives by the counts, so there must be some.
-    counts = np.arange(count, 0, -1) if vectors.counts is None else np.maximum(vectors.counts, 1)
+    counts = stand_in_counts(count) if vectors.counts is None else np.maximum(vectors.counts, 1)
     file.write(struct.pack("<2i", _MARK, _VERSION) + _ARGUMENTS.pack(*arguments))
     file.write(struct.pack("<3i2q", count, count, 0, int(counts.sum()), -1))
     for part in row_slices(count, 1, _WORDS_PER_WRITE):
-        listed = zip(vectors.words[part], counts[part].tolist(), strict=True)
+        words = subwords.as_trained(vectors.words[part]) if subwords else vectors.words[part]
+        listed = zip(words, counts[part].tolist(), strict=True)
         file.write(b"".join(word_bytes(word) + struct.pack("<xqx", n) for word, n in listed))
 
     file.write(struct.pack("<x2q", count + buckets, size))

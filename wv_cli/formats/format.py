@@ -112,7 +112,6 @@ class Format(NamedTuple):
     # Gives None if `file.head` is not its own. Else `file.blocks` or `file.whole` has the content.
     read: Callable[[VectorFile], Model | None] | None = None
     unwritable: str | None = None  # matches a word that would be read back as another
-    six_decimals: bool = False
     splits_at_spaces: bool = False  # in other programs
     labels: Callable[[str], str] | None = None  # for a format whose words go to OUT.words
     only_utf8: bool = False

@@ -89,4 +89,4 @@ def _read(file: VectorFile) -> Model | None:
     return rows.finish(cut=cut)
 
 
-FORMAT = streamed_format(_write, _read, six_decimals=True)
+FORMAT = streamed_format(_write, _read)

@@ -105,6 +105,8 @@ def write_model(model: Model, file: BinaryIO, *, float16: bool = False) -> None:
     if subwords := model.subwords:
         check_unchanged(subwords.rows)
         about["ngrams"] = subwords.rule._asdict()
+        if subwords.encoding:
+            about["ngrams"]["encoding"] = subwords.encoding
         parts = {name: getattr(subwords, name) for name in _SUBWORD_TYPES}
         tensors |= {
             f"ngrams.{name}": np.asarray(part, _SUBWORD_TYPES[name])
@@ -159,8 +161,10 @@ def _read_matrix(tensors: Tensors, name: str) -> Matrix | None:
     return matrix
 
 
-def _read_subwords(tensors: Tensors, stored_rule: dict[str, int], w: Matrix) -> Subwords:
-    rule, size = NgramRule(**stored_rule), w.shape[1]
+def _read_subwords(tensors: Tensors, about: dict[str, Any], w: Matrix) -> Subwords:
+    if (encoding := about.pop("encoding", None)) is not None:
+        "".encode(encoding)  # raises for an unknown one
+    rule, size = NgramRule(**about), w.shape[1]
     parts = {
         name: tensors.pop(f"ngrams.{name}")
         for name in _SUBWORD_TYPES
@@ -179,7 +183,7 @@ def _read_subwords(tensors: Tensors, stored_rule: dict[str, int], w: Matrix) -> 
         ),
         "its n-grams do not fit its words",
     )
-    return Subwords(rule, **parts)
+    return Subwords(rule, **parts, encoding=encoding)
 
 
 def _widened(array: NDArray[Any]) -> NDArray[Any]:

@@ -38,8 +38,13 @@ def _write_batches(rows: Batches, file: BinaryIO) -> None:
 
 
 def _read(file: VectorFile) -> Model | None:
-    if not file.head.startswith(b"\x93NUMPY") or (words := file.listed_words()) is None:
+    if not file.head.startswith(b"\x93NUMPY"):
         return None
+    if (words := file.listed_words()) is None:
+        raise DataError(
+            f"{file.name} is not a vector file: it is a NumPy matrix, and needs its words beside "
+            "it, in NAME.words (`wv embed` writes them with --id)"
+        )
     try:
         is_old = np.lib.format.read_magic(head := io.BytesIO(file.head)) == (1, 0)
         read_header = (

@@ -1,5 +1,6 @@
 """Parquet: a column of words and one of float32 lists. A column for each number is read too."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -122,6 +123,8 @@ def _read(file: VectorFile) -> Model | None:
     arrow, parquet = _libraries()
     # Its table of contents is at the end, so a pipe has to be read whole.
     content = file.whole(file.length) if file.length else b"".join(file.blocks())
+    if re.search(rb"\0PAR1PAR1\x15", content):  # the last table of contents would misread them
+        raise DataError(f"{file.name} is several Parquet files run together; read each by itself")
     try:
         return _collected(parquet.ParquetFile(arrow.BufferReader(content)), file)
     except (arrow.ArrowException, OSError, UnicodeError) as error:

@@ -33,4 +33,4 @@ def _read(file: VectorFile) -> Model | None:
     return read_rows(file, layout, lambda line: (next(labels, b""), line.replace(b"\t", b" ")))
 
 
-FORMAT = Format(_write, _read, unwritable="\n", six_decimals=True, labels=_label)
+FORMAT = Format(_write, _read, unwritable="\n", labels=_label)

@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import re
 from dataclasses import replace
 
 from wv_cli.formats import FORMATS
@@ -13,21 +12,19 @@ from wv_cli.io.opening import is_archive_file, open_bytes
 from wv_cli.io.paths import StrPath
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
-from wv_cli.vectors.model import Model
+from wv_cli.vectors.model import Model, are_mostly_undecoded
 
 
 def _recoded(vectors: Model, encoding: str, name: str) -> Model:
     """The encoding may be meant for a word list only, so words that are mostly UTF-8 stay."""
-    if codecs.lookup(encoding).name.startswith("utf"):
+    if codecs.lookup(encoding).name.startswith("utf") or not are_mostly_undecoded(vectors.words):
         return vectors
-    others = {row: word for row, word in enumerate(vectors.words) if not word.isascii()}
-    if 2 * sum(bool(re.search("[\udc80-\udcff]", word)) for word in others.values()) > len(others):
-        log.info(f"{name}: reading its words as {encoding}")
-        words = list(vectors.words)
-        for row, word in others.items():
-            words[row] = word_bytes(word).decode(encoding, "surrogateescape")
-        return replace(vectors, **{"c_words" if vectors.shows_own_contexts else "w_words": words})  # type: ignore[arg-type]
-    return vectors
+    log.info(f"{name}: reading its words as {encoding}")
+    words = [word_bytes(word).decode(encoding, "surrogateescape") for word in vectors.words]
+    if vectors.shows_own_contexts:
+        return replace(vectors, c_words=words)
+    subwords = vectors.subwords and replace(vectors.subwords, encoding=encoding)
+    return replace(vectors, w_words=words, subwords=subwords)
 
 
 def _read(file: VectorFile) -> tuple[Model, str]:

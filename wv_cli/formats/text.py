@@ -104,6 +104,12 @@ def _check_words_with_numbers(doubtful: list[tuple[str, bytes]], rows: Collector
             f"{place} ('{shown}') has more than the {rows.size} numbers that the {origin}; "
             "correct that, and separate words from numbers with a space, not a tab"
         )
+    for row, word in doubtful:
+        if re.search(rb"\d\.\d{3,}(?:[eE][-+]?\d+)?\Z", word):  # no name ends so
+            raise DataError(
+                f"{row} ('{word_text(word[:60])}') has more than {rows.size} numbers; mend or "
+                "remove the row"
+            )
     log.warning(
         "%s: took '%s' for a word, though it may be a row with too many numbers (%d like it)",
         *(place, shown, len(doubtful)),
@@ -182,7 +188,6 @@ TEXT = Format(
     write_rows,
     _read,
     unwritable=r"\n|(?<=[^ ]) +$|[\s,;].*\d\.\d{6}[,;]?$",
-    six_decimals=True,
     splits_at_spaces=True,
 )
 

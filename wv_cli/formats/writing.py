@@ -14,7 +14,7 @@ from wv_cli.formats.format import MAX_SIZE, MAX_WORD_BYTES, format_named, word_f
 from wv_cli.formats.model import write_model
 from wv_cli.formats.reading import rewritable_format
 from wv_cli.io.decoding import word_bytes
-from wv_cli.io.guard import allow_rewriting, holds_input
+from wv_cli.io.guard import allow_rewriting, holds_input, refuse_input
 from wv_cli.io.mapping import check_unchanged
 from wv_cli.io.output import check_output, content_suffix, is_stream, open_output
 from wv_cli.io.paths import StrPath
@@ -24,13 +24,22 @@ from wv_cli.runtime.wording import some_of
 from wv_cli.vectors.model import Model
 from wv_cli.vectors.rows import check_densifiable, inverse, is_sparse, row_lengths, row_slices
 
+# Word2vec text under such a name would open in no program that goes by it.
+_FOREIGN = {".json", ".ndjson", ".npz", ".h5", ".hdf5", ".pkl", ".pickle", ".pt", ".pth", ".ftz"}
+_FOREIGN |= {".xlsx", ".xls", ".arrow", ".feather", ".pq", ".sqlite", ".zip", ".tar", ".tgz"}
 _has_stray_bytes = re.compile("[\ud800-\udfff]").search
 
 
 def format_for(path: StrPath, format: str | None = None) -> str:
     """The format to write: the one asked for, else the one that the name implies."""
     if format is None:
-        return BY_SUFFIX.get(content_suffix(path), "text")
+        if (suffix := content_suffix(path)) in _FOREIGN and suffix not in BY_SUFFIX:
+            refuse_input(path)  # the graver mistake
+            raise DataError(
+                f"cannot write {os.fspath(path)}: wv has no {suffix} format; end the name in "
+                f"{', '.join(BY_SUFFIX)} or .txt, or choose a `format`"
+            )
+        return BY_SUFFIX.get(suffix, "text")
     if format not in FORMATS:
         raise OptionError(f"there is no format '{format}'; choose from {', '.join(FORMATS)}")
     return format
@@ -43,7 +52,13 @@ def format_after(source: StrPath | None, path: StrPath, format: str | None = Non
     allow_rewriting(path)
     if format_named(own := rewritable_format(path)).labels:
         allow_rewriting(word_file(path))
-    return format_for(path, format or own)
+    old, new = format_named(own), format_named(format := format_for(path, format or own))
+    if old.holds_everything > new.holds_everything or old.holds_subwords > new.holds_subwords:
+        raise DataError(
+            f"the output {os.fspath(path)} is also an input, and the {format} format holds less; "
+            "choose another name"
+        )
+    return format
 
 
 def check_vector_output(
@@ -112,8 +127,6 @@ def _check_numbers(vectors: Model, format: str) -> None:
     check_densifiable(vectors.matrix, f"the {format} format")
     if vectors.matrix.shape[1] > MAX_SIZE:
         raise DataError(f"the {format} format holds sizes up to {MAX_SIZE:,}; use .safetensors")
-    if format_named(format).six_decimals and (tiny := int(((found > 0) & (found < 1e-5)).sum())):
-        log.warning("%d vectors are too short for six decimals; a .bin file keeps them", tiny)
 
 
 def _say_what_float16_costs(vectors: Model) -> None:
@@ -141,8 +154,11 @@ def save(
     _check_numbers(vectors, format)
     fix = "export with --rename-spaced or --drop-spaced, or write a .safetensors file"
     check_words(vectors.words, format, fix)
-    if vectors.ngrams and not format_named(format).holds_subwords:
-        log.info(f"the {format} format holds the known words, and no n-grams")
+    unseen = [f"`{name}`" for name in ("lemmatize", "token_pattern") if vectors.settings.get(name)]
+    if unseen and not format_named(format).holds_everything:  # the words show the other options
+        log.info(
+            f"only a .safetensors file records {' and '.join(unseen)}, for `wv embed` to apply"
+        )
     if format_named(format).splits_at_spaces and (spaced := [w for w in vectors.words if " " in w]):
         log.warning(
             f"other programs cannot read {format} files whose words hold spaces "

@@ -1,5 +1,6 @@
 """zip and tar archives, which are read as folders. Nothing is ever extracted by its name."""
 
+import os
 import re
 import stat
 from collections.abc import Callable, Iterator
@@ -10,6 +11,8 @@ from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_ZIP_END_BYTES = 22  # of its last record, before any comment
+_ZIP_TAIL = _ZIP_END_BYTES + (1 << 16)
 _TAR = re.compile(rb".{257}ustar(\x0000|  \0)", re.DOTALL)
 _DOCUMENT_PARTS = {"[Content_Types].xml", "mimetype"}
 
@@ -23,17 +26,30 @@ def is_archive(head: bytes) -> bool:
     return head.startswith(_ZIP) or bool(_TAR.match(head))
 
 
-def _zip_members(file: IO[bytes]) -> Iterator[Member]:
+def _run_together(name: str) -> DataError:
+    return DataError(
+        f"{name} is an archive run together with other data, as by cat; name each file by itself"
+    )
+
+
+def _zip_members(file: IO[bytes], name: str) -> Iterator[Member]:
     import zipfile
 
     archive = zipfile.ZipFile(file)
+    # Python's reader takes the last archive that it finds, and passes over all else.
+    file.seek(max(file.seek(0, os.SEEK_END) - _ZIP_TAIL, 0))
+    tail = file.read()
+    after = tail[tail.rfind(_ZIP[1]) + _ZIP_END_BYTES + len(archive.comment) :]
+    first = min((each.header_offset for each in archive.infolist()), default=archive.start_dir)
+    if first or after.strip(b"\0"):
+        raise _run_together(name)
     for each in archive.infolist():
         if not each.is_dir():
             is_link = stat.S_ISLNK(each.external_attr >> 16)
             yield Member(each.filename, None if is_link else partial(archive.open, each))
 
 
-def _tar_members(file: IO[bytes]) -> Iterator[Member]:
+def _tar_members(file: IO[bytes], name: str) -> Iterator[Member]:
     import tarfile
 
     archive = tarfile.TarFile(fileobj=file)
@@ -45,6 +61,9 @@ def _tar_members(file: IO[bytes]) -> Iterator[Member]:
     file.seek(archive.offset)
     if file.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
         raise EOFError("the mark that ends a tar archive is missing")
+    while block := file.read(1 << 16):
+        if block.strip(b"\0"):
+            raise _run_together(name)
 
 
 def _steps(name: str) -> tuple[str, ...]:
@@ -56,7 +75,8 @@ def members(file: IO[bytes], name: str, part: str = "") -> dict[str, Callable[[]
     is_zip = file.read(4) in _ZIP
     file.seek(0)
     # Of two files with one name the later wins, as in unpacking.
-    listed = {_steps(m.name): m.open for m in (_zip_members if is_zip else _tar_members)(file)}
+    read = _zip_members if is_zip else _tar_members
+    listed = {_steps(member.name): member.open for member in read(file, name)}
     if is_zip and any((each,) in listed for each in _DOCUMENT_PARTS):
         raise DataError(f"{name} is a spreadsheet, a document or an e-book; save it as CSV or text")
     found, skipped, wanted = {}, [], _steps(part)

@@ -1,7 +1,10 @@
 """Writing results so that a failure never leaves half a file or costs the old one."""
 
+import codecs
 import errno
+import io
 import os
+import re
 import shutil
 import stat
 import sys
@@ -10,12 +13,13 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, cast
 
 from wv_cli.io.compression import SUFFIXES, compressing
 from wv_cli.io.guard import refuse_input, refuse_unfinished_run
 from wv_cli.io.paths import STANDARD_STREAM, StrPath
 from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.wording import printable
 
 _STDOUT = "standard output"
 _unfinished: set[Path] = set()
@@ -142,6 +146,30 @@ def _replacing(path: StrPath, outdates: StrPath | None) -> Iterator[BinaryIO]:
                 leftover.unlink()
 
 
+class _Terminal(io.BufferedIOBase):
+    """Shows all but tabs and line feeds as text, so that no word can steer the terminal."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._decoder = file, codecs.getincrementaldecoder("utf-8")("surrogateescape")
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any, *, final: bool = False) -> int:
+        text = self._decoder.decode(data := bytes(data), final)
+        self._file.write(re.sub(r"[^\t\n]+", lambda run: printable(run[0]), text).encode())
+        return len(data)
+
+
+@contextmanager
+def _shown_safely(file: BinaryIO) -> Iterator[BinaryIO]:
+    if not file.isatty():
+        yield file
+        return
+    yield cast(BinaryIO, terminal := _Terminal(file))
+    terminal.write(b"", final=True)
+
+
 @contextmanager
 def open_output(path: StrPath, outdates: StrPath | None = None) -> Iterator[BinaryIO]:
     """Open `path` for bytes, compressed if its name says so. It appears only when whole.
@@ -150,7 +178,8 @@ def open_output(path: StrPath, outdates: StrPath | None = None) -> Iterator[Bina
     """
     if path == STANDARD_STREAM:
         with _blaming(_STDOUT):
-            yield sys.stdout.buffer
+            with _shown_safely(sys.stdout.buffer) as shown:
+                yield shown
             sys.stdout.buffer.flush()
         return
     compression = SUFFIXES.get(Path(path).suffix.lower())
@@ -159,7 +188,8 @@ def open_output(path: StrPath, outdates: StrPath | None = None) -> Iterator[Bina
         open(path, "ab") if is_stream(path) else _replacing(path, outdates) as file,
     ):
         if compression is None:
-            yield file
+            with _shown_safely(file) as shown:
+                yield shown
             return
         # A second handle, since the compressor may close the one it gets before the file is synced.
         with (

@@ -37,7 +37,7 @@ class EmbeddedSearch:
 
     def _query_of_text(self, text: str) -> Floats:
         source = self._documents.source
-        words = dict.fromkeys(source.tokenizer.words(text))
+        words = dict.fromkeys(self._model.lookup.joined(source.tokenizer.words(text)))
         unknown = [word for word in words if self._model.term(word) is None]
         vector: Floats = self._features.matrix_of([text], source.options)[0]
         if not vector.any():

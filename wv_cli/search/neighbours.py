@@ -113,12 +113,14 @@ def answers(
 
 def allowed_rows(vectors: Model, top: int | None, listed: Among, name: str) -> Among:
     """Those of the listed rows, or of all, that are among the first `top`."""
-    end = min(top or len(vectors), len(vectors))
+    if not top or top >= len(vectors):
+        return None if listed is None else np.unique(listed)
+    is_frequent = vectors.frequency_ranks("`top`", "list the candidates with `among`") < top
     if listed is None:
-        return None if end == len(vectors) else np.arange(end)
-    if listed.min() >= end:
-        raise DataError(f"no word of {name} is among the first {end}; raise `top`")
-    return np.unique(listed[listed < end])
+        return np.flatnonzero(is_frequent)
+    if not is_frequent[listed].any():
+        raise DataError(f"no word of {name} is among the first {top}; raise `top`")
+    return np.unique(listed[is_frequent[listed]])
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def split_words(vectors: Model, line: str) -> list[str]:
     if pieces == [line] or not line:
         return pieces
     for whole in (line, line.strip(" ")):
-        if whole and vectors.lookup.row(whole) is not None:
+        if whole and vectors.lookup.row(whole, apart=True) is not None:
             return [whole]
     if line.isascii() and "\t" not in line:
         return pieces
@@ -45,12 +45,16 @@ def trained_words(vectors: Model, line: str) -> list[str]:
     words = split_words(vectors, line)
     if len(words) == 1 and vectors.lookup.row(words[0]) is not None:
         return words
-    tokenizer, cut = vectors.tokenizer, []
-    if not (tokenizer.respells or tokenizer.recuts):
+    tokenizer, cut = vectors.lookup.tokenizer, []
+    if not (tokenizer.respells or tokenizer.recuts or vectors.lookup.joins_by_spelling):
         return words
+    if not tokenizer.recuts and any(len(word.split()) != 1 for word in words):
+        return words  # some word of the vocabulary holds white space
     for part in line.split("\t"):
-        is_known = vectors.lookup.row(part.strip()) is not None
-        cut += [part.strip()] if is_known else tokenizer.words(part) or part.split()
+        if (row := vectors.lookup.row(part.strip())) is not None:
+            cut.append(part.strip() if len(part.split()) == 1 else vectors.words[row])
+        else:
+            cut += vectors.lookup.joined(tokenizer.words(part) or part.split())
     # Messages should show words as they were typed, where that makes no difference.
     return words if cut == list(map(tokenizer.word, words)) else cut
 

@@ -29,8 +29,8 @@ class NgramRule(NamedTuple):
     max_n: int
     buckets: int
 
-    def buckets_of(self, words: Sequence[str]) -> Listing:
-        bracketed = [b"<%b>" % word_bytes(word) if word != "</s>" else b"<" for word in words]
+    def buckets_of(self, words: Sequence[str], unsplit: str | None = "</s>") -> Listing:
+        bracketed = [b"<%b>" % word_bytes(word) if word != unsplit else b"<" for word in words]
         # Each byte is sign-extended: fastText hashes C's signed chars.
         data = np.frombuffer(b"".join(bracketed), np.int8).astype(np.int32).view(np.uint32)
         firsts = np.flatnonzero(data & 0xC0 != 0x80)  # of each character

@@ -22,7 +22,7 @@ from wv_cli.settings.resolve import completed
 from wv_cli.settings.training import Settings
 from wv_cli.text.word_table import WordTable
 from wv_cli.training.preset import centres_of, less
-from wv_cli.vectors.model import Model
+from wv_cli.vectors.model import Model, are_mostly_undecoded
 from wv_cli.vectors.rows import Floats, is_sparse, row_slices
 from wv_cli.vectors.subwords import Subwords
 
@@ -90,6 +90,12 @@ class EarlierModel:
                     f"leave out `{name}`"
                 )
         words = self._model.w_words
+        recoded = self._model.subwords and self._model.subwords.encoding
+        if (recoded and settings.subwords) or are_mostly_undecoded(words):
+            raise DataError(
+                f"{self.name} was trained on text that is not UTF-8, so it would not fit the new "
+                "words; convert it with: wv export --encoding NAME --format binary"
+            )
         if settings.keep_rows and len(set(words) - {""}) < len(words):
             raise DataError(f"`keep_rows` cannot keep the empty or repeated words of {self.name}")
         if settings.freeze:
@@ -131,7 +137,7 @@ class EarlierModel:
             "word": (old.w_words, data.vocabulary.words),
             "context": (old.c_words or old.w_words, data.contexts.words),
         }
-        self._warn_if_names_were_split(data.vocabulary)
+        self._check_names_are_whole(data.vocabulary)
         is_old = {}
         for name, shape in learner.shapes.items():
             if shape.keyed_by and name in stored:
@@ -147,19 +153,20 @@ class EarlierModel:
         if live := learner.subwords(tables):
             self._copy_ngrams(live, tables["w"], data)
         if freeze:
-            learner.freeze(is_old | ({"ngrams": _ngrams_of(old.w_words, live)} if live else {}))
+            learner.freeze(is_old | ({"ngrams": live.used_by(old.w_words)} if live else {}))
             if all(flags.all() for flags in is_old.values()):
                 log.warning("no new word reaches `min_count`, so `freeze` leaves nothing to learn")
 
-    def _warn_if_names_were_split(self, vocabulary: Vocabulary) -> None:
-        def is_mostly_names(words: Sequence[str]) -> bool:
-            return sum(" " in word for word in words[:1000]) > min(len(words), 1000) / 2
-
+    def _check_names_are_whole(self, vocabulary: Vocabulary) -> None:
+        old = self._model.w_words
+        if 2 * sum(" " in word for word in old[:1000]) <= min(len(old), 1000):
+            return
         seen = vocabulary.words[: min(int(np.count_nonzero(vocabulary.counts)), 1000)]
-        if is_mostly_names(self._model.w_words) and not any(" " in word for word in seen):
-            log.warning(
+        pieces = {piece for name in old for piece in name.split()}.difference(old)
+        if 2 * sum(map(pieces.__contains__, seen)) > len(seen):
+            raise DataError(
                 f"the names in {self.name} hold spaces, but the corpus was split at spaces; "
-                "`group_by` and `delimiter` keep names whole, and are not carried over"
+                "keep them whole with `delimiter` or `group_by`, which are not carried over"
             )
 
     def _copy_ngrams(self, live: Subwords, own: Floats, data: Data) -> None:
@@ -219,15 +226,6 @@ class EarlierModel:
 def _old_ones_first(new_rows: list[int], rows: int) -> NDArray[np.intp]:
     """An order of all rows that begins with these."""
     return np.concatenate((new_rows, np.setdiff1d(np.arange(rows), new_rows))).astype(np.intp)
-
-
-def _ngrams_of(words: Sequence[str], subwords: Subwords) -> NDArray[np.bool_]:
-    """For each row of n-grams, whether any of the words has it."""
-    is_used = np.zeros(len(subwords.rows), np.bool_)
-    for part in subwords.rule.blocks(len(words)):
-        rows = subwords.rows_of(subwords.rule.buckets_of(words[part]).items)
-        is_used[rows[rows >= 0]] = True
-    return is_used
 
 
 def _with(old_words: Sequence[str], choose: ChooseVocabulary, table: WordTable) -> Vocabulary:

@@ -2,12 +2,14 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.corpus.documents import Batch, Documents
+from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.sources.token_lists import texts_as_source
 from wv_cli.io.mapping import check_unchanged
 from wv_cli.kernels.bags import fill_bags
@@ -17,6 +19,7 @@ from wv_cli.settings.reading import TextOptions
 from wv_cli.text.word_table import Ids, WordTable
 from wv_cli.vectors.bags import Bags
 from wv_cli.vectors.model import Model, once_per_model
+from wv_cli.vectors.phrase_rows import PhraseRows
 from wv_cli.vectors.rows import Floats, check_densifiable, dense, row_slices
 
 _A = 1e-3
@@ -42,9 +45,10 @@ class Sif(NamedTuple):
 
 def _probabilities(vectors: Model) -> NDArray[np.float64]:
     """Without counts, the words are taken to be in order of frequency, and to obey Zipf's law."""
-    counts = vectors.counts
-    has_counts = counts is not None and np.any(counts)
-    amounts = np.asarray(counts if has_counts else 1 / np.arange(1, len(vectors) + 1), np.float64)
+    counts: Any = vectors.counts
+    if counts is None or not np.any(counts):
+        counts = 1 / (1 + vectors.frequency_ranks("`weight` sif", "use `weight` mean"))
+    amounts = np.asarray(counts, np.float64)
     return amounts / float(amounts.sum())
 
 
@@ -57,6 +61,11 @@ def sif_of(vectors: Model) -> Sif:
         average += shares[part] @ vectors.matrix[part]
     common = average / (np.linalg.norm(average) or 1)
     return Sif(np.append(weights, 1).astype(np.float32), common.astype(np.float32))
+
+
+@once_per_model
+def _phrase_rows(vectors: Model) -> PhraseRows:
+    return PhraseRows(vectors.words)
 
 
 class Embedded(NamedTuple):
@@ -75,6 +84,7 @@ class Features:
             raise OptionError(f"`weight` must be one of mean, sif, not {weight!r}")
         self._model, self.size = model.finite(), model.size
         self._sif = sif_of(model) if weight == "sif" else None
+        self._joins_by_spelling = model.lookup.joins_by_spelling
 
     def _table(self, words: WordTable, rows: Ids) -> tuple[Floats, Ids]:
         """A plain array with these words' vectors, and each word's row in that, or -1."""
@@ -93,19 +103,35 @@ class Features:
         places[found] = np.arange(len(found))
         return table, places
 
-    def bags(self, batch: Batch) -> tuple[Bags, Floats]:
+    def _phrases_in(self, source: Source) -> PhraseRows | None:
+        """The items of a basket or a group are no phrase."""
+        options = source.options
+        is_text = not (
+            options.joins or options.group_by or (options.delimiter and not options.field)
+        )
+        return _phrase_rows(self._model) if is_text and self._joins_by_spelling else None
+
+    def bags(self, batch: Batch, phrases: PhraseRows | None = None) -> tuple[Bags, Floats]:
         """A bag for each document, or for the part of one; and the table of their rows."""
-        rows = self._model.lookup.rows(batch.words)
+        rows, ids = self._model.lookup.rows(batch.words), batch.ids
+        if self._joins_by_spelling and ord(" ") in batch.words.words.lines(0, len(rows)):
+            unknown = np.flatnonzero(rows < 0)
+            for place, name in zip(unknown, batch.words.words.at(unknown), strict=True):
+                if " " in name and (row := self._model.lookup.row(name)) is not None:
+                    rows[place] = row
+        if phrases:
+            ids, more = phrases.joined(batch.words, ids)
+            rows = np.append(rows, more)
         table, places = self._table(batch.words, rows)
         weight_of = self._sif.weights[rows] if self._sif else np.ones(len(rows), np.float32)
-        ids = batch.ids if batch.numbers else np.append(batch.ids, np.int32(LINE_END))
+        ids = ids if batch.numbers else np.append(ids, np.int32(LINE_END))
         starts = np.empty(max(len(batch.numbers), 1) + 1, np.int64)
         found, weights = np.empty(len(ids), np.int32), np.empty(len(ids), np.float32)
         fill_bags(ids, places, weight_of, starts, found, weights)
         return Bags(starts, found[: starts[-1]], weights[: starts[-1]]), table
 
-    def _embedded(self, batch: Batch) -> Embedded:
-        bags, table = self.bags(batch)
+    def _embedded(self, phrases: PhraseRows | None, batch: Batch) -> Embedded:
+        bags, table = self.bags(batch, phrases)
         means = bags.sums(table)
         if self._sif:
             self._sif.remove_common(means)
@@ -114,9 +140,8 @@ class Features:
     def embed(self, documents: Documents) -> Generator[Embedded, None, None]:
         """A row for each document, in order."""
         total, count = np.zeros(self.size), 0  # of the parts of a long document so far
-        with closing(
-            documents.map(self._embedded, max(_NUMBERS_PER_BATCH // self.size, 1))
-        ) as batches:
+        work = partial(self._embedded, self._phrases_in(documents.source))
+        with closing(documents.map(work, max(_NUMBERS_PER_BATCH // self.size, 1))) as batches:
             for batch in batches:
                 if count or not batch.keys:
                     total += batch.counts[0] * batch.rows[0].astype(np.float64)

@@ -1,7 +1,9 @@
 """From a word as typed to its row."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.runtime.errors import DataError
+from wv_cli.text.forms import without_edge_punctuation
 from wv_cli.text.tokenizer import Tokenizer
 from wv_cli.vectors.spelling import Spellings
 
@@ -16,6 +19,9 @@ if TYPE_CHECKING:
     from wv_cli.text.word_table import WordTable
 
 _SCANS_BEFORE_INDEXING = 8  # an index of a million words costs as much as twenty scans
+_WORDS_PER_LOOK = 4096
+_LONGEST_PHRASE = 16  # words
+_PHRASE = re.compile(rf"(?=.*[^\W\d_])[^_\s]+(?:_[^_\s]+){{1,{_LONGEST_PHRASE - 1}}}")
 
 
 class UnknownWord(DataError, KeyError):
@@ -37,10 +43,16 @@ def _normal(word: str) -> str:
     return unicodedata.normalize("NFC", word).replace("i\u0307", "i")
 
 
+def is_phrase(word: str) -> bool:
+    """Words joined by `_`, with a letter among them: `12_7` is more likely an id."""
+    return bool(_PHRASE.fullmatch(word))
+
+
 class Lookup:
     """A word is found as typed, else in NFC, else in the form that training gave its words.
 
-    With `fold`, it is found among the folded words instead. Of equal words the first wins.
+    Where nothing records that form, the words themselves show it. With `fold`, a word is found
+    among the folded words instead. Of equal words the first wins.
     """
 
     def __init__(
@@ -51,11 +63,55 @@ class Lookup:
     ) -> None:
         self.fold, self._settings = fold or str, settings
         self.words = list(map(fold, words)) if fold else words
+        self._is_folded = fold is not None
+        self._records_text_options = "lowercase" in settings or "joins" in settings
         self._scans_left = _SCANS_BEFORE_INDEXING if isinstance(self.words, list) else 0
+
+    def _blocks(self) -> Iterator[Sequence[str]]:
+        """Most questions about all words are settled by the first few."""
+        starts = range(0, 0 if self._is_folded else len(self.words), _WORDS_PER_LOOK)
+        return (self.words[start : start + _WORDS_PER_LOOK] for start in starts)
+
+    @cached_property
+    def _has_letters(self) -> bool:
+        return any(text != text.swapcase() for text in map("".join, self._blocks()))
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
-        return Tokenizer.of(self._settings)
+        """Words without capitals can only be matched in lower case."""
+        recorded = Tokenizer.of(self._settings)
+        if recorded.lowercase or any(t != t.lower() for t in map("".join, self._blocks())):
+            return recorded
+        return replace(recorded, lowercase=self._has_letters)
+
+    @cached_property
+    def text_tokenizer(self) -> Tokenizer:
+        """For running text, where `rules.` would be lost unseen if no word has such an edge."""
+        if self._records_text_options or not self._has_letters:
+            return self.tokenizer
+        words = (word for block in self._blocks() for word in block if not word.isalnum())
+        is_stripped = all(word == without_edge_punctuation(word) for word in words)
+        return replace(self.tokenizer, strip_punctuation=is_stripped)
+
+    @cached_property
+    def joins_by_spelling(self) -> bool:
+        """Whether `a b` finds `a_b`, as nothing records which words were joined."""
+        return not self._records_text_options and any("_" in "".join(b) for b in self._blocks())
+
+    def joined(self, words: Sequence[str]) -> list[str]:
+        """With the longest phrases joined from the left, if `joins_by_spelling`."""
+        if len(words) < 2 or not self.joins_by_spelling:
+            return list(words)
+        result, start = [], 0
+        while start < len(words):
+            ends = range(min(start + _LONGEST_PHRASE, len(words)), start + 1, -1)
+            end = next((e for e in ends if self._has_phrase("_".join(words[start:e]))), start + 1)
+            result.append("_".join(words[start:end]))
+            start = end
+        return result
+
+    def _has_phrase(self, word: str) -> bool:
+        return is_phrase(word) and self.row(word) is not None
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -91,13 +147,18 @@ class Lookup:
         ):
             yield words[0]
 
-    def row(self, word: str, *, listed: bool = False) -> int | None:
-        """A word that is `listed`, as "King" or "New York", may also be "king" or "new_york"."""
+    def row(self, word: str, *, listed: bool = False, apart: bool = False) -> int | None:
+        """A word that is `listed`, as "King" or "New York", may also be "king" or "new_york".
+
+        With `apart`, words are not joined by their spelling alone.
+        """
         if (row := self.exact(word := self.fold(word))) is not None:
             return row
         spellings = [word]
         if listed:
             spellings += [joined := "_".join(word.split()), word.lower(), joined.lower()]
+        elif " " in word and not apart and self.joins_by_spelling:
+            spellings += filter(is_phrase, [word.strip(" ").replace(" ", "_")])
         forms = dict.fromkeys(form for each in spellings for form in self._forms(each) if form)
         for form in forms:
             if form != word and (row := self.exact(form)) is not None:

@@ -1,5 +1,6 @@
 """The `Model`: what trainers and readers give, and what everything else takes."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property, wraps
@@ -11,8 +12,10 @@ from numpy.typing import NDArray
 
 from wv_cli.io.mapping import check_unchanged, release_pages
 from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.wording import some_of
 from wv_cli.text.tokenizer import Tokenizer
 from wv_cli.vectors.lookup import Lookup
+from wv_cli.vectors.order import is_sorted
 from wv_cli.vectors.rows import (
     Chosen,
     Floats,
@@ -28,6 +31,16 @@ from wv_cli.vectors.subwords import Subwords
 
 Term = int | NDArray[np.floating[Any]]  # a vector; a row's number stands for it until it is needed
 Derived = TypeVar("Derived")
+
+
+def are_mostly_undecoded(words: Sequence[str]) -> bool:
+    """Whether most of those that are not ASCII hold bytes that are not UTF-8."""
+    others = [word for word in words if not word.isascii()]
+    return 2 * sum(map(_is_decoded, others)) < len(others)
+
+
+def _is_decoded(word: str) -> bool:
+    return not word.isascii() and not re.search("[\udc80-\udcff]", word)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,12 +119,30 @@ class Model:
         return self
 
     @cached_property
+    def _ranks(self) -> NDArray[np.intp] | None:
+        if not is_sorted(self.words):
+            return np.arange(len(self))
+        if self.counts is None:
+            return None
+        return np.argsort(np.argsort(-np.asarray(self.counts), kind="stable"))
+
+    def frequency_ranks(self, needed_by: str, fix: str = "leave it out") -> NDArray[np.intp]:
+        """Of each row, from 0: its place, unless the words are sorted. Then it takes counts."""
+        if self._ranks is None:
+            raise DataError(
+                f"{needed_by} needs to know which words are frequent, but these are sorted "
+                f"({some_of(self.words[:4], 3)}) and have no counts; {fix}"
+            )
+        return self._ranks
+
+    @cached_property
     def lookup(self) -> Lookup:
         return Lookup(self.check().words, self.settings)
 
-    @property
+    @cached_property
     def tokenizer(self) -> Tokenizer:
-        return self.lookup.tokenizer
+        """As recorded. Those of `lookup` add what the words show."""
+        return Tokenizer.of(self.settings)
 
     @cached_property
     def lengths(self) -> NDArray[np.float64]:
@@ -137,11 +168,20 @@ class Model:
         """The subwords, unless queries see context vectors, which have none."""
         return None if self.role == "c" and self.c is not self.w else self.subwords
 
+    @cached_property
+    def _lacks_encoding(self) -> bool:
+        return are_mostly_undecoded(self.words[:100_000])
+
     def composed(
         self, words: Sequence[str], *, compiled: bool = False
     ) -> tuple[Floats, NDArray[np.bool_]]:
         """Vectors for unseen words in their trained form, and which had a trained n-gram."""
         assert self.ngrams is not None
+        if (odd := list(filter(_is_decoded, words))) and self._lacks_encoding:
+            raise DataError(
+                f"{some_of(odd, 1)} cannot be composed: the model's words are not UTF-8; name "
+                "their `encoding`"
+            )
         with np.errstate(all="ignore"):
             rows, _, trained = self.ngrams.means(words, compiled=compiled)
         if not (finite := np.isfinite(rows).all(axis=1)).all():
@@ -154,7 +194,7 @@ class Model:
         """The row of a word as typed, or else its composed vector, if it has either."""
         if (row := self.lookup.row(word)) is not None or self.ngrams is None:
             return row
-        if not (word := self.tokenizer.word(word)):
+        if not (word := self.lookup.tokenizer.word(word)):
             return None
         [vector], [usable] = self.composed([word])
         return vector if usable else None

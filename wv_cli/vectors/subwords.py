@@ -1,6 +1,7 @@
 """The n-gram vectors of a subword model, which give any word a vector."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wv_cli.io.decoding import word_text
 from wv_cli.io.mapping import check_unchanged
 from wv_cli.runtime.machine import require_memory, usable_cores
 from wv_cli.runtime.progress import stage
@@ -31,6 +33,35 @@ class Subwords:
     buckets: NDArray[np.int32] | None = None  # of each row, if not all have one; the rest are zero
     turn: NDArray[np.floating[Any]] | None = None
     offset: NDArray[np.floating[Any]] | None = None
+    encoding: str | None = None  # of the bytes that were hashed, if not UTF-8
+
+    def as_trained(self, words: Sequence[str]) -> Sequence[str]:
+        """The words that have, as UTF-8 and stray bytes, the bytes which training saw."""
+        if (encoding := self.encoding) is None:
+            return words
+
+        def recoded(word: str) -> str:
+            with suppress(UnicodeError):
+                return word_text(word.encode(encoding, "surrogateescape"))
+            return word
+
+        return list(map(recoded, words))
+
+    def used_by(self, words: Sequence[str]) -> NDArray[np.bool_]:
+        """For each row, whether any of the words has it."""
+        is_used = np.zeros(len(self.rows), np.bool_)
+        for part in self.rule.blocks(len(words)):
+            rows = self.rows_of(self.rule.buckets_of(self.as_trained(words[part])).items)
+            is_used[rows[rows >= 0]] = True
+        return is_used
+
+    def only_of(self, words: Sequence[str]) -> "Subwords | None":
+        """Without the rows of other words, from which those could be spelled out again."""
+        if not len(rows := np.flatnonzero(self.used_by(words))):
+            return None
+        buckets = rows.astype(np.int32) if self.buckets is None else self.buckets[rows]
+        check_unchanged(self.rows)
+        return replace(self, rows=self.rows[rows], buckets=buckets)
 
     @cached_property
     def _order(self) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
@@ -90,7 +121,7 @@ class Subwords:
     ) -> tuple[Floats, NDArray[np.int64], NDArray[np.int64]]:
         """Each word's mean n-gram, its number of n-grams, and how many of those have a row."""
         check_unchanged(self.rows)
-        starts, buckets = self.rule.buckets_of(words)
+        starts, buckets = self.rule.buckets_of(self.as_trained(words))
         rows, sizes = self.rows_of(buckets), np.diff(starts)
         present = np.concatenate(([0], np.cumsum(rows >= 0)))[starts]
         sums = Bags(present, rows[rows >= 0].astype(np.int32)).sums(self.rows, compiled=compiled)

@@ -1,7 +1,6 @@
-"""Choosing, trimming and post-processing vectors. Each function returns a new `Model`."""
+"""Choosing and post-processing vectors. Each function returns a new `Model`."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +11,8 @@ from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.machine import require_memory
 from wv_cli.runtime.progress import log
 from wv_cli.vectors.model import Model
-from wv_cli.vectors.rows import Matrix, RowNumbers, check_densifiable, dense, row_slices
+from wv_cli.vectors.rows import Matrix, check_densifiable, dense, row_slices
+from wv_cli.vectors.trimming import subset
 
 _SPACING = re.compile("[ \n\0]")
 
@@ -33,21 +33,6 @@ def with_role(vectors: Model, role: str, name: str) -> Model:
             "its words; choose --vectors w or c"
         )
     return replace(vectors, settings={**vectors.settings, "vectors": role})
-
-
-def subset(vectors: Model, rows: RowNumbers, words: Sequence[str] | None = None) -> Model:
-    """These rows, perhaps under new names. Context vectors stay; training state does not."""
-    if not len(rows):
-        raise DataError("no words are left to write; choose more")
-    words = words or [vectors.words[row] for row in rows.tolist()]
-    chosen = slice(len(rows)) if np.array_equal(rows, np.arange(len(rows))) else rows
-    if vectors.shows_own_contexts:
-        return replace(vectors, c=vectors.matrix[chosen], c_words=words, extra={}, run={})
-    w, c = vectors.w[chosen], vectors.c
-    if c is not None and vectors.c_words is None:
-        c = w if c is vectors.w else c[chosen]
-    counts = None if vectors.counts is None else vectors.counts[chosen]
-    return replace(vectors, w_words=words, w=w, w_counts=counts, c=c, extra={}, run={})
 
 
 def excerpt(vectors: Model, rows: NDArray[np.intp]) -> Model:
@@ -77,11 +62,10 @@ def derived(
     """`matrix` is the vectors less `centre`, times `turn`. Unseen words move with them."""
     subwords = vectors.ngrams
     if subwords and centre is not None and vectors.settings.get("normalize"):
-        log.warning(
-            "n-grams cannot be centred after --normalize, so unseen words get no "
-            "vector; centre first"
+        raise DataError(
+            "n-grams cannot be centred once their words are normalised; centre the model that "
+            "these vectors came from, and add `normalize` there"
         )
-        subwords = None
     return Model(
         vectors.words,
         matrix,

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from wv_cli.io.decoding import read_lines
 from wv_cli.io.paths import StrPath, input_name
+from wv_cli.io.spreadsheets import unguarded
 from wv_cli.io.table import Columns, Table, is_content
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
@@ -84,7 +85,7 @@ class WordList:
         ]
         header = self._options.header
         if table := self._table(lines, vectors):
-            entries = [(word, word) for word in _column_of_words(table, self._options)]
+            entries = [(word, unguarded(word)) for word in _column_of_words(table, self._options)]
             header = False if table.headings else header
         else:
             if all(

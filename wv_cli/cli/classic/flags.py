@@ -1,6 +1,7 @@
 """The C programs' way with flags: one dash, a separate value, and the first of repeats wins."""
 
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -25,8 +26,10 @@ def say(text: str | bytes) -> None:
 def remark(text: str) -> None:
     """Say what is no result: the work goes on even if nobody reads it."""
     try:
-        say(text)
-    except (BrokenPipeError, DataError):
+        if text.startswith("\r"):  # of a progress line; `say` would show it as text
+            sys.stdout.buffer.write(b"\r")
+        say(text.removeprefix("\r"))
+    except (OSError, DataError):
         discard_writes_to(1)
 
 

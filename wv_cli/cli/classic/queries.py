@@ -17,7 +17,9 @@ from wv_cli.runtime.progress import log
 from wv_cli.search.index import Answer
 from wv_cli.search.neighbours import answers
 from wv_cli.search.queries import Query, sum_length
-from wv_cli.vectors.model import Model
+from wv_cli.vectors.lookup import Lookup
+from wv_cli.vectors.model import Model, once_per_model
+from wv_cli.vectors.order import rows_to_read
 
 _ROWS_SHOWN = 40
 _MISSING_FILE = 255
@@ -52,10 +54,16 @@ def _prompted(prompt: str) -> Iterator[list[str]]:
         say(prompt)
 
 
+@once_per_model
+def _lookup(vectors: Model) -> Lookup:
+    """As in the originals, case matters even in a file without capitals."""
+    return Lookup(vectors.words, vectors.settings, fold=str)
+
+
 def _positions(vectors: Model, words: Sequence[str], unknown: int) -> list[int] | None:
     rows = []
     for word in words:
-        row = vectors.lookup.row(word)
+        row = _lookup(vectors).row(word)
         say(f"\nWord: {word}  Position in vocabulary: {unknown if row is None else row}\n")
         if row is None:
             say("Out of dictionary word!\n")
@@ -145,7 +153,9 @@ def compute_accuracy(arguments: list[str]) -> int:
         if not re.fullmatch("[0-9]{1,18}", threshold):
             raise OptionError(f"the threshold '{threshold}' is not a count of words; 0 means all")
         top = int(threshold) or None
-        vectors, _ = read_vectors(arguments[0], limit=top)
+        vectors, _ = read_vectors(arguments[0], limit=top and rows_to_read(top))
+        if top and top < len(vectors):
+            vectors.frequency_ranks("the threshold", "give 0, for all")
         _print_accuracy(Examined(vectors, top, _ascii_upper))
 
     return _run(arguments, "compute-accuracy FILE [THRESHOLD] < QUESTIONS", 2, work)

@@ -45,8 +45,8 @@ def embed_command(
 ) -> None:
     """Give each line or record a vector: the mean of its words' vectors.
 
-    A model file applies the text options that it was trained with. Other files record none, so
-    give them here.
+    A model file applies the text options that it was trained with. For other files, case,
+    punctuation and phrases follow from their words.
 
     \b
     Example:
@@ -64,6 +64,6 @@ def embed_command(
     paths = expand_paths(texts or [STANDARD_STREAM])
     check_one_stdin([path, *paths])
     format = check_text_output(output, as_json, id_field is not None, [path, *paths])
-    vectors = read_vectors(path, for_queries=True)[0]
-    source = source_of(paths, options_for(vectors.tokenizer, settings, given))
+    vectors = read_vectors(path, for_queries=True, encoding=settings.encoding)[0]
+    source = source_of(paths, options_for(vectors.lookup.text_tokenizer, settings, given))
     save_texts(Features(vectors, weight), source, output, format, id_field, normalize=normalize)

@@ -11,6 +11,7 @@ from wv_cli.cli.setting_options import with_tables
 from wv_cli.io.output import check_output
 from wv_cli.io.paths import check_one_stdin, expand_paths, input_name
 from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.progress import log
 from wv_cli.settings.reading import TableOptions
 
 _step = functools.partial(Option, rich_help_panel="Steps, in this order")
@@ -74,9 +75,12 @@ def export_command(
     """
     import numpy as np
 
+    from wv_cli.formats.format import format_named
     from wv_cli.formats.reading import read_vectors
     from wv_cli.formats.writing import check_vector_output, format_after, format_for, save
     from wv_cli.vectors import transforms
+    from wv_cli.vectors.order import rows_to_read
+    from wv_cli.vectors.trimming import subset
     from wv_cli.vectors.word_lists import listed_rows
 
     if rename_spaced and drop_spaced:
@@ -95,8 +99,11 @@ def export_command(
     if float16 and format != "model":
         raise OptionError("--float16 is for the model file; name a .safetensors file")
 
-    limit = min(top, 2**31) if top and not others else None
+    limit = rows_to_read(top) if top and not others else None
     vectors, _ = read_vectors(path, partial=partial, limit=limit, encoding=tables.encoding)
+    if vectors.subwords and not (format and format_named(format).holds_subwords):
+        log.info(f"{output} will hold the known words, and no n-grams")
+        vectors = replace(vectors, subwords=None)
     if role:
         vectors = transforms.with_role(vectors, role, input_name(path))
     if align_to is not None:
@@ -105,12 +112,12 @@ def export_command(
 
         pairs = None if dictionary is None else Dictionary(dictionary, tables)
         vectors = align(vectors, read_vectors(align_to)[0], pairs)
-    end = min(top or len(vectors), len(vectors))
-    if words is not None:
-        rows = listed_rows(vectors, words, tables)
-        vectors = transforms.subset(vectors, rows[rows < end])
-    elif end < len(vectors):
-        vectors = transforms.subset(vectors, np.arange(end))
+    rows = None if words is None else listed_rows(vectors, words, tables)
+    if top and top < len(vectors):
+        is_frequent = vectors.frequency_ranks("`top`", "keep a list of words with `words`") < top
+        rows = np.flatnonzero(is_frequent) if rows is None else rows[is_frequent[rows]]
+    if rows is not None:
+        vectors = subset(vectors, rows)
     if rename_spaced or drop_spaced:
         vectors = transforms.without_spaced_words(vectors, rename=rename_spaced)
     if center or all_but_the_top is not None:

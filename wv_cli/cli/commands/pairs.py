@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 from wv_cli.cli.options import AsJson
-from wv_cli.cli.rows import Row, print_rows
+from wv_cli.cli.rows import Row, print_rows, row_format
 from wv_cli.cli.setting_options import CorpusPaths, TextOutput, with_settings
 from wv_cli.io.output import check_output
 from wv_cli.io.paths import STANDARD_STREAM, expand_paths
@@ -84,6 +84,7 @@ def pairs_command(
     settings = resolve_settings(given, _DEFAULTS | {"model": model})
     paths = expand_paths(corpus)
     check_output(output, paths)
+    row_format(output, as_json)
 
     from wv_cli.corpus.pair_listing import list_pairs
     from wv_cli.corpus.sources.source import source_of

@@ -4,9 +4,11 @@ from typing import Annotated, Any
 from typer import Option
 
 from wv_cli.cli.setting_options import CorpusPaths, TextOutput, with_settings
+from wv_cli.io.guard import allow_rewriting, holds_input
+from wv_cli.io.opening import is_archive_file
 from wv_cli.io.output import check_output, open_output, same_file
 from wv_cli.io.paths import STANDARD_STREAM, expand_paths
-from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import brief
 from wv_cli.settings.resolve import resolve_settings
@@ -48,6 +50,8 @@ def phrases_command(
     paths = expand_paths(corpus)
     check_output(output, paths)
     if save is not None:
+        if settings.phrases and holds_input(save, settings.phrases) and not is_archive_file(save):
+            allow_rewriting(save)  # with its passes, and more
         check_output(save, paths)
         if same_file(save, output):
             raise OptionError("--save and --output name one file; give each its own")
@@ -66,8 +70,8 @@ def phrases_command(
         if output == STANDARD_STREAM and sys.stdout.isatty():
             return
     elif phrases.has_spaced_words:
-        log.warning(
-            "names that hold spaces will be read back from this text as several words; keep the "
+        raise DataError(
+            "names that hold spaces would be read back from this text as several words; keep the "
             "joins with --save, and give them to the next command with `phrases`"
         )
     with open_output(output) as file:

@@ -104,8 +104,8 @@ def search_command(
         from wv_cli.formats.reading import read_vectors
         from wv_cli.search.documents import EmbeddedSearch
 
-        model = read_vectors(vectors, for_queries=True)[0]
-        options = options_for(model.tokenizer, settings, given)
+        model = read_vectors(vectors, for_queries=True, encoding=settings.encoding)[0]
+        options = options_for(model.lookup.text_tokenizer, settings, given)
         stream = Documents(source_of(paths, options), by_file=not lines)
         rank = EmbeddedSearch(model, weight or "mean", stream).rank
 

@@ -2,7 +2,7 @@ import sys
 from typing import Any
 
 from wv_cli.cli.options import AsJson
-from wv_cli.cli.rows import print_rows
+from wv_cli.cli.rows import print_rows, row_format
 from wv_cli.cli.setting_options import CorpusPaths, TextOutput, with_settings
 from wv_cli.io.output import check_output, open_output
 from wv_cli.io.paths import STANDARD_STREAM, expand_paths
@@ -26,6 +26,7 @@ def vocab_command(
     settings = resolve_settings(given, {"min_count": 1})
     paths = expand_paths(corpus)
     check_output(output, paths)
+    format = row_format(output, as_json)
 
     from wv_cli.corpus.scan import scan
     from wv_cli.corpus.sources.source import source_of
@@ -35,7 +36,7 @@ def vocab_command(
     words = scan(source_of(paths, settings), keep_ids=False).lexicon.words
     vocabulary = choose_vocabulary(words, settings.min_count, settings.max_vocab)
     del words
-    if as_json or (output == STANDARD_STREAM and sys.stdout.isatty()):
+    if format or (output == STANDARD_STREAM and sys.stdout.isatty()):
         rows = zip(vocabulary.words, map(int, vocabulary.counts), strict=True)
         print_rows(("word", "count"), rows, as_json=as_json, output=output)
     else:

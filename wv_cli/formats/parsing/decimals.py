@@ -18,6 +18,7 @@ is_number = re.compile(NUMBER).fullmatch
 _ZEROS_AND_POINT = np.uint64(int.from_bytes(b"0.000000", "little"))
 _KEPT_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 _TABLED = 999  # larger numbers are rare enough to leave to Python
+_SHORT = 1e-4  # six decimals would turn a row whose numbers are all smaller, so it gets exponents
 _MOST_WRITERS = 4  # part of the work holds the GIL
 _NUMBERS_PER_TASK = 1 << 16
 
@@ -115,7 +116,10 @@ def write_lines(
     """`line` gets a name, and its numbers with six decimals and the separator between them."""
 
     def lines(batch: NamedRows) -> bytes:
-        return b"".join(map(line, batch.names, decimal_rows(batch.rows, separator)))
+        numbers, largest = list(decimal_rows(batch.rows, separator)), np.abs(batch.rows).max(axis=1)
+        for row in np.flatnonzero((largest > 0) & (largest < _SHORT)).tolist():
+            numbers[row] = separator.join(b"%.6e" % x for x in batch.rows[row].tolist())
+        return b"".join(map(line, batch.names, numbers))
 
     tasks = (
         NamedRows(batch.names[part], batch.rows[part])

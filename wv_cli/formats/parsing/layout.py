@@ -17,6 +17,9 @@ _NUMBER_FIELD = re.compile(rb"[ \t,;]" + NUMBER + rb"(?:[ \t,;\r]|\Z)")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _UTF_16 = rb"\xff\xfe|\xfe\xff|(?:[^\0]\0){4}|(?:\0[^\0]){4}"
 _SAMPLED_LINES = 20
+_BY_ID = "`wv embed` writes them with --id"
+_MATRIX = f"a matrix without words; put its word at the start of each row ({_BY_ID})"
+_SPARSE_CELL = re.compile(rb"\d+:" + NUMBER)
 _USUAL = {
     "word": ("word", "token", "term", "key", "id", "name"),
     "vector": ("vector", "embedding"),
@@ -46,6 +49,13 @@ def _rows_are_text(body: bytes) -> bool:
     return plain and (numeric > 0 or len(body) > 1000)
 
 
+def _rows_are_sparse(body: bytes) -> bool:
+    """A row of zeros is its word alone."""
+    rows = [line[:2000].split()[1:][:20] for line in _sample(body)]
+    cells = [bool(_SPARSE_CELL.fullmatch(cell)) for row in rows for cell in row]
+    return 2 * sum(cells) > len(cells)
+
+
 def _guess(head: bytes) -> str:
     if kind := known_kind(head):
         return kind
@@ -57,11 +67,13 @@ def _guess(head: bytes) -> str:
         return "binary data of some other kind; give word2vec, GloVe or wv model vectors"
     if re.search(rb'\{\s*"[^"\n]*"\s*:', head[:1000]):
         return 'JSON of another layout; each line must be {"word": ..., "vector": [...]}'
+    if _rows_are_sparse(head):
+        return "sparse vectors, as INDEX:VALUE; write each row in full, with its zeros"
     lines = _sample(head)
     if any(re.search(rb'[\t,;]"?[-+]?\d*[.,]\d+"?\s*[\t,;]', line) for line in lines):
         return "a table of another layout; each row must be one word and then its numbers"
     if all(re.match(rb"\s*-?\d*\.\d+\S*\s", line) for line in lines):
-        return "a matrix without words; put its word at the start of each row"
+        return _MATRIX
     if sum(trailing_numbers(line) > 1 for line in lines) > len(lines) // 2:
         return "vectors under a title or a damaged first row; mend or remove the first line"
     if all(re.fullmatch(rb"[^ ]+ \d+\r?", line) for line in lines):
@@ -97,6 +109,8 @@ def headed_layout(head: bytes, name: str) -> Layout | None:
     """Of a file that starts with `words size`."""
     if (header := _HEADER.match(head, first_row_at(head))) and not header[0].startswith(b" 0 1"):
         declared, size = map(int, header.groups())
+        if _rows_are_sparse(head[header.end() :]):
+            raise not_vectors(head[header.end() :], name)
         check_shape(name, declared, size)
         return Layout(_rows_are_text(head[header.end() :]), header.end(), size, declared)
     return None
@@ -126,6 +140,10 @@ def not_vectors(head: bytes, name: str) -> DataError:
     return DataError(f"{name} is not a vector file: it seems to be {_guess(head)}")
 
 
+def no_words(name: str) -> DataError:
+    return DataError(f"{name} is not a vector file: it seems to be {_MATRIX}")
+
+
 def column_for(role: str, candidates: Sequence[str], name: str) -> str:
     """The only candidate, or else the one with the most usual name."""
     by_name = {candidate.lower(): candidate for candidate in candidates}
@@ -138,7 +156,11 @@ def column_for(role: str, candidates: Sequence[str], name: str) -> str:
         )
     raise DataError(
         f"{name} is not a vector file: its records hold no {role}; "
-        + ("add a column 'word'" if role == "word" else "for text, use: wv train --field NAME")
+        + (
+            f"add a column 'word' ({_BY_ID})"
+            if role == "word"
+            else "for text, use: wv train --field NAME"
+        )
     )
 
 
