@@ -15,7 +15,7 @@ TOPICS, WORDS_PER_TOPIC = 8, 12
 
 
 def encoded(sentences, min_count=1):
-    scanned = scan(TokenLists(sentences, TextOptions()))
+    scanned = scan(TokenLists([list(map(str, each)) for each in sentences], TextOptions()))
     return encode_corpus(scanned, vocabulary_rule(min_count).words(scanned.lexicon.words))
 
 

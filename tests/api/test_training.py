@@ -158,3 +158,60 @@ def test_damaged_losses_are_refused():
     path.write_bytes(path.read_bytes().replace(first, b"[]".ljust(len(first))))
     with pytest.raises(DataError, match="losses are wrong"):
         wv_cli.load(path)
+
+
+def test_texts_are_cut_as_the_lines_of_a_file_are():
+    options = SMALL | {"token_pattern": "words", "split_sentences": True}
+    texts = [f"{' '.join(each[:5])}. {', '.join(each[5:])}" for each in SENTENCES]
+    Path("c.txt").write_text("\n".join(texts))
+    expected = wv_cli.train("c.txt", **options)
+    for given in (iter(texts), np.array(texts), np.array(texts, object)):
+        vectors = wv_cli.train(texts=given, **options)
+        assert vectors.words == expected.words
+        np.testing.assert_array_equal(vectors.matrix, expected.matrix)
+
+
+def test_errors_decides_about_half_a_character():
+    texts = ["\ufeffhi you\ud83d"] * 50
+    with pytest.raises(DataError, match="sentence 1 holds half of a character"):
+        wv_cli.train(texts=texts)
+    assert wv_cli.train(texts=texts, errors="ignore", sample=0).words == ["hi", "you"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ({"corpus": ["a raw sentence", "another"]}, DataError, r"texts="),
+        ({"corpus": [["a"], "a raw sentence"]}, TypeError, r"texts="),
+        ({}, TypeError, "either"),
+        ({"corpus": "c.txt", "texts": ["a"]}, TypeError, "either"),
+        ({"corpus": {"c.txt": 1}}, TypeError, "not the dict"),
+        ({"texts": {"a b": 1}}, TypeError, "not the dict"),
+        ({"texts": ["a", float("nan")]}, TypeError, "not the float nan"),
+        ({"texts": ["a"], "field": "text"}, OptionError, "`field` is for reading files"),
+    ],
+)
+def test_a_corpus_of_the_wrong_kind_is_refused(arguments, error, message):
+    with pytest.raises(error, match=message):
+        wv_cli.train(**arguments)
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        {"text": "a b"},
+        None,
+        b"a",
+        *(["a", t] for t in (None, np.nan, 1.5, b"a", ("a", "DT"), True)),
+    ],
+    ids=repr,
+)
+def test_a_sentence_is_a_list_of_strings_or_integers(sentence):
+    with pytest.raises(TypeError, match="not the"):
+        wv_cli.train([["a", 1, np.int32(2)], sentence])
+    with pytest.raises(TypeError, match="not the"):
+        wv_cli.Vectors(["a"], [[1]]).embed([sentence])
+
+
+def test_dir_gives_the_public_names():
+    assert dir(wv_cli) == sorted([*wv_cli.__all__, "__version__"])

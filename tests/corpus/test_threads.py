@@ -26,7 +26,6 @@ def random_text(seed, tokens=6000):
         f"{'Éw'[n % 2]}{n}{'.' * (n % 9 == 0)}" for n in (random.zipf(1.3, tokens) % 3000).tolist()
     ]
     words[5::997] = ["x" * 1500] * len(words[5::997])
-    words[7::331] = ["\ufeffmark"] * len(words[7::331])
     ends = random.choice([" ", "\n", "\r\n", "\u00a0"], tokens, p=[0.97, 0.01, 0.01, 0.01])
     return "".join(map(str.__add__, words, ends)).rstrip()
 

@@ -1,39 +1,11 @@
 """Whatever is skipped, guessed or left untrained is said."""
 
-import json
 from pathlib import Path
 
 import pytest
 from samples import as_text, topic_sentences
 
 import wv_cli
-from wv_cli.corpus.sources.lines import what_else
-
-PROSE = "It was 3,000 years, he said; <unk> were there. </s>\nYes, and the [sic] end\n"
-
-
-@pytest.mark.parametrize(
-    ("text", "named"),
-    [
-        (json.dumps({"id": 1, "text": "a b c"}) + "\n", "JSON"),
-        ('id,text\n1,"a b c"\n2,d e f\n', "CSV"),
-        ("milk,whole bread\ntea,sugar\n", "CSV"),
-        ("17\ta b c\n", "tabs"),
-        ('<?xml version="1.0"?>\n<doc id="1">\n<p>a b c</p>\n</doc>\n', "XML"),
-        ("今天天气很好我们去公园散步然后回家吃饭\n", "segmenter"),
-    ],
-)
-def test_markup_is_read_as_it_is_with_one_warning(wv, text, named):
-    Path("c").write_text(text * 5)
-    done = wv("vocab", "c", "c")
-    assert done.out and done.err.count("warning") == 1 and named in done.err
-
-
-@pytest.mark.parametrize(
-    "text", [PROSE, "今天 天气 很 好\n", "12 7 12 9\n", "a\tb\tc\n", "<s> a b </s>\n"]
-)
-def test_plain_text_gets_none(text):
-    assert what_else(text * 9) is None
 
 
 def test_rare_words_and_words_that_stand_alone_are_counted(wv):

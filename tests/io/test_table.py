@@ -116,11 +116,17 @@ def test_a_skipped_first_pair_is_announced_and_can_be_kept(table, caplog, first)
         "Bestellung;Ware\nA17;Milch\nA18;Tee\n",
     ],
 )
-def test_an_odd_first_pair_gets_a_warning_unless_the_user_decides(table, caplog, text):
-    assert len(pairs(table(text))) == 3 and "looks unlike the rest" in caplog.text
-    caplog.clear()
+def test_an_odd_first_pair_is_refused_unless_the_user_decides(table, text):
+    with pytest.raises(DataError, match="looks unlike the rest; say by `header` or `no_header`"):
+        pairs(table(text))
     assert [len(pairs(table(text), header=header)) for header in (True, False)] == [2, 3]
-    assert "looks unlike" not in caplog.text
+
+
+@pytest.mark.parametrize("later", ["word,context,n\nc,d,2", "n,context,word\n2,d,c"])
+def test_a_later_header_of_pairs_is_followed(table, later):
+    path = table(f"\ufeffword,context,n\na,b,1\n\ufeff{later}\n")
+    assert pairs(path) == [("a", "b", 1), ("c", "d", 2)]
+    assert pairs(path, columns="context,word") == [("b", "a", 1), ("d", "c", 1)]
 
 
 def test_a_wide_table_is_not_split_at_a_space(table):

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,6 +13,7 @@ from wv_cli.corpus.documents import Documents
 from wv_cli.corpus.encoded import encode_corpus
 from wv_cli.corpus.scan import scan
 from wv_cli.corpus.sources.source import source_of
+from wv_cli.corpus.sources.token_lists import texts_as_source
 from wv_cli.corpus.vocabulary import choose_vocabulary
 from wv_cli.search.typed_words import name_of, trained_words
 from wv_cli.settings.reading import TextOptions
@@ -29,6 +31,8 @@ PIECES = [
         "İzmir",
         "U.S.",
         "Mr.",
+        "e.g.",
+        "\ufeff",
         "don't",
         "well-known",
         "3.14",
@@ -57,7 +61,7 @@ def test_training_queries_and_embed_agree(tmp_path_factory, text, options):
     path = tmp_path_factory.getbasetemp() / "text"
     text = "a " + text.replace("\0", "")  # no file of text holds a NUL
     path.write_text(text, "utf-8", newline="")
-    source = source_of([str(path)], TextOptions(**options))
+    source = source_of([str(path)], TextOptions(**options, plain_text=True))
 
     scanned = scan(source)
     corpus = encode_corpus(scanned, choose_vocabulary(scanned.lexicon.words, 1, None))
@@ -76,3 +80,29 @@ def test_training_queries_and_embed_agree(tmp_path_factory, text, options):
     if len(text) < 250 and not re.search("[\t\r\n]", text):  # as a query is typed
         model = model_of(vectors)
         assert [name_of(model, word) for word in trained_words(model, text)] == trained
+
+
+@pytest.mark.parametrize(
+    ("text", "pattern", "sentences"),
+    [
+        ("Mr. Li left the U.S. in May. He ran.", None, "Mr. Li left the U.S. in May.|He ran."),
+        ("Mr. Li left the U.S. in May. He ran.", "words", "Mr Li left the U.S. in May|He ran"),
+        ("(Dr. J. Li, Ph.D. e.g. at 5 p.m.) Go", "words", "Dr J Li Ph.D. e.g. at 5 p.m.|Go"),
+        (
+            "the U.S.A and U.K.'s U.S.-led z.B. т.е. x",
+            "words",
+            "the U.S.A and U.K.'s U.S. led z.B. т.е. x",
+        ),
+        (
+            "So do I. It's 1st. See a.com. No. IBM. x",
+            None,
+            "So do I.|It's 1st.|See a.com.|No.|IBM.|x",
+        ),
+    ],
+)
+def test_abbreviations_stay_whole_and_end_no_sentence(text, pattern, sentences):
+    source = texts_as_source([text], TextOptions(split_sentences=True, token_pattern=pattern))
+    ids = np.concatenate(list(Documents(source).in_ids_of(table := WordTable())))
+    words = " ".join(table.words[id] if id >= 0 else "|" for id in ids.tolist())
+    assert words.replace(" | ", "|").strip(" |") == sentences
+    assert source.tokenizer.words(text) == sentences.replace("|", " ").split()

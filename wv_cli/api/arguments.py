@@ -1,7 +1,8 @@
 """What programs pass to the methods of `Vectors`, checked and turned into words and terms."""
 
 import reprlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -40,18 +41,38 @@ def word_from(token: object) -> str:
 
 
 def listed(value: Any, wanted: str) -> list[Any]:
-    """The items of any collection but a string, whose letters nobody means."""
+    """The items of a collection; not the letters of a string, or a mapping without its values."""
     if hasattr(value, "__array__"):  # a table's rows, and plain numbers from a tensor
         value = np.asarray(value)
         if value.ndim:
             return list(value)
-    elif isinstance(value, Iterable) and not isinstance(value, str | bytes):
+    elif isinstance(value, Iterable) and not isinstance(value, str | bytes | bytearray | Mapping):
         return list(value)
     raise wrong_kind(value, wanted)
 
 
 def words(given: Sequence[Any]) -> Sequence[str]:
-    return given if isinstance(next(iter(given), ""), str) else list(map(word_from, given))
+    return given if set(map(type, given)) <= {str} else list(map(word_from, given))
+
+
+def tokens(sentence: Any, wanted: str) -> list[str]:
+    found = sentence if type(sentence) is list else listed(sentence, wanted)
+    return found if set(map(type, found)) <= {str} else list(map(word_from, found))
+
+
+def streamed(given: Any, wanted: str) -> Iterator[Any]:
+    """As `listed`, but lazily. A data frame would give the names of its columns."""
+    if not (isinstance(given, bytes | Mapping) or hasattr(given, "columns")):
+        with suppress(TypeError):
+            items: Iterator[Any] = iter(given)
+            return items
+    raise wrong_kind(given, wanted)
+
+
+def text(given: Any) -> str | list[str]:
+    if isinstance(given, str):
+        return given
+    return tokens(given, "a string or a list of tokens for each text")
 
 
 def matrix(given: Any) -> Matrix:
@@ -62,10 +83,7 @@ def matrix(given: Any) -> Matrix:
 
 def texts(given: Any) -> list[str | list[str]]:
     """Strings and token lists; one bare string is the only text."""
-    each, wanted = [given], "a string or a list of tokens for each text"
-    if not isinstance(given, str):
-        each = listed(given, "a list of texts")
-    return [t if isinstance(t, str) else list(map(word_from, listed(t, wanted))) for t in each]
+    return [given] if isinstance(given, str) else list(map(text, listed(given, "a list of texts")))
 
 
 def count(value: object, name: str) -> int:
@@ -120,6 +138,7 @@ def terms(vectors: Model, value: object) -> list[Encoded]:
 def candidates(vectors: Model, among: object, top: object) -> Among:
     rows = None
     if among is not None:
+        among = among.keys() if isinstance(among, Mapping) else among
         words = map(word_from, listed(among, "a list of words for among"))
         found = {word: vectors.lookup.row(word) for word in words}
         if not found:

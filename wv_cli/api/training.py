@@ -9,12 +9,12 @@ from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
-from wv_cli.api.arguments import wrong_kind
+from wv_cli.api.arguments import streamed, text, tokens, wrong_kind
 from wv_cli.api.vectors import Vectors, as_vectors, model_of
 from wv_cli.corpus.sources.source import Source, source_of
-from wv_cli.corpus.sources.token_lists import TokenLists
-from wv_cli.io.paths import StrPath, expand_paths
-from wv_cli.runtime.errors import OptionError
+from wv_cli.corpus.sources.token_lists import TokenLists, texts_as_source
+from wv_cli.io.paths import STANDARD_STREAM, StrPath, expand_paths, file_of
+from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.progress import log
 from wv_cli.settings.declarations import checked
 from wv_cli.settings.models import MODELS
@@ -34,8 +34,11 @@ class Keywords(TypedDict, total=False):
     header: bool | None
     columns: str | None
     field: str | Sequence[str] | None
-    group_by: str | None
-    order_by: str | None
+    lists: str | None
+    group_by: str | Sequence[str] | None
+    order_by: str | Sequence[str] | None
+    date_order: str | None
+    plain_text: bool | None
     paragraphs: bool | None
     token_pattern: str | None
     phrases: StrPath | None
@@ -89,15 +92,36 @@ class Keywords(TypedDict, total=False):
     mpi: bool | None
 
 
-def _source(corpus: Any, settings: Settings) -> Source:
-    items: Iterator[Any] = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
-    first: Any = next(items, [])
-    everything: Iterator[Any] = chain([first], items)
-    if isinstance(first, str | os.PathLike):
-        return source_of(expand_paths(everything, without=settings.checkpoint), settings)
-    if settings.pairs or settings.mpi:
-        raise OptionError("`pairs` and `mpi` read files; give their paths")
-    return TokenLists(everything, settings)
+def _files(paths: Iterable[Any], settings: Settings) -> Source:
+    paths = list(paths)
+    for path in paths:
+        if not isinstance(path, str | os.PathLike):
+            raise wrong_kind(path, "only paths, or only lists of tokens")
+        if isinstance(path, str) and path != STANDARD_STREAM and not os.path.exists(file_of(path)):
+            raise DataError(
+                f"cannot read {path[:200]}: no such file or folder; check the path or, if this is "
+                "the text itself, give it as train(texts=[...])"
+            )
+    return source_of(expand_paths(paths, without=settings.checkpoint), settings)
+
+
+def _source(corpus: Any, texts: Any, settings: Settings) -> Source:
+    if texts is None:
+        corpus = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
+        items = streamed(corpus, "paths, or lists of tokens")
+        first: Any = next(items, [])
+        items = chain([first], items)
+        if isinstance(first, str | os.PathLike):
+            return _files(items, settings)
+        wanted = "a list of tokens for each sentence (or strings as texts=)"
+        source: Source = TokenLists((tokens(each, wanted) for each in items), settings)
+    else:
+        items = streamed([texts] if isinstance(texts, str) else texts, "strings for texts")
+        source = texts_as_source(map(text, items), settings)
+    for name in ("pairs", "mpi", "field", "delimiter"):
+        if getattr(settings, name):
+            raise OptionError(f"`{name}` is for reading files; give their paths")
+    return source
 
 
 @contextmanager
@@ -115,19 +139,23 @@ def _logging_to_stderr() -> Iterator[None]:
 
 
 def train(
-    corpus: StrPath | Iterable[StrPath] | Iterable[Iterable[str | int]],
+    corpus: StrPath | Iterable[StrPath] | Iterable[Iterable[str | int]] | None = None,
     *,
+    texts: Iterable[str] | None = None,
     on_epoch: Callable[[int, float, Vectors], object] | None = None,
     progress: bool = False,
     **settings: Unpack[Keywords],
 ) -> Vectors:
     """Train vectors on a path, several paths, or an iterable of token lists, which is read once.
 
+    Or give `texts`: raw strings, one for each document, which the text options cut into words.
     Settings are named as the flags of `wv train`, with underscores: `min_count=1`.
     After each epoch, `on_epoch` gets its number (from 1), its mean loss and a copy of the vectors;
     returning False stops training. `progress` prints a line for each epoch to stderr.
     Bad data or settings raise ValueError.
     """
+    if (corpus is None) == (texts is None):
+        raise TypeError("give either a corpus (paths, or lists of tokens) or texts= (raw strings)")
     if not (on_epoch is None or callable(on_epoch)):
         raise wrong_kind(on_epoch, "a function of (epoch, loss, vectors) for on_epoch")
     if not isinstance(init := settings.get("init"), str | os.PathLike | Vectors | None):
@@ -146,5 +174,5 @@ def train(
         run = Run(given | {"init": model_of(init)} if isinstance(init, Vectors) else given, ranks)
         if on_epoch and "epochs" not in MODELS[run.settings.model].options:
             raise OptionError(f"`model` {run.settings.model} has no epochs for `on_epoch`")
-        data = run.read(_source(corpus, run.settings))
+        data = run.read(_source(corpus, texts, run.settings))
         return as_vectors(run.train(data, on_epoch=goes_on if on_epoch else None))

@@ -4,9 +4,10 @@ import atexit
 import gc
 import os
 import sys
+from copy import copy
 from importlib import import_module
 from inspect import Parameter
-from typing import Annotated, Any
+from typing import Annotated, Any, get_type_hints
 
 import typer
 from typer.core import TyperGroup
@@ -19,6 +20,7 @@ from wv_cli.io.guard import watch_inputs
 from wv_cli.io.output import discard_writes_to
 from wv_cli.runtime.errors import DataError, FileChanged, OptionError, exit_status
 from wv_cli.runtime.progress import log
+from wv_cli.runtime.wording import some_of
 
 # Each is the function of that name (plus `_command`) in the module of that name in `commands`.
 COMMANDS = (
@@ -66,6 +68,29 @@ class _Commands(TyperGroup):
         # Output that could not be written must not be tried again at exit.
         discard_writes_to(1)
         raise typer.Exit(status)
+
+
+class _Command(GroupedHelp):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Of two numbers or choices the last counts, but no file, field or name is dropped."""
+        parser, kinds, single = self.make_parser(ctx), get_type_hints(self.callback), []
+        for param in self.get_params(ctx):
+            takes_text = (
+                kinds.get(param.name or "") in (str, str | None) and param.metavar != "SIZE"
+            )
+            if param.param_type_name == "option" and takes_text and not param.multiple:
+                single.append(gathering := copy(param))
+                gathering.multiple = True
+                gathering.add_to_parser(parser, ctx)
+        given = parser.parse_args(list(args))[0]
+        for param in single:
+            values = list(dict.fromkeys(given.get(param.name or "", ())))
+            if len(values) > 1 and not ctx.resilient_parsing:
+                raise OptionError(
+                    f"{param.opts[0]} was given more than once ({some_of(values)}), "
+                    "but takes one value; leave out the others"
+                )
+        return super().parse_args(ctx, args)
 
 
 def _print_version(wanted: bool) -> None:
@@ -118,7 +143,7 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
             getattr(module, f"{name}_command"),
             getattr(module, "CONTEXT_SETTINGS", None),
         )
-        app.command(name, cls=GroupedHelp, context_settings=settings)(
+        app.command(name, cls=_Command, context_settings=settings)(
             command if settings else _with_quiet(command)
         )
     return app

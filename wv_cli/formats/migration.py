@@ -33,6 +33,7 @@ def migrated(about: Mapping[str, Any]) -> dict[str, Any]:
     if about["version"] == VERSION:
         return dict(about)
     settings = {name: value for name, value in about["settings"].items() if name != "text_rules"}
+    settings |= {name: [settings[name]] for name in ("group_by", "order_by") if settings.get(name)}
     return {**about, "version": VERSION, "settings": settings, "run": _run(about["run"], settings)}
 
 

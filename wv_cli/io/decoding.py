@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO, NamedTuple
 
@@ -14,6 +15,8 @@ from wv_cli.runtime.machine import require_memory
 from wv_cli.settings.reading import TextOptions, check_encoding
 
 SENTENCE_BREAK = "\r"  # a token that ends a sentence inside a document, and is no word
+BOM = "\ufeff"
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def word_bytes(text: str) -> bytes:
@@ -25,6 +28,16 @@ def word_text(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
+def without_surrogates(text: str, errors: str) -> str:
+    """Half of a UTF-16 pair is no character. As for a bad byte, `errors` says what it becomes."""
+    if errors == "strict" and (found := _SURROGATE.search(text)):
+        raise ValueError(
+            f"holds half of a character ({ascii(found[0])[1:-1]}); get past it with `errors` "
+            "replace"
+        )
+    return _SURROGATE.sub("\ufffd" if errors == "replace" else "", text)
+
+
 def decoded_blocks(
     stream: Any, name: str, encoding: str, errors: str, fix: str, *, from_start: bool = True
 ) -> Iterator[str]:
@@ -34,12 +47,16 @@ def decoded_blocks(
         raise DataError(f"{name} is not text: it is {kind}")
     text = io.TextIOWrapper(stream, encoding, errors)
     try:
-        block = text.read(BLOCK_CHARACTERS).removeprefix("\ufeff" if from_start else "")
-        while block:
+        first_line = None
+        while block := text.read(BLOCK_CHARACTERS):
             if "\0" in block:
                 raise UnicodeError("it holds NUL characters, as UTF-16 and binary files do")
-            yield block
-            block = text.read(BLOCK_CHARACTERS)
+            if first_line is None:
+                first_line = block[: block.find("\n") + 1] if block[0] == BOM else ""
+            if first_line:  # it comes again where `cat` has joined files, perhaps within a line
+                block = re.sub(f"{BOM}(?<=.{BOM})(?={re.escape(first_line[1:])})", "\n", block)
+            if block := block.replace(BOM, ""):
+                yield block
     except UnicodeError as error:
         cause = str(error)
         if isinstance(error, UnicodeDecodeError):
@@ -75,8 +92,10 @@ def small_text(path: str, size: int) -> str | None:
             data = os.read(descriptor, size + 1)
         finally:
             os.close(descriptor)
-        text = data.decode().removeprefix("\ufeff")
+        text = data.decode().removeprefix(BOM)
     except (OSError, UnicodeError):
+        return None
+    if BOM in text:
         return None
     if len(data) != size or "\0" in text or compression_of(data) or known_kind(data[:HEAD_BYTES]):
         return None  # every archive holds a NUL

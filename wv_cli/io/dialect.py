@@ -33,7 +33,7 @@ def _lines(blocks: Iterator[str], count: int = 1) -> list[str]:
 
 
 class Dialect(NamedTuple):
-    delimiter: str  # SPACES, one character, or several, between which nobody quotes
+    delimiter: str  # SPACES, one character, or several, whose fields hold no line end
     quoted: bool = True
 
     def _reader(self, lines: Iterable[str], *, strict: bool) -> Any:
@@ -49,6 +49,10 @@ class Dialect(NamedTuple):
             except csv.Error as error:
                 raise DataError(f"{some_of([line])} is no row of a table ({error})") from error
             return cells
+        if self.quoted and len(self.delimiter) > 1 and '"' in line:
+            between = re.escape(self.delimiter)
+            found = re.findall(rf'(?:"((?:[^"]|"")*+)"|(.*?)){between}', line + self.delimiter)
+            return [bare or enclosed.replace('""', '"') for enclosed, bare in found]
         if self.delimiter == SPACES:
             return re.findall(r"[^ \t]+", line)
         return line.split(self.delimiter) if line else []
@@ -67,9 +71,8 @@ class Dialect(NamedTuple):
     def _are_rows(self, lines: list[str], width: int) -> bool:
         """Whether lines between stray quotes are rows: in TSV, those that have all the fields."""
         filled = [line for line in lines if line != "\n"]
-        return (
-            self.delimiter == "\t" and width > 1 and all(e.count("\t") == width - 1 for e in filled)
-        )
+        tabs = {line.count("\t") for line in filled}
+        return self.delimiter == "\t" and width != 1 and min(tabs, default=0) >= max(width - 1, 1)
 
     def rows(
         self, blocks: Iterator[str], name: str, skipped: int = 0, width: int = 0

@@ -1,6 +1,6 @@
 """What every reader of records gives, and dotted names, which reach into objects."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from wv_cli.runtime.errors import DataError
@@ -16,6 +16,15 @@ class Columnar(NamedTuple):
 
     def error(self, record: int, problem: object) -> DataError:
         return DataError(f"{self.numbered} {self.numbers[record]}: {problem}")
+
+    def converted(self, place: int, field: str, convert: Callable[[Any], Any]) -> list[Any]:
+        """Of a column. A ValueError from `convert` ends the sentence "the field ..."."""
+        done: list[Any] = []
+        try:
+            done.extend(map(convert, self.columns[place]))
+        except (ValueError, RecursionError) as error:
+            raise self.error(len(done), f"the field '{field}' {error}") from error
+        return done
 
 
 def reach(value: Any, name: str) -> Any:

@@ -1,6 +1,7 @@
 """What users name as input: files, folders, files in archives, and `-`."""
 
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,6 +12,8 @@ from wv_cli.runtime.progress import log
 
 StrPath = str | os.PathLike[str]
 STANDARD_STREAM = "-"
+_OF_A_DATA_SET = re.compile(r"(\.parquet|(^|/)(part-\d{5}[^/]*|_SUCCESS|_(common_)?metadata))$")
+_BOOKKEEPING = re.compile(r"(^|/)_[^/=]*(/|$)")
 
 
 def input_name(path: StrPath) -> str:
@@ -67,6 +70,25 @@ def _walk(folder: str, seen: set[tuple[int, int]], found: list[str], skipped: li
             found.append(path)
 
 
+def bookkeeping(names: list[str]) -> set[str]:
+    """Of the files in a folder of Parquet, or one from Spark: those under a name such as `_x`."""
+    is_data_set = any("_" in name for name in names) and any(map(_OF_A_DATA_SET.search, names))
+    return set(filter(_BOOKKEEPING.search, names)) if is_data_set else set()
+
+
+def _without_bookkeeping(folder: str, found: list[str], skipped: list[str]) -> list[str]:
+    start = 0 if folder == "." else len(os.path.join(folder, ""))
+    by_name = {path[start:].replace(os.sep, "/"): path for path in found}
+    for name in sorted(bookkeeping(list(by_name))):
+        skipped.append(path := by_name.pop(name))
+        if re.search(r"_delta_log/\d+\.json$", name) and b'{"remove"' in Path(path).read_bytes():
+            raise DataError(
+                f"{folder} is a Delta table, some of whose files hold deleted rows; "
+                "write the table to a new folder, or name the files to read"
+            )
+    return list(by_name.values())
+
+
 def archive_around(path: StrPath) -> tuple[str, str] | None:
     """For `books.zip/emma.txt`, the file that the path runs through, and the rest."""
     archive = next((each for each in Path(path).parents if os.path.isfile(each)), None)
@@ -87,6 +109,7 @@ def expand_paths(paths: Iterable[StrPath], without: StrPath | None = None) -> li
             skipped: list[str] = []
             found: list[str] = []
             _walk(str(Path(path)), {(s.st_dev, s.st_ino) for s in own}, found, skipped)
+            found = _without_bookkeeping(str(Path(path)), found, skipped)
             if skipped:
                 log.info(
                     f"{path}: skipped {len(skipped):,} hidden, special or repeated entries, such "

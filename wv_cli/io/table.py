@@ -270,7 +270,22 @@ class Table:
             for number, line in chain(self._sample, self._lines)
             if number >= self.first_line and (self._columns.raw_tokens or is_content(line))
         )
-        return (row for row in self._rows(lines) if row.cells != self.headings)
+        rows = self._rows(each for each in lines if not self.heads_again(each[1]))
+        return (row for row in rows if row.cells != self.headings)
+
+    def may_head_again(self, text: str) -> bool:
+        return bool(self.headings) and all(name in text for name in self.headings)
+
+    def heads_again(self, line: str) -> bool:
+        """Whether it is a later header, as `cat` leaves them. `cells` then follows its order."""
+        if not (self.headings and self.headings[-1] in line):
+            return False
+        first = self.split(self._sample[self.first_line - 2][1], self.delimiter)
+        if sorted(cells := self.split(line, self.delimiter)) != sorted(first):
+            return False
+        if (cells != first or self._places) and len(set(self.headings)) == len(self.headings):
+            self._places = [cells.index(name) for name in self.headings]
+        return True
 
     def records(self, blocks: Iterator[str]) -> Iterator[Columnar]:
         """The `fields` of every row, streamed. `blocks` holds the whole file, the sample too."""
@@ -282,12 +297,17 @@ class Table:
             self._header_line, dialect.cells(self._sample[self._header_line - 1][1]), self._places
         )
         names = [self.headings[place] for place in self._places] if self.headings else []
+        known = {name.casefold() for name in self.headings if name}
         for batch in dialect.rows(blocks, self.name, self.first_line - 1, len(shape.cells)):
             numbers, rows, places = batch.numbers, batch.cells, shape.places
-            if set(map(len, rows)) != {len(shape.cells)} or (names and names[0] in chain(*rows)):
+            if (
+                set(map(len, rows)) != {len(shape.cells)}
+                or (names and names[0] in chain(*rows))
+                or not known.isdisjoint(row[0][:100].strip().casefold() for row in rows)
+            ):
                 numbers, rows, places = [], [], list(range(len(places)))
                 for at, (number, cells) in enumerate(zip(batch.numbers, batch.cells, strict=True)):
-                    if names and names[0] in cells and (found := self._heads_again(cells, names)):
+                    if names and (found := self._places_under(cells, names, known)):
                         shape = _Shape(number, cells, found)
                     elif (values := self._values(batch, at, shape)) is not None:
                         numbers.append(number)
@@ -295,17 +315,23 @@ class Table:
             columns = [[row[place] for row in rows] for place in places]
             yield Columnar(columns, numbers, f"{self.name}, line")
 
-    def _heads_again(self, cells: Cells, names: Cells) -> list[int]:
-        """Where `cat` has joined files: the places of the fields under a later header."""
-        cells = [cell.strip() for cell in cells]
-        if len(set(cells) & set(self.headings) - {""}) < min(len(set(self.headings) - {""}), 2):
+    def _places_under(self, cells: Cells, names: Cells, known: set[str]) -> list[int]:
+        """Where `cat` has joined files: the places of the fields, if this is a later header."""
+        if len(known) > 1 and len(known & {cell[:100].strip().casefold() for cell in cells}) < 2:
             return []
-        return (
-            self._places if _trimmed(cells[:]) == self.headings else self._places_in(cells, names)
-        )
+        if (cells := _trimmed([cell.strip() for cell in cells])) == self.headings:
+            return self._places
+        is_data = len(known) < 2 or any(c.isdecimal() and c not in known for c in cells)
+        return [] if is_data else self._places_in(cells, names)
 
     def _values(self, batch: RowBatch, at: int, shape: _Shape) -> Cells | None:
         cells, width = batch.cells[at], len(shape.cells)
+        if (
+            len(cells) < width
+            and self.delimiter == "\t"
+            and batch.text(at).count("\t") == width - 1
+        ):
+            cells = batch.text(at).rstrip("\n").split("\t")  # stray quotes had joined two fields
         if not "".join(cells).strip() and len(cells) != width:
             # In a table of one column, a blank line is an empty field.
             return [""] * len(shape.places) if width == 1 else None

@@ -58,8 +58,8 @@ def _checked(name: str, value: Any, declaration: Declaration) -> Any:
         values = list(value) if isinstance(value, list | tuple) else [value]
         if not (values and all(isinstance(each, str) for each in values)):
             raise OptionError(f"`{name}` must be a name or a list of names, not {value!r}")
-        return values
-    if declaration.metavar in ("NAME", "CHAR", "REGEX") and not isinstance(value, str):
+        return list(dict.fromkeys(values))
+    if declaration.metavar in ("NAME", "TEXT", "REGEX") and not isinstance(value, str):
         raise OptionError(f"`{name}` must be a string, not {value!r}")
     if declaration.range:
         low, high = declaration.range

@@ -15,6 +15,7 @@ Joins = Sequence[Sequence[Sequence[str]]]  # for each pass, the pairs of words t
 
 TABLES = "Reading tables and lists"  # a group in the help
 SPACES = " "  # as a delimiter: any run of spaces and tabs
+DATE_ORDERS = ("dmy", "mdy", "ymd")
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": SPACES}
 
 
@@ -28,6 +29,11 @@ def check_encoding(encoding: str) -> None:
         ) from error
 
 
+def names_in(value: str | Sequence[str] | None) -> list[str]:
+    """Of a setting that may be repeated."""
+    return [value] if isinstance(value, str) else list(value or ())
+
+
 @dataclass(frozen=True)
 class TableOptions:
     encoding: str = setting(
@@ -37,7 +43,7 @@ class TableOptions:
         None,
         TABLES,
         "What separates the columns; or tab, or space.",
-        metavar="CHAR",
+        metavar="TEXT",
         recorded=False,
     )
     header: bool | None = setting(
@@ -78,15 +84,42 @@ class TextOptions(TableOptions):
         repeated=True,
         inherited=False,
     )
-    group_by: str | None = setting(
+    lists: str | None = setting(
         None,
         READING,
-        "Records that share this field are a sentence, and each --field a token.",
+        "What the strings in a field's lists are.",
+        choices=("text", "items"),
+        shown="what a sample shows",
+        recorded=False,
+    )
+    group_by: str | Sequence[str] | None = setting(
+        None,
+        READING,
+        "Records that share this field are a sentence, and each --field a token. May be repeated.",
         metavar="NAME",
+        repeated=True,
         inherited=False,
     )
-    order_by: str | None = setting(
-        None, READING, "Order each group by this field.", metavar="NAME", inherited=False
+    order_by: str | Sequence[str] | None = setting(
+        None,
+        READING,
+        "Order each group by this number, date or time. May be repeated.",
+        metavar="NAME",
+        repeated=True,
+        inherited=False,
+    )
+    date_order: str | None = setting(
+        None,
+        READING,
+        "How --order-by reads a date such as 1/10/2020.",
+        choices=DATE_ORDERS,
+        recorded=False,
+    )
+    plain_text: bool = setting(
+        False,
+        READING,
+        "Take the input as it is written, even if it looks like records or markup.",
+        recorded=False,
     )
     paragraphs: bool = setting(False, READING, "Only a blank line ends a sentence.", recorded=False)
     token_pattern: str | None = setting(
@@ -137,7 +170,7 @@ class TextOptions(TableOptions):
 
     @property
     def fields(self) -> list[str]:
-        return [self.field] if isinstance(self.field, str) else list(self.field or ())
+        return names_in(self.field)
 
     def _conflicts(self) -> Iterator[str]:
         if self.pairs:
@@ -150,10 +183,14 @@ class TextOptions(TableOptions):
             yield "`group_by` needs `field`, to name the items of each group"
         if self.order_by is not None and self.group_by is None:
             yield "`order_by` means nothing without `group_by`"
+        if self.date_order and not self.order_by:
+            yield "`date_order` means nothing without `order_by`"
+        if self.lists and (self.group_by or not self.field):
+            yield "`lists` means nothing without `field`, or with `group_by`"
         if self.paragraphs and (self.group_by or (self.delimiter and not self.field)):
             yield "`paragraphs` means nothing for baskets and groups"
         for name in ("field", "group_by", "order_by", "token_pattern"):
-            if getattr(self, name) == "" or (name == "field" and "" in self.fields):
+            if "" in names_in(getattr(self, name)):
                 yield f"`{name}` is empty"
 
     def check(self) -> None:

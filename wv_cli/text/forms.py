@@ -12,7 +12,15 @@ _MARK = "\u0300"  # stands for every combining mark, since `re` has no class for
 _LETTERS = rf"[^\W_](?:[^\W_]|{_MARK})*"
 # One apostrophe, hyphen or the like stays inside a word, and a point or comma inside a number.
 _INSIDE = r"(?:['’_\-‐‑\xad·׳״]|(?<=\d)[.,](?=\d))"
-_WORD = re.compile(f"{_LETTERS}(?:{_INSIDE}{_LETTERS})*")
+_LETTER = "[A-Za-zÀ-ÖØ-öø-ʯΑ-ӿ]"  # of the scripts that abbreviate with points
+_INITIALS = rf"(?:{_LETTER}\.){{2,}}(?:{_LETTER}\b)?|[A-Z][a-z]\.[A-Z]\.|[A-Z]\.[A-Z]\b"
+_WORD = re.compile(rf"(?:{_INITIALS})(?:['’]s\b)?|{_LETTERS}(?:{_INSIDE}{_LETTERS})*")
+# Only those that seldom end a sentence, since a token is judged without the next one.
+_ABBREVIATED = (
+    "(?i:mr|mrs|messrs|mme|mlle|dr|prof|st|mt|jr|sr|vs|cf|viz|approx|bzw|vgl)|[A-HJ-Z]|Ms|Gen|Gov"
+    "|Sen|Rep|Rev|Hon|Capt|Col|Lt|Sgt|Fig|Vol|Nr|Inc|Ltd|Co|Corp|Jan|Feb|Aug|Sept?|Oct|Nov|Dec"
+)
+_ABBREVIATION = re.compile(rf"(?<![^\W_])(?<!['’.])(?:(?:{_ABBREVIATED})\.|{_INITIALS})$")
 _SENTENCE_ENDS = tuple(".!?…‼⁇⁈⁉。｡．！？।॥؟۔։።፧။។")
 _CLOSING_MARKS = "\"'’”“‘»«›‹)]}）】」』》"
 
@@ -73,4 +81,4 @@ def lowered(word: str) -> str:
 
 
 def ends_sentence(token: str) -> bool:
-    return token.rstrip(_CLOSING_MARKS).endswith(_SENTENCE_ENDS)
+    return token.rstrip(_CLOSING_MARKS).endswith(_SENTENCE_ENDS) and not _ABBREVIATION.search(token)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from wv_cli.io.decoding import SENTENCE_BREAK, word_bytes
+from wv_cli.io.decoding import BOM, SENTENCE_BREAK, word_bytes
 from wv_cli.runtime.errors import OptionError
 from wv_cli.settings.reading import Joins
 from wv_cli.text.forms import cutter, ends_sentence, lemmatizer, lowered, without_edge_punctuation
@@ -31,9 +31,8 @@ def with_sentence_breaks(text: str, paragraphs: bool = False) -> str:
 
 
 def tokens_in(text: str, paragraphs: bool = False) -> list[str]:
-    first, *others = with_sentence_breaks(text.replace("\0", " ").strip(), paragraphs).split(
-        SENTENCE_BREAK
-    )
+    text = text.replace("\0", " ").replace(BOM, "").strip()
+    first, *others = with_sentence_breaks(text, paragraphs).split(SENTENCE_BREAK)
     tokens = first.split()
     for sentence in others:
         tokens += [SENTENCE_BREAK, *sentence.split()]

@@ -8,6 +8,7 @@ import json
 import re
 import sys
 import tracemalloc
+from itertools import pairwise
 from pathlib import Path
 
 import pyarrow
@@ -22,7 +23,8 @@ from wv_cli.corpus.sources import groups
 from wv_cli.corpus.sources.source import source_of
 from wv_cli.corpus.training_data import read_data, vocabulary_rule
 from wv_cli.io import decoding
-from wv_cli.io.records import json_lines, recognition
+from wv_cli.io.paths import expand_paths
+from wv_cli.io.records import json_records, recognition
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.settings.reading import TextOptions
 
@@ -154,7 +156,7 @@ def test_a_missing_field_lists_those_that_exist(write):
 
 def test_a_missing_field_is_refused_before_the_end_of_a_long_file(monkeypatch):
     monkeypatch.setattr(decoding, "BLOCK_CHARACTERS", 20)
-    content = jsonl([{"a": {"b": 1}}] * 5 * json_lines._BLOCKS_TO_FIND_A_FIELD) + b"never read"
+    content = jsonl([{"a": {"b": 1}}] * 5 * json_records._BLOCKS_TO_FIND_A_FIELD) + b"never read"
     with pytest.raises(DataError, match=r"its fields are 'a\.b'"):
         documents(content, field="c")
 
@@ -166,7 +168,14 @@ def test_a_missing_field_is_refused_before_the_end_of_a_long_file(monkeypatch):
         ('{"t": "a"}{"t": "b"}\n', "line 1: .*extra data"),
         ('{"t": "a"}\n[1]\n', "line 2: .* not an object"),
         ('// note\n{"t": "a"}\n', "line 1: not a JSON record"),
-        ('[{"t": "a"}]', r"line 1: .* jq -c '\.\[\]'"),
+        ('[{"t": "a"}, "b"]', "record 2: .* not an object"),
+        ('[{"t": "a"}, {"t": "b"}', "record 3: .* ends within its array"),
+        ('[{"t": "a"}, {"t": "b', "record 2: .*unterminated string"),
+        ('[{"t": "a"}, {"t" "b"}, {"t": "the rest"}]', "record 2: .*expecting ':'"),
+        ('[{"t": ' + "[" * 5000, "record 1: .* nested too deeply"),
+        ('{"t": "a"}\n{"t": "hi \\ud83d"}', r"line 2: .* half of a character .*`errors`"),
+        (parquet([{"t": b"a"}, {"t": b"\xff"}]), "row 2: the field 't' is not utf-8 .*`errors`"),
+        ("id\tt\n1\ta\tnote\n", "line 2: .* found 3; name every column in the header"),
         ('{"t": ' + "[" * 5000, "line 1: .* nested too deeply"),
         ('{"t": "a"}\n{"t": {"u": "b"}}', "line 2: the field 't' is an object; .* 'u'"),
         ('id,t\n1,"a\nb"\n2,c,d\n', "file, line 4: expected 2 fields .* found 3"),
@@ -176,7 +185,7 @@ def test_a_missing_field_is_refused_before_the_end_of_a_long_file(monkeypatch):
         (parquet([{"t": "a"}])[:-20], "cannot read file as Parquet"),
         ("id,t\n1," + "a" * 10_000, "very long line"),
     ],
-    ids=range(13),
+    ids=range(20),
 )
 @pytest.mark.parametrize("block", [20, 1000])
 def test_a_bad_record_names_its_file_and_line(content, message, block, monkeypatch):
@@ -195,6 +204,14 @@ def test_a_bad_record_names_its_file_and_line(content, message, block, monkeypat
         ' id , text \n1 , "a b" \n2, c\n',
         "id|text\n1|a b\nid|text\n2|c\n",
         "text\na b\nc\n",
+        "\ufeffid,text\n1,a b\n\ufeffid,text\n2,c\n",
+        "\ufeffid,text\n1,a b\ufeffid,text\n2,c",
+        "id,text\n1,a b\ntext,id\nc,2\n",
+        'id,text\n1,a b\n\ufeff"TEXT", Id ,more\nc\ufeff,2,x\n',
+        '{"text": "\\ufeffa b"}\n\ufeff{"text": ["c\\ufeff"]}',
+        '[{"text":"a b"},{"text":"c"}]',
+        '\n[\n {\n  "text": "a b"\n }\n]\n[]\n[{"text": "c"}]\n',
+        '{\n  "text": "a b"\n}\n{\n  "text": "c"\n}\n',
     ],
 )
 def test_tables_as_people_save_them(content):
@@ -218,6 +235,128 @@ def test_quotes_in_tsv_that_enclose_nothing_are_text():
     ]
 
 
+@pytest.mark.parametrize(
+    ("content", "options", "texts"),
+    [
+        ('id\tt\n1\t"hi\n2\tok\n3\tbye"', {"field": "t"}, ['"hi', "ok", 'bye"']),
+        ('t\tu\n"a\tb"\nc\td', {"field": "t"}, ['"a', "c"]),
+        ('a\t"b\nc\td"', {"delimiter": "tab"}, ['a "b', 'c d"']),
+        ("a\tcat\nb\tdog\tnote", {"field": "2", "header": False}, ["cat", "dog"]),
+        ("1::Up: 2::x", {"field": "2", "header": False, "delimiter": "::"}, ["Up: 2"]),
+        ('id||t\n1||"a||b"\n2||"c" d', {"field": "t", "delimiter": "||"}, ["a||b", '"c" d']),
+        ("t,u,n\nt,u,7\n", {"field": "t"}, ["t"]),
+        ("x,y\na,b\ny,x\nc,d\n", {"delimiter": ",", "header": True}, ["a b", "c d"]),
+    ],
+)
+def test_rows_with_stray_quotes_more_columns_or_long_separators(content, options, texts):
+    assert list(map(" ".join, documents(content, **options))) == texts
+
+
+@given(st.lists(st.text('ab]}",\\😀', max_size=9)), st.sampled_from([None, 1]), st.integers(1, 30))
+def test_an_array_may_be_cut_anywhere(texts, indent, block):
+    content = json.dumps([{"t": text, "n": [-1.5e9, None, True]} for text in texts], indent=indent)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(decoding, "BLOCK_CHARACTERS", block)
+        assert documents(content, field="t") == [text.split() for text in texts]
+
+
+@pytest.mark.parametrize(("errors", "mark"), [("replace", "\ufffd"), ("ignore", "")])
+def test_errors_decides_about_half_a_character_and_bad_bytes(errors, mark):
+    rows = [{"t": "a\ud83d 😀"}, {"t": ["\ude00b"]}]
+    assert documents(jsonl(rows), parquet([{"t": [b"c\xff"]}]), field="t", errors=errors) == [
+        [f"a{mark}", "😀"],
+        [f"{mark}b"],
+        [f"c{mark}"],
+    ]
+
+
+@pytest.mark.parametrize(
+    "strings",
+    [
+        ["the cat sat", "a dog ran"],
+        ["Hi", "Hello there!", "Wie geht es dir?"],
+        ["w1 w2 w3 w4 w5 w6 w7", "w8 w9"],
+    ],
+)
+@pytest.mark.parametrize("write", [jsonl, parquet, table])
+def test_running_text_in_a_list_is_cut_into_words(write, strings):
+    content = write([{"t": strings}] * 3)
+    assert documents(content, field="t") == [f" {BREAK} ".join(strings).split(" ")] * 3
+    assert documents(content, field="t", lists="items") == [strings] * 3
+
+
+def test_a_chat_is_text():
+    chat = {"messages": [{"content": "hi there"}, {"content": "good day"}]}
+    assert documents(jsonl([chat]), field="messages.content") == [
+        ["hi", "there", BREAK, "good", "day"]
+    ]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["whole milk", "rye bread", "extra virgin olive oil", "tea"],
+        ["The Lord of the Rings: The Two Towers (2002)", "Mamma Mia!", "Up"],
+        ["WHITE HANGING HEART T-LIGHT HOLDER", "SET OF 3 CAKE TINS"],
+        ["New York", "is", "big", ".", 'it\'s "so"'],
+    ],
+)
+@pytest.mark.parametrize("write", [jsonl, table])
+def test_names_in_a_list_stay_whole(write, names):
+    assert documents(write([{"t": names}]), field="t") == [names]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        [[["red wine vinegar", "dogs chase cats"]]],
+        [[["the dark knight", "the big sleep"], ["the big sleep", "the third man"]]],
+        [[["whole milk"]], [["It was a long day, and we went home."]]],
+    ],
+)
+def test_lists_that_may_be_either_are_refused(files):
+    contents = [jsonl({"t": each} for each in lists) for lists in files]
+    with pytest.raises(DataError, match="`lists` text or `lists` items"):
+        documents(*contents, field="t")
+    assert documents(*contents, field="t", lists="text")[0][0] == files[0][0][0].split()[0]
+
+
+@every_format
+def test_folders_named_for_a_value_are_fields(write):
+    for folder, item in [("u=a%20b/i=x", "p"), ("u=c/i=x", "q"), ("u=a%20b/i=y", "r")]:
+        Path("data", folder).mkdir(parents=True)
+        Path("data", folder, "part-00000").write_bytes(write([{"i": item, "n": 1}]))
+    for name in ("_committed_1", "_metadata", "_temporary/0/part-00000", "u=c/_started_1"):
+        Path("data", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("data", name).write_bytes(write([{"i": "copy", "n": 1}]))
+    grouped = source_of(expand_paths(["data"]), TextOptions(field="i", group_by="u"))
+    ids = grouped.carry("u")
+    assert (list(documents_in(grouped)), list(ids)) == ([["p", "r"], ["q"]], ["a b", "c"])
+
+
+def test_an_underscore_hides_only_in_a_data_set():
+    Path("d/_delta_log").mkdir(parents=True)
+    Path("d/_delta_log/0.json").write_text('{"add": {}}')
+    Path("d/a.txt").write_text("a")
+    assert len(expand_paths(["d"])) == 2
+    Path("d/a.txt").rename("d/a.parquet")
+    assert expand_paths(["d"]) == [str(Path("d/a.parquet"))]
+    Path("d/_delta_log/1.json").write_text('{"remove": {}}')
+    with pytest.raises(DataError, match="deleted rows"):
+        expand_paths(["d"])
+
+
+@pytest.mark.parametrize(
+    ("field", "shape"), [("t", str), ("t", lambda s: [s]), ("t.u", lambda s: {"u": s})]
+)
+def test_a_batch_of_parquet_is_bounded_by_its_decoded_size(field, shape):
+    rows = [{"t": None}] * 100 + [{"t": shape("a")}] * 100 + [{"t": shape("b " * 10**5)}] * 200
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), "p", compression="zstd")
+    with open("p", "rb") as file:
+        sizes = [len(b.numbers) for b in recognition.read_fields(file, "p", [field], TextOptions())]
+    assert sum(sizes) == 400 and max(sizes) * 200_000 < 5 << 20
+
+
 def test_columns_by_number_need_word_of_the_header():
     content = "1\ta, b, c\n2\td\n"
     assert documents(content, field="2", header=False) == [["a,", "b,", "c"], ["d"]]
@@ -235,25 +374,27 @@ def test_only_parquet_needs_the_extra(monkeypatch):
         documents(content, field="t")
 
 
-def test_a_list_that_pandas_printed_gets_a_warning(caplog):
-    documents(table([{"t": ["a", "b"]}]), field="t")
-    assert "looks like a list" in caplog.text
+def test_a_column_of_printed_lists_holds_lists():
+    content = table([{"t": each} for each in ("['a b' 'c']", "[1, 2]", '["\\u00e9"]', "[]", "")])
+    assert documents(content, field="t") == [["a b", "c"], ["1", "2"], ["é"], [], []]
+    assert documents(content, field="t", plain_text=True)[1] == ["[1,", "2]"]
+    assert documents("t\n[1]\nsee [1]\n", field="t") == [["[1]"], ["see", "[1]"]]
 
 
 @pytest.mark.parametrize("delimiter", [",", "tab"])
 @given(st.lists(st.lists(st.text('ab ,"\t', max_size=4), max_size=4), max_size=6))
 def test_baskets_are_what_a_csv_writer_was_given(delimiter, baskets):
     csv.writer(text := io.StringIO(), delimiter=delimiter.replace("tab", "\t")).writerows(baskets)
-    assert documents(text.getvalue(), delimiter=delimiter) == [
+    assert documents(text.getvalue(), delimiter=delimiter, plain_text=True) == [
         [item.strip() for item in basket if item.strip()] for basket in baskets
     ]
 
 
-def test_baskets_may_have_a_header_and_a_wrong_delimiter_is_noticed(caplog):
+def test_baskets_may_have_a_header_and_a_wrong_delimiter_is_refused():
     assert documents("sep=;\nx;y\na b;c\n", delimiter=";", header=True) == [["a b", "c"]]
-    assert not caplog.text
-    documents("a;b\nc;d\n", delimiter=",")
-    assert "separated by ';'" in caplog.text
+    with pytest.raises(DataError, match="separated by ';'"):
+        documents("a;b\nc;d\n", delimiter=",")
+    assert documents("a;b\nc;d\n", delimiter=",", plain_text=True) == [["a;b"], ["c;d"]]
 
 
 def test_names_with_spaces_and_commas_reach_the_queries(wv):
@@ -279,7 +420,9 @@ def test_groups_are_those_of_plain_python(memory, events):
         expected.setdefault(row["u"], []).append(row)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(groups, "_BYTES_IN_MEMORY", memory)
-        grouped = source(jsonl(rows[:1]), table(rows[1:]), field="i", group_by="u", order_by="t")
+        grouped = source(
+            jsonl(rows[:1]), table(rows[1:]), field="i", group_by="u", order_by="t", plain_text=True
+        )
         ids = grouped.carry("i")
         assert list(documents_in(grouped)) == [
             [
@@ -312,7 +455,14 @@ def test_grouping_holds_a_bounded_part_of_the_records(monkeypatch):
         (table, ["2024/9/5", "2024-10-01 9:30", "2024-10-01T12:00+02:00", "2024-10-01 11:00 UTC"]),
         (table, ["2024-10-01", "2024-10-01T12:00+02:00", "2024-10-01 11:00:00.5"]),
         (table, ["9:05", "10:00:30"]),
-        (table, ["01HA", "01HB", "a", "NA"]),
+        (table, ["2/1/2020", "13/1/2020", "1/2/2020 9:00", "NA"]),
+        (table, ["1/2/20", "1/13/20 1:00 AM", "1/13/20 12:30 PM", "1/13/20 1 pm", "2/1/20"]),
+        (table, ["31.12.99", "01.01.00", "02.01.00"]),
+        (table, ["9-Dec-19", "10-Jan-20", "Feb 1st, 2020", "March 2020", "2020-04"]),
+        (table, ["2020-01-01 12:10 AM", "2020-01-01 9:00 AM", "2020-01-01 1:00 PM"]),
+        (table, ["Wed Oct 10 20:19:24 +0200 2018", "10/Oct/2018:12:00:00 -0700"]),
+        (table, ["Mon, 13 Jan 2020 10:00:00 GMT", "2020.1.14"]),
+        (table, ["11:59 am", "1:00 PM"]),
         (parquet, [datetime.datetime(2024, month, 1) for month in (9, 10)]),
         (parquet, [datetime.datetime(2024, 1, 1, n, tzinfo=datetime.UTC) for n in (9, 10)]),
         (parquet, [datetime.date(999, 1, 1), datetime.date(2024, 1, 1)]),
@@ -325,12 +475,66 @@ def test_numbers_and_dates_are_ordered_as_such(write, ascending):
     assert items == [str(n) for n in range(len(rows))]
 
 
+def ordered(values, **options):
+    rows = [{"u": 1, "i": n, "t": value} for n, value in enumerate(values)]
+    return "".join(*documents(table(rows), field="i", group_by="u", order_by="t", **options))
+
+
+@pytest.mark.parametrize("value", ["step10", "February", "Q1 2021", "1,5", "2024-13-45", "Jan-20"])
+def test_what_is_no_number_or_time_gives_no_order(value):
+    with pytest.raises(DataError, match=f"line 2: the field 't' is '{value}', which is no number"):
+        ordered([value])
+
+
 @pytest.mark.parametrize(
-    "value", ["01/02/2024", "5 Jan 2024", "1,5", "2024-13-45", "1/2/24 9:00 PM"]
+    ("dates", "orders"),
+    [
+        (["1/10/2020", "2/9/2020"], {"dmy": "10", "mdy": "01"}),
+        (["20-01-13", "19-01-14"], {"dmy": "01", "ymd": "10"}),
+    ],
 )
-def test_an_order_that_is_not_clear_is_refused(value):
-    with pytest.raises(DataError, match=f"line 2: the field 't' is '{value}', whose order"):
-        documents(table([{"u": 1, "t": value}]), field="u", group_by="u", order_by="t")
+def test_dates_that_fit_two_readings_need_their_order(dates, orders):
+    with pytest.raises(DataError, match="`date_order` " + " or ".join(orders)):
+        ordered(dates)
+    assert {order: ordered(dates, date_order=order) for order in orders} == orders
+
+
+def test_dates_that_fit_no_one_reading_are_refused():
+    with pytest.raises(DataError, match=r"line 3: .* no date in the order dmy"):
+        ordered(["13/1/2020", "1/13/2020"])
+
+
+@pytest.mark.parametrize("null", ["NULL", "\\N", "NA", "nan", "<NA>", "None"])
+def test_a_null_key_is_no_group(null):
+    content = f"u,i\n{null},a\n{null},b\nNan,NA\nNan,NULL\nNan,c\n"
+    assert documents(content, field="i", group_by="u") == [["NA", "c"]]
+    assert documents(content, field="i", group_by="u", plain_text=True)[0] == ["a", "b"]
+
+
+def test_several_fields_make_one_key_and_one_order(wv):
+    Path("log").write_text("u,d,h,m,i\n1,1,2,1,c\n1,2,1,1,x\n1,1,1,10,b\n1,1,1,9,a\n1,,1,1,y\n")
+    flags = ["--group-by=u", "--group-by=d", "--order-by=h", "--order-by=m", "--window=1"]
+    rows = wv("pairs", "log", "--field=i", *flags).rows
+    assert list(map("".join, rows)) == ["ab", "ba", "bc", "cb"]
+
+
+@pytest.mark.parametrize("order_by", [None, "day"])
+@pytest.mark.parametrize("spell", [str, "film {}".format, lambda n: f"{999 - n}"])
+def test_groups_that_come_sorted_by_item_have_no_order(order_by, spell):
+    items = list(map(spell, range(200)))
+    content = table([{"u": u, "i": item, "day": 1} for u in range(3) for item in items])
+    options = {"field": "i", "group_by": "u", "order_by": order_by}
+    for basket in (baskets := documents(content, **options)):
+        assert sorted(basket) == sorted(items)
+        assert sum(abs(items.index(a) - items.index(b)) <= 5 for a, b in pairwise(basket)) < 25
+    assert documents(content, **options) == baskets
+    assert documents(content, **options, plain_text=True) == [items] * 3
+
+
+def test_groups_in_an_order_of_their_own_keep_it():
+    items = [str(n * 7 % 100) for n in range(100)]
+    assert documents("u,i\n1," + "\n1,".join(items), field="i", group_by="u") == [items]
+    assert ordered(range(100)) == "".join(map(str, range(100)))
 
 
 def test_a_group_is_known_by_its_name_in_any_normal_form():
@@ -339,8 +543,8 @@ def test_a_group_is_known_by_its_name_in_any_normal_form():
 
 
 def test_a_mixture_of_kinds_is_refused():
-    with pytest.raises(DataError, match=r"line 3: the field 't' is text .* but a number"):
-        documents("u,t\n1,5\n1,soon\n", field="u", group_by="u", order_by="t")
+    with pytest.raises(DataError, match=r"line 3: the field 't' is a time .* but a number"):
+        documents("u,t\n1,5\n1,9:30\n", field="u", group_by="u", order_by="t")
 
 
 @pytest.mark.parametrize(
@@ -348,6 +552,8 @@ def test_a_mixture_of_kinds_is_refused():
     [
         ({"group_by": "u"}, "needs `field`"),
         ({"field": "t", "order_by": "u"}, "without `group_by`"),
+        ({"field": "t", "date_order": "dmy"}, "without `order_by`"),
+        ({"lists": "text"}, "without `field`"),
         ({"field": "t", "pairs": True}, "with `pairs`"),
         ({"delimiter": ",", "paragraphs": True}, "for baskets"),
         ({"header": True}, "without `field`"),

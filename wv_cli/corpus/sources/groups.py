@@ -1,26 +1,32 @@
 """Records that share a field's value, wherever they stand, as one sentence of whole tokens."""
 
+import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, groupby, repeat
 from operator import itemgetter
+from random import Random
 from typing import Any
 
 from wv_cli.corpus.blocks import in_blocks, token_lines
-from wv_cli.corpus.sources.records import Records, converted
+from wv_cli.corpus.sources.records import Records
 from wv_cli.corpus.sources.shards import Place, scattered
 from wv_cli.corpus.sources.source import Shard
 from wv_cli.io.fields import Columnar
 from wv_cli.io.opening import open_files
-from wv_cli.io.records.values import order_of, plain_orders, token_of, tokens_of
+from wv_cli.io.records.order import Ordering
+from wv_cli.io.records.values import DUMPED_NULLS, NULLS, token_of, tokens_of
 from wv_cli.io.spool import SortedRuns
-from wv_cli.runtime.progress import stage
+from wv_cli.runtime.progress import log, stage
 from wv_cli.runtime.workers import Ranks
+from wv_cli.settings.reading import TextOptions, names_in
 
 # A group's name, the number and id of its first record, and each record's order and tokens.
 Group = tuple[str, int, Any, list[Any], list[str]]
 _BYTES_IN_MEMORY = 1 << 26
-_BYTES_PER_RECORD, _BYTES_PER_GROUP = 120, 400  # as Python holds them, besides their text
+_BYTES_PER_RECORD, _BYTES_PER_GROUP = 170, 400  # as Python holds them, besides their text
+_FEWEST_STEPS, _SAMPLED_STEPS = 20, 50_000  # by which to tell that items are sorted
 
 
 def _name(value: Any) -> str:
@@ -35,36 +41,49 @@ def _size(group: Group) -> int:
     return _BYTES_PER_GROUP + _BYTES_PER_RECORD * len(group[4]) + sum(map(len, group[4]))
 
 
-def _in_order(orders: list[Any], tokens: list[str]) -> list[str]:
-    """Ties stay as they stand, and records without an order come last."""
-    known = [place for place, order in enumerate(orders) if order is not None]
-    unknown = [place for place, order in enumerate(orders) if order is None]
-    return [tokens[place] for place in sorted(known, key=orders.__getitem__) + unknown]
+def _in_order(
+    orders: list[Any], tokens: list[str], orderings: list[Ordering], random: Random | None
+) -> list[str]:
+    """Ties stay as they stand, or are shuffled. Records without an order come last."""
+    places = list(range(len(tokens)))
+    if random:
+        random.shuffle(places)
+    for at in reversed(range(len(orderings))):
+        keys = [orderings[at].settled(order[at]) for order in orders]
+        known = sorted((place for place in places if keys[place] is not None), key=keys.__getitem__)
+        places = known + [place for place in places if keys[place] is None]
+    return [tokens[place] for place in places]
+
+
+def _natural(item: str) -> list[Any]:
+    return [int(p) if at % 2 else p for at, p in enumerate(re.split(r"(\d{1,100})", item))]
+
+
+def _are_sorted(steps: list[tuple[str, str]]) -> bool:
+    """Whether nearly all steps from one item to the next go one way, as text or by numbers."""
+    steps = [(a, b) for a, b in steps if a and b and a != b]
+    items = {item for step in steps for item in step}
+    for form in (str, str.casefold, _natural) if len(steps) >= _FEWEST_STEPS else ():
+        keys: dict[str, Any] = {item: form(item) for item in items}
+        rising = sum(keys[a] < keys[b] for a, b in steps) / len(steps)
+        if max(rising, 1 - rising) >= 0.99:
+            return True
+    return False
 
 
 class Groups(Records):
     """Two sorts, each on disk once it outgrows memory: by group, then by each group's start."""
 
-    _kind: str | None = None  # of the values that give the order
+    def __init__(self, paths: Sequence[str], options: TextOptions) -> None:
+        super().__init__(paths, options)
+        self._orderings = [Ordering(f, options.date_order) for f in names_in(options.order_by)]
+        self._steps: list[tuple[str, str]] = []  # between items that only the file has ordered
 
-    def _order(self, value: Any) -> Any:
-        if (order := order_of(value)) is None:
-            return None
-        if order[0] != (kind := self._kind or order[0]):
-            raise ValueError(
-                f"is {order[0]} ('{str(value)[:60]}'), but {kind} in earlier records; "
-                "give all of them one form"
-            )
-        self._kind = kind
-        return order[1]
-
-    def _orders(self, batch: Columnar, place: int, field: str) -> list[Any]:
-        if (plain := plain_orders(batch.columns[place])) and self._kind in (None, plain[0]):
-            self._kind = plain[0]
-            return plain[1]
-        orders = converted(batch, place, field, self._order)
-        self._empty[field] += orders.count(None)
-        return orders
+    def _orders(self, batch: Columnar, place: int, ordering: Ordering) -> list[Any]:
+        if (keys := ordering.plain_keys(batch.columns[place])) is None:
+            keys = batch.converted(place, ordering.field, ordering.key)
+            self._empty[ordering.field] += keys.count(None)
+        return keys
 
     def _strings(
         self, batch: Columnar, place: int, field: str, convert: Callable[[Any], str]
@@ -74,27 +93,48 @@ class Groups(Records):
         if kinds == {int} or (kinds == {str} and "".join(values).isprintable()):
             strings = list(map(str.strip, map(str, values)))
         else:
-            strings = converted(batch, place, field, convert)
+            strings = batch.converted(place, field, convert)
+        nulls = NULLS if convert is _name else DUMPED_NULLS
+        if not (self.options.plain_text or nulls.isdisjoint(strings)):
+            strings = ["" if each in nulls else each for each in strings]
         self._empty[field] += strings.count("")
         return strings
 
     def _rows(self) -> Iterator[Iterator[tuple[str, Any, str, Any]]]:
-        fields, group, order = self.options.fields, self.options.group_by, self.options.order_by
-        assert group is not None
+        fields, keys = self.options.fields, names_in(self.options.group_by)
+        wanted = [*fields, *keys, *names_in(self.options.order_by)]
         files = (file for path in self.paths for file in open_files(path, self.options.temp_dir))
         with stage("Grouping", unit="records") as advance:
             for name, stream in files:
-                for batch in self._batches(stream, name, [*fields, group, *filter(None, [order])]):
+                for batch in self._batches(stream, name, wanted):
                     tokens = [self._strings(batch, *each, _tokens) for each in enumerate(fields)]
-                    names = self._strings(batch, len(fields), group, _name)
+                    names = [self._strings(batch, *e, _name) for e in enumerate(keys, len(fields))]
+                    orders = [
+                        self._orders(batch, *each)
+                        for each in enumerate(self._orderings, len(fields) + len(keys))
+                    ]
                     yield zip(
-                        [unicodedata.normalize("NFC", each) for each in names],
-                        self._orders(batch, len(fields) + 1, order) if order else repeat(None),
+                        [
+                            "" if "" in parts else unicodedata.normalize("NFC", "\0".join(parts))
+                            for parts in zip(*names, strict=True)
+                        ],
+                        zip(*orders, strict=True) if orders else repeat(None),
                         map("\0".join, zip(*tokens, strict=True)),
                         batch.columns[-1] if self._id_fields else repeat(None),
                         strict=False,
                     )
                     advance(len(batch.numbers))
+        for ordering in self._orderings:
+            ordering.check()
+
+    @cached_property
+    def _shuffler(self) -> Random | None:
+        """Once all is read. Sorted items have no order, and a window would pair only like names."""
+        if self.options.plain_text or not _are_sorted(self._steps):
+            return None
+        which = "that tie in `order_by`" if self._orderings else "of each group"
+        log.info(f"the records {which} come sorted by item, so they are a basket, and are shuffled")
+        return Random(0)
 
     def _parts_of_groups(self) -> Iterator[Group]:
         """A group comes in several parts if its records stand far apart."""
@@ -106,6 +146,8 @@ class Groups(Records):
             if (group := held.get(name)) is None:
                 group = held[name] = (name, number, id, [], [])
                 size += _BYTES_PER_GROUP
+            elif len(self._steps) < _SAMPLED_STEPS and order == group[3][-1]:
+                self._steps.append((group[4][-1], tokens))
             group[3].append(order)
             group[4].append(tokens)
             size += _BYTES_PER_RECORD + len(tokens)
@@ -121,7 +163,11 @@ class Groups(Records):
             for part in later:
                 orders += part[3]
                 tokens += part[4]
-            yield first, id, token_lines([_in_order(orders, tokens)])
+            yield (
+                first,
+                id,
+                token_lines([_in_order(orders, tokens, self._orderings, self._shuffler)]),
+            )
 
     def _group_lines(self) -> Iterator[bytes]:
         by_start = SortedRuns(

@@ -8,25 +8,17 @@ from itertools import chain
 from typing import Any
 
 from wv_cli.corpus.blocks import ending_in_line_feed, with_ascii_spaces
+from wv_cli.corpus.sources.sniffing import what_else
 from wv_cli.corpus.sources.source import Source
-from wv_cli.io.decoding import decoded, small_text
-from wv_cli.io.opening import is_plain_file
-from wv_cli.runtime.progress import log
+from wv_cli.io.decoding import decoded, small_text, whole_lines
+from wv_cli.io.dialect import LONGEST_RECORD
+from wv_cli.io.opening import HEAD_BYTES, is_plain_file
+from wv_cli.runtime.errors import DataError
 from wv_cli.text.tokenizer import BLANK_LINES
 
 _ASCII_STANDS_ALONE = re.compile(r"utf-8.*|ascii|iso8859-\d+|cp125\d|koi8-.|mac-.*")
-_SAMPLED_CHARACTERS, _SAMPLED_LINES = 1 << 16, 50
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
-_LONGEST_SEGMENTED = 8  # characters in the average token
-_MARKUP = "so its markup becomes words"
-_FOR_TABLES = "name the column of text with `field`, or read baskets with `delimiter`"
-_XML = f"XML or HTML, {_MARKUP}; extract the text first"
-_KINDS = {
-    r'\s*[\[{]\s*[{"]': f"JSON, {_MARKUP}; name the field of text with `field`",
-    r".*</(?!s>)[\w:]+>|\s*<[\w:?!]+[^<>]*[ /][^<>]*>": _XML,
-    r'.*[^\s,;][,;]("|[^\s\d])|[^\s,;]*[,;]\d|.*\d[,;]\d+[.,;]': f"CSV, {_MARKUP}; {_FOR_TABLES}",
-    r"[^\t]*\t[^\t]*\w \w": f"a table with tabs, {_MARKUP}; {_FOR_TABLES}",
-}
+_WIKI_TAG = re.compile(r'<doc(?: \w+="[^\n]*?")+>|</doc>')
+_WIKI_START = re.compile(r'\s*<doc id="')
 
 
 class _Stretch(io.RawIOBase):
@@ -53,30 +45,43 @@ def _unwrapped(blocks: Iterable[str]) -> Iterator[str]:
         yield "\n".join([each.replace("\n", " ") for each in BLANK_LINES.split(text)])
 
 
-class Lines(Source):
-    _files_to_sample = 10
+def _articles(blocks: Iterable[str], name: str) -> Iterator[str]:
+    """WikiExtractor's text. Its tags leave blank lines, so that line numbers hold."""
+    for block in whole_lines(blocks, name, LONGEST_RECORD, "a paragraph on each line"):
+        text = _WIKI_TAG.sub("", block)
+        yield text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
-    def _sampled(self, blocks: Iterator[str], name: str) -> Iterator[str]:
-        if self._files_to_sample <= 0:
-            return blocks
-        self._files_to_sample -= 1
+
+class Lines(Source):
+    def _is_wiki(self, start: str) -> bool:
+        return bool(_WIKI_START.match(start)) and not self.options.plain_text
+
+    def _check(self, start: str, name: str) -> None:
+        is_segmented = self.options.token_pattern not in (None, "words")
+        if not self.options.plain_text and (kind := what_else(start, is_segmented=is_segmented)):
+            raise DataError(f"{name} looks like {kind}; or take it as it is with `plain_text`")
+
+    def _text(self, blocks: Iterator[str], name: str) -> Iterator[str]:
+        """Of a file from its start."""
         first = next(blocks, "")
-        if kind := what_else(first):
-            self._files_to_sample = 0
-            log.warning(f"{name} looks like {kind}")
+        if self._is_wiki(first):
+            blocks = _articles(chain([first], blocks), name)
+            first = next(blocks)
+        self._check(first, name)
         return chain([first], blocks)
 
     def read(self, stream: io.BufferedReader, name: str) -> Iterator[bytes]:
-        blocks = self._sampled(decoded(stream, name, self.options), name)
+        blocks = self._text(decoded(stream, name, self.options), name)
         if self.options.paragraphs:
             blocks = _unwrapped(blocks)
         return ending_in_line_feed(map(with_ascii_spaces, blocks))
 
     def at_once(self, path: str, size: int) -> bytes | None:
-        if self._files_to_sample > 0 or self.options.encoding != "utf-8":
+        if self.options.encoding != "utf-8":
             return None
-        if not (text := small_text(path, size)):
+        if not (text := small_text(path, size)) or self._is_wiki(text):
             return None
+        self._check(text, path)
         if self.options.paragraphs:
             text = "".join(_unwrapped([text]))
         return with_ascii_spaces(text if text[-1:] in "\n" else text + "\n")
@@ -84,7 +89,10 @@ class Lines(Source):
     def can_cut(self, path: str) -> bool:
         encoding = codecs.lookup(self.options.encoding).name
         is_simple = _ASCII_STANDS_ALONE.fullmatch(encoding) and not self.options.paragraphs
-        return bool(is_simple) and is_plain_file(path)
+        if not (is_simple and is_plain_file(path)):
+            return False
+        with open(path, "rb") as file:
+            return not self._is_wiki(file.read(HEAD_BYTES).decode("utf-8-sig", "ignore"))
 
     def stretch(
         self, path: str, start: int, stop: int, opens: bool, closes: bool
@@ -94,17 +102,5 @@ class Lines(Source):
             file.seek(start)
             stream = io.BufferedReader(_Stretch(file, stop - start))
             text = decoded(stream, path, self.options, opens)
-            blocks = map(with_ascii_spaces, text if start else self._sampled(text, path))
+            blocks = map(with_ascii_spaces, text if start else self._text(text, path))
             yield from ending_in_line_feed(blocks) if closes else blocks
-
-
-def what_else(block: str) -> str | None:
-    """What the text that starts with `block` seems to be, and the remedy."""
-    text = block[:_SAMPLED_CHARACTERS]
-    lines = [line[:2000] for line in text.split("\n")[:_SAMPLED_LINES] if line.strip()]
-    for pattern, kind in _KINDS.items():
-        if 3 * sum(bool(re.match(pattern, line)) for line in lines) > 2 * len(lines):
-            return kind
-    if not text.isascii() and len(_UNSPACED.findall(text)) > _LONGEST_SEGMENTED * len(text.split()):
-        return "text without spaces between its words; run it through a segmenter such as jieba"
-    return None

@@ -11,7 +11,6 @@ from wv_cli.io.dialect import Cells
 from wv_cli.io.opening import BLOCK_CHARACTERS
 from wv_cli.io.table import Columns, Table
 from wv_cli.runtime.errors import DataError
-from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
 
 ROW_FORMAT = (
@@ -70,30 +69,31 @@ def _check_headings(table: Table) -> None:
         )
 
 
-def _warn_of_odd_first_row(table: Table) -> None:
+def _check_first_row(table: Table) -> None:
     first, *rest = [table.cells(line) for line in table.sample] or [[]]
     for place, cell in enumerate(first[:2]):
         column = [row[place] for row in rest if place < len(row)]
-        unlike = any(
+        unlike = len(column) > 1 and any(
             all(map(re.compile(shape).search, column)) and not re.search(shape, cell)
             for shape in (r"^[\d.]+$", r"\d")
         )
         if column and cell not in column and (unlike or _LIKE_A_NAME.search(cell)):
-            log.warning(
-                f"{table.name}: its first row ({some_of(first)}) looks unlike the rest, but is "
-                "trained; `header` skips it, and `no_header` says that it is data"
+            raise DataError(
+                f"{table.name}: its first row ({some_of(first)}) looks unlike the rest; say by "
+                "`header` or `no_header` whether it names the columns"
             )
-            return
 
 
 def _with_tabs(block: str, table: Table, lines_before: int) -> str:
     has_gaps = "\t\t" in block or "\n\t" in block or block.startswith("\t")
-    if table.is_plain and not has_gaps:  # as programs write it: no step for each line
+    if table.is_plain and not (
+        has_gaps or table.may_head_again(block)
+    ):  # as programs write it: no step for each line
         if "\t" not in block:
             return block.replace(" ", "\t") if block.isascii() else _OTHER_SPACE.sub("\t", block)
         if " " not in block and (block.isascii() or not _OTHER_SPACE.search(block)):
             return block
-    rows = [_fields(line, table) for line in block.split("\n")]
+    rows = [[] if table.heads_again(line) else _fields(line, table) for line in block.split("\n")]
     for number, row in enumerate(rows, lines_before + 1):
         if "" in row:
             raise DataError(f"{table.name}, line {number}: a field is empty; expected {ROW_FORMAT}")
@@ -115,7 +115,7 @@ class Pairs(Source):
             _check_not_wider(table)
             _check_headings(table)
         if options.header is None and not table.headings:
-            _warn_of_odd_first_row(table)
+            _check_first_row(table)
         table.announce()
         lines_before, skipped = 0, table.first_line - 1
         for block in chain(["\n" * skipped + "\n".join(lines[skipped:])], blocks):

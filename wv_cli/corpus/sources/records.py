@@ -1,15 +1,15 @@
 """Records, each of which is one document: that of its fields which `field` names."""
 
-import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from io import BufferedReader
-from typing import Any, TypeVar
+from typing import Any
 
 from wv_cli.corpus.blocks import WHITESPACE, WHOLE_TOKENS, token_lines, with_ascii_spaces
 from wv_cli.corpus.sources.source import Shard, Source
-from wv_cli.io.decoding import SENTENCE_BREAK
+from wv_cli.io.decoding import BOM, SENTENCE_BREAK
 from wv_cli.io.fields import Columnar
+from wv_cli.io.records.lists import ListKind, with_printed_lists
 from wv_cli.io.records.recognition import read_fields
 from wv_cli.io.records.values import token_of, tokens_of
 from wv_cli.runtime.progress import log
@@ -17,20 +17,7 @@ from wv_cli.runtime.workers import Ranks
 from wv_cli.settings.reading import TextOptions
 from wv_cli.text.tokenizer import tokens_in, with_sentence_breaks
 
-Meaning = TypeVar("Meaning")
 _AS_WHOLE_TOKENS = bytes.maketrans(b"\0" + WHITESPACE, b"\n" + bytes(len(WHITESPACE)))
-_PRINTED_LIST = re.compile(r"""\[(['"]).*\1\]""", re.DOTALL)
-
-
-def converted(
-    batch: Columnar, place: int, field: str, convert: Callable[[Any], Meaning]
-) -> list[Meaning]:
-    done: list[Meaning] = []
-    try:
-        done.extend(map(convert, batch.columns[place]))
-    except (ValueError, RecursionError) as error:
-        raise batch.error(len(done), f"the field '{field}' {error}") from error
-    return done
 
 
 def _text_lines(texts: list[str], paragraphs: bool) -> bytes:
@@ -38,7 +25,8 @@ def _text_lines(texts: list[str], paragraphs: bool) -> bytes:
     joined = "\0".join([*texts, ""])
     if joined.count("\0") > len(texts):
         joined = "".join(text.replace("\0", " ") + "\0" for text in texts)
-    return with_ascii_spaces(with_sentence_breaks(joined, paragraphs)).translate(_AS_WHOLE_TOKENS)
+    joined = with_sentence_breaks(joined.replace(BOM, ""), paragraphs)
+    return with_ascii_spaces(joined).translate(_AS_WHOLE_TOKENS)
 
 
 class Records(Source):
@@ -50,6 +38,7 @@ class Records(Source):
         self._id_fields: list[str] = []
         self._ids: deque[Any] = deque()
         self._records, self._empty = 0, Counter[str]()
+        self._lists = {field: ListKind(field, options.lists) for field in options.fields}
 
     def carry(self, field: str) -> deque[Any]:
         self._id_fields = [field]
@@ -58,30 +47,34 @@ class Records(Source):
     def _batches(self, stream: BufferedReader, name: str, fields: list[str]) -> Iterator[Columnar]:
         """The ids are the last column, if they are wanted."""
         for batch in read_fields(stream, name, [*fields, *self._id_fields], self.options):
-            if not self._records and batch.numbers:
-                self._check_first(batch)
             self._records += len(batch.numbers)
+            if not self.options.plain_text:
+                count = len(self.options.fields)
+                batch.columns[:count] = map(with_printed_lists, batch.columns[:count])
             for field in self._id_fields:
-                batch.columns[-1] = converted(
-                    batch,
-                    -1,
-                    field,
-                    lambda id: id if id is None or type(id) is int else token_of(id),
+                batch.columns[-1] = batch.converted(
+                    -1, field, lambda id: id if id is None or type(id) is int else token_of(id)
                 )
             yield batch
 
-    def _check_first(self, batch: Columnar) -> None:
-        for field, (value, *_) in zip(self.options.fields, batch.columns, strict=False):
-            if isinstance(value, str) and _PRINTED_LIST.fullmatch(value):
-                log.warning(
-                    f"{batch.numbered} {batch.numbers[0]}: the field '{field}' looks like a list "
-                    "that was saved as text, and is read as text; JSON Lines and Parquet keep lists"
-                )
-
-    def _tokens(self, value: Any) -> list[str]:
+    def _text_tokens(self, value: Any) -> list[str]:
+        """Each string of a list is text of its own, and other values are tokens."""
         if isinstance(value, str):
             return tokens_in(value, bool(self.options.paragraphs))
-        return tokens_of(value)
+        if not isinstance(value, list):
+            return tokens_of(value)
+        texts = list(filter(None, map(self._text_tokens, value)))
+        if all(len(text) == 1 for text in texts):  # a sentence that is cut into words already
+            return [text[0] for text in texts]
+        return [token for text in texts for token in (*text, SENTENCE_BREAK)][:-1]
+
+    def _column(self, batch: Columnar, place: int, field: str) -> list[list[str]]:
+        file = batch.numbered.rpartition(",")[0]
+        if self._lists[field].is_text(batch.columns[place], file):
+            return batch.converted(place, field, self._text_tokens)
+        return batch.converted(
+            place, field, lambda v: self._text_tokens(v) if isinstance(v, str) else tokens_of(v)
+        )
 
     def _lines(self, batch: Columnar) -> bytes:
         fields = self.options.fields
@@ -91,7 +84,7 @@ class Records(Source):
             texts = list(map("\n\n".join, zip(*columns, strict=True)))
             lines = _text_lines(texts, bool(self.options.paragraphs))
         else:
-            columns = [converted(batch, *each, self._tokens) for each in enumerate(fields)]
+            columns = [self._column(batch, *each) for each in enumerate(fields)]
             documents = columns[0]
             for column in columns[1:]:
                 documents = [

@@ -8,9 +8,9 @@ from itertools import chain
 from wv_cli.io.decoding import decoded, whole_lines
 from wv_cli.io.dialect import LONGEST_RECORD
 from wv_cli.io.fields import Columnar
-from wv_cli.io.opening import seekable
-from wv_cli.io.records.json_lines import json_batches
+from wv_cli.io.records.json_records import json_batches
 from wv_cli.io.records.parquet import parquet_batches
+from wv_cli.io.records.partitions import stored_fields, with_folder_fields
 from wv_cli.io.signatures import PARQUET
 from wv_cli.io.table import Columns, Table
 from wv_cli.settings.reading import TextOptions
@@ -27,20 +27,30 @@ def record_lines(stream: BufferedReader, name: str, options: TextOptions) -> Ite
     )
 
 
+def _text_batches(
+    stream: BufferedReader, name: str, fields: Sequence[str], options: TextOptions
+) -> Iterator[Columnar]:
+    blocks, first = decoded(stream, name, options), ""
+    while not first.strip():
+        if not (block := next(blocks, "")):
+            return
+        first += block
+    is_json = bool(_JSON.match(first)) and not options.delimiter
+    naming = r'"{}"\s*:' if is_json else r"(?i)^(.*\W)?{}(?!\w)"
+    own = stored_fields(name, fields, lambda f: bool(re.search(naming.format(re.escape(f)), first)))
+    if is_json:
+        batches = json_batches(chain([first], blocks), name, own, options.errors)
+    else:
+        blocks = whole_lines(chain([first], blocks), name, LONGEST_RECORD, "a record on each line")
+        top = (lines := next(blocks)).split("\n", _LINES_TO_FIND_THE_HEADER)[:-1]
+        table = Table(top, name, Columns(fields=own, delimiters=DELIMITERS), options)
+        batches = table.records(chain([lines], blocks))
+    for batch in batches:
+        yield with_folder_fields(batch, name, own, fields)
+
+
 def read_fields(
     stream: BufferedReader, name: str, fields: Sequence[str], options: TextOptions
 ) -> Iterator[Columnar]:
-    if re.match(PARQUET, stream.peek(8)):
-        with seekable(stream, options.temp_dir) as file:
-            yield from parquet_batches(file, name, fields)
-        return
-    blocks = record_lines(stream, name, options)
-    first = next(blocks, "")
-    if not (first.strip() or any(map(str.strip, blocks))):
-        return
-    if _JSON.match(first) and not options.delimiter:
-        yield from json_batches(chain([first], blocks), name, fields)
-    else:
-        top = first.split("\n", _LINES_TO_FIND_THE_HEADER)[:-1]
-        table = Table(top, name, Columns(fields=fields, delimiters=DELIMITERS), options)
-        yield from table.records(chain([first], blocks))
+    read = parquet_batches if re.match(PARQUET, stream.peek(8)) else _text_batches
+    return read(stream, name, fields, options)
