@@ -303,7 +303,7 @@ class Table:
             if (
                 set(map(len, rows)) != {len(shape.cells)}
                 or (names and names[0] in chain(*rows))
-                or not known.isdisjoint(row[0][:100].strip().casefold() for row in rows)
+                or any(cell.strip().casefold() in known for cell in {row[0][:100] for row in rows})
             ):
                 numbers, rows, places = [], [], list(range(len(places)))
                 for at, (number, cells) in enumerate(zip(batch.numbers, batch.cells, strict=True)):

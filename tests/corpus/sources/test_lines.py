@@ -35,7 +35,7 @@ def read(folder, *texts, **options):
         ("milk,whole bread\ntea,sugar,jam\neggs\ntea,jam\n", "a table.* `delimiter` ','"),
         ('<?xml version="1.0"?>\n<p>a b c</p>\n', "XML"),
         ('<doc id="1">\n<p>a b c</p>\n</doc>\n', "XML"),
-        ("今天天气很好我们去公园散步然后回家吃饭\n", "text without spaces"),
+        ("今天天气很好我们去公园散步然后回家吃饭\n" * 3, "text without spaces"),
     ],
 )
 def test_records_and_markup_are_refused_unless_the_user_insists(tmp_path, text, named, copies):

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import chain, groupby, repeat
 from operator import itemgetter
 from random import Random
@@ -37,6 +37,10 @@ def _tokens(value: Any) -> str:
     return "\0".join(tokens_of(value)) if isinstance(value, list) else _name(value)
 
 
+def _both(names: list[str], others: list[str]) -> list[str]:
+    return [a and b and f"{a}\0{b}" for a, b in zip(names, others, strict=True)]
+
+
 def _size(group: Group) -> int:
     return _BYTES_PER_GROUP + _BYTES_PER_RECORD * len(group[4]) + sum(map(len, group[4]))
 
@@ -49,9 +53,10 @@ def _in_order(
     if random:
         random.shuffle(places)
     for at in reversed(range(len(orderings))):
-        keys = [orderings[at].settled(order[at]) for order in orders]
-        known = sorted((place for place in places if keys[place] is not None), key=keys.__getitem__)
-        places = known + [place for place in places if keys[place] is None]
+        keys = orderings[at].settled(list(map(itemgetter(at), orders)))
+        unknown = [place for place in places if keys[place] is None]
+        known = [place for place in places if keys[place] is not None] if unknown else places
+        places = sorted(known, key=keys.__getitem__) + unknown
     return [tokens[place] for place in places]
 
 
@@ -114,10 +119,7 @@ class Groups(Records):
                         for each in enumerate(self._orderings, len(fields) + len(keys))
                     ]
                     yield zip(
-                        [
-                            "" if "" in parts else unicodedata.normalize("NFC", "\0".join(parts))
-                            for parts in zip(*names, strict=True)
-                        ],
+                        map(unicodedata.normalize, repeat("NFC"), reduce(_both, names)),
                         zip(*orders, strict=True) if orders else repeat(None),
                         map("\0".join, zip(*tokens, strict=True)),
                         batch.columns[-1] if self._id_fields else repeat(None),

@@ -7,18 +7,21 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice, pairwise
 
 from wv_cli.io.dialect import Cells
 
-_SAMPLED_CHARACTERS, _SAMPLED_ROWS = 1 << 16, 50
+_SAMPLED_CHARACTERS = 1 << 16
+_SAMPLED_ROWS = 20, 1000  # a few rule most files out, and many confirm the rest
 _MOST = 0.8  # of the rows; titles and notes may stand among them
 _LONGEST_ITEM = 3  # words in the average field of a basket
 _LONGEST_SEGMENTED = 8  # characters in the average token
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
-# Without one of these near its start a file is plain, and a folder may hold a million files.
-_SUSPECT = re.compile(r'[\t|{<\[]|\d::|[,;](?:[^\s"]|"\w| \w+\n)')
+# Most files are settled by one search near their start; a folder may hold a million of them.
+_MARKUP = re.compile(r"\s*[\[{<]")
+_DELIMITED = re.compile(r'[\t|]|::\w|[,;](?:[^\s"]|"\w| \w+\n)')
 _KEY = r'"[^"\n]*"\s*:'
 _JSON_FILE = re.compile(rf"\s*(\[\s*\{{|\{{\s*\n)\s*{_KEY}")
 _JSON_LINE = re.compile(rf'\s*(\{{\s*{_KEY}.*\}}|\[\s*"[^"]*"\s*,\s*".*"\s*\]),?\s*')
@@ -28,15 +31,13 @@ _NAME = re.compile(r"([^\W\d][\w.:-]*)?")
 _NUMBER = re.compile(r"[-+]?\d[\d.:/-]*")
 
 
-def _rows(text: str, delimiter: str) -> list[Cells]:
-    if delimiter == "\t":  # much TSV has stray quotes
-        text = text.replace('"', "'")
-    if delimiter == "::":  # as in MovieLens
-        return [line.split("::") for line in text.split("\n", _SAMPLED_ROWS)[:-1] if line]
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
+def _rows(text: str, delimiter: str, most: int) -> list[Cells]:
+    if delimiter in ("\t", "::"):  # much TSV has stray quotes, and MovieLens has none
+        return [line.split(delimiter) for line in text.split("\n", most)[:most] if line.strip()]
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter)
     rows: list[Cells] = []
-    with suppress(csv.Error):  # the sample may end within quotes
-        rows.extend(islice((row for row in reader if "".join(row).strip()), _SAMPLED_ROWS))
+    with suppress(csv.Error):
+        rows.extend(islice((row for row in reader if "".join(row).strip()), most))
     return rows
 
 
@@ -49,7 +50,7 @@ def _has_fields(row: Cells, delimiter: str) -> bool:
     has_spaces = len(tokens := line.split()) > 1
     is_tagged = has_spaces and len({token.count(delimiter) for token in tokens}) == 1  # a|DET b|N
     is_code = any(row[0].count(opens) > row[0].count(shuts) for opens, shuts in ("()", "[]", "{}"))
-    return not (is_tagged or is_code or "\t" in line) and any(
+    return not (is_tagged or is_code or "\t" in line or row[0].strip() != row[0]) and any(
         right[:1].strip() and not (has_spaces and left[-1:].isdigit() and right[0].isdigit())
         for left, right in pairwise(row)
     )
@@ -57,6 +58,8 @@ def _has_fields(row: Cells, delimiter: str) -> bool:
 
 def _are_baskets(rows: list[Cells], delimiter: str) -> bool:
     """Rows of any length, of short fields. Walks, whose names may hold commas, have one length."""
+    if 2 * sum(len(row) > 1 for row in rows) < len(rows):
+        return False
     lengths = [len(delimiter.join(row).split()) for row in rows]
     words = sum(len(cell.split()) for row in rows for cell in row)
     if words > _LONGEST_ITEM * sum(map(len, rows)) or min(lengths) == max(lengths) > _LONGEST_ITEM:
@@ -66,8 +69,8 @@ def _are_baskets(rows: list[Cells], delimiter: str) -> bool:
     return fielded >= max(_MOST * len(several), len(rows) / 2, 3)
 
 
-def _is_table(text: str, delimiter: str) -> bool:
-    if len(rows := _rows(text, delimiter)) < 2:
+def _is_table(rows: list[Cells], delimiter: str) -> bool:
+    if len(rows) < 2:
         return False
     width, count = Counter(map(len, rows)).most_common(1)[0]
     if width == 1 or count < _MOST * len(rows):
@@ -83,35 +86,40 @@ def _is_table(text: str, delimiter: str) -> bool:
     return fielded >= needed * len(body) and (is_named or has_numbers or fielded > 1)
 
 
+def _most_lines(block: str, fit: Callable[[str], object]) -> bool:
+    lines = list(filter(str.strip, block.split("\n", _SAMPLED_ROWS[1])[: _SAMPLED_ROWS[1]]))
+    ends = (line if len(line) < 2000 else line[:1000] + line[-1000:] for line in lines)
+    return 3 * sum(bool(fit(line)) for line in ends) >= 2 * len(lines)
+
+
+def _is_unspaced(text: str) -> bool:
+    if text.isascii() or not _UNSPACED.search(text, 0, 1000):
+        return False
+    count = len(_UNSPACED.findall(text))
+    is_enough = count > 500 or text.count("\n") > 2  # a line or two may be of any language
+    return is_enough and count > _LONGEST_SEGMENTED * len(text.split())
+
+
 def what_else(block: str, *, is_segmented: bool = False) -> str | None:
     """What the file that starts with `block` is, and the remedy; None for plain text."""
     text = block[:_SAMPLED_CHARACTERS]
     if text.startswith("__label__"):  # fastText's lines, which may have a tab and any script
         return None
-    if _SUSPECT.search(text, 0, 1000):
-        lines = list(islice(filter(str.strip, io.StringIO(block)), _SAMPLED_ROWS))
-        lines = [line if len(line) < 2000 else line[:1000] + line[-1000:] for line in lines]
-
-        def most_are(fits: list[object]) -> bool:
-            return 3 * sum(map(bool, fits)) >= 2 * len(lines) > 0
-
-        is_one_long_record = len(lines) == 1 and len(block) > len(text) and text.startswith('{"')
-        if (
-            _JSON_FILE.match(text)
-            or is_one_long_record
-            or most_are([*map(_JSON_LINE.fullmatch, lines)])
-        ):
+    if _MARKUP.match(text):
+        is_one_long_record = text.startswith('{"') and block != text and "\n" not in text
+        if _JSON_FILE.match(text) or is_one_long_record or _most_lines(block, _JSON_LINE.fullmatch):
             return "JSON; name the field of text with `field`"
-        if _XML_FILE.match(text) or most_are([*map(_XML_LINE.match, lines)]):
+        if _XML_FILE.match(text) or _most_lines(block, _XML_LINE.match):
             return "XML or HTML; extract its text"
-        for delimiter in (",", "\t", ";", "|", "::"):
-            if delimiter in text and _is_table(text, delimiter):
-                named = "tab" if delimiter == "\t" else f"'{delimiter}'"
-                return (
-                    "a table; name the column of text with `field`, or read each row as a basket "
-                    f"with `delimiter` {named}"
-                )
-    may_be_unspaced = not (is_segmented or text.isascii()) and _UNSPACED.search(text, 0, 1000)
-    if may_be_unspaced and len(_UNSPACED.findall(text)) > _LONGEST_SEGMENTED * len(text.split()):
+    for delimiter in (",", "\t", ";", "|", "::") if _DELIMITED.search(text, 0, 1000) else ():
+        if delimiter in text and all(
+            _is_table(_rows(text, delimiter, most), delimiter) for most in _SAMPLED_ROWS
+        ):
+            named = "tab" if delimiter == "\t" else f"'{delimiter}'"
+            return (
+                "a table; name the column of text with `field`, or read each row as a basket "
+                f"with `delimiter` {named}"
+            )
+    if not is_segmented and _is_unspaced(text):
         return "text without spaces between its words; run it through a segmenter such as jieba"
     return None

@@ -150,5 +150,7 @@ class Ordering:
                     f"more than one way; say which by `date_order` {' or '.join(self._fitting)}"
                 )
 
-    def settled(self, key: Any) -> Any:
-        return key[self._fitting[0]] if type(key) is dict else key
+    def settled(self, keys: list[Any]) -> list[Any]:
+        if not self._in_doubt:
+            return keys
+        return [key[self._fitting[0]] if type(key) is dict else key for key in keys]

@@ -16,7 +16,7 @@ from wv_cli.io.table import Columns, Table
 from wv_cli.settings.reading import TextOptions
 
 # An object or an array at the start, or a record below a stray line or two.
-_JSON = re.compile(r'\s*(\{|\[\s*([\[{"\]]|$)|(.*\n){1,3}\{"\w)')
+_JSON = re.compile(r'\s*(\{|\[\s*([\[{"\]]|$)|(.*\n){1,3}\[?\{"\w)')
 DELIMITERS = "\t,;|"
 _LINES_TO_FIND_THE_HEADER = 10
 
