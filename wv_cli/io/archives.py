@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, Any, NamedTuple
 
+from wv_cli.io.paths import bookkeeping
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 
@@ -87,6 +88,9 @@ def members(file: IO[bytes], name: str, part: str = "") -> dict[str, Callable[[]
             skipped.append("/".join(steps))
         else:
             found["/".join(steps)] = opener
+    for hidden in sorted(bookkeeping(list(found))) if part not in found else ():
+        del found[hidden]
+        skipped.append(hidden)
     if skipped:
         log.info(f"{name}: skipped {len(skipped):,} hidden files or links, such as {skipped[0]}")
     if not found:

@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import re
+import shutil
 import sys
 import tracemalloc
 from itertools import pairwise
@@ -330,6 +331,11 @@ def test_folders_named_for_a_value_are_fields(write):
         Path("data", name).parent.mkdir(parents=True, exist_ok=True)
         Path("data", name).write_bytes(write([{"i": "copy", "n": 1}]))
     grouped = source_of(expand_paths(["data"]), TextOptions(field="i", group_by="u"))
+    assert documents(Path(shutil.make_archive("z", "zip", "data")).read_bytes(), field="i") == [
+        ["p"],
+        ["r"],
+        ["q"],
+    ]
     ids = grouped.carry("u")
     assert (list(documents_in(grouped)), list(ids)) == ([["p", "r"], ["q"]], ["a b", "c"])
 

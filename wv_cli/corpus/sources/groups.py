@@ -25,7 +25,7 @@ from wv_cli.settings.reading import TextOptions, names_in
 # A group's name, the number and id of its first record, and each record's order and tokens.
 Group = tuple[str, int, Any, list[Any], list[str]]
 _BYTES_IN_MEMORY = 1 << 26
-_BYTES_PER_RECORD, _BYTES_PER_GROUP = 170, 400  # as Python holds them, besides their text
+_BYTES_PER_RECORD, _BYTES_PER_GROUP = 120, 400  # as Python holds them, besides their text
 _FEWEST_STEPS, _SAMPLED_STEPS = 20, 50_000  # by which to tell that items are sorted
 
 
@@ -53,7 +53,7 @@ def _in_order(
     if random:
         random.shuffle(places)
     for at in reversed(range(len(orderings))):
-        keys = orderings[at].settled(list(map(itemgetter(at), orders)))
+        keys = orderings[at].settled([each[at] for each in orders] if orderings[1:] else orders)
         unknown = [place for place in places if keys[place] is None]
         known = [place for place in places if keys[place] is not None] if unknown else places
         places = sorted(known, key=keys.__getitem__) + unknown
@@ -119,8 +119,8 @@ class Groups(Records):
                         for each in enumerate(self._orderings, len(fields) + len(keys))
                     ]
                     yield zip(
-                        map(unicodedata.normalize, repeat("NFC"), reduce(_both, names)),
-                        zip(*orders, strict=True) if orders else repeat(None),
+                        [unicodedata.normalize("NFC", each) for each in reduce(_both, names)],
+                        zip(*orders, strict=True) if orders[1:] else [*orders, repeat(None)][0],
                         map("\0".join, zip(*tokens, strict=True)),
                         batch.columns[-1] if self._id_fields else repeat(None),
                         strict=False,
