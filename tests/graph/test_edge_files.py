@@ -10,16 +10,21 @@ from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import TableOptions
 
 PLAIN = [("1", "2"), ("2", "3")]
+MATRIX = "%%MatrixMarket matrix coordinate pattern {}\n"
 WEIGHTED = [("1", "2", 0.5), ("2", "3", 4.0)]
 
 
 @pytest.fixture
 def read(tmp_path):
     def rows(*contents, **options):
+        flags = {
+            name: options.pop(name) for name in {"directed", "bipartite", "adjacency"} & {*options}
+        }
         paths = [tmp_path / f"edges{number}" for number in range(len(contents))]
         for path, content in zip(paths, contents, strict=True):
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        names, edges = read_edges(list(map(str, paths)), TableOptions(**options))
+        names, edges = read_edges(list(map(str, paths)), TableOptions(**options), **flags)
+        rows.nodes = sorted(names)
         weights = [] if edges.weights is None else [edges.weights.tolist()]
         return list(zip(names.at(edges.sources), names.at(edges.targets), *weights, strict=True))
 
@@ -38,6 +43,9 @@ def read(tmp_path):
         '"from" "to"\n"1" "2"\n"2" "3"\n',
         "# Directed graph: roads, 2008\n# Nodes: 3 Edges: 2\n# FromNodeId\tToNodeId\n1\t2\n2\t3\n",
         "#source target\n1 2\n#\n# the rest\n2 3\n",
+        "#comment here\n1 2\n#3 4\n  #version 2\n2 3\n//the end\n",
+        "%% my small graph here\n%two words\n1,2\n2,3\n",
+        "## Links ##\n// by hand\n#see below\n1\t2\n# 50\n2\t3\n",
         "% sym unweighted\n% 2 3 3\n1 2 \n2 3 \n",
         "%%MatrixMarket matrix coordinate pattern symmetric\n%---\n3 3 2\n1 2\n2 3\n",
         "1 2 {}\n2 3 {'colour': 'red', 'since': 1999}\n",
@@ -52,6 +60,7 @@ def test_edges_without_weights(read, text):
     "text",
     [
         "1 2 .5\n2 3 4e0\n",
+        "# source to target\n1 2 .5\n2 3 4\n",
         "a\tb\tstrength\n1\t2\t0.5\n2\t3\t4\n",
         "von;nach;Gewicht\n1;2;0,5\n2;3;4\n",
         '"1", "2", "0.5"\n"2", "3", "4.0"\n',
@@ -110,6 +119,7 @@ def test_files_are_joined_and_a_missing_weight_is_told(read, caplog, monkeypatch
         ("1 2 3 4\n", "line 1: .*`columns`"),
         (",source,target\n0,1,2\n", "`columns`"),
         ("id,source,target\n0,1,2\n", "`columns`"),
+        ("target,weight\na,1\nb,2\n", "`columns`"),
         ("weight,a,b\n1,1,2\n", "`columns`"),
         ("1 2 1\n2 3 -1\n", "line 2: expected a weight"),
         ("1 2 1\n2 3 nan\n", "line 2: expected a weight"),
@@ -120,7 +130,13 @@ def test_files_are_joined_and_a_missing_weight_is_told(read, caplog, monkeypatch
         ("target,source\n1,2\n", "`columns`"),
         ("a likes b\n", "line 1: expected a weight"),
         ('a,b\n"c\td",e\n', "line 2: .*holds a tab"),
-        ("a " + "b" * 1001, "over 1,000 bytes"),
+        (MATRIX.format("general") + "3 3 2\n1 2\n", "declares 2 entries, and has 1"),
+        (2 * (MATRIX.format("general") + "3 3 1\n1 2\n"), "declares 1 entries, and has 3"),
+        (MATRIX.format("general") + "3 3 1\n0 2\n", "from 1 to 3, and names '0'"),
+        (MATRIX.format("general") + "2 3 1\n3 2\n", "from 1 to 2, and names '3'"),
+        (MATRIX.format("general") + f"{10**15} 3 1\n1 2\n", "nodes that .* declares"),
+        ("%%MatrixMarket matrix array real general\n2 2\n0\n1\n1\n0\n", "coordinate format"),
+        ("# id source target\n0 1 2\n", "`columns`"),
         ("a b " * 600_000, "very long line"),
         ("10000 20000\n" * 200_000 + "7\n", "line 200001:"),
         (b"caf\xe9 b\n", "`encoding`"),
@@ -130,3 +146,160 @@ def test_files_are_joined_and_a_missing_weight_is_told(read, caplog, monkeypatch
 def test_what_is_not_a_list_of_edges_is_refused(read, text, message):
     with pytest.raises(DataError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "edges"),
+    [
+        ("#comment here\na b\n#b c\n%more words\nb d\n", "a b,b d"),
+        (2 * "#gene1\tgene2\na\tb\n", "a b,a b"),
+        ("#comment here\n#ai #ml\n#ml #nlp\n", "#ai #ml,#ml #nlp"),
+        ("#comment here\nann #ai\n#ai bo\n#ml cy\n", "ann #ai,#ai bo,#ml cy"),
+        ("#ai ann\n#ml bo\n", "#ai ann,#ml bo"),
+        ("%C3%85land Oslo\nOslo Bergen\n", "Oslo Bergen,%C3%85land Oslo"),
+        ("ann,bo\n#MeToo,cy\n#ann,di\n", "ann bo,#MeToo cy"),
+        ('"#a" b\nc d\n', "#a b,c d"),
+    ],
+)
+def test_a_marked_line_is_a_comment_unless_the_graph_has_such_nodes(read, text, edges):
+    assert read(text) == [tuple(edge.split()) for edge in edges.split(",")]
+
+
+def test_marked_lines_far_into_a_file_follow_the_same_rule(read):
+    rows = read("annie bobby\n" * 200_000 + "#the end\n#ai bobby\n")
+    assert rows[200_000:] == [("#ai", "bobby")]
+
+
+def test_a_marked_header_serves_the_options(read):
+    assert read("#from\tto\n1\t2\n2\t3\n", header=True) == PLAIN
+    assert read("#comment here\nsrc dst\n1 2\n2 3\n", header=True) == PLAIN
+    assert read("#n,from,to\n0,1,2\n1,2,3\n", columns="from,to") == PLAIN
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "sides"),
+    [
+        ("% bip\n1 1\n2 1", {}, "left right"),
+        ("% bip unweighted\n% 2 2 1\n1 1\n2 1\n", {}, "left right"),
+        (MATRIX.format("general") + "2 1 2\n1 1\n2 1\n", {}, "row column"),
+        ("1 1\n2 1\n", {"bipartite": True}, "left right"),
+        ("userId,Film ID\n1,1\n2,1\n", {"bipartite": True}, "user film"),
+    ],
+)
+def test_two_sides_are_named_apart(read, text, options, sides):
+    left, right = sides.split()
+    assert read(text, **options) == [(f"{left}:1", f"{right}:1"), (f"{left}:2", f"{right}:1")]
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["user,item", "user_id,movieId", "u,i", "id,tag", "User,Target", "# user,item", "#autor,buch"],
+)
+def test_ids_shared_under_unlike_headings_need_a_decision(read, header):
+    with pytest.raises(DataError, match=r"'1', '2' may be both.*`bipartite`.*`no_bipartite`"):
+        read(f"{header}\n1,2\n2,1\n")
+    assert read(f"{header}\n1,2\n2,3\n", bipartite=False) == PLAIN
+    assert read(f"{header}\n1,3\n2,3\n") == [("1", "3"), ("2", "3")]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "source,target",
+        "from,to",
+        "node_1,node_2",
+        "FromNodeId,ToNodeId",
+        "u,v",
+        "i,j",
+        "user_a,user_b",
+        "genea,geneb",
+        ":START_ID,:END_ID",
+        "protein1,protein2",
+        "src_ip,dst_ip",
+        "user_id,friend_id",
+        "follower,followee",
+        "id,parent_id",
+        "sender,receiver",
+        "origin,dest",
+        "userid,userid",
+        "fromnode,tonode",
+    ],
+)
+def test_headings_of_the_two_ends_are_one_kind_of_node(read, header):
+    assert read(f"{header}\n1,2\n2,3\n") == PLAIN
+
+
+def test_kinds_of_node_hold_across_files_and_columns(read):
+    files = "user,item\n1,2\n", "item,shop\n2,1\n", "3,4\n"
+    with pytest.raises(DataError, match="'1' may be both 'user' and 'shop'"):
+        read(*files)
+    assert read(*files, bipartite=True) == [
+        ("user:1", "item:2"),
+        ("item:2", "shop:1"),
+        ("item:3", "shop:4"),
+    ]
+    with pytest.raises(DataError, match="'user' and 'item'"):
+        read("day,user,item\n9,1,1\n", columns="user,item")
+    with pytest.raises(DataError, match="edges1 does not say so"):
+        read("% bip\n1 1\n", "2 1\n")
+    assert read("% bip\n1 2\n2 3\n", bipartite=False) == PLAIN
+
+
+@pytest.mark.parametrize(
+    ("text", "nodes"),
+    [
+        (MATRIX.format("symmetric") + "3 3 1\n2 1", "1 2 3"),
+        (MATRIX.format("general") + "1 2 1\n1 1\n", "column:1 column:2 row:1"),
+        ("% asym unweighted\n% 1 3 3\n1 2\n", "1 2 3"),
+        ("% asym unweighted\n% 1 3 3\na b\n", "a b"),
+    ],
+)
+def test_every_declared_node_is_in_the_graph(read, text, nodes):
+    read(text)
+    assert read.nodes == nodes.split()
+
+
+def test_a_symmetric_matrix_leads_both_ways_among_directed_edges(read):
+    assert read(MATRIX.format("symmetric") + "2 2 1\n2 1", directed=True) == [
+        ("2", "1"),
+        ("1", "2"),
+    ]
+    assert read(MATRIX.format("general") + "2 2 1\n2 1", directed=True) == [("2", "1")]
+
+
+@pytest.mark.parametrize(
+    ("text", "edges"),
+    [
+        ("1 2 3 4\n2 1\n3 1\n4 1", "12 13 14 21 31 41"),
+        ("1 2 3\n2 1\n3 1\n", "12 13 21 31"),
+        ("1 2 3\n2 1 3\n3 1 2\n", "12 13 21 23 31 32"),
+        ("#write.py\n# GMT Mon\n# \na b c\nb c\nc\n", "ab ac bc"),
+        ("1: 2, 3\n2: 3\n", "12 13 23"),
+        ("a: b\nb: a\n", "ab ba"),
+        ("node\tneighbours\n1\t2,3\n2\t3\n", "12 13 23"),
+        ("a,b,c\nb,c,\nc,,\n", "ab ac bc"),
+    ],
+)
+def test_an_adjacency_list_is_never_read_as_weights(read, text, edges):
+    with pytest.raises(DataError, match=r"adjacency list; give `adjacency`"):
+        read(text)
+    assert read(text, adjacency=True) == list(map(tuple, edges.split()))
+
+
+def test_an_adjacency_list_keeps_its_lone_nodes(read):
+    assert read("d\na,b,c\nb,c\n", adjacency=True) == [("a", "b"), ("a", "c"), ("b", "c")]
+    assert read.nodes == list("abcd")
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("1 2 3\n2 3 1\n", {}),
+        ("1 2 3\n2 3\n", {"adjacency": False}),
+        ("1 2 3.0\n2 3\n", {}),
+        ("1 2 {'weight': 3}\n2 3 {}\n", {}),
+        ("from,to,weight\n1,2,3\n2,3,\n", {}),
+    ],
+)
+def test_weights_are_no_neighbours(read, text, options):
+    assert read(text, **options) == [("1", "2", 3), ("2", "3", 1)]

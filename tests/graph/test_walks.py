@@ -148,11 +148,45 @@ def test_names_with_spaces_reach_the_vectors_and_communities_show(wv):
     ]
     quoted = (",".join('"' + name.replace('"', '""') + '"' for name in row) for row in rows)
     Path("edges.csv").write_text("\n".join(["Source,Target", *quoted]), "utf-8")
-    done = wv("walks", "edges.csv", "--walks", 100, "-o", "walks.txt.gz", "--quiet")
-    assert "--delimiter tab" in done.err
-    vectors = wv_cli.train("walks.txt.gz", delimiter="tab", size=8, sample=0, threads=1)
-    assert sorted(vectors.words) == sorted(north + south)
-    assert {word for word, _ in vectors.similar("La Paz", k=3)} == set(south) - {"La Paz"}
+    assert not wv("walks", "edges.csv", "--walks", 100, "-o", "walks.txt.gz", "--quiet").err
+    vectors = wv_cli.train("walks.txt.gz", size=8, sample=0, threads=1)
+    assert sorted(vectors.words) == sorted("_".join(name.split()) for name in north + south)
+    assert {word for word, _ in vectors.similar("La Paz", k=3)} == {"Lima", "São_Paulo", "Quito"}
+
+
+@pytest.mark.parametrize("flags", [("-o", "m.bin"), ("-o", "m.safetensors", "--delimiter", "tab")])
+def test_each_name_finds_its_own_node_after_a_pipe(wv, flags):
+    walks = wv("walks", "-", stdin="New York,La Paz\nLa Paz,Lima\nLima,New_York\n").out
+    wv("train", "-", *flags, stdin=walks)
+    for name, token in (("New York", "New%20York"), ("New_York",) * 2, ("La Paz", "La_Paz")):
+        others = {row[1] for row in wv("similar", flags[1], name).rows}
+        assert others == {"New%20York", "New_York", "La_Paz", "Lima"} - {token}
+
+
+@pytest.mark.parametrize(
+    ("edges", "cause"),
+    [("a " + "b" * 1001, "over 1,000 bytes"), ("a b,a_b\na_b,a%20b\n", "written 'a%20b'")],
+    ids=["long", "alike"],
+)
+def test_names_that_cannot_be_tokens_are_refused(wv, edges, cause):
+    assert cause in wv("walks", "-", stdin=edges, status=1).err
+
+
+def test_walks_among_names_with_commas_are_not_taken_for_a_table(wv):
+    walks = wv("walks", "-", "--length", 2, stdin="a,b\tc,d\nc,d\te,f\n").out
+    assert {len(line.split("\t")) for line in walks.splitlines()} == {2}
+    wv("train", "-", "-o", "m.bin", stdin=walks)
+    assert sorted(wv_cli.load("m.bin").words) == ["a,b", "c,d", "e,f"]
+
+
+def test_the_flags_settle_what_the_file_leaves_open(wv):
+    def nodes(text, flag):
+        assert flag in wv("walks", "-", stdin=text, status=1).err
+        return set(wv("walks", "-", flag, stdin=text).out.split())
+
+    assert nodes("user,item\n1,2\n2,1", "--bipartite") == {"user:1", "user:2", "item:1", "item:2"}
+    assert nodes("user,item\n1,2\n2,1", "--no-bipartite") == {"1", "2"}
+    assert nodes("1 2 3 4\n2 1\n5\n", "--adjacency") == set("12345")
 
 
 @pytest.mark.parametrize("flags", [("--p", 0), ("--q", "nan"), ("--columns", "1")])

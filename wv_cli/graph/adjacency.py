@@ -39,7 +39,7 @@ def _distinct(edges: Edges) -> Edges:
     )
 
 
-def _both_ways(edges: Edges) -> Edges:
+def both_ways(edges: Edges) -> Edges:
     sources, targets, weights = edges
     turned = sources != targets
     return Edges(
@@ -64,7 +64,7 @@ def build_graph(edges: Edges, nodes: int, *, directed: bool) -> Graph:
     if edges.weights is not None and not (walkable := edges.weights > 0).all():
         edges = Edges(edges.sources[walkable], edges.targets[walkable], edges.weights[walkable])
     listed = len(edges.sources)
-    edges = _distinct(edges if directed else _both_ways(edges))
+    edges = _distinct(edges if directed else both_ways(edges))
     kept = len(edges.sources) if directed else np.count_nonzero(edges.sources <= edges.targets)
     log.info(f"graph: {nodes:,} nodes, {kept:,} {'' if directed else 'un'}directed edges")
     if kept < listed:

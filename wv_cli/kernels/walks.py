@@ -22,7 +22,7 @@ ENDED = -1  # fills a walk after a dead end
 class Graph(NamedTuple):
     """Node i has the edges from starts[i] to starts[i + 1], in the order of their targets.
 
-    Model are whole numbers, so that their sums are exact. `sums` may wrap around, which leaves
+    Weights are whole numbers, so that their sums are exact. `sums` may wrap around, which leaves
     the differences within a node right.
     """
 

@@ -46,7 +46,9 @@ def trained_words(vectors: Model, line: str) -> list[str]:
     if len(words) == 1 and vectors.lookup.row(words[0]) is not None:
         return words
     tokenizer, cut = vectors.lookup.tokenizer, []
-    if not (tokenizer.respells or tokenizer.recuts or vectors.lookup.joins_by_spelling):
+    names = (part for part in line.split("\t") if len(part.split()) > 1)
+    has_name = any(vectors.lookup.row(name) is not None for name in names)
+    if not (tokenizer.respells or tokenizer.recuts or vectors.lookup.joins_by_spelling or has_name):
         return words
     if not tokenizer.recuts and any(len(word.split()) != 1 for word in words):
         return words  # some word of the vocabulary holds white space

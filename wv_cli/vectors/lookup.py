@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from wv_cli.runtime.errors import DataError
 from wv_cli.text.forms import without_edge_punctuation
+from wv_cli.text.spaced_names import SPACE, escaped, underscored
 from wv_cli.text.tokenizer import Tokenizer
 from wv_cli.vectors.spelling import Spellings
 
@@ -155,10 +156,10 @@ class Lookup:
         if (row := self.exact(word := self.fold(word))) is not None:
             return row
         spellings = [word]
+        if not apart and SPACE.search(word) and any(map(str.isalpha, word)):  # 12_7 may be an id
+            spellings += [escaped(word.strip(" ")), underscored(word.strip(" "))]
         if listed:
             spellings += [joined := "_".join(word.split()), word.lower(), joined.lower()]
-        elif " " in word and not apart and self.joins_by_spelling:
-            spellings += filter(is_phrase, [word.strip(" ").replace(" ", "_")])
         forms = dict.fromkeys(form for each in spellings for form in self._forms(each) if form)
         for form in forms:
             if form != word and (row := self.exact(form)) is not None:

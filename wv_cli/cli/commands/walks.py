@@ -32,6 +32,13 @@ def walks_command(
     directed: Annotated[
         bool, Option("--directed", help="Walk only from an edge's first node to its second.")
     ] = False,
+    bipartite: Annotated[
+        bool | None,
+        Option(help="Whether the columns hold two kinds of node, to be named as user:7, item:7."),
+    ] = None,
+    adjacency: Annotated[
+        bool | None, Option(help="Whether a row is a node and all of its neighbours.")
+    ] = None,
     seed: Seed = 1,
     threads: Annotated[
         int | None,
@@ -58,7 +65,9 @@ def walks_command(
     from wv_cli.graph.edge_files import read_edges
     from wv_cli.graph.walks import Walking, walk_lines
 
-    names, listed = read_edges(paths, tables)
+    names, listed = read_edges(
+        paths, tables, directed=directed, bipartite=bipartite, adjacency=adjacency
+    )
     graph = build_graph(listed, len(names), directed=directed)
     del listed
     walking = Walking(walks, length, p, q, seed)
