@@ -57,18 +57,22 @@ endif
 SPECIAL := ' \t:;\#%$$=|()[]*\\'
 CORPUS_FILES := $(shell find -L $(SOURCE) 2>/dev/null | LC_ALL=C tr $(SPECIAL) '?')
 
+# A file that is moved into place may be older than what was built, so sizes are compared too.
+CORPUS_SIZES := $(shell find -L $(SOURCE) -type f -exec wc -c {} + 2>/dev/null | \
+	awk '{print $$1}' | sort | cksum)
+
 # One folder for each corpus, even where two have the same base name.
 NAME := $(shell basename -- $(SOURCE) | LC_ALL=C tr $(SPECIAL)"?'\"\`&<>" _)
 PLACE := $(shell cd -- "$$(dirname -- $(SOURCE))" 2>/dev/null && pwd -P)
 JOB := $(BUILD)/$(NAME)-$(call checksum,$(PLACE))
 VOCABULARY := $(JOB)/vocabulary.txt
-VECTORS := $(JOB)/vectors.bin
+VECTORS := $(JOB)/vectors.safetensors
 
 # Flags are prerequisites too: an empty file named by their checksum, which replaces the last one.
 $(JOB)/flags-%:
 	@mkdir -p $(@D) && rm -f $(basename $@).* && touch $@
 
-$(VOCABULARY): $(CORPUS_FILES) $(JOB)/flags-text.$(call checksum,$(TEXT_FLAGS)) | $(INSTALLED)
+$(VOCABULARY): $(CORPUS_FILES) $(JOB)/flags-text.$(call checksum,$(CORPUS_SIZES) $(TEXT_FLAGS)) | $(INSTALLED)
 	$(WV) vocab $(SOURCE) $(TEXT_FLAGS) -o $@
 
 $(VECTORS): $(VOCABULARY) $(JOB)/flags-train.$(call checksum,$(TRAIN_FLAGS)) | $(INSTALLED)
@@ -92,6 +96,7 @@ vectors: $(VECTORS) ## train on CORPUS=path, with TEXT_FLAGS and TRAIN_FLAGS, if
 # A model of CORPUS, then one for each file in the folder NIGHTS, in the order of their names.
 UPDATE_FLAGS = --keep-rows
 NEXT_FLAGS =
+LEAST_KNOWN = 50
 BASE := $(JOB)/base.safetensors
 UPDATES := $(JOB)/nights-$(call checksum,$(abspath $(NIGHTS)))
 
@@ -104,16 +109,30 @@ $(error NIGHTS must be a folder, with only letters, digits and . _ + - in its pa
 endif
 endif
 
-$(BASE): $(CORPUS_FILES) $(JOB)/flags-base.$(call checksum,$(TEXT_FLAGS) $(TRAIN_FLAGS)) | $(INSTALLED)
+$(BASE): $(CORPUS_FILES) $(JOB)/flags-base.$(call checksum,$(CORPUS_SIZES) $(TEXT_FLAGS) $(TRAIN_FLAGS)) | $(INSTALLED)
 	$(WV) train $(SOURCE) $(TEXT_FLAGS) $(TRAIN_FLAGS) -o $@
 
+# A row of scores ends in the numbers of steps that the model knows, and that there are.
+CHECK_KNOWN = awk -F '[^0-9]+' 'NR == 1 && sub(/[^0-9]*$$/, " ") && \
+	100 * $$(NF - 2) < $(LEAST_KNOWN) * $$(NF - 1) { \
+	print "error: the model knows " $$(NF - 2) " of the " $$(NF - 1) " steps in $1; move it away," \
+	" or if it is right, give a lower percentage than LEAST_KNOWN=$(LEAST_KNOWN)"; exit 1 }' >&2
+
 # Each night is first a test for the model that has not seen it, and then trains the next one.
+# HISTORY is a checksum of all the nights so far. Like the flags it names an empty file, so a night
+# that is removed, inserted or replaced makes those after it stale, whatever the files' dates.
 LATEST := $(BASE)
+HISTORY :=
 define night
-$(UPDATES)/$(notdir $1).safetensors: $(LATEST) $1 $(JOB)/flags-update.$(call checksum,$(UPDATE_FLAGS))
-	@mkdir -p $$(@D)
+HISTORY := $$(firstword $$(shell (echo $$(HISTORY) $(notdir $1); \
+	find -L $1 -type f -exec cksum {} + | cut -d ' ' -f 1,2 | sort) | cksum))
+$(UPDATES)/.history/$(notdir $1)/$$(HISTORY):
+	@rm -rf $$(@D) && mkdir -p $$(@D) && touch $$@
+$(UPDATES)/$(notdir $1).safetensors: $(LATEST) $1 $(UPDATES)/.history/$(notdir $1)/$$(HISTORY) \
+		$(JOB)/flags-update.$(call checksum,$(UPDATE_FLAGS))
 	$$(WV) eval $$< $1 --next $$(TEXT_FLAGS) $$(NEXT_FLAGS) > $$(basename $$@).scores
 	@cat $$(basename $$@).scores
+	@$$(call CHECK_KNOWN,$1) $$(basename $$@).scores
 	$$(WV) train $1 $$(TEXT_FLAGS) --init $$< $$(UPDATE_FLAGS) -o $$@
 LATEST := $(UPDATES)/$(notdir $1).safetensors
 # Earlier models may be deleted: they are made again only if one that is wanted is stale.

@@ -14,6 +14,7 @@ from samples import topic_sentences
 import wv_cli
 
 CHECKOUT = Path(__file__).parents[2]
+REAL_WV = f"{shlex.quote(sys.executable)} -m wv_cli"
 RECORDER = """\
 echo "$1" >> "$(dirname "$0")/calls"
 case "$*" in *--fail*) exit 1;; esac
@@ -164,7 +165,7 @@ def test_dictionary_entries_become_lines_of_plain_words(make, tmp_path):
 
 
 def test_the_demo_gives_sensible_answers(make):
-    make("demo", "--silent", WV=f"{shlex.quote(sys.executable)} -m wv_cli")
+    make("demo", "--silent", WV=REAL_WV)
     best = {}
     for line in make.out.splitlines():
         query, answer, _score = line.split("\t")
@@ -196,6 +197,62 @@ def test_each_night_is_tested_and_learned_once(make, tmp_path):
     assert make("nightly", **job, UPDATE_FLAGS="--freeze") == ["train"] + ["eval", "train"] * 3
 
 
+@pytest.mark.parametrize(
+    ("change", "replayed", "before_last"),
+    [("remove", 1, "1"), ("replace", 2, "2"), ("insert", 2, "2b"), ("rename", 2, "2b")],
+)
+@pytest.mark.parametrize("tidied", [False, True])
+def test_what_follows_a_changed_night_is_replayed(
+    make, tmp_path, change, replayed, before_last, tidied
+):
+    job = {"CORPUS": write(tmp_path / "history"), "NIGHTS": tmp_path / "nights"}
+    nights = [write(job["NIGHTS"] / name) for name in "123"]
+    older = write(tmp_path / "older", "more words\n")  # as long as a night, and older than models
+    make("nightly", **job)
+    make.let_time_pass()
+    if tidied:
+        make.vectors.resolve().with_name("2.safetensors").unlink()
+    if change == "remove":
+        nights[1].unlink()
+    else:
+        moved = nights[1] if change == "rename" else older
+        moved.replace(job["NIGHTS"] / before_last)
+    again = tidied and change == "insert"
+    assert make("nightly", **job) == ["eval", "train"] * (replayed + again)
+    assert f"/{before_last}.safetensors\n" in make.vectors.read_text()
+    assert make("nightly", **job) == []
+
+
+def test_a_corpus_that_an_older_file_replaces_is_stale(make, tmp_path):
+    older, corpus = write(tmp_path / "older", "other words\n"), write(tmp_path / "corpus")
+    make("vectors", CORPUS=corpus)
+    make.let_time_pass()
+    older.replace(corpus)
+    assert make("vectors", CORPUS=corpus) == ["vocab", "train"]
+
+
+def test_the_vectors_keep_their_text_options_and_subwords(make, tmp_path):
+    corpus = write(tmp_path / "prose.txt", "The King rules the Land.\n" * 200)
+    flags = {"TEXT_FLAGS": "--lowercase --token-pattern words", "TRAIN_FLAGS": "--subwords"}
+    make("vectors", WV=REAL_WV, CORPUS=corpus, **flags)
+    vectors = wv_cli.load(make.vectors)
+    assert (vectors["KING"] == vectors["king"]).all() and vectors["kingdom"].any()
+
+
+@pytest.mark.parametrize("flags", ["", "--json"])
+def test_a_night_that_is_mostly_unknown_stops_the_run(make, tmp_path, flags):
+    job = {"CORPUS": write(tmp_path / "history", "a b c\n" * 500), "NIGHTS": tmp_path / "nights"}
+    job |= {"WV": REAL_WV, "TRAIN_FLAGS": "--size 4 --sample 0", "NEXT_FLAGS": flags}
+    job["NIGHTS"].mkdir()
+    make("nightly", **job)
+    latest = make.vectors
+    write(job["NIGHTS"] / "1", "a b\n" * 40 + "server error\n" * 60)
+    make("nightly", **job, status=2)
+    assert "knows 40 of the 100 steps" in make.err and "error" not in wv_cli.load(latest)
+    make("nightly", **job, LEAST_KNOWN=40)
+    assert "error" in wv_cli.load(latest)
+
+
 @pytest.mark.parametrize("nights", ["", "absent", "nights"])
 def test_nights_that_make_cannot_name_are_refused(make, tmp_path, nights):
     write(tmp_path / "nights/monday 10:00.csv")
@@ -214,7 +271,7 @@ def test_nightly_updates_keep_rows_and_report_the_hit_rate(make, tmp_path):
     make(
         "nightly",
         "--silent",
-        WV=f"{shlex.quote(sys.executable)} -m wv_cli",
+        WV=REAL_WV,
         CORPUS=history,
         NIGHTS=tmp_path / "nights",
         TEXT_FLAGS="--delimiter ,",
