@@ -42,28 +42,37 @@ def rotation_of(rows):
 
 
 def fit_in(text):
-    found = re.search(r"on (\d+) .* is (\S+) \((\S+) held out, (\S+) paired", text)
+    found = re.search(r"on (\d+) anchors; fit: (\S+), the share of (\S+) held", text)
     return list(map(float, found.groups()))
 
 
-def test_the_rotation_and_its_fit_match_the_reference(aligned, caplog):
-    rows = np.arange(60)
-    np.testing.assert_allclose(aligned(lines()), GERMAN.matrix @ rotation_of(rows), atol=1e-4)
-
-    def cosines(fitted, scored):
-        return (unit(NOISY[scored]) @ rotation_of(fitted) * unit(ROWS[scored])).sum(axis=1)
-
-    held_out = [cosines(rows[rows % 5 != fold], rows[fold::5]) for fold in range(5)]
-    every_pair = unit(NOISY[rows]) @ rotation_of(rows) @ unit(ROWS[rows]).T
-    expected = [60, cosines(rows, rows).mean(), np.mean(held_out), every_pair.mean()]
-    assert fit_in(caplog.text) == pytest.approx(expected, abs=6e-4)
+def test_the_rotation_matches_the_reference(aligned):
+    expected = GERMAN.matrix @ rotation_of(np.arange(60))
+    np.testing.assert_allclose(aligned(lines()), expected, atol=1e-4)
 
 
-def test_the_held_out_fit_shows_that_unrelated_models_do_not_align(aligned, caplog):
-    # Each fold keeps more anchors than dimensions, or its rotation would depend on the CPU.
+def test_the_fit_is_the_share_of_held_out_anchors_that_find_their_partner(caplog):
+    caplog.set_level(logging.INFO, "wv_cli")
+    # All point one way, as after too little training, so any two have a cosine near 1.
+    base, other = ROWS + 5, (ROWS + 5 + 0.5 * random_vectors(120, SIZE, seed=4)[1])[:60] @ TURN
+    align(Model(ENGLISH.words[:60], other), Model(ENGLISH.words, base))
+    found = []
+    for fold in range(5):
+        fitted, held = np.flatnonzero(np.arange(60) % 5 != fold), np.arange(fold, 60, 5)
+        turn = orthogonal_procrustes(unit(other[fitted]), unit(base[fitted]))[0]
+        found += list((other[held] @ turn @ unit(base).T).argmax(axis=1) == held)
+    assert 0.2 < np.mean(found) < 0.9
+    assert fit_in(caplog.text) == pytest.approx([60, np.mean(found), 60], abs=6e-4)
+
+
+def test_the_fit_shows_that_unrelated_models_do_not_align(aligned, caplog):
     aligned(lines(count=15), Model(GERMAN.words, random_vectors(120, SIZE, seed=3)[1]))
-    _, fitted, held_out, _ = fit_in(caplog.text)
-    assert fitted > 0.5 and abs(held_out) < 0.3 and "ties only" not in caplog.text
+    assert fit_in(caplog.text)[1] < 0.1 and "ties only" not in caplog.text
+
+
+def test_any_translation_of_a_word_is_its_partner(aligned, caplog):
+    aligned(lines(count=120) + "dé1 en0\ndé1 en2\n", Model(GERMAN.words, (ROWS @ TURN)[::-1]))
+    assert fit_in(caplog.text) == [122, 1, 120]
 
 
 def test_too_few_anchors_are_warned_of(aligned, caplog):
@@ -74,7 +83,7 @@ def test_too_few_anchors_are_warned_of(aligned, caplog):
 def test_shared_words_are_reported_as_anchors_too(caplog):
     caplog.set_level(logging.INFO, "wv_cli")
     align(Model(ENGLISH.words[:50], ROWS[:50] @ TURN), ENGLISH)
-    assert fit_in(caplog.text)[:3] == [50, 1, 1]
+    assert fit_in(caplog.text) == [50, 1, 50]
 
 
 @pytest.mark.parametrize(

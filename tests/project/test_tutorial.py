@@ -79,7 +79,7 @@ def test_the_tutorial_runs_and_its_claims_hold(tmp_path):
 
     bias = {
         (model, name): float(value)
-        for model, name, value in re.findall(r"^(\w+)\.bin\t(\w+)\t(\S+)$", printed, re.M)
+        for model, name, value in re.findall(r"^(\w+)\.bin\t(\w+)\t([-\d.]+)\b", printed, re.M)
     }
     assert all(bias["early", trade] < 0 for trade in ("engineer", "pilot", "judge"))
     assert all(bias["early", trade] > 0 for trade in ("nurse", "teacher", "librarian"))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from wv_cli.analysis.dictionary import Dictionary
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
+from wv_cli.search.neighbours import cosine_index
 from wv_cli.vectors.model import Model
 from wv_cli.vectors.rows import is_sparse, row_slices
 from wv_cli.vectors.transforms import derived
@@ -16,6 +17,7 @@ Rotation = NDArray[np.float64]
 Anchors = NDArray[np.intp]  # (2, anchors): rows of the base, and of the model to be turned
 
 _FOLDS = 5
+_MOST_TESTED = 200  # words of each fold; each is a search of the whole base
 
 
 def shared_rows(models: Sequence[Model]) -> NDArray[np.intp]:
@@ -72,7 +74,7 @@ def _products(vectors: Model, base: Model, anchors: Anchors) -> NDArray[np.float
 
 
 def _best_rotation(products: NDArray[np.float64]) -> Rotation:
-    """R = UVᵀ, where BᵀA = UΣVᵀ. The anchors' cosines then add up to the sum of R ∘ BᵀA."""
+    """R = UVᵀ, where BᵀA = UΣVᵀ."""
     u, _, v_transposed = np.linalg.svd(products)
     return np.asarray(u @ v_transposed, np.float64)
 
@@ -92,27 +94,31 @@ def rotations(models: Sequence[Model]) -> list[Rotation]:
     return chain
 
 
-def _mean_unit_row(vectors: Model, rows: NDArray[np.intp]) -> NDArray[np.float64]:
-    parts = row_slices(len(rows), vectors.matrix.shape[1])
-    sums = [vectors.unit_rows(rows[part]).sum(axis=0, dtype=np.float64) for part in parts]
-    return np.asarray(np.sum(sums, axis=0) / len(rows))
+def _find_partners(vectors: Model, base: Model, anchors: Anchors, turn: Rotation) -> list[bool]:
+    """For evenly spaced words among the anchors, whether their nearest in `base` is a partner."""
+    words = np.unique(anchors[1])
+    words = words[np.linspace(0, len(words) - 1, min(len(words), _MOST_TESTED)).astype(np.intp)]
+    nearest = cosine_index(base).top(vectors.unit_rows(words) @ turn, 1)
+    return [
+        answer.rows[0] in anchors[0, anchors[1] == word]
+        for word, answer in zip(words, nearest, strict=True)
+    ]
 
 
 def _reported_rotation(vectors: Model, base: Model, anchors: Anchors) -> Rotation:
-    """Few anchors fit any rotation well, so each is also scored by one that has not seen it."""
+    """A mean cosine would be no measure of fit: it is highest where all vectors look alike."""
     # A word with several translations is held out with all of them.
     fold_of = np.unique(anchors[1], return_inverse=True)[1] % _FOLDS
-    folds = [_products(vectors, base, anchors[:, fold_of == fold]) for fold in range(_FOLDS)]
-    products, count = np.sum(folds, axis=0), anchors.shape[1]
-    rotation = _best_rotation(products)
-    held_out = sum(np.vdot(_best_rotation(products - fold), fold) for fold in folds)
-    chance = _mean_unit_row(vectors, anchors[1]) @ rotation @ _mean_unit_row(base, anchors[0])
+    folds = [anchors[:, fold_of == fold] for fold in np.unique(fold_of)]
+    own = [_products(vectors, base, fold) for fold in folds]
+    products, found = np.sum(own, axis=0), []
+    for fold, held_out in zip(folds, own, strict=True):
+        found += _find_partners(vectors, base, fold, _best_rotation(products - held_out))
     log.info(
-        f"aligned on {count:,} anchors; fit: their mean cosine is "
-        f"{np.vdot(rotation, products) / count:.3f} ({held_out / count:.3f} held out, "
-        f"{chance:.3f} paired at random)"
+        f"aligned on {anchors.shape[1]:,} anchors; fit: {np.mean(found):.3f}, the share of "
+        f"{len(found):,} held-out anchors whose partner is their nearest word"
     )
-    return rotation
+    return _best_rotation(products)
 
 
 def align(vectors: Model, base: Model, dictionary: Dictionary | None = None) -> Model:

@@ -1,6 +1,6 @@
 """A bilingual dictionary: a word and one of its translations on each line."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,34 +48,37 @@ def _rows(pairs: Pairs, source: Model, target: Model) -> dict[int, tuple[int, in
 
 class Dictionary:
     def __init__(self, path: StrPath, options: TableOptions) -> None:
-        self._name = input_name(path)
+        self.name = input_name(path)
         lines = read_lines(path, options.encoding)
-        table = Table(lines, self._name, _COLUMNS, options)
+        table = Table(lines, self.name, _COLUMNS, options)
         rows = list(table)
-        self._pairs = [(cells[0], cells[1]) for _, cells in rows if _is_pair(cells)]
+        self.pairs = [(cells[0], cells[1]) for _, cells in rows if _is_pair(cells)]
         if not rows:
-            raise DataError(f"{self._name} holds no pairs of words; {_LAYOUT}")
+            raise DataError(f"{self.name} holds no pairs of words; {_LAYOUT}")
         if others := [row for row in rows if not _is_pair(row.cells)]:
             shown = f"'{' '.join(others[0].cells)[:60]}'"
-            if len(others) > len(self._pairs):
+            if len(others) > len(self.pairs):
                 raise table.error(others[0], f"{shown} is not two words; {_LAYOUT}")
             log.warning(
-                f"{self._name}: skipped {len(others):,} lines that are not two words; the first "
+                f"{self.name}: skipped {len(others):,} lines that are not two words; the first "
                 f"is line {others[0].number}: {shown}"
             )
 
-    def rows(self, source: Model, target: Model) -> NDArray[np.intp]:
-        """(2, pairs): the distinct pairs' rows in the source, and in the target."""
-        name, pairs = self._name, self._pairs
-        found = _rows(pairs, source, target)
-        missing = [" ".join(pair) for place, pair in enumerate(pairs) if place not in found]
-        if len(missing) > len(found):
-            backwards = len(_rows([(b, a) for a, b in pairs], source, target))
-            if backwards > 2 * len(found):
+    def check_direction(self, count_known: Callable[[Pairs], int]) -> None:
+        if 2 * (known := count_known(self.pairs)) < len(self.pairs):
+            backwards = count_known([(b, a) for a, b in self.pairs])
+            if backwards > 2 * known:
                 raise DataError(
-                    f"{name} seems to translate the other way: the models have {len(found):,} of "
+                    f"{self.name} seems to translate the other way: the models have {known:,} of "
                     f"its pairs, and {backwards:,} in reverse; swap them with `columns` 2,1"
                 )
+
+    def rows(self, source: Model, target: Model) -> NDArray[np.intp]:
+        """(2, pairs): the distinct pairs' rows in the source, and in the target."""
+        self.check_direction(lambda pairs: len(_rows(pairs, source, target)))
+        name, pairs = self.name, self.pairs
+        found = _rows(pairs, source, target)
+        missing = [" ".join(pair) for place, pair in enumerate(pairs) if place not in found]
         if not found:
             raise DataError(
                 f"the models have no pair of {name} ({some_of(missing, 3)}); the first word of "

@@ -9,11 +9,17 @@ from wv_cli.cli.help import OUTPUT
 from wv_cli.formats import BY_SUFFIX, FORMATS
 from wv_cli.runtime.errors import OptionError
 from wv_cli.settings.declarations import declared
-from wv_cli.settings.reading import TableOptions
+from wv_cli.settings.reading import TABLES, TableOptions
+from wv_cli.settings.training import Settings
 
 PICTURE = "Picture"  # a group in the help
 TABLE_OPTIONS = tuple(declared(TableOptions))
-TRAINING = ("size", "window", "epochs", "sample", "min_count", "seed")  # what a study passes on
+# A study passes on the settings of `train`, but for those about one long run or listed pairs.
+STUDY_SETTINGS = [
+    name
+    for name, each in declared(Settings).items()
+    if each.group not in (declared(Settings)["checkpoint"].group, TABLES)
+]
 REPLICATES = 20
 STUDY = "Training with controls"  # a group in the help
 
@@ -44,7 +50,11 @@ Replicates = Annotated[
 ]
 ByFile = Annotated[
     bool | None,
-    Option("--by-file", rich_help_panel=STUDY, help="A document is a file, not a line or record."),
+    Option(
+        "--by-file/--no-by-file",
+        rich_help_panel=STUDY,
+        help="A document is a file, not a line or record.  [default: in folders and archives]",
+    ),
 ]
 MinCount = Annotated[
     int | None,

@@ -23,13 +23,13 @@ def model(wv):
 
 
 def statistics(result):
-    return {name: float(value) for _, name, value in result.rows}
+    return {name: float(value) for _, name, value, _ in result.rows}
 
 
 def test_relative_norm_distance_of_the_worked_example(wv, model):
     assert wv("bias", model, *LISTS).rows == [
-        [model, "x1", "-1.414214"],
-        [model, "x2", "-0.261972"],
+        [model, "x1", "-1.414214", "a"],
+        [model, "x2", "-0.261972", "a"],
     ]
     assert statistics(wv("bias", model, *LISTS, "--summary")) == approx(
         {"mean": -0.838093, "ci_low": -1.414214, "ci_high": -0.261972, "words": 2}
@@ -43,6 +43,28 @@ def test_weat_of_the_worked_example(wv, model):
     assert found["effect_size"] == approx(1.4412, abs=1e-4)
     assert found["p_value"] == approx(1 / 6, abs=1e-6)
     assert found["permutations"] == 6
+
+
+def test_each_result_names_the_group_that_it_leans_to(wv, model):
+    write_lists(xy="x1 y2")
+    assert [row[3] for row in wv("bias", model, *LISTS[:4], "--words", "xy").rows] == ["a", "b"]
+    for flags, statistic, group in [
+        (("x", "--summary"), "mean", "a"),
+        (("y", "--summary"), "mean", "b"),
+        (("x", "--words-b", "y"), "effect_size", "a"),
+        (("y", "--words-b", "x"), "effect_size", "b"),
+    ]:
+        done = wv("bias", model, *LISTS[:5], *flags)
+        leans = {row[1]: row[3] for row in done.rows}
+        assert (leans[statistic], leans["words"]) == (group, "")
+        assert f"{flags[0]} leans to {group};" in done.err
+
+
+def test_one_word_has_no_interval(wv, model):
+    write_lists(x="x1")
+    found = statistics(wv("bias", model, *LISTS, "--summary", "--plot", "p.svg"))
+    assert np.isnan([found["ci_low"], found["ci_high"]]).all()
+    assert "mean -1.414" in svg_texts("p.svg")
 
 
 def test_group_means_are_not_renormalised():
@@ -93,7 +115,10 @@ def test_a_series_uses_the_words_that_all_models_share(wv, model):
     write_vectors("late.txt", dict(reversed(ROWS.items())) | {"gone": (0, 0)})
     write_lists(a="he him", x="x2 old gone nowhere")
     result = wv("bias", "early.txt", "late.txt", *LISTS, "--quiet")
-    assert result.rows == [["early.txt", "x2", "-0.261972"], ["late.txt", "x2", "-0.261972"]]
+    assert result.rows == [
+        ["early.txt", "x2", "-0.261972", "a"],
+        ["late.txt", "x2", "-0.261972", "a"],
+    ]
     assert "missing from early.txt: 'nowhere'" in result.err
     assert "missing from late.txt: 'old', 'gone', 'nowhere'" in result.err
     assert "missing from late.txt: 'him'" in result.err

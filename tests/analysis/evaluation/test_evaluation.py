@@ -4,9 +4,12 @@ from scipy.sparse import csr_array
 from vector_samples import binary, put, unit
 
 from wv_cli import Vectors
-from wv_cli.analysis.evaluation.test_sets import Ratings, Section, read_test_set
+from wv_cli.analysis.evaluation.comparison import evaluate
+from wv_cli.analysis.evaluation.scores import Examined, ignoring_case
+from wv_cli.analysis.evaluation.test_sets import Ratings, RelatedPairs, Section, read_test_set
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import TableOptions
+from wv_cli.vectors.model import Model
 
 
 @pytest.fixture
@@ -135,7 +138,7 @@ def test_any_text_is_a_test_set_or_a_clean_error(read):
             kinds.add(type(read("".join(rng.choice(pieces, rng.integers(1, 16))))))
         except DataError:
             kinds.add(DataError)
-    assert kinds == {list, Ratings, DataError}
+    assert kinds == {list, RelatedPairs, Ratings, DataError}
 
 
 @pytest.mark.parametrize(
@@ -163,7 +166,15 @@ def test_questions_in_a_table_are_not_scored_against_its_row_numbers(read):
 
 
 @pytest.mark.parametrize(
-    "content", ["3.9 cat -- dog\n", "0,x,a,b,c,d\n", "0,a,b\n1,c,d\n2,e,f\n", "a\tb\t5\t1\t9\n"]
+    "content",
+    [
+        "3.9 cat -- dog\n",
+        "0,x,a,b,c,d\n",
+        "0,a,b\n1,c,d\n2,e,f\n",
+        "a\tb\t5\t1\t9\n",
+        "p1,a,b,5\np2,c,d,2\n",
+        "w1,w2,similarity,relatedness\na,b,1,2\n",
+    ],
 )
 def test_unclear_columns_are_refused_by_the_option(read, content):
     with pytest.raises(DataError, match="`columns`"):
@@ -177,12 +188,39 @@ def test_bats_pairs_become_questions_and_any_partner_is_right(wv):
     assert wv("eval", "v.bin", "bats").rows == [["bats", "all", "accuracy", "1.000000", "2", "2"]]
 
 
-def test_unknown_test_words_are_shown_and_spaces_are_joined_on_request(wv):
+def test_unknown_test_words_are_shown_and_spaced_ones_are_found(wv):
     Vectors(["new_york", "sun", "rome"], [[1, 0], [0, 1], [2, 1]]).save("v.bin")
-    assert "'sun-n'" in wv("eval", "v.bin", put("t", "sun-n rome-n 1\n"), status=1).err
+    assert "'moon'" in wv("eval", "v.bin", put("t", "moon rome 1\n"), status=1).err
     put("t", "New York,Rome,9\nNew York,sun,1\n")
-    assert (
-        "'New York'" in (error := wv("eval", "v.bin", "t", status=1).err)
-        and "--rename-spaced" in error
-    )
-    assert wv("eval", "v.bin", "t", "--rename-spaced").rows[0][3:] == ["1.000000", "2", "2"]
+    assert wv("eval", "v.bin", "t").rows[0][3:] == ["1.000000", "2", "2"]
+
+
+def examined(*words):
+    rows = np.float32([[1, 0], [0, 1], [2, 1], [-1, 0], [1, 9], [5, 1]])
+    return Examined(Model(words, rows[: len(words)]), None, ignoring_case)
+
+
+@pytest.mark.parametrize(
+    "tags", ["-n -v -j", "_NOUN _VERB _ADJ", "/NN /NNP /JJ", ".n.01 .n.02 .v.01", "-en -en -en"]
+)
+def test_a_tag_that_every_word_has_and_the_model_lacks_comes_off(tags):
+    words = ["sun", "ice-cream", "star"]
+    a, b, c = tagged = list(map(str.__add__, words, tags.split()))
+    models = [examined(*words), examined(*tagged[::-1], *words)]
+    scores = evaluate(models, Ratings([(a, c), (b, c), (a, b)], [3, 2, 1]), "t")
+    assert [own[0][2:4] for own in scores] == [(1, 3), (0.5, 3)]
+    [[score]] = evaluate(models[:1], [Section("", [[a, b, a, c]])], "t")
+    assert score[2:4] == (1, 1)
+
+
+@pytest.mark.parametrize("words", ["sun-n star-n ice", "sun-dial star-fish ice-cream"])
+def test_other_endings_are_no_tags(words):
+    a, b, c = words.split()
+    with pytest.raises(DataError, match="0 of 2 pairs"):
+        evaluate([examined("sun", "star", "ice")], Ratings([(a, c), (b, c)], [1, 2]), "t")
+
+
+def test_the_mean_is_the_score_and_labels_are_no_words(read):
+    expected = Ratings([("a", "b"), ("c", "d")], [5, 2])
+    assert read("w1,w2,rating A,SD of mean,mean\na,b,1,0,5\nc,d,9,1,2\n") == expected
+    assert read("noun a b 5\nnoun c d 2\n") == read("a b V 5 NONE\nc d V 2 NONE\n") == expected

@@ -1,3 +1,4 @@
+import shutil
 from collections import Counter
 
 import numpy as np
@@ -8,13 +9,16 @@ from wv_cli.analysis.replicates.periods import Periods
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.training import Settings
 
+FEWEST = module._FEWEST_DOCUMENTS
+
 
 @pytest.fixture
 def read(tmp_path, monkeypatch):
     """Each period is a list of files, and each file a list of lines."""
     monkeypatch.setattr(module, "_WORDS_PER_BLOCK", 50)
 
-    def read(*periods, by_file=False, **settings):
+    def read(*periods, by_file=False, fewest=2, **settings):
+        monkeypatch.setattr(module, "_FEWEST_DOCUMENTS", fewest)
         for number, files in enumerate(periods):
             (tmp_path / f"p{number}").mkdir(exist_ok=True)
             for name, lines in enumerate(files):
@@ -87,13 +91,22 @@ def test_by_file_keeps_the_lines_of_a_file_together(read):
     assert [sorted(sentences(periods, [n])) for n in range(6)] == list(map(sorted, files))
 
 
-def test_too_few_documents(read, caplog):
-    with pytest.raises(DataError, match=r"p1 is a single document.*each line"):
-        read([lines("e", 30)], [["a b c"]])
-    with pytest.raises(DataError, match=r"p0 is a single document.*more files"):
-        read([lines("e", 30)], by_file=True)
-    read([lines("e", 19)], [lines("l", 20)])
-    assert "p0 has only 19 documents" in caplog.text and "p1 has only" not in caplog.text
+def test_too_few_documents_are_refused(read):
+    with pytest.raises(DataError, match=r"p1 has too few documents.*\(9,.*each line"):
+        read([lines("e", 10)], [lines("l", 9)], fewest=FEWEST)
+    with pytest.raises(DataError, match=r"p0 has too few documents.*\(3,.*`no_by_file`"):
+        read([lines("e", 30)] * 3, by_file=None, fewest=FEWEST)
+
+
+def test_a_file_is_the_document_in_folders_and_archives_only(tmp_path):
+    (folder := tmp_path / "texts").mkdir()
+    for number in range(12):
+        (folder / str(number)).write_text("\n".join(lines("e", 20)))
+    archive, file = shutil.make_archive(folder, "zip", folder), str(folder / "0")
+    for path, documents in ((str(folder), 12), (archive, 12), (file, 20)):
+        assert len(Periods([path], Settings(min_count=1)).real(0, 1)) == documents
+    with pytest.raises(DataError, match="`no_by_file`"):  # lines are not shuffled among files
+        Periods([str(folder), file], Settings(min_count=1))
 
 
 def test_a_period_that_cannot_be_trained_is_named(read):

@@ -45,6 +45,43 @@ def test_random_parts_of_unequal_size_have_no_drift():
     assert columns["flagged"].mean() <= 0.01 and 0.3 < np.median(columns["p"]) < 0.7
 
 
+def test_files_that_are_dealt_at_random_have_no_drift(wv):
+    rng = np.random.default_rng(0)
+    for number in range(60):
+        lines = rng.choice(rng.choice(150, 12, replace=False), (60, 10))
+        (folder := Path("ab"[number % 2])).mkdir(exist_ok=True)
+        np.savetxt(folder / f"{number}.txt", lines, "w%d")
+    by_file = wv("drift", "a", "b", *FLAGS, "--all").rows
+    assert len(by_file) > 100 and sum(row[3] == "1" for row in by_file) <= 2
+    assert sum(row[3] == "1" for row in wv("drift", "a", "b", *FLAGS, "--no-by-file").rows) > 10
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"model": "cbow", "hs": True, "epochs": 10},
+        {"model": "svd"},
+        {"model": "glove", "epochs": 20},
+        {"preset": "quality", "sample": 0.01},
+        {"subwords": True, "max_vocab": 300, "sample": 0.01},
+    ],
+    ids=str,
+)
+def test_a_study_trains_with_the_settings_of_train(given):
+    study = Study(["early", "late"], {"size": 16} | given)
+    settings = study.models()[0].settings
+    assert {name: settings[name] for name in given} == given
+    assert "mouse" in study_drift(study, 3, 0.05).words[:10]
+
+
+def test_both_commands_take_the_options_of_train(wv):
+    flags = ["--train", "--replicates", 3, "--model"]
+    rows = wv("drift", "early", "late", *flags, "svd", "--size", 16, "--power", 1).rows
+    assert {"mouse", "cloud"} <= {row[0] for row in rows}
+    rows = wv("bias", "early", *flags, "ppmi", *GROUPS, "--words", CORPORA / "words/care.txt").rows
+    assert {row[3] for row in rows} == {str(GROUPS[3])}
+
+
 def test_steps_show_when_a_word_changed_and_flags_follow_benjamini_and_hochberg(wv):
     flags = ["--steps", "--all", "--json", "--fdr", 0.2, "--plot", "p.svg"]
     out = wv("drift", "first", "second", "late", *FLAGS, *flags).out
@@ -88,7 +125,7 @@ def test_a_warning_of_every_replicate_is_given_once(caplog):
 
 
 def statistics(result):
-    return {(model, name): float(value) for model, name, value in result.rows}
+    return {(model, name): float(value) for model, name, value, _ in result.rows}
 
 
 def test_bias_finds_the_change_and_says_what_it_used(wv):
@@ -134,6 +171,8 @@ def test_what_size_alone_does_to_a_score_is_no_difference():
     [
         (("--size", 8), "--size means nothing without --train"),
         (("--replicates", 8), "--replicates means nothing without --train"),
+        (("--train", "--model", "ppmi"), "needs dense vectors"),
+        (("--train", "--model", "svd", "--epochs", 3), "--epochs means nothing for --model svd"),
         (("--train", "--fdr", 5), "between 0 and 1"),
         (("--train", "--method", "overlap"), "by procrustes"),
         (("--steps", "--word", "he"), "--steps is for the ranking"),

@@ -34,16 +34,13 @@ def _draw_words(
             bars = axes.barh(places, result.scores[order[places]], color=COLOURS[number])
             handles.append(bars[0])
             names.append(_name(target))
-    low, high = result.interval
-    interval = f"{confidence * 100:g}% interval {low:.3f} to {high:.3f}"
+    title = result.described(confidence)
     if len(targets) == 1:
-        axes.axvspan(low, high, color=GREY, alpha=0.2, linewidth=0, zorder=0)
+        axes.axvspan(*result.interval, color=GREY, alpha=0.2, linewidth=0, zorder=0)
         axes.axvline(result.estimate, color=COLOURS[1], linestyle="--")
-        axes.set_title(f"mean {result.estimate:.3f}, {interval}", fontsize=10)
-    else:
-        p_value = result.statistics["p_value"]
-        title = f"effect size {result.estimate:.3f}, {interval}, p = {p_value:.3g}"
         axes.set_title(title, fontsize=10)
+    else:
+        axes.set_title(f"{title}, p = {result.statistics['p_value']:.3g}", fontsize=10)
         figure.legend(handles, names, loc="outside right upper")
 
 

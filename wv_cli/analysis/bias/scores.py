@@ -1,15 +1,16 @@
 """Association scores over unit rows: relative norm distance and WEAT."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
-from math import comb
+from math import comb, isnan
 
 import numpy as np
 
 from wv_cli.analysis.resampling import Floats, Resampling
 
 MOST_EXACT_SPLITS = 200_000  # covers ten words against ten
+SIGNED = ("mean", "test_statistic", "effect_size", "ci_low", "ci_high", "difference")
 _ROUNDING = 1e-12
 
 
@@ -21,6 +22,18 @@ class Bias:
     estimate: float  # their mean, or WEAT's effect size
     interval: tuple[float, float]
     statistics: dict[str, float | int]
+
+    def within(self, low: float, high: float, **more: float) -> "Bias":
+        """With another interval, and more statistics."""
+        statistics = self.statistics | {"ci_low": low, "ci_high": high, **more}
+        return replace(self, interval=(low, high), statistics=statistics)
+
+    def described(self, confidence: float) -> str:
+        low, high = self.interval
+        text = f"{'mean' if 'mean' in self.statistics else 'effect size'} {self.estimate:.3f}"
+        return text + (
+            "" if isnan(low) else f", {100 * confidence:g}% interval {low:.3f} to {high:.3f}"
+        )
 
 
 def _distances(words: Floats, group_a: Floats, group_b: Floats) -> Floats:
@@ -103,6 +116,13 @@ def measure_bias(lists: Sequence[Floats], resampling: Resampling) -> Bias:
     """`lists` is group A, group B, the words, and for WEAT the second words."""
     a, b, x, *y = lists
     return weat(x, y[0], a, b, resampling) if y else relative_norm_distance(x, a, b, resampling)
+
+
+def leaning(score: float, groups: Sequence[str], *, is_weat: bool) -> str | None:
+    """Which of groups A and B a score points to. The two published measures have opposite signs."""
+    if not abs(score) > _ROUNDING:
+        return None
+    return groups[0] if (score > 0) == is_weat else groups[1]
 
 
 def estimate_bias(lists: Sequence[Floats]) -> float:

@@ -1,7 +1,6 @@
 """Bias over replicates: resampled documents widen intervals, and shuffled ones test a change."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from math import hypot
 
 import numpy as np
@@ -14,7 +13,7 @@ from wv_cli.analysis.replicates.t_tests import two_sided_p
 from wv_cli.analysis.resampling import Floats
 from wv_cli.runtime.progress import log, without_repeats
 from wv_cli.vectors.model import Model
-from wv_cli.vectors.rows import precise_units
+from wv_cli.vectors.rows import dense, precise_units
 
 
 def _estimates(study: Study, sampling: Sampling, count: int, lists: Sequence[BiasList]) -> Floats:
@@ -23,7 +22,9 @@ def _estimates(study: Study, sampling: Sampling, count: int, lists: Sequence[Bia
     cuts = np.cumsum([len(each.words) for each in lists[:-1]])
 
     def estimate(models: Sequence[Model]) -> list[float]:
-        return [estimate_bias(np.split(precise_units(model.matrix), cuts)) for model in models]
+        return [
+            estimate_bias(np.split(precise_units(dense(model.matrix)), cuts)) for model in models
+        ]
 
     return np.array(study.replicates(sampling, count, words, estimate))
 
@@ -34,8 +35,7 @@ def _widened(result: Bias, replicates: Floats, confidence: float) -> Bias:
     margin = deviation * stats.t.ppf((1 + confidence) / 2, count - 1)
     below, above = (hypot(end - result.estimate, margin) for end in result.interval)
     low, high = result.estimate - below, result.estimate + above
-    more = {"ci_low": low, "ci_high": high, "replicates": count, "replicate_sd": deviation}
-    return replace(result, interval=(low, high), statistics=result.statistics | more)
+    return result.within(low, high, replicates=count, replicate_sd=deviation)
 
 
 def difference_test(estimates: Floats, controls: Floats) -> tuple[Floats, Floats]:

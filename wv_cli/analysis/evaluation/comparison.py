@@ -12,12 +12,14 @@ from wv_cli.analysis.evaluation.scores import (
     Measure,
     analogy_measures,
     rating_measures,
+    related_pair_measures,
 )
-from wv_cli.analysis.evaluation.test_sets import Ratings, Section
+from wv_cli.analysis.evaluation.test_sets import Ratings, RelatedPairs, Section
+from wv_cli.analysis.evaluation.translations import Translations, translation_measures
 from wv_cli.analysis.resampling import Floats, Resampling
 from wv_cli.runtime.progress import stage
 
-TestSet = list[Section] | Ratings | Steps
+TestSet = list[Section] | RelatedPairs | Ratings | Steps | Translations
 BOOTSTRAP = Resampling(count=2000, confidence=0.95, seed=1)
 
 
@@ -32,6 +34,12 @@ class Score(NamedTuple):
 def _score(measure: Measure) -> Score:
     value = measure.value_on(slice(None))
     return Score(measure.section, measure.metric, value, measure.covered, measure.total)
+
+
+def _total(measures: Sequence[Measure]) -> Measure:
+    """Of a file's totals, the first. A section of questions may be named as they are."""
+    totals = [each for each in measures if each.section == WHOLE]
+    return next(each for each in totals if each.total == totals[-1].total)
 
 
 def _bootstrap(measures: Sequence[Measure], resampling: Resampling) -> Floats:
@@ -73,10 +81,14 @@ def evaluate(
         measures = rating_measures(models, test_set, name)
     elif isinstance(test_set, Steps):
         measures = next_item_measures(models, test_set, name, k, threads)
+    elif isinstance(test_set, Translations):
+        measures = translation_measures(models, test_set, k, threads)
+    elif isinstance(test_set, RelatedPairs):
+        measures = related_pair_measures(models, test_set, name, threads)
     else:
         measures = analogy_measures(models, test_set, name, threads)
     scores = [list(map(_score, own)) for own in measures]
     if resampling is None:
         return scores
-    totals = [{each.section: each for each in own}[WHOLE] for own in measures]
+    totals = [_total(own) for own in measures]
     return [own + more for own, more in zip(scores, _intervals(totals, resampling), strict=True)]

@@ -1,7 +1,9 @@
 """Scoring vectors on analogy questions and on human ratings of similarity."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, compress
@@ -10,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.analysis.evaluation.test_sets import Ratings, Section
+from wv_cli.analysis.evaluation.test_sets import IF_BILINGUAL, Ratings, RelatedPairs, Section
 from wv_cli.runtime.errors import DataError
-from wv_cli.runtime.progress import stage
+from wv_cli.runtime.progress import log, stage
 from wv_cli.runtime.wording import some_of
 from wv_cli.search.index import Answer
 from wv_cli.search.neighbours import answers
@@ -22,6 +24,11 @@ from wv_cli.vectors.model import Model, Term
 
 WHOLE = "all"  # the section that is a file's total
 Drawn = NDArray[np.intp] | slice
+
+_PART_OF_SPEECH = r"[nvjars]|noun|propn|verb|adj|adv|(?:nn|vb|jj|rb)[a-z]{0,2}"
+_TAGGED = re.compile(rf"(.+)[-_/|.#:](?:{_PART_OF_SPEECH})(?:[.#]\d+)?", re.IGNORECASE)  # sun-n
+_SUFFIXED = re.compile(r"(.+)[-_/|.#:]([A-Za-z]{1,4})")  # sun-en, if all have the same
+_PAIRS_OF_BATS = 50
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,16 @@ class Hits:
         return self.correct / max(self.covered, 1)
 
 
+def _without_tags(words: set[str]) -> dict[str, str]:
+    """Each word's bare form; empty unless every word has a tag."""
+    found = [match for word in words if (match := _TAGGED.fullmatch(word))]
+    if len(found) < len(words):
+        found = [match for word in words if (match := _SUFFIXED.fullmatch(word))]
+        if len(found) < len(words) or len({match[2] for match in found}) > 1:
+            return {}
+    return {match[0]: match[1] for match in found}
+
+
 class Examined:
     """A model's first `top` words, under a rule for case. With `compose`, unseen words too."""
 
@@ -74,13 +91,30 @@ class Examined:
         self.vectors, self.fold, self._compose = vectors, fold, compose
         self.composed: dict[str, Term | None] = {}
         lookup = Lookup(vectors.words[:top], {}, fold)
-        self.keys, self.row = lookup.words, lookup.row
+        self.keys, self._find, self._untagged = lookup.words, lookup.row, dict[str, str]()
         self.among = np.arange(len(self.keys)) if len(self.keys) < len(vectors) else None
+
+    def reading(self, words: Iterable[str]) -> "Examined":
+        """For a test set of these words. A tag that all have, and the model lacks, comes off."""
+        bare = _without_tags(set(words))
+        known = [sum(self._find(w) is not None for w in own) for own in (bare, bare.values())]
+        if known[1] <= known[0] or self._untagged:
+            return self
+        log.info(f"taking off the tag that every word has, as in {some_of([min(bare)])}")
+        (model := copy(self))._untagged = bare
+        return model
+
+    def row(self, word: str) -> int | None:
+        return self._find(self._untagged.get(word, word))
+
+    def key(self, word: str) -> str:
+        """As it stands among the `keys`, if it does."""
+        return self.fold(word) if (row := self.row(word)) is None else self.keys[row]
 
     def term(self, word: str) -> Term | None:
         if (row := self.row(word)) is not None or not self._compose:
             return row
-        if word not in self.composed:
+        if (word := self._untagged.get(word, word)) not in self.composed:
             ignores_case = self.fold("a") == self.fold("A")
             self.composed[word] = self.vectors.term(word.lower() if ignores_case else word)
         return self.composed[word]
@@ -99,8 +133,6 @@ class Examined:
 def advice(models: Sequence[Examined], words: Iterable[str]) -> str:
     """What to try when the models cover nothing of a test set."""
     unknown = [w for w in dict.fromkeys(words) if any(model.row(w) is None for model in models)]
-    if any(" " in word for word in unknown):
-        return f"unknown are {some_of(unknown, 3)}; --rename-spaced puts _ for their spaces"
     return (
         f"unknown are {some_of(unknown, 3)}; " if unknown else ""
     ) + "check the language, case and --top"
@@ -132,7 +164,7 @@ def _are_right(
     right = []
     with stage("Answering", len(questions), "questions") as advance:
         for question, answer in zip(questions, found, strict=True):
-            words = list(map(vocabulary.fold, question))
+            words = list(map(vocabulary.key, question))
             right.append(predict(answer, vocabulary.keys, words[:3]) in words[3:])
             advance(1)
     return np.array(right, bool)
@@ -148,12 +180,14 @@ def analogy_measures(
     models: Sequence[Examined], sections: list[Section], name: str, threads: int
 ) -> list[list[Measure]]:
     """For each model, its accuracy on the questions that all of them can be asked."""
+    words = dict.fromkeys(word for s in sections for q in s.questions for word in q)
+    models = [model.reading(words) for model in models]
     known = [[q for q in s.questions if all(m.can_ask(q) for m in models)] for s in sections]
     totals = [len(section.questions) for section in sections]
     if not any(known):
         raise DataError(
             f"{name}: 0 of {sum(totals)} questions have all four words in the vocabulary; "
-            + advice(models, (word for s in sections for q in s.questions for word in q))
+            + advice(models, words)
         )
     names = [section.name for section in sections]
 
@@ -167,6 +201,33 @@ def analogy_measures(
         ]
 
     return list(map(measures, models))
+
+
+def _may_be_bilingual(model: Examined, pairs: Sequence[tuple[str, list[str]]]) -> bool:
+    """A dictionary has a line for each translation, and those that a model knows are loan words."""
+    known = [(word, partners) for word, partners in pairs if model.terms([word])]
+    same = sum(model.key(word) == model.key(partners[0]) for word, partners in known)
+    if 2 * same > len(known):
+        return True
+    if len({word for word, _ in pairs}) < 0.9 * len(pairs):
+        return True
+    native = sum(
+        any(map(model.terms, zip(partners))) or word[:-1] in partners[0] for word, partners in known
+    )
+    # A small model may lack most partners in a file of BATS too, as the names of young animals.
+    is_bats = len(pairs) == _PAIRS_OF_BATS and native - same > 1
+    return bool(known) and native - same < len(known) / 2 and not is_bats
+
+
+def related_pair_measures(
+    models: Sequence[Examined], related: RelatedPairs, name: str, threads: int
+) -> list[list[Measure]]:
+    words = [each for word, partners in related.pairs for each in (word, *partners)]
+    models = [model.reading(words) for model in models]
+    if all(_may_be_bilingual(model, related.pairs) for model in models):
+        raise DataError(f"{name} looks like translations, not analogies; {IF_BILINGUAL}")
+    log.info(f"{name}: each two of its {len(related.pairs)} pairs make an analogy question")
+    return analogy_measures(models, [Section("", related.questions())], name, threads)
 
 
 def _centred_ranks(values: Any) -> Any:
@@ -183,6 +244,7 @@ def _spearman(human: Any, cosines: Any, drawn: Drawn) -> float:
 
 def rating_measures(models: Sequence[Examined], ratings: Ratings, name: str) -> list[list[Measure]]:
     """For each model, its rank correlation on the pairs that all of them know."""
+    models = [model.reading(chain(*ratings.pairs)) for model in models]
     is_known = [all(model.terms(pair) for model in models) for pair in ratings.pairs]
     human, pairs = np.array(ratings.scores)[is_known], list(compress(ratings.pairs, is_known))
     covered, total = len(pairs), len(is_known)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, permutations
+from itertools import permutations
 
 from wv_cli.io.decoding import Limit, read_lines
 from wv_cli.io.dialect import Cells
@@ -17,9 +17,12 @@ from wv_cli.settings.reading import TableOptions
 
 _SCORE = re.compile(r"[-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,2})?")
 _SCORE_HEADING = re.compile(r"score|sim|rating|human|mean|gold|related", re.IGNORECASE)
+_MEAN_HEADING = re.compile(r"mean|average|gold|^simlex", re.IGNORECASE)
+_SPREAD_HEADING = re.compile(r"(?<![a-z])(?:sd|std|stdev|dev|var)", re.IGNORECASE)
 _WORD_HEADING = re.compile(r"(?:word|term|item|id|w)[ _]?[1-4a-d]|target", re.IGNORECASE)
 _LIMIT = Limit("a test set", 1_000_000, 50_000_000)
 _MOST_RELATED_PAIRS = 1000  # every two of them make a question
+IF_BILINGUAL = "to score a bilingual dictionary, name the model of its second column with `in`"
 _LAYOUTS = (
     "each line should be 'word, word, score', or an analogy 'a b c d' under a ': section'; "
     "`columns` and `delimiter` choose them from a wider table"
@@ -38,6 +41,16 @@ class Ratings:
     scores: list[float]
 
 
+@dataclass(frozen=True)
+class RelatedPairs:
+    """As in BATS: a word and its partner, or several such as dogs/doggies, on each line."""
+
+    pairs: list[tuple[str, list[str]]]
+
+    def questions(self) -> list[list[str]]:
+        return [[a, b[0], c, *d] for (a, b), (c, d) in permutations(self.pairs, 2)]
+
+
 def _report_skipped(skipped: Sequence[Row], kept: int, name: str) -> None:
     if comments := [row.number for row in skipped if row.cells[0].startswith("#")]:
         log.info(f"{name}: skipped {len(comments)} comments, from line {comments[0]} on")
@@ -49,6 +62,8 @@ def _report_skipped(skipped: Sequence[Row], kept: int, name: str) -> None:
     number, cells = skipped[0]
     first = f"line {number}: '{' '.join(cells).strip()[:60]}'"
     if len(skipped) > kept:
+        if 2 * sum(len(row.cells) == 2 for row in skipped) > len(skipped):
+            raise DataError(f"{name} is not a test set ({first}); {_LAYOUTS}; {IF_BILINGUAL}")
         raise DataError(f"{name} is not a test set ({first}); {_LAYOUTS}")
     log.warning("%s: skipped %d malformed lines; the first is %s", name, len(skipped), first)
 
@@ -85,18 +100,28 @@ def _headed_words(headings: Cells) -> list[int]:
     return [place for place, cell in enumerate(headings) if _WORD_HEADING.fullmatch(cell)]
 
 
+def _most_varied(rows: Sequence[Row], columns: list[int]) -> list[int]:
+    """The two columns of words, if the others are plainly labels, such as parts of speech."""
+    sizes = {c: len({cell for _, cells in rows for cell in cells[c : c + 1]}) for c in columns}
+    second = sorted(sizes.values())[-2]
+    return [column for column in columns if 2 * sizes[column] > second]
+
+
 def _rating_columns(table: Table, rows: Sequence[Row]) -> tuple[int, int, int]:
     """The two words and the score."""
     headings, name, numeric = table.headings, table.name, _numeric_columns(rows)
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
     words = _headed_words(headings)
-    if not (headed := len(words) == 2):
+    if len(words) != 2:
         words = [column for column in range(width) if column not in numeric]
+        words = _most_varied(rows, words) if words[2:] else words
     if len(words) < 2 and len(headings) == 3 and _SCORE_HEADING.search(headings[2]):
         words = [0, 1]  # numbers for names
     scores = [column for column in numeric if column not in words]
     scores = [column for column in scores if column > max(words[:2], default=0)] or scores
     named = [c for c in scores if c < len(headings) and _SCORE_HEADING.search(headings[c])]
+    named = [c for c in named if not _SPREAD_HEADING.search(headings[c])]
+    named = [c for c in named if _MEAN_HEADING.search(headings[c])] or named
     choose = "choose the two words and the score with `columns`"
     if len(words) < 2 and len(scores) > 3:
         raise DataError(
@@ -108,20 +133,16 @@ def _rating_columns(table: Table, rows: Sequence[Row]) -> tuple[int, int, int]:
             "decimal commas, quote them or separate the columns with tabs)"
         )
     column = (named or scores)[0]
-    if column < words[0] and not named:
-        values = [row.cells[column] for row in rows]
-        counts_rows = len(rows) > 2 and values in (
-            [str(n + first) for n in range(len(rows))] for first in (0, 1)
-        )
-        if len(words) > 2 or counts_rows:
-            raise DataError(
-                f"{name}: which of {some_of(rows[0].cells, 9)} are meant? {choose.capitalize()}"
-            )
-    if len(scores) > 1 or (len(words) > 2 and not headed):
-        shown = [(headings or rows[0].cells)[c : c + 1] for c in (*words[:2], column)]
-        log.warning(
-            f"{name}: using the columns of {some_of(list(chain(*shown)))}; `columns` chooses others"
-        )
+    values = [cell for _, cells in rows for cell in cells[column : column + 1]]
+    counts_rows = len(rows) > 2 and values in (
+        [str(n + first) for n in range(len(rows))] for first in (0, 1)
+    )
+    if words[2:] or named[1:] or (column < words[0] and not named and counts_rows):
+        found = some_of(headings or rows[0].cells, 9)
+        raise DataError(f"{name}: which of {found} are meant? {choose.capitalize()}")
+    if width > 3:
+        shown = [cell for c in (*words, column) for cell in (headings or rows[0].cells)[c : c + 1]]
+        log.info(f"{name}: using the columns of {some_of(shown)}; `columns` chooses others")
     return words[0], words[1], column
 
 
@@ -175,19 +196,15 @@ def _are_headings(cells: Cells, below: list[Cells]) -> bool:
     )
 
 
-def _related_pairs(rows: Sequence[Row], name: str) -> list[Section]:
-    """As in BATS: a word and its partner, or several such as dogs/doggies, on each line."""
+def _related_pairs(rows: Sequence[Row], name: str) -> RelatedPairs:
     if len(rows) > _MOST_RELATED_PAIRS:
         raise DataError(
-            f"{name} is not a test set: it has over {_MOST_RELATED_PAIRS:,} pairs of "
-            "words and no scores"
+            f"{name} has over {_MOST_RELATED_PAIRS:,} pairs of words and no scores; {IF_BILINGUAL}"
         )
-    log.info(f"{name}: each two of its {len(rows)} pairs of words make an analogy question")
-    pairs = [(word, partners.split("/")) for _, (word, partners) in rows]
-    return [Section("", [[a, b[0], c, *d] for (a, b), (c, d) in permutations(pairs, 2)])]
+    return RelatedPairs([(word, partners.split("/")) for _, (word, partners) in rows])
 
 
-def read_test_set(path: StrPath, options: TableOptions) -> list[Section] | Ratings:
+def read_test_set(path: StrPath, options: TableOptions) -> list[Section] | RelatedPairs | Ratings:
     """Analogy questions or similarity ratings, whichever the file holds."""
     columns = Columns(_fit, _are_headings, delimiters="\t;, |:")
     lines = read_lines(path, options.encoding, _LIMIT)

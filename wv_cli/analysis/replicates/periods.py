@@ -1,5 +1,6 @@
 """The periods of a study, read once into one pool of documents, and samples of that pool."""
 
+import os
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from wv_cli.corpus.documents import Documents
 from wv_cli.corpus.encoded import Data, encode_corpus, require_pairs
 from wv_cli.corpus.scan import Scan
 from wv_cli.corpus.sources.source import source_of
+from wv_cli.corpus.training_data import vocabulary_rule
 from wv_cli.corpus.vocabulary import Vocabulary, choose_vocabulary
 from wv_cli.io.paths import expand_paths, input_name
 from wv_cli.io.spool import Spool, spooled
@@ -25,7 +27,7 @@ from wv_cli.text.word_table import WordTable
 Numbers = NDArray[np.intp]
 
 _WORDS_PER_BLOCK = 1 << 18
-_FEW_DOCUMENTS = 20
+_FEWEST_DOCUMENTS = 10
 
 
 class _Period(NamedTuple):
@@ -41,11 +43,14 @@ def _read(path: str, settings: Settings) -> _Period:
     return _Period(documents, words, ids)
 
 
-def _common_vocabulary(periods: Sequence[_Period], min_count: int) -> Vocabulary:
+def _common_vocabulary(periods: Sequence[_Period], settings: Settings) -> Vocabulary:
     table = WordTable()
     for period in periods:
         table.add(period.words.words, period.words.counts)
-    return choose_vocabulary(table, min_count, None)
+    spaced = periods[0].documents.source.has_whole_tokens
+    return vocabulary_rule(settings.min_count, settings.max_vocab, settings.vocab, spaced).words(
+        table
+    )
 
 
 def _line_lengths(period: _Period, vocabulary: Vocabulary) -> Numbers:
@@ -59,24 +64,35 @@ def _line_lengths(period: _Period, vocabulary: Vocabulary) -> Numbers:
 
 
 def _check_documents(count: int, name: str, by_file: bool) -> None:
-    fix = "name a folder of more files" if by_file else "put a document on each line"
-    if count < 2:
-        raise DataError(f"{name} is a single document, which cannot be resampled; {fix}")
-    if count < _FEW_DOCUMENTS:
-        log.warning(f"{name} has only {count} documents, so p-values and intervals are rough")
+    if count >= _FEWEST_DOCUMENTS:
+        return
+    fix = "put a document on each line"
+    if by_file:
+        fix = "a file is one document, so name more files, or give `no_by_file` if each line or "
+        fix += "record is one, independent of the others"
+    raise DataError(
+        f"{name} has too few documents to resample ({count}, and {_FEWEST_DOCUMENTS} are needed); "
+        + fix
+    )
 
 
 class Periods:
     """A document is a line as the source yields it, or with `by_file` all the lines of a file.
 
+    That is the default where a period has several files.
+
     The pool holds all lines in one random order, so that real periods and their controls differ
     in nothing but their documents. A sample is a list of documents.
     """
 
-    def __init__(self, paths: Sequence[str], settings: Settings, *, by_file: bool = False) -> None:
+    def __init__(
+        self, paths: Sequence[str], settings: Settings, *, by_file: bool | None = None
+    ) -> None:
         self.paths, self.settings = paths, settings
         periods = [_read(path, settings) for path in paths]
-        self.vocabulary = _common_vocabulary(periods, settings.min_count)
+        self.vocabulary = _common_vocabulary(periods, settings)
+        if by_file is None:  # the lines of a file share its topic, so they are not independent
+            by_file = any(map(os.path.isdir, paths)) or any(p.documents.files[1:] for p in periods)
         spools, lengths, documents = [], [], []  # the last two for each line that has words
         self._firsts = [0]  # the first document of each period
         for period, name in zip(periods, map(input_name, paths), strict=True):
@@ -88,7 +104,9 @@ class Periods:
             units = period.documents.files_of(units) if by_file else units
             opens = np.diff(units, prepend=-1) > 0
             _check_documents(count := int(opens.sum()), name, by_file)
-            log.info(f"{name}: {len(corpus):,} words in {count:,} documents")
+            log.info(
+                f"{name}: {len(corpus):,} words in {count:,} {'files' if by_file else 'documents'}"
+            )
             spools.append(corpus.spool)
             lengths.append(own[own > 0])
             documents.append(np.cumsum(opens) + (self._firsts[-1] - 1))

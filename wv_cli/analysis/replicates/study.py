@@ -26,7 +26,7 @@ Sampling = Literal["real", "resampled", "shuffled"]  # methods of `Periods`
 
 class Study:
     def __init__(
-        self, paths: Sequence[str], given: Mapping[str, Any], *, by_file: bool = False
+        self, paths: Sequence[str], given: Mapping[str, Any], *, by_file: bool | None = None
     ) -> None:
         """`given` holds the checked settings that the user chose."""
         self._given, self._settings = given, Run(given, Ranks()).settings
@@ -75,13 +75,17 @@ class Study:
             key = stream_key(settings.seed, sampling, replicate)
             seed = stream_key(key, period)
             corpus = periods.corpus_of(getattr(periods, sampling)(period, key), seed)
-            with within_stage(advance):
+            with within_stage(lambda amount, loss=None: None):
                 run = Run({**self._given, "seed": seed, "threads": 1}, Ranks())
-                return keep(run.train(corpus))
+                kept = keep(run.train(corpus))
+            advance(1)
+            return kept
 
-        title, total = f"Training {sampling} periods", count * settings.epochs * sum(periods.sizes)
         models, results = in_threads(train, tasks, threads, in_order=True), []
-        with stage(title, total) as advance, closing(models):
+        with (
+            stage(f"Training {sampling} periods", len(tasks), "models") as advance,
+            closing(models),
+        ):
             for replicate in range(count):
                 results.append(measure(list(islice(models, len(self.paths)))))
                 log.info(f"trained the {sampling} periods: {replicate + 1}/{count}")

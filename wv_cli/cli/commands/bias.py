@@ -1,12 +1,14 @@
 from dataclasses import replace
+from functools import partial
+from math import nan
 from typing import Annotated, Any
 
 from typer import Option
 
 from wv_cli.cli.options import (
     REPLICATES,
+    STUDY_SETTINGS,
     TABLE_OPTIONS,
-    TRAINING,
     AsJson,
     ByFile,
     Font,
@@ -25,7 +27,7 @@ from wv_cli.runtime.progress import log
 from wv_cli.settings.reading import TableOptions
 
 
-@with_settings(*TRAINING)
+@with_settings(*STUDY_SETTINGS)
 @with_tables
 def bias_command(
     paths: PeriodPaths,
@@ -62,10 +64,9 @@ def bias_command(
 ) -> None:
     """Measure how words lean between two groups, in one model or a series.
 
-    The score is Garg's relative norm distance: negative means nearer group A. With --words-b
-    it is WEAT: a positive effect size means that --words are nearer group A than --words-b are.
-    Only words that every model has are used. With --train, intervals also cover the text and the
-    seed, and each period is tested against the first.
+    The score is Garg's relative norm distance, or with --words-b WEAT's effect size. Each result
+    names the group that it leans to. Only words that every model has are used. With --train,
+    intervals also cover the text and the seed, and each period is tested against the first.
 
     \b
     Example:
@@ -74,7 +75,7 @@ def bias_command(
       wv bias corpus.txt --train --size 16 --group-a male.txt --group-b female.txt --words care.txt
     """
     from wv_cli.analysis.bias.lists import shared_lists
-    from wv_cli.analysis.bias.scores import measure_bias
+    from wv_cli.analysis.bias.scores import SIGNED, leaning, measure_bias
     from wv_cli.analysis.plots.pictures import plan_picture
     from wv_cli.analysis.resampling import Resampling
     from wv_cli.analysis.series import short_names
@@ -97,7 +98,7 @@ def bias_command(
         from wv_cli.analysis.bias.study import with_replicates
         from wv_cli.analysis.replicates.study import Study
 
-        study = Study(paths, given, by_file=bool(by_file))
+        study = Study(paths, given, by_file=by_file)
         lists = shared_lists(
             zip(paths, study.models(), strict=True), files, top=top, min_count=study.min_count
         )
@@ -109,13 +110,13 @@ def bias_command(
     sizes = [len(target.words) for target in targets]
     if sizes[0] != sizes[-1]:
         log.warning("WEAT is meant for lists of equal length, and these have %d and %d", *sizes)
-    if min(sizes) == 1 and (summary or words_b is not None):
-        log.warning("a list of one word has no spread, so the interval is too narrow")
     results = [
         measure_bias(own, resampling) for own in zip(*(each.rows for each in lists), strict=True)
     ]
     if train:
         results = with_replicates(results, study, lists, replicates or REPLICATES, confidence)
+    elif min(sizes) == 1:  # one word has no spread to resample
+        results = [result.within(nan, nan) for result in results]
     if picture is not None:
         from wv_cli.analysis.bias.chart import draw_bias
 
@@ -123,19 +124,26 @@ def bias_command(
             draw_bias(figure, results, short_names(paths), lists, confidence)
 
     by_model = list(zip(paths, results, strict=True))
+    lean = partial(leaning, groups=(group_a, group_b), is_weat=words_b is not None)
     rows: list[Row]
     if summary or words_b is not None:
-        rows = [(path, *item) for path, result in by_model for item in result.statistics.items()]
-        print_rows(("model", "statistic", "value"), rows, as_json=as_json)
-        return
-    rows = [
-        (path, word, float(score))
-        for path, result in by_model
-        for word, score in zip(targets[0].words, result.scores, strict=True)
-    ]
-    print_rows(("model", "word", "score"), rows, as_json=as_json)
+        columns = ("model", "statistic", "value", "leans_to")
+        rows = [
+            (path, name, value, lean(value) if name in SIGNED else None)
+            for path, result in by_model
+            for name, value in result.statistics.items()
+        ]
+    else:
+        columns = ("model", "word", "score", "leans_to")
+        rows = [
+            (path, word, score, lean(score))
+            for path, result in by_model
+            for word, score in zip(targets[0].words, result.scores.tolist(), strict=True)
+        ]
+    print_rows(columns, rows, as_json=as_json)
+    subject = words if words_b is None else f"compared with {words_b}, {words}"
     for path, result in by_model:
         log.info(
-            "%s: mean %.4f, %g%% interval %.4f to %.4f; negative is nearer %s",
-            *(path, result.estimate, 100 * confidence, *result.interval, group_a),
+            f"{path}: {subject} leans to {lean(result.estimate) or 'neither group'}; "
+            + result.described(confidence)
         )

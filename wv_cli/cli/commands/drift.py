@@ -5,7 +5,7 @@ from typer import Option
 from wv_cli.cli.options import (
     REPLICATES,
     STUDY,
-    TRAINING,
+    STUDY_SETTINGS,
     AsJson,
     ByFile,
     Font,
@@ -22,13 +22,14 @@ from wv_cli.cli.setting_options import with_settings
 from wv_cli.runtime.errors import OptionError
 from wv_cli.runtime.progress import reported
 from wv_cli.runtime.workers import search_threads
+from wv_cli.settings.models import MODELS
 
 _RANKED_WORDS, _NEIGHBOURS = 20, 10
 _MOST_PLOTTED_NEIGHBOURS = 100
 _FDR = 0.05
 
 
-@with_settings(*TRAINING)
+@with_settings(*STUDY_SETTINGS)
 def drift_command(
     paths: PeriodPaths,
     word: Annotated[
@@ -111,6 +112,8 @@ def drift_command(
         refuse_without("--train", given | own, allowed=["min_count"])
     elif word is not None or method == "overlap":
         raise OptionError("--train ranks all words by procrustes; leave out --word and --method")
+    elif "model" in given and MODELS[given["model"]].sparse:
+        raise OptionError("--train aligns the periods, so it needs dense vectors; try --model svd")
     if fdr is not None and not 0 < fdr < 1:
         raise OptionError(f"--fdr must lie between 0 and 1, such as 0.05, not {fdr}")
     if plot is not None and word is None and not train:
@@ -131,7 +134,7 @@ def drift_command(
             from wv_cli.analysis.drift.study import study_drift
             from wv_cli.analysis.replicates.study import Study
 
-            study = Study(paths, given, by_file=bool(by_file))
+            study = Study(paths, given, by_file=by_file)
             ranking = study_drift(study, replicates or REPLICATES, fdr or _FDR, top, steps)
         else:
             models = [read_vectors(path)[0] for path in paths]

@@ -14,6 +14,7 @@ from wv_cli.runtime.workers import search_threads
 from wv_cli.settings.reading import TableOptions
 from wv_cli.settings.resolve import resolve_settings
 
+_TOP = 300_000  # gensim's
 _COMPARING = "Comparing models"  # a group in the help
 
 
@@ -25,18 +26,30 @@ def eval_command(
         list[str],
         Argument(
             metavar="FILE...",
-            help="Analogy questions, word pairs with human scores, or for --next sequences.",
+            help="Analogy questions, word pairs with human scores, for --in a dictionary, "
+            "or for --next sequences.",
         ),
     ],
     next_item: Annotated[
         bool,
         Option("--next", help="Predict each next item of sequences, read as a corpus is."),
     ] = False,
+    other: Annotated[
+        str | None,
+        Option("--in", metavar="OTHER", help="Translate a dictionary's words into this model."),
+    ] = None,
     k: Annotated[
         int | None,
-        Option("-k", min=1, metavar="K", help="Items that --next may offer.  [default: 10]"),
+        Option("-k", min=1, metavar="K", help="Offers for --next and --in.  [default: 10]"),
     ] = None,
-    top: Annotated[int, Option(min=1, metavar="N", help="Use only the first N words.")] = 300_000,
+    top: Annotated[
+        int | None,
+        Option(
+            min=1,
+            metavar="N",
+            help=f"Use only the first N words.  [default: {_TOP}; with --next, all]",
+        ),
+    ] = None,
     case_sensitive: Annotated[
         bool, Option("--case-sensitive", help="Tell capitals from small letters, as --next does.")
     ] = False,
@@ -44,7 +57,7 @@ def eval_command(
         bool, Option("--unseen", help="Compose words that a subword model has not seen.")
     ] = False,
     rename_spaced: Annotated[
-        bool, Option("--rename-spaced", help="Let New York find new_york.")
+        bool, Option("--rename-spaced", help="Let new_york find the word New York.")
     ] = False,
     partial: Partial = False,
     also: Annotated[
@@ -68,7 +81,7 @@ def eval_command(
     tables: TableOptions,
     given: dict[str, Any],
 ) -> None:
-    """Score vectors on analogies, word similarity, or the next item of a sequence.
+    """Score vectors on analogies, similarity, translation, or the next item of a sequence.
 
     What holds an unknown word is left out, so compare models with --also, which gives them the
     same coverage.
@@ -80,28 +93,44 @@ def eval_command(
       wv eval vectors.bin more.txt --next -k 20
     """
     threads = search_threads()
+    from wv_cli.analysis.alignment import why_not_alignable
+    from wv_cli.analysis.dictionary import Dictionary
     from wv_cli.analysis.evaluation.comparison import BOOTSTRAP, TestSet, evaluate
     from wv_cli.analysis.evaluation.scores import Examined, ignoring_case, keeping_case
     from wv_cli.analysis.evaluation.test_sets import read_test_set
+    from wv_cli.analysis.evaluation.translations import Translations
     from wv_cli.formats.reading import read_vectors
 
     paths = [path, *(also or [])]
-    check_one_stdin([*paths, *files])
+    check_one_stdin([*paths, *files, other])
     test_sets: list[tuple[str, TestSet]] = []
     if not next_item:
-        refuse_without("--next", given | {"k": k}, TABLE_OPTIONS)
-        test_sets = [(file, read_test_set(file, tables)) for file in expand_paths(files)]
+        top = top or _TOP
+        refuse_without("--next", given, TABLE_OPTIONS)
+        if other is None:
+            refuse_without("--next or --in", {"k": k})
+            test_sets = [(file, read_test_set(file, tables)) for file in expand_paths(files)]
+    elif other is not None:
+        raise OptionError("choose one of --next and --in")
     elif tables.columns:
         raise OptionError("--next reads sequences, not --columns; name their field by --field")
     case_matters = case_sensitive or next_item  # the ids aB3 and Ab3 are two items
     by_case = keeping_case if case_matters else ignoring_case
     fold = (lambda word: by_case(word.replace(" ", "_"))) if rename_spaced else by_case
-    models = []
-    for each in paths:
-        vectors, _ = read_vectors(
-            each, partial=partial, limit=min(top, 2**31), encoding=tables.encoding
-        )
-        models.append(Examined(vectors, top, fold, unseen))
+
+    def examined(path: str) -> Examined:
+        limit = top and min(top, 2**31)
+        vectors, _ = read_vectors(path, partial=partial, limit=limit, encoding=tables.encoding)
+        return Examined(vectors, top, fold, unseen)
+
+    models = list(map(examined, paths))
+    if other is not None:
+        target = examined(other)
+        if reason := why_not_alignable([each.vectors for each in (*models, target)]):
+            raise DataError(
+                f"{reason}; --in takes dense models that `wv export --align-to` aligned"
+            )
+        test_sets = [(f, Translations(Dictionary(f, tables), target)) for f in expand_paths(files)]
     has_ngrams = any(model.vectors.ngrams for model in models)
     if unseen and not has_ngrams:
         raise DataError(
@@ -115,9 +144,9 @@ def eval_command(
         options = options_for(models[0].vectors.tokenizer, resolve_settings(given, {}), given)
         test_sets = [(file, read_steps(file, options)) for file in files]
     log.info(
-        "using %s words (limit: --top %d); case %s",
+        "using %s words%s; case %s",
         " and ".join(f"{len(model.keys):,}" for model in models),
-        *(top, "matters" if case_matters else "is ignored"),
+        *(f" (limit: --top {top})" if top else "", "matters" if case_matters else "is ignored"),
     )
     rows: list[Row] = []
     for file, test_set in test_sets:

@@ -1,0 +1,58 @@
+"""Scoring aligned vectors on a bilingual dictionary: is a translation among a word's nearest?"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from wv_cli.analysis.dictionary import Dictionary, Pairs
+from wv_cli.analysis.evaluation.scores import WHOLE, Examined, Measure, advice, hit_rate
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import stage
+from wv_cli.search.neighbours import Search
+from wv_cli.search.queries import Query
+
+
+class Translations(NamedTuple):
+    dictionary: Dictionary
+    target: Examined  # the model of the second column
+
+
+def translation_measures(
+    models: Sequence[Examined], test_set: Translations, k: int, threads: int
+) -> list[list[Measure]]:
+    """For each model, its precision at 1 and at `k`. A case is a word with all its translations."""
+    dictionary, pairs = test_set.dictionary, test_set.dictionary.pairs
+    models = [model.reading([word for word, _ in pairs]) for model in models]
+    target = test_set.target.reading([translation for _, translation in pairs])
+
+    def known(pairs: Pairs) -> Pairs:
+        answerable = (pair for pair in pairs if target.row(pair[1]) is not None)
+        return [pair for pair in answerable if all(model.terms(pair[:1]) for model in models)]
+
+    dictionary.check_direction(lambda pairs: len(known(pairs)))
+    key, right = models[0].key, dict[str, tuple[str, set[str]]]()
+    for word, translation in known(pairs):
+        right.setdefault(key(word), (word, set()))[1].add(target.key(translation))
+    total = len({key(word) for word, _ in pairs})
+    if not right:
+        raise DataError(
+            f"{dictionary.name}: 0 of {total} words are in the vocabulary and have a translation "
+            f"in that of `in`; {advice(models, (word for word, _ in pairs))}"
+        )
+
+    def measures(model: Examined) -> list[Measure]:
+        terms = model.terms([word for word, _ in right.values()]) or []
+        search = Search(model.vectors, target.vectors, among=target.among, threads=threads)
+        found, ranks = search.best([Query((term,)) for term in terms], k), []
+        with stage("Translating", len(terms)) as advance:
+            for (_, wanted), answer in zip(right.values(), found, strict=True):
+                are_right = [target.keys[row] in wanted for row in answer.rows.tolist()]
+                ranks.append(are_right.index(True) if any(are_right) else k)
+                advance(1)
+        return [
+            hit_rate(WHOLE, f"precision@{n}", np.less(ranks, n), np.ones(len(ranks)), total)
+            for n in sorted({1, k})
+        ]
+
+    return list(map(measures, models))
