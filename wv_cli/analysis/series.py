@@ -15,10 +15,11 @@ from wv_cli.vectors.model import Model
 def above_floor(
     vectors: Model, path: str, top: int | None, min_count: int | None
 ) -> NDArray[np.bool_]:
-    """For each row, whether it is among the first `top` and occurred `min_count` times."""
+    """For each row, whether it is among the `top` most frequent and occurred `min_count` times."""
     above = np.ones(len(vectors), bool)
-    if top is not None:
-        above[top:] = False
+    if top is not None and top < len(vectors):
+        fix = "give a `top` that takes in all of the words"
+        above = vectors.frequency_ranks(f"{input_name(path)}: `top` {top}", fix) < top
     if min_count is not None:
         if vectors.counts is None:
             raise DataError(

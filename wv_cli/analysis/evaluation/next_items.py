@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from wv_cli.analysis.evaluation.scores import WHOLE, Examined, Measure, advice, hit_rate
 from wv_cli.runtime.errors import DataError
-from wv_cli.runtime.progress import stage
+from wv_cli.runtime.progress import log, stage
 from wv_cli.search.neighbours import answers
 from wv_cli.search.queries import Query
 from wv_cli.vectors.model import Term
+from wv_cli.vectors.order import is_sorted
 
 Numbers = NDArray[np.intp]
 
@@ -73,9 +74,10 @@ def next_item_measures(
             hits = [np.isin(own, offer) for own, offer in zip(wanted, offers, strict=True)]
             return hit_rate(section, f"hit@{k}", np.bincount(cases, np.hstack(hits)), trials, total)
 
-        return [
-            measure(WHOLE, _nearest(model, terms, k, threads)),
-            measure("popularity", _most_popular(model, terms, k)),
-        ]
+        found = [measure(WHOLE, _nearest(model, terms, k, threads))]
+        if model.vectors.counts is None and is_sorted(model.vectors.words):
+            log.info("no baseline of popularity: the words are sorted, and have no counts")
+            return found
+        return [*found, measure("popularity", _most_popular(model, terms, k))]
 
     return list(map(measures, models))

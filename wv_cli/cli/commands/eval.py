@@ -99,7 +99,10 @@ def eval_command(
     from wv_cli.analysis.evaluation.scores import Examined, ignoring_case, keeping_case
     from wv_cli.analysis.evaluation.test_sets import read_test_set
     from wv_cli.analysis.evaluation.translations import Translations
+    from wv_cli.analysis.series import above_floor
     from wv_cli.formats.reading import read_vectors
+    from wv_cli.vectors.order import rows_to_read
+    from wv_cli.vectors.trimming import subset
 
     paths = [path, *(also or [])]
     check_one_stdin([*paths, *files, other])
@@ -119,8 +122,10 @@ def eval_command(
     fold = (lambda word: by_case(word.replace(" ", "_"))) if rename_spaced else by_case
 
     def examined(path: str) -> Examined:
-        limit = top and min(top, 2**31)
+        limit = top and rows_to_read(top)
         vectors, _ = read_vectors(path, partial=partial, limit=limit, encoding=tables.encoding)
+        if not (is_frequent := above_floor(vectors, path, top, None))[:top].all():
+            vectors = subset(vectors, is_frequent.nonzero()[0])
         return Examined(vectors, top, fold, unseen)
 
     models = list(map(examined, paths))

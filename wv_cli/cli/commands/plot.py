@@ -72,6 +72,7 @@ def plot_command(
     """
     from wv_cli.analysis.plots.pictures import plan_picture
     from wv_cli.analysis.plots.selection import Selection, read_groups
+    from wv_cli.analysis.series import above_floor
     from wv_cli.formats.reading import read_vectors
     from wv_cli.io.paths import check_one_stdin
     from wv_cli.search.typed_words import split_words
@@ -103,7 +104,8 @@ def plot_command(
             selection.add_near(word, k)
     for pair in pairs:
         selection.add_arrow(pair)
-    selection.add_rows(range(min(top or 0, len(vectors))))
+    if top:
+        selection.add_rows(above_floor(vectors, path, top, None).nonzero()[0].tolist())
     if groups is not None:
         selection.colour(group_of, input_name(groups), add=not named)
     selection.draw(picture, normalize=normalize)
