@@ -24,6 +24,7 @@ def read(folder, *texts, **options):
         ('{"text": "a cat"}\n', "JSON"),
         ('[{"t":"a cat"},{"t":"a dog"}]\n', "JSON"),
         ('{\n  "t": "a cat"\n}\n', "JSON"),
+        ("// exported\n" + '{"t": "a cat"}\n' * 3, "JSON"),
         ("id,text\n1,a cat\n", "a table"),
         ("id, text\n1, a cat\n2, a dog\n", "a table"),
         ('text,label\n"Well, a\ncat",pet\nWho?,ask\n', "a table"),

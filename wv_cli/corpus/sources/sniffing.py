@@ -20,7 +20,7 @@ _LONGEST_ITEM = 3  # words in the average field of a basket
 _LONGEST_SEGMENTED = 8  # characters in the average token
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 # Most files are settled by one search near their start; a folder may hold a million of them.
-_MARKUP = re.compile(r"\s*[\[{<]")
+_MARKUP = re.compile(r"(.{1,200}\n){0,2}\s*[\[{<]")
 _DELIMITED = re.compile(r'[\t|]|::\w|[,;](?:[^\s"]|"\w| \w+\n)')
 _KEY = r'"[^"\n]*"\s*:'
 _JSON_FILE = re.compile(rf"\s*(\[\s*\{{|\{{\s*\n)\s*{_KEY}")
