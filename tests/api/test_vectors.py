@@ -217,9 +217,9 @@ def test_the_same_candidates_are_looked_up_once(monkeypatch):
     monkeypatch.setattr(
         arguments, "candidates", lambda *a, f=arguments.candidates: looked_up.append(a) or f(*a)
     )
-    for same in (among, among, tuple(among), np.array(among)):
+    for same in (among, among, iter(among), np.array(among), np.array(among)):
         assert sorted(dict(vectors.similar("the", among=same))) == ["dog", "king"]
-    assert len(looked_up) == 1
+    assert len(looked_up) == 2
     among[0] = "queen"
     assert sorted(dict(vectors.similar("the", among=among))) == ["dog", "queen"]
     assert list(dict(vectors.similar("the", among=among, top=3))) == ["queen"]

@@ -278,3 +278,9 @@ def test_short_vectors_keep_their_digits(tmp_path, format):
     rows = ROWS * np.float32([[1e-9], [1], [1e-7], [0], [1]])
     load(put(tmp_path / "v", binary(WORDS, rows))).save(tmp_path / "w", format)
     np.testing.assert_allclose(load(tmp_path / "w").matrix, rows, rtol=1e-5)
+
+
+def test_a_word_file_may_come_from_windows(tmp_path):
+    np.save(tmp_path / "v.npy", ROWS)
+    put(tmp_path / "v.npy.words", "\ufeff" + "".join(f"{word}\r\n" for word in WORDS))
+    assert load(tmp_path / "v.npy").words == WORDS

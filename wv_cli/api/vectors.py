@@ -242,11 +242,16 @@ class _LastCandidates:
     def rows(self, vectors: Model, among: Any, top: int | None) -> Among:
         if among is None:
             return arguments.candidates(vectors, None, top)
-        if hasattr(among, "tolist") and np.ndim(among) == 1:
-            among = among.tolist()
-        asked, last = (listed(among, "a list of words for among"), repr(top)), self._last
+        wanted, last = "a list of words for among", self._last
+        array = np.asarray(among) if hasattr(among, "__array__") else None
+        words: Any = None
+        if array is not None and array.ndim == 1 and array.dtype.kind in "Uiu":
+            asked: object = (array.dtype.str, array.tobytes(), repr(top))
+        else:
+            asked = (words := listed(among, wanted), repr(top))
         if asked != last[0]:
-            last = self._last = asked, arguments.candidates(vectors, asked[0], top)
+            rows = arguments.candidates(vectors, among if words is None else words, top)
+            last = self._last = asked, rows
         return last[1]
 
 

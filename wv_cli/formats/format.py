@@ -100,7 +100,10 @@ class VectorFile:
         if not os.path.isfile(path := word_file(self.path)):
             return None
         with open_bytes(path) as stream:
-            return word_text(stream.read()).removesuffix("\n").split("\n")
+            text = word_text(stream.read())
+        if 1 < text.count("\r\n") == text.count("\n"):  # as Windows saves it
+            text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+        return text.removesuffix("\n").split("\n")
 
 
 def word_file(path: StrPath) -> str:
