@@ -63,7 +63,7 @@ def stored():
         "export e.npy -o e.npy.words",
         "train c.txt --init e.npy -o e.npy.words",
         "embed m.bin e.npy.words -o e.npy",
-        "plot e.npy --top 3 -o words.svg",
+        "plot e.npy --top 4 -o words.svg",
         "classic word2vec -train c.txt -read-vocab list.txt -save-vocab list.txt",
     ],
 )
