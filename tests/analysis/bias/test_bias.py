@@ -134,6 +134,7 @@ def test_frequency_floors(wv, model):
     Vectors(list(ROWS), list(ROWS.values()), counts=np.array([90, 80, 50, 49, 9, 9])).save(
         "m.safetensors"
     )
+    write_vectors(model, {"she": ROWS["she"]} | ROWS)  # not sorted, so ranks stand for counts
     for arguments in (("m.safetensors", "--min-count", 50), (model, "--top", 3)):
         assert [row[1] for row in wv("bias", *arguments, *LISTS).rows] == ["x1"]
     assert "holds no counts" in wv("bias", model, *LISTS, "--min-count", 50, status=1).err
@@ -172,12 +173,12 @@ def test_pictures(wv, model, arguments, shown):
 @pytest.mark.parametrize(
     "arguments, status, cause",
     [
-        (("--words", "unknown"), 1, "no word of unknown is in the model"),
-        (("--confidence", "95"), 2, "between 0 and 1"),
-        (("--words", "-", "--group-a", "-"), 2, "only one input"),
-        (("absent.txt", "--plot", "nowhere/p.png"), 1, "cannot write"),
+        ((*LISTS[:5], "unknown"), 1, "no word of unknown is in the model"),
+        ((*LISTS, "--confidence", "95"), 2, "between 0 and 1"),
+        (("--words", "-", "--group-a", "-", "--group-b", "b"), 2, "only one input"),
+        ((*LISTS, "absent.txt", "--plot", "nowhere/p.png"), 1, "cannot write"),
     ],
 )
 def test_refusals(wv, model, arguments, status, cause):
     write_lists(unknown="p q")
-    assert cause in wv("bias", model, *LISTS, *arguments, status=status).err
+    assert cause in wv("bias", model, *arguments, status=status).err

@@ -165,7 +165,8 @@ def test_an_unknown_word_is_reported_and_the_rest_drawn(wv, model):
     ],
 )
 def test_refusals_write_nothing(wv, model, arguments, status, cause):
-    assert cause in wv("plot", model, "-o", "p.png", *arguments, status=status).err
+    output = () if "-o" in arguments else ("-o", "p.png")
+    assert cause in wv("plot", model, *output, *arguments, status=status).err
     assert not list(Path().glob("p.*"))
 
 
