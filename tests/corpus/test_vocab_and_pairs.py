@@ -97,4 +97,5 @@ def test_the_name_chooses_the_format_of_rows(wv):
     assert list(read_vocabulary_file("w.csv").words) == ["=1+1", 'a,"b']
     wv("pairs", "c.txt", "--window", 1, "-o", "p.csv")
     assert Path("p.csv").read_text().startswith('target,context\n\'=1+1,"a,""b"\n')
+    assert set(wv_cli.train("p.csv", pairs=True, min_count=1, size=2)) == {"=1+1", 'a,"b'}
     wv("vocab", "c.txt", "--json", "-o", "w.csv", status=2)

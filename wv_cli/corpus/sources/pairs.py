@@ -9,6 +9,7 @@ from wv_cli.corpus.sources.source import Source
 from wv_cli.io.decoding import decoded, whole_lines
 from wv_cli.io.dialect import Cells
 from wv_cli.io.opening import BLOCK_CHARACTERS
+from wv_cli.io.spreadsheets import unguarded
 from wv_cli.io.table import Columns, Table
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.wording import some_of
@@ -97,6 +98,8 @@ def _with_tabs(block: str, table: Table, lines_before: int) -> str:
     for number, row in enumerate(rows, lines_before + 1):
         if "" in row:
             raise DataError(f"{table.name}, line {number}: a field is empty; expected {ROW_FORMAT}")
+    if table.delimiter == "," and table.headings[:2] == ["target", "context"] and "'" in block:
+        rows = [list(map(unguarded, row)) for row in rows]  # as `wv pairs` writes CSV
     return "\n".join(map("\t".join, rows))
 
 
