@@ -15,8 +15,7 @@ DEV_INSTALLED = $(VENV)/installed-dev
 CORPUS = corpora/sample.txt
 NO_CORPUS_GIVEN = $(filter file,$(origin CORPUS))
 TEXT_FLAGS =
-# The sample is so small that it needs more passes than a real corpus.
-TRAIN_FLAGS = $(if $(NO_CORPUS_GIVEN),--epochs 30)
+TRAIN_FLAGS =
 
 quote = '$(subst ','\'',$1)'
 checksum = $(firstword $(shell printf %s $(call quote,$1) | cksum))

@@ -20,10 +20,9 @@ update = tile._update
 
 
 @helper
-def update_after_the_others(own: Any, inputs: int, panel: int, keep: bool, recall: bool) -> None:
-    if panel == 0:
-        give_way()
-    update(own, inputs, panel, keep, recall)
+def update_after_the_others(own: Any, shared: int, others: int, ahead: Any, in_place: bool) -> None:
+    give_way()
+    update(own, shared, others, ahead, in_place)
 
 
 if __name__ == "__main__":

@@ -9,20 +9,20 @@ def sigmoid(z):
     return 1 / (1 + np.exp(-z))
 
 
-def logistic(hidden, outputs, labels):
+def logistic(hidden, outputs, labels, weights=1):
     """Binary cross-entropy, and its gradients for the hidden vector and each output row."""
     chances = sigmoid(outputs @ hidden)
-    loss = -np.log(np.where(labels, chances, 1 - chances)).sum()
-    errors = chances - labels
+    loss = -(weights * np.log(np.where(labels, chances, 1 - chances))).sum()
+    errors = weights * (chances - labels)
     return loss, errors @ outputs, np.outer(errors, hidden)
 
 
 def predictions(w, c, cases, divide=True):
-    """Sum over cases of (input rows, output rows, labels); the inputs of a case are averaged."""
+    """Sum over cases of (input rows, output rows, labels, perhaps weights); inputs are averaged."""
     w, c = w.astype(float), c.astype(float)
     total, w_gradient, c_gradient = 0.0, np.zeros_like(w), np.zeros_like(c)
-    for inputs, outputs, labels in cases:
-        loss, hidden, rows = logistic(w[inputs].mean(axis=0), c[outputs], np.array(labels))
+    for inputs, outputs, *more in cases:
+        loss, hidden, rows = logistic(w[inputs].mean(axis=0), c[outputs], *map(np.array, more))
         total += loss
         np.add.at(w_gradient, inputs, hidden / (len(inputs) if divide else 1))
         np.add.at(c_gradient, outputs, rows)
@@ -70,6 +70,12 @@ def window_pairs(sentences, window):
         for other in range(max(centre - window, 0), min(centre + window + 1, len(sentence)))
         if other != centre
     ]
+
+
+def window_chance(distance, window, fixed):
+    """That word2vec pairs two words: the share of its reaches that span them."""
+    reaches = [window] if fixed else range(1, window + 1)
+    return np.mean([0 < distance <= reach for reach in reaches])
 
 
 def shortest_code_length(counts):

@@ -43,10 +43,9 @@ def test_subsampling_keeps_the_stated_share_and_differs_by_key():
     assert not np.array_equal(first, second)
 
 
-@pytest.mark.parametrize("centres_per_draw", [1, 3])
-def test_a_dynamic_window_weights_pairs_by_nearness(centres_per_draw):
+def test_a_dynamic_window_weights_pairs_by_nearness():
     corpus = encoded([range(60_000)])
-    targets, contexts = pairs_in(WindowReader(corpus, 4, 0, centres_per_draw).read(0, 60_000, 1))
+    targets, contexts = pairs_in(WindowReader(corpus, 4, fixed=False).read(0, 60_000, 1))
     seen = Counter((contexts - targets).tolist())
     assert set(seen) == {-4, -3, -2, -1, 1, 2, 3, 4}
     for distance, count in seen.items():

@@ -1,21 +1,27 @@
+from dataclasses import dataclass, field
+
 import numpy as np
 import pytest
 import reference
 from numpy.testing import assert_allclose
 
-from wv_cli.kernels.cbow import learn_cbow, new_streams
-from wv_cli.kernels.objectives import GROUP, Plan, set_group_labels
+from wv_cli.corpus.windows import Stretch
+from wv_cli.kernels.cbow import ROUND, SPACING, learn_cbow, new_ring
+from wv_cli.kernels.objectives import Negatives, Pace, Tree
 from wv_cli.kernels.pairs import learn_pairs
-from wv_cli.kernels.rows import NONE_FROZEN, Rows, frozen_rows
+from wv_cli.kernels.rows import Rows
+from wv_cli.kernels.simd import LANES
 from wv_cli.kernels.skipgram import learn_skipgram
 from wv_cli.kernels.subwords import Ngrams
-from wv_cli.kernels.tile import MOST_INPUTS, aligned_zeros, new_tile
+from wv_cli.kernels.tile import INPUTS, MOST_SHIFT, aligned_zeros, new_tiles
 from wv_cli.kernels.windows import Windows
-from wv_cli.models.huffman import NO_PATHS, huffman_paths
+from wv_cli.models.blocks import BlockCutter
+from wv_cli.models.huffman import huffman_paths
 from wv_cli.models.learner import Shape, new_tables
 
 # Small enough that updates within a run hardly meet, large enough to show in float32.
 SMALL_RATE = 6e-5
+MODELS = ["skipgram", "cbow-original", "cbow-corrected", "pairs"]
 
 
 def tables_holding(**arrays):
@@ -25,297 +31,248 @@ def tables_holding(**arrays):
     return tables.values()
 
 
-def windows_of(sentences, window):
-    bounds, begun = [], 0
-    for sentence in sentences:
-        end = begun + len(sentence)
-        bounds += [(max(i - window, begun), min(i + window + 1, end)) for i in range(begun, end)]
-        begun = end
-    starts, stops = np.array(bounds, np.int32).T.copy()
-    return Windows(np.concatenate(sentences).astype(np.int32), 0, starts, stops)
+@dataclass
+class Problem:
+    """Inputs are rows of `w`, words first; outputs are rows of `c`, contexts first."""
+
+    model: str
+    sentences: list
+    window: int
+    w: np.ndarray
+    c: np.ndarray
+    drawn: np.ndarray | None = None  # for each tile
+    weight: float = 1.0  # of a draw
+    paths: tuple | None = None
+    first_node: int = 0
+    ngrams: list | None = None  # for each word, more rows of `w`
+    rates: list = field(default_factory=lambda: [np.ones(1000, np.float32)] * 2)
+    own: tuple = ()
+
+    def __post_init__(self):
+        self.words = np.concatenate(self.sentences).astype(np.int32)
+        lengths = list(map(len, self.sentences))
+        self.lines = np.arange(len(lengths), dtype=np.int32).repeat(lengths)
+        self.cutter = BlockCutter(self.window, fixed=False)
+        self.blocks = self.cutter.cut(Stretch(self.words, self.lines, slice(0, len(self.words))), 0)
+
+    def context_of(self, centre):
+        near = range(max(centre - self.window, 0), min(centre + self.window + 1, len(self.words)))
+        return [i for i in near if self.lines[i] == self.lines[centre]]
+
+    def predictions(self):
+        """Each one's input places, target place, weight and tile."""
+        block, tiles = self.cutter.length, (self.blocks.tiles // INPUTS - 1).tolist()
+        for centre in range(len(self.words)):
+            others = [i for i in self.context_of(centre) if i != centre]
+            if self.model == "pairs":
+                yield [centre - 1], centre, 1, centre // INPUTS
+            elif self.model != "skipgram":
+                yield from [
+                    (others, centre, 1, centre // ROUND * SPACING + centre % SPACING)
+                ] * bool(others)
+            for i in others if self.model == "skipgram" else ():
+                if (i + INPUTS) // block == (centre + INPUTS) // block:
+                    chance = reference.window_chance(abs(i - centre), self.window, False)
+                    weight = chance * block / (block - abs(i - centre))
+                    yield [i], centre, weight, tiles.index([i // INPUTS, centre // INPUTS])
+
+    def expected(self, w, c):
+        """The loss, its gradients, and the summed weight of the predictions."""
+        cases, total = [], 0
+        for places, centre, weight, tile in self.predictions():
+            inputs, target, total = self.words[places].tolist(), self.words[centre], total + weight
+            inputs += [row for word in inputs for row in self.ngrams[word]] if self.ngrams else []
+            if self.drawn is not None:
+                _, outputs, labels = reference.against_noise(inputs, target, self.drawn[tile])
+                cases.append((inputs, outputs, labels, weight * np.where(labels, 1, self.weight)))
+            if self.paths:
+                path = self.paths.nodes[self.paths.starts[target] : self.paths.starts[target + 1]]
+                nodes = self.first_node + np.where(path < 0, ~path, path)
+                cases.append((inputs, nodes, path >= 0, weight))
+        divide = self.model == "cbow-corrected"
+        return *reference.predictions(w, c, cases, divide), total
+
+    def rows(self, side, first=0):
+        table, rates = (self.w, self.c)[side], self.rates[side]
+        own = (self.own[side].ctypes.data, len(self.own[side])) if self.own else (0, 0)
+        return Rows(
+            table[first:].ctypes.data, table.strides[0], rates[first:].ctypes.data, len(table), *own
+        )
+
+    def train(self, rate):
+        negatives = tree = ngrams = None
+        if self.drawn is not None:
+            negatives = Negatives(self.rows(1), np.array(self.drawn, np.int32), self.weight)
+        if self.paths:
+            tree = Tree(self.rows(1, self.first_node), *self.paths)
+        if self.ngrams:
+            starts = np.cumsum([0, *map(len, self.ngrams)])
+            ngrams = Ngrams(self.rows(0), starts, np.concatenate(self.ngrams).astype(np.int32))
+        tiles, _memory = new_tiles(200, self.w.shape[1])
+        inputs, rest = self.rows(0), (negatives, tree, Pace(rate, rate, 1), tiles)
+        if self.model == "skipgram":
+            scratch = aligned_zeros(3 * INPUTS, inputs.row_bytes // 4)
+            return learn_skipgram(self.blocks, scratch, inputs, ngrams, *rest)
+        if self.model == "pairs":
+            pairs = (np.pad(each, (0, LANES)) for each in (np.roll(self.words, 1), self.words))
+            return learn_pairs(*pairs, inputs, *rest)
+        spans = [self.context_of(centre) for centre in range(len(self.words))]
+        bounds = np.array([(span[0], span[-1] + 1) for span in spans], np.int32).T.copy()
+        ring, divide = new_ring(self.window, inputs.row_bytes), self.model == "cbow-corrected"
+        windows = Windows(self.words, 0, *bounds)
+        return learn_cbow(windows, self.window, divide, ring, inputs, ngrams, *rest)
+
+    def check(self, rate=SMALL_RATE):
+        before = self.w.astype(float), self.c.astype(float)
+        loss, *gradients, weight = self.expected(*before)
+        assert self.train(0.0) == pytest.approx((loss, weight), 2e-5)
+        self.train(rate)
+        for old, new, gradient, rates in zip(
+            before, (self.w, self.c), gradients, self.rates, strict=True
+        ):
+            assert_step_is_gradient(old, new, gradient * rates[: len(old), None], rate)
 
 
-def run_kernel(
-    model,
-    w,
-    c,
-    windows,
-    rate,
-    negatives=None,
-    paths=NO_PATHS,
-    limits=(GROUP, MOST_INPUTS),
-    ngrams=None,
-    restart_every=8,
-    frozen=NONE_FROZEN,
-    own=(),
-):
-    group, most_inputs = limits
-    row_bytes, size = w.strides[0], w.shape[1]
-    if negatives is None:
-        group, negatives, tile = 1, np.zeros((0, 0)), new_tile(2, len(c), size, frozen)
-    else:
-        tile = new_tile(1 << GROUP, GROUP + negatives.shape[1], size, frozen)
-        set_group_labels(tile, negatives.shape[1])
-    addresses = Rows(w.ctypes.data), Rows(c.ctypes.data)
-    if own:
-        addresses = [
-            Rows(table.ctypes.data, copy.ctypes.data, len(copy))
-            for table, copy in zip((w, c), own, strict=True)
-        ]
-    plan = Plan(*addresses, group, most_inputs, negatives.astype(np.int32), *paths, rate, rate, 1)
-    centres = np.arange(len(windows.starts))
-    window = int(max((centres - windows.starts).max(), (windows.stops - centres - 1).max()))
-    if model == "skipgram":
-        ring = aligned_zeros(1 << (2 * window + GROUP - 1).bit_length(), 2, row_bytes // 4)
-        return learn_skipgram(windows, window, restart_every, ngrams, ring, plan, tile)
-    if model == "pairs":
-        return learn_pairs(np.roll(windows.words, 1), windows.words, plan, tile)
-    streams, divide = new_streams(2 * window + 1, row_bytes), model == "cbow-corrected"
-    return learn_cbow(windows, window, divide, restart_every, ngrams, streams, plan, tile)
-
-
-def inputs_by_centre(model, windows):
-    """For each centre, the lists of input rows that predict it."""
-    for centre, (start, stop) in enumerate(zip(windows.starts, windows.stops, strict=True)):
-        context = [windows.words[i] for i in range(start, stop) if i != centre]
-        if model == "pairs":
-            yield [[windows.words[centre - 1]]]
-        else:
-            yield [[word] for word in context] if model == "skipgram" else [context] * bool(context)
-
-
-def assert_step_is_gradient(before, after, gradient):
+def assert_step_is_gradient(before, after, gradient, rate=SMALL_RATE):
     assert np.abs(gradient).max() > 0.01
-    assert_allclose((before - after) / SMALL_RATE, gradient, atol=0.02 * np.abs(gradient).max())
+    assert_allclose((before - after) / rate, gradient, atol=0.02 * np.abs(gradient).max())
     with_padding = np.lib.stride_tricks.as_strided(after, (len(after), after.strides[0] // 4))
     assert not with_padding[:, after.shape[1] :].any()
 
 
-def random_problem(words, size, window, seed):
-    random = np.random.default_rng(seed)
-    w, c = tables_holding(
-        w=random.normal(size=(words, size)) / size**0.25,
-        c=random.normal(size=(words, size)) / size**0.25,
-    )
-    sentences = [random.integers(words, size=length) for length in (1, 7, 2, 40, 1, 1, 4)]
-    return random, w, c, windows_of(sentences, window)
-
-
-MODELS = ["skipgram", "cbow-original", "cbow-corrected", "pairs"]
+def random_problem(model, words, size, window, draws=0, rows=0, lengths=(1, 7, 2, 40, 1, 1, 4)):
+    random = np.random.default_rng(size + draws)
+    w, c = random.normal(size=(2, words + rows, size)) / size**0.25
+    sentences = [random.integers(words, size=length) for length in lengths]
+    drawn = random.integers(words, size=(400, draws)) if draws else None
+    return Problem(model, sentences, window, *tables_holding(w=w, c=c), drawn, weight=0.5)
 
 
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize(
-    ("words", "size", "window", "count"),
-    [(5, 3, 2, 5), (50, 1, 1, 1), (200, 100, 5, 5), (30, 33, 20, 7), (9, 300, 8, 2)]
-    + [(40, 17, 3, count) for count in range(1, 26)],
+    ("words", "size", "window", "draws"),
+    [
+        (5, 3, 2, 5),
+        (50, 1, 1, 1),
+        (200, 100, 5, 10),
+        (30, 33, 20, 7),
+        (9, 300, 8, 2),
+        (40, 17, 6, 25),
+    ],
 )
-def test_negative_sampling_matches_the_reference(model, words, size, window, count):
-    random, w, c, windows = random_problem(words, size, window, seed=count)
-    negatives = random.integers(words, size=(len(windows.words) // GROUP + 2, count))
-
-    def group_of(centre):
-        return centre % -(-len(windows.words) // GROUP) if "cbow" in model else centre // GROUP
-
-    cases = [
-        reference.against_noise(inputs, windows.words[centre], negatives[group_of(centre)])
-        for centre, lists in enumerate(inputs_by_centre(model, windows))
-        for inputs in lists
-    ]
-    loss, w_gradient, c_gradient = reference.predictions(w, c, cases, model != "cbow-original")
-    old_w, old_c = w.astype(float), c.astype(float)
-
-    assert run_kernel(model, w, c, windows, 0.0, negatives) == pytest.approx(
-        (loss, len(cases)), 1e-5
-    )
-    run_kernel(model, w, c, windows, SMALL_RATE, negatives)
-    assert_step_is_gradient(old_w, w, w_gradient)
-    assert_step_is_gradient(old_c, c, c_gradient)
+def test_negative_sampling_matches_the_reference(model, words, size, window, draws):
+    random_problem(model, words, size, window, draws).check()
 
 
 @pytest.mark.parametrize("model", MODELS)
-@pytest.mark.parametrize(("words", "size"), [(2, 5), (5, 16), (24, 41)])
-def test_hierarchical_softmax_matches_the_reference(model, words, size):
-    _, w, nodes, windows = random_problem(words, size, 4, seed=words)
-    paths = huffman_paths(2 ** np.arange(words)[::-1])  # the deepest tree there is
-    cases = []
-    for word, lists in zip(windows.words, inputs_by_centre(model, windows), strict=True):
-        path = paths.nodes[paths.starts[word] : paths.starts[word + 1]]
-        cases += [(inputs, np.where(path < 0, ~path, path), path >= 0) for inputs in lists]
-    loss, w_gradient, gradient = reference.predictions(w, nodes, cases, model != "cbow-original")
-    old_w, old_nodes = w.astype(float), nodes.astype(float)
-
-    measured = run_kernel(model, w, nodes, windows, 0.0, paths=paths)
-    assert measured == pytest.approx((loss, len(cases)), 1e-5)
-    run_kernel(model, w, nodes, windows, SMALL_RATE, paths=paths)
-    assert_step_is_gradient(old_w, w, w_gradient)
-    assert_step_is_gradient(old_nodes, nodes, gradient)
+def test_a_long_stretch_matches_the_reference(model):
+    """CBOW's running sums wrap around their ring, and start again."""
+    random_problem(model, 400, 9, 3, draws=3, lengths=(500, 3, 700)).check()
 
 
 @pytest.mark.parametrize("model", MODELS)
-@pytest.mark.parametrize("most_inputs", [2, 5, 16])
-def test_smaller_steps_take_the_same_pairs(model, most_inputs):
-    random, w, c, windows = random_problem(20, 9, 12, seed=2)
-    negatives = random.integers(20, size=(len(windows.words) + 2, 6))
-    cases = [
-        reference.against_noise(inputs, windows.words[centre], negatives[centre])
-        for centre, lists in enumerate(inputs_by_centre(model, windows))
-        for inputs in lists
-    ]
-    loss, _, c_gradient = reference.predictions(w, c, cases)
-    old_c = c.astype(float)
-    measured = run_kernel(model, w, c, windows, SMALL_RATE, negatives, limits=(1, most_inputs))
-    assert measured == pytest.approx((loss, len(cases)), 0.01)
-    assert_step_is_gradient(old_c, c, c_gradient)
+@pytest.mark.parametrize("draws", [0, 3])
+@pytest.mark.parametrize(("words", "size"), [(2, 5), (24, 41), (450, 16)])
+def test_hierarchical_softmax_matches_the_reference(model, words, size, draws):
+    problem = random_problem(model, words, size, 4, draws, rows=words)
+    counts = 2 ** np.arange(words)[::-1] if words < 50 else np.ones(words, int)  # deep, or wide
+    problem.paths, problem.first_node = huffman_paths(counts), words
+    problem.check()
 
 
 @pytest.mark.parametrize("model", MODELS[:3])
-@pytest.mark.parametrize("objective", ["negatives", "tree"])
+@pytest.mark.parametrize("draws", [0, 5], ids=["tree", "negatives"])
 @pytest.mark.parametrize(("size", "window"), [(3, 1), (100, 5), (41, 12)])
-def test_subwords_match_the_reference(model, objective, size, window):
+def test_subwords_match_the_reference(model, draws, size, window):
     """A prediction takes the mean of all of its words' rows, and each row gets the whole step."""
-    words = 30
-    random, rows, c, windows = random_problem(words + 50, size, window, seed=size)
-    windows = windows._replace(words=windows.words % words)
-    listed = [random.integers(50, size=n).tolist() for n in random.integers(12, size=words)]
-    starts = np.cumsum([0, *map(len, listed)])
-    ngrams = Ngrams(Rows(rows[words:].ctypes.data), starts, np.concatenate(listed).astype(np.int32))
-    turns = -(-len(windows.words) // GROUP)
-    negatives, paths = random.integers(words, size=(turns + 2, 5)), huffman_paths(np.arange(words))
-    cases = []
-    for centre, lists in enumerate(inputs_by_centre(model, windows)):
-        word, group = windows.words[centre], centre % turns if "cbow" in model else centre // GROUP
-        path = paths.nodes[paths.starts[word] : paths.starts[word + 1]]
-        for inputs in lists:
-            inputs = [row for w in inputs for row in (w, *(words + n for n in listed[w]))]
-            by_tree = inputs, np.where(path < 0, ~path, path), path >= 0
-            cases.append(
-                by_tree
-                if objective == "tree"
-                else reference.against_noise(inputs, word, negatives[group])
-            )
-    loss, gradient, c_gradient = reference.predictions(rows, c, cases, model == "cbow-corrected")
-    old, old_c = rows.astype(float), c.astype(float)
-    options = {"paths": paths} if objective == "tree" else {"negatives": negatives}
-
-    measured = run_kernel(model, rows, c, windows, 0.0, ngrams=ngrams, **options)
-    assert measured == pytest.approx((loss, len(cases)), 1e-5)
-    run_kernel(model, rows, c, windows, SMALL_RATE, ngrams=ngrams, **options)
-    assert_step_is_gradient(old, rows, gradient)
-    assert_step_is_gradient(old_c, c, c_gradient)
+    problem, random = random_problem(model, 30, size, window, draws, 50), np.random.default_rng(1)
+    problem.ngrams = [random.integers(30, 80, n).tolist() for n in random.integers(12, size=30)]
+    problem.paths = None if draws else huffman_paths(np.arange(30))
+    problem.rates = list(random.uniform(0, 2, (2, 80)).astype(np.float32))
+    problem.check()
 
 
 @pytest.mark.parametrize("model", MODELS)
-def test_frozen_rows_teach_the_others_and_stay_as_they_are(model):
-    random, w, c, windows = random_problem(20, 41, 4, seed=3)
-    negatives, flags = random.integers(20, size=(30, 7)), random.random((2, 20)) < 0.5
-    old, free = np.array([w, c]), list(tables_holding(w=w, c=c))
-    run_kernel(model, *free, windows, SMALL_RATE, negatives)
-    frozen = frozen_rows(flags)._replace(tables_at=np.array([w.ctypes.data, c.ctypes.data]))
-    run_kernel(model, w, c, windows, SMALL_RATE, negatives, frozen=frozen)
-    steps, free_steps = np.array([w, c]) - old, np.array(free) - old
-    assert not steps[flags].any()
-    assert_allclose(steps[~flags], free_steps[~flags], atol=0.02 * np.abs(free_steps).max())
+def test_each_row_moves_at_its_own_rate_and_at_0_not_at_all(model):
+    problem = random_problem(model, 20, 41, 4, draws=7)
+    problem.rates = list(np.random.default_rng(0).integers(3, size=(2, 20)).astype(np.float32))
+    old = np.array([problem.w, problem.c])
+    problem.check()
+    unchanged = (np.array([problem.w, problem.c]) == old).all(axis=2)
+    assert unchanged[np.array(problem.rates) == 0].all()
 
 
 @pytest.mark.parametrize("model", MODELS)
-@pytest.mark.parametrize("objective", ["negatives", "tree"])
-def test_a_threads_own_rows_are_trained_in_place_of_the_tables(model, objective):
-    random, w, c, windows = random_problem(20, 41, 4, seed=3)
-    options = {"negatives": random.integers(20, size=(30, 7))}
-    options = {"paths": huffman_paths(np.arange(20))} if objective == "tree" else options
-    old, plain = np.array([w, c]), list(tables_holding(w=w, c=c))
-    own = list(tables_holding(w=w[:6], c=c[:6]))
-    run_kernel(model, *plain, windows, 0.1, **options)
-    run_kernel(model, w, c, windows, 0.1, own=own, **options)
-    assert np.array_equal(np.array([w, c])[:, :6], old[:, :6])
-    assert np.array_equal(np.concatenate([own, [w[6:], c[6:]]], axis=1), plain)
+@pytest.mark.parametrize("draws", [0, 7], ids=["tree", "negatives"])
+def test_a_threads_own_rows_are_trained_in_place_of_the_tables(model, draws):
+    plain, split = (random_problem(model, 20, 41, 4, draws) for _ in range(2))
+    plain.paths = split.paths = None if draws else huffman_paths(np.arange(20))
+    old, split.own = np.array([split.w, split.c]), [*tables_holding(w=split.w[:6], c=split.c[:6])]
+    plain.train(0.1)
+    split.train(0.1)
+    assert np.array_equal(np.array([split.w, split.c])[:, :6], old[:, :6])
+    joined = np.concatenate([split.own, [split.w[6:], split.c[6:]]], axis=1)
+    assert np.array_equal(joined, [plain.w, plain.c])
 
 
-@pytest.mark.parametrize("model", MODELS[:2])
-def test_frozen_ngrams_stay_as_they_are(model):
-    random, rows, c, windows = random_problem(30, 20, 3, seed=1)
-    windows = windows._replace(words=windows.words % 10)
-    ngrams = Ngrams(Rows(rows[10:].ctypes.data), np.arange(0, 22, 2), np.arange(20, dtype=np.int32))
-    flags, old = np.arange(30) % 3 == 0, rows.copy()
-    frozen = frozen_rows([flags])._replace(tables_at=np.array([rows.ctypes.data]))
-    negatives = random.integers(10, size=(30, 5))
-    run_kernel(model, rows, c, windows, 0.01, negatives, ngrams=ngrams, frozen=frozen)
-    assert ((rows == old).all(axis=1) == flags).all()
+@pytest.mark.parametrize("draws", [1, 10, 25])
+def test_a_large_step_comes_from_the_old_values(draws):
+    w, c = tables_holding(
+        **dict(zip("wc", np.random.default_rng(0).normal(0, 0.05, (2, 40, 37)), strict=True))
+    )
+    Problem("skipgram", [range(6)], 5, w, c, [range(6, 6 + draws)]).check(rate=1.0)
 
 
-@pytest.mark.parametrize("count", [1, 5, 6, 25])
-def test_a_large_step_comes_from_the_old_values_in_every_panel(count):
-    _, w, c, _ = random_problem(30, 37, 1, seed=count)
-    windows = Windows(np.arange(4, dtype=np.int32), 0, *np.array([[0], [4]], np.int32))
-    negatives = np.tile(np.arange(4, 4 + count), (2, 1))
-    cases = [reference.against_noise([word], 0, negatives[0]) for word in (1, 2, 3)]
-    _, w_gradient, c_gradient = reference.predictions(w, c, cases)
-    expected_w, expected_c = w - w_gradient, c - c_gradient
-    run_kernel("skipgram", w, c, windows, 1.0, negatives)
-    assert_allclose(w, expected_w, atol=1e-3)
-    assert_allclose(c, expected_c, atol=1e-3)
+def test_no_step_exceeds_the_cap():
+    w, c = tables_holding(w=[(30, 40)], c=[(0, 0), (0, 0)])
+    Problem("pairs", [[0]], 1, w, c, [[1]]).train(1e6)
+    assert_allclose(c @ w[0], [MOST_SHIFT, -MOST_SHIFT], 1e-5)
 
 
 def test_a_tied_matrix_gets_both_gradients():
-    random, w, _, windows = random_problem(12, 20, 3, seed=1)
-    w *= 0.5
-    negatives = random.integers(12, size=(30, 4))
-    cases = [
-        reference.against_noise(inputs, windows.words[centre], negatives[centre // GROUP])
-        for centre, lists in enumerate(inputs_by_centre("skipgram", windows))
-        for inputs in lists
-    ]
-    old = w.astype(float)
-    run_kernel("skipgram", w, w, windows, SMALL_RATE, negatives)
-    gradient = reference.finite_differences(lambda: reference.predictions(old, old, cases)[0], old)
-    assert_step_is_gradient(old, w, gradient)
+    problem = random_problem("skipgram", 12, 20, 3, draws=4)
+    problem.w *= 0.5
+    problem.c, old = problem.w, problem.w.astype(float)
+    problem.train(SMALL_RATE)
+    gradient = reference.finite_differences(lambda: problem.expected(old, old)[0], old)
+    assert_step_is_gradient(old, problem.w, gradient)
 
 
 def test_the_reference_gradients_match_finite_differences():
     w, c = np.random.default_rng(0).normal(size=(2, 5, 3))
-    cases = [([0], [1, 2, 2], [1, 0, 0]), ([1, 1, 4], [0, 3], [0, 1])]
+    cases = [([0], [1, 2, 2], [1, 0, 0]), ([1, 1, 4], [0, 3], [0, 1], [0.5, 2])]
     _, *gradients = reference.predictions(w, c, cases)
     for array, gradient in zip((w, c), gradients, strict=True):
         slope = reference.finite_differences(lambda: reference.predictions(w, c, cases)[0], array)
         assert_allclose(gradient, slope, atol=1e-7)
 
 
-@pytest.mark.parametrize(
-    ("model", "contexts", "expected"),
-    [
-        ("skipgram", 1, (-0.1742, -0.3896)),
-        ("cbow-original", 2, (-0.1742, -0.3896)),
-        ("cbow-corrected", 2, (-0.0871, -0.1948)),
-    ],
-)
-def test_the_worked_example(model, contexts, expected):
+def test_the_worked_example():
     outputs = np.array([(0.5, 1), (-1, 0.5), (0.5, -0.5)])
-    w, c = tables_holding(w=[(1, 0.5)] * 3, c=outputs)
-    one_window = np.array([[0], [1 + contexts]], np.int32)
-    windows = Windows(np.arange(3, dtype=np.int32), 0, *one_window)
+    w, c = tables_holding(w=[(1, 0.5)], c=outputs)
 
-    loss, measured = run_kernel(model, w, c, windows, 1.0, np.array([[1, 2], [1, 2]]))
+    assert Problem("pairs", [[0]], 1, w, c, [[1, 2]]).train(1.0) == pytest.approx(
+        (1.5261, 1), abs=1e-4
+    )
 
-    assert (loss, measured) == pytest.approx((1.5261, 1), abs=1e-4)
-    assert_allclose((1, 0.5) - w[1], expected, atol=1e-4)
+    assert_allclose((1, 0.5) - w[0], (-0.1742, -0.3896), atol=1e-4)
     assert_allclose(
         outputs - c, [(-0.2689, -0.1345), (0.3208, 0.1604), (0.5622, 0.2811)], atol=1e-4
     )
 
 
 @pytest.mark.parametrize("score", [*np.linspace(-19, 19, 39), -1e6, 1e6, 0.01])
-def test_the_sigmoid_is_accurate_even_in_its_tails(score):
-    w, c = tables_holding(w=[(score, 0), (0, 0)], c=[(0, 0), (1, 1)])
-    windows = Windows(np.array([0], np.int32), 0, *np.zeros((2, 1), np.int32))
-    run_kernel("pairs", w, c, windows, 1.0, np.array([[1], [1]]))
+def test_the_sigmoid_and_the_loss_are_accurate_even_in_their_tails(score):
+    w, c = tables_holding(w=[(1, 0)], c=[(0, 0), (score, 1)])
+    loss, _ = Problem("pairs", [[0]], 1, w, c, [[1]]).train(1.0)
     assert -w[0, 1] == pytest.approx(reference.sigmoid(np.clip(score, -50, 50)), 1e-4, 1e-9)
+    assert loss == pytest.approx(np.log(2) + np.logaddexp(0, score), 1e-6, 2e-5)
 
 
 def test_nan_reaches_the_loss():
-    random, w, c, windows = random_problem(5, 4, 2, seed=0)
-    w[:] = np.nan
-    assert np.isnan(run_kernel("skipgram", w, c, windows, 0.1, random.integers(5, size=(30, 2)))[0])
+    problem = random_problem("skipgram", 5, 4, 2, draws=2)
+    problem.w[:] = np.nan
+    assert np.isnan(problem.train(0.1)[0])
 
 
 @pytest.mark.parametrize("seed", range(5))

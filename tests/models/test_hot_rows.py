@@ -31,7 +31,9 @@ def test_writers_that_all_start_from_the_same_rows_still_learn(model, more):
     for round in range(6):
         with ExitStack() as stack:
             for writer in range(writers):
-                rows = stack.enter_context(own_hot_rows(tables, learner.shapes, 40, writers))
+                rows = stack.enter_context(
+                    own_hot_rows(tables, learner.shapes, learner.rates, 40, writers)
+                )
                 learner.learn_on(rows, Chunk(0, 8000, 100 * round + writer, 0.025, 0.025))
     untrained = learner.diverged_loss / 10
     assert learner.learn(tables, Chunk(0, 8000, 1, 0.0, 0.0)).mean_loss < 0.7 * untrained

@@ -67,7 +67,7 @@ class Keywords(TypedDict, total=False):
     hs: bool | None
     alpha: float | None
     min_alpha: float | None
-    start_range: float | None
+    as_original: bool | None
     tied: bool | None
     vectors: str | None
     cbow_gradient: str | None

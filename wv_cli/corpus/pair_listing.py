@@ -38,7 +38,7 @@ def list_pairs(
     corpus: Data, window: int, *, sample: float, dynamic: bool, negative: int, seed: int
 ) -> Iterator[tuple[str | int, ...]]:
     """(target, context) in corpus order; with negatives, a label as well."""
-    reader = WindowReader(corpus, window, sample, centres_per_draw=int(dynamic))
+    reader = WindowReader(corpus, window, sample, fixed=not dynamic)
     negatives = _Negatives(corpus.vocabulary.counts) if negative else None
     words, key = np.array(corpus.vocabulary.words, object), stream_key(seed, "epoch", 0)
     size = max(1, _ROWS_PER_CHUNK // (2 * window * (1 + negative)))

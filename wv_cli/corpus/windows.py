@@ -1,5 +1,7 @@
 """The random choices of word2vec: the words that are kept, their windows, and the negatives."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,39 +11,49 @@ from wv_cli.kernels.windows import ALWAYS_KEPT, Windows, bound_windows, subsampl
 from wv_cli.runtime.random_streams import stream_key
 
 
+class Stretch(NamedTuple):
+    """The words that survive subsampling, with enough on each side to fill every window."""
+
+    words: NDArray[np.int32]
+    sentences: NDArray[np.int32]  # of each word, ascending from 0
+    centres: slice
+
+
 class WindowReader:
     """Reads the windows of any stretch. Stretches that tile the corpus give each pair once."""
 
     unit = "words"
 
     def __init__(
-        self,
-        corpus: Data,
-        window: int,
-        sample: float = 0.0,
-        centres_per_draw: int = 0,
-        min_count: int = 0,
+        self, corpus: Data, window: int, sample: float = 0.0, fixed: bool = True, min_count: int = 0
     ) -> None:
-        """Each run of `centres_per_draw` centres draws one reach; 0 gives the full window."""
         self.examples = len(corpus)
         self._ids = corpus.spool
-        self._window = window
+        self._window, self._fixed = window, fixed
         keep = keep_chances(corpus.vocabulary.counts, sample, min_count)
         # Most words are always kept. Without them, the table stays in the cache.
         self._keep = keep[: np.flatnonzero(keep < ALWAYS_KEPT).max(initial=0) + 2]
-        self._centres_per_draw = centres_per_draw
+
+    def stretch(self, start: int, stop: int, key: int) -> Stretch:
+        """Around the centres in [start, stop). `key` decides the random choices of one epoch."""
+        margin = 4 * self._window + 32
+        while (stretch := self._with_margin(start, stop, key, margin)) is None:
+            margin *= 4
+        return stretch
 
     def read(self, start: int, stop: int, key: int = 0) -> Windows:
-        """The windows centred in [start, stop). `key` decides the random choices of one epoch."""
-        margin = 4 * self._window + 32
-        while (windows := self._read_with_margin(start, stop, key, margin)) is None:
-            margin *= 4
+        words, sentences, centres = self.stretch(start, stop, key)
+        starts, stops = np.empty((2, centres.stop - centres.start), np.int32)
+        windows = Windows(words, centres.start, starts, stops)
+        bound_windows(
+            sentences, self._window, self._fixed, stream_key(key, "reach", start), windows
+        )
         return windows
 
     def pairs(self, start: int, stop: int, key: int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         return pairs_in(self.read(start, stop, key))
 
-    def _read_with_margin(self, start: int, stop: int, key: int, margin: int) -> Windows | None:
+    def _with_margin(self, start: int, stop: int, key: int, margin: int) -> Stretch | None:
         """None if subsampling leaves too little of a margin to fill the outermost windows."""
         low, high = max(start - margin, 0), min(stop + margin, len(self._ids))
         encoded = self._ids.read(low, high)
@@ -55,11 +67,7 @@ class WindowReader:
             return None
         if high < len(self._ids) and kept - after < self._window and begun_in_all == begun_by_stop:
             return None
-        starts, stops = np.empty((2, after - offset), np.int32)
-        windows = Windows(words[:kept], offset, starts, stops)
-        reach_key = stream_key(key, "reach", start)
-        bound_windows(sentences[:kept], self._window, self._centres_per_draw, reach_key, windows)
-        return windows
+        return Stretch(words[:kept], sentences[:kept], slice(offset, after))
 
 
 def pairs_in(windows: Windows) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
@@ -100,12 +108,11 @@ class Sampler:
         np.power(weights / weights.max(), exponent, out=shares, where=weights > 0)
         shares *= len(shares) / shares.sum()
         is_large = shares >= 1
-        self._table = np.empty((len(shares), 3), np.uint32)
+        self._table = np.empty(len(shares), np.int64)
         order = np.argsort(is_large, kind="stable")
         fill_alias_table(shares, order, len(shares) - int(is_large.sum()), self._table)
 
-    def draw(self, key: int, count: int, uses: int = 1, apart: int = 1024) -> NDArray[np.int32]:
-        """With several `uses`, a draw comes again so many places `apart`."""
+    def draw(self, key: int, count: int) -> NDArray[np.int32]:
         drawn = np.empty(count, np.int32)
-        draw_from_alias_table(self._table, key, uses, apart, drawn)
+        draw_from_alias_table(self._table, key, drawn)
         return drawn

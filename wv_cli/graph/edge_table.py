@@ -100,7 +100,7 @@ class EdgeTable(Table):
             return plain
         nodes, weights = [], []
         for number, line in enumerate(text.split("\n"), first_line):
-            if is_content(line) and (cells := self.cells(line)) and cells != self.headings:
+            if is_content(line) and not self.heads_again(line) and (cells := self.cells(line)):
                 if problem := self.problem(cells):
                     raise self.error(Row(number, cells), problem)
                 nodes += cells[:2]
@@ -141,7 +141,7 @@ class EdgeTable(Table):
         letter = rf'[^\s"#{re.escape(delimiter)}]'
         cell = rf"{letter}++" if delimiter == " " else rf"{letter}++(?: {letter}++)*+"
         rows = rf"(?:{re.escape(delimiter).join([cell] * min(width, 3))}\n)*+"
-        repeats_header = self.headings and delimiter.join(self.headings) in text
+        repeats_header = self._places or self.may_head_again(text)
         if width not in (2, 3) or repeats_header or not re.fullmatch(rows, text):
             return None
         cells = text[:-1].replace(delimiter, "\n").split("\n")

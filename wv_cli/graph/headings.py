@@ -34,7 +34,7 @@ def _are_usual(cells: Cells) -> bool:
 
 def are_headings(cells: Cells, below: list[Cells]) -> bool:
     """Usual names, or names above numbers; never what a row below could hold, as `node1`."""
-    below = [row for row in below if row != cells]  # joined files repeat their header
+    below = [row for row in below if sorted(row) != sorted(cells)]  # as in joined files
     shapes = {shape(cell) for row in below for cell in row}
     if len(cells) < 2 or any(shape(cell) in shapes or NUMBER.fullmatch(cell) for cell in cells):
         return False

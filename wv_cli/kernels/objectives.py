@@ -1,7 +1,8 @@
-"""The outputs of a tile: centres and their negatives, or the path to a word in the Huffman tree.
+"""The columns of a tile that predict its six targets: by negatives, by the Huffman tree, or both.
 
-With negative sampling, a group of centres shares one draw of negatives. An input's pair mask has
-a bit for each centre that it is paired with; skipgram.py has a worked picture.
+Kernels take each objective or None. Numba compiles each case apart, so an absent one costs nothing.
+In a block, every input may predict every target, and `pairs` has a column of weights for each
+target. Otherwise input i predicts target i alone, and `pairs` is one column.
 """
 
 from typing import Any, NamedTuple
@@ -10,109 +11,126 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper
-from wv_cli.kernels.rows import Rows, row_at
-from wv_cli.kernels.scalars import CACHE_LINE, address_of, count_bits, prefetch
-from wv_cli.kernels.simd import PANEL
-from wv_cli.kernels.tile import Tile
+from wv_cli.kernels.rows import Rows
+from wv_cli.kernels.scalars import CACHE_LINE, address_of, prefetch_to_read, store_float
+from wv_cli.kernels.simd import VECTOR_BYTES, load, places_of, splat, store, where_equal
+from wv_cli.kernels.tile import INPUTS, Tile, set_row, set_scratch_row
 
-GROUP = 3  # with five negatives, its outputs fill whole panels
+_TOP_NODES = 7  # which most tiles pass, so that their targets' paths share a column for each
 
 
-class Plan(NamedTuple):
-    """What a kernel is to do with one chunk."""
+class Negatives(NamedTuple):
+    contexts: Rows
+    drawn: NDArray[np.int32]  # (tiles, draws): the inputs of a tile share them
+    weight: float  # of each draw, for each pair
 
-    inputs: Rows  # of W
-    outputs: Rows  # of C, or of the tree's nodes
-    group: int  # centres in a tile: GROUP or 1; always 1 for hierarchical softmax
-    most_inputs: int  # in a tile; skip-gram takes more than these in turns
-    negatives: NDArray[np.int32]  # (groups + 1, K): one more is read, for prefetching
-    path_starts: NDArray[np.int64]  # empty, unless the objective is hierarchical softmax
-    path_nodes: NDArray[np.int32]  # ~node where the label is 0
+
+class Tree(NamedTuple):
+    nodes: Rows
+    starts: NDArray[np.int64]  # word i passes path[starts[i]:starts[i + 1]]
+    path: NDArray[np.int32]  # ~node where the label is 0
+
+
+class Pace(NamedTuple):
     first_rate: float
     last_rate: float
-    measure_every: int  # the loss is summed over every so many groups; a power of two
-
-
-def set_group_labels(tile: Tile, negatives: int) -> None:
-    paired = np.arange(1 << GROUP)[:, None] >> np.arange(GROUP) & 1
-    tile.positives[:, :GROUP] = tile.weights[:, :GROUP] = paired
-    tile.weights[:, GROUP : GROUP + negatives] = paired.sum(axis=1, keepdims=True)
+    measure_every: int  # the loss is summed over every so many tiles; a power of two
 
 
 @helper
-def word_at(words: Any, position: int) -> Any:
-    """Past the end, the last word: a short group or a prefetch needs some valid row."""
-    return np.int64(words[np.uint64(min(position, len(words) - 1))])
+def pace_at(pace: Pace, turn: int, turns: int) -> tuple[Any, bool]:
+    """The rate for a tile, and whether its loss is measured."""
+    rate = pace.first_rate + (pace.last_rate - pace.first_rate) * turn / turns
+    return np.float32(rate), turn & (pace.measure_every - 1) == 0
 
 
 @helper
-def _set_negatives(tile: Tile, plan: Plan, targets: Any, turn: int, apart: int) -> int:
-    row_bytes = tile.row_bytes
-    advance = plan.group if apart == 1 else 1
-    for member in range(GROUP):
-        target = turn * advance + member * apart
-        tile.outputs[member] = row_at(plan.outputs, word_at(targets, target), row_bytes)
-        tile.upcoming[member] = row_at(plan.outputs, word_at(targets, target + advance), row_bytes)
-    for draw in range(plan.negatives.shape[1]):
-        column = np.uint64(GROUP + draw)
-        row = row_at(plan.outputs, plan.negatives[np.uint64(turn), draw], row_bytes)
-        tile.outputs[column] = row
-        tile.upcoming[column] = row_at(
-            plan.outputs, plan.negatives[np.uint64(turn + 1), draw], row_bytes
-        )
-        skipped = 0  # a centre is never its own negative
-        for member in range(GROUP):
-            skipped |= (tile.outputs[member] == row) << member
-        if skipped or tile.weights[(1 << GROUP) - 1, column] != GROUP:
-            for mask in range(1 << GROUP):
-                tile.weights[mask, column] = count_bits(mask & ~skipped)
-    return GROUP + plan.negatives.shape[1]
+def _set_column(tile: Tile, column: int, weights: Any, positives: Any) -> None:
+    store(tile.weights + column * VECTOR_BYTES, weights)
+    store(tile.positives + column * VECTOR_BYTES, positives)
 
 
 @helper
-def _list_path(plan: Plan, word: int, row_bytes: int, rows: Any) -> tuple[int, int]:
-    start, stop = plan.path_starts[word], plan.path_starts[word + 1]
-    for level in range(stop - start):
-        node = plan.path_nodes[np.uint64(start + level)]
-        rows[level] = row_at(plan.outputs, max(node, ~node), row_bytes)
-    return start, stop
+def block_negatives(tile: Tile, negatives: Negatives, turn: int, targets: Any, pairs: int) -> int:
+    """Fill the first shared columns, and return their number."""
+    every_pair = splat(0)
+    for target in range(INPUTS):
+        weights = load(pairs + target * VECTOR_BYTES)
+        set_row(tile, INPUTS + target, negatives.contexts, targets[target])
+        _set_column(tile, target, weights, weights)
+        every_pair += weights
+    for draw in range(negatives.drawn.shape[1]):
+        word, weights = negatives.drawn[np.uint64(turn), draw], every_pair
+        same = places_of(address_of(targets), word)
+        if same != 0:  # a target is never its own negative
+            weights = splat(0)
+            for target in range(INPUTS):
+                weights += load(pairs + target * VECTOR_BYTES) * splat(~same >> target & 1)
+        set_row(tile, 2 * INPUTS + draw, negatives.contexts, word)
+        _set_column(tile, INPUTS + draw, weights * splat(negatives.weight), splat(0))
+    return INPUTS + negatives.drawn.shape[1]
 
 
 @helper
-def _set_path(tile: Tile, plan: Plan, targets: Any, first: int) -> int:
-    _list_path(plan, word_at(targets, first + 1), tile.row_bytes, tile.upcoming)
-    start, stop = _list_path(plan, word_at(targets, first), tile.row_bytes, tile.outputs)
-    path = plan.path_nodes[start:stop]
-    for level in range((len(path) + PANEL - 1) // PANEL * PANEL):
-        on_path = level < len(path)
-        tile.weights[1, level], tile.positives[1, level] = on_path, on_path and path[level] >= 0
-        if not on_path:
-            tile.outputs[level] = address_of(tile.spare_row)
-    return len(path)
+def block_paths(tile: Tile, tree: Tree, targets: Any, pairs: int, columns: int) -> int:
+    """Add shared columns for the nodes that the targets pass. Returns how many there are now."""
+    top, tops = columns, min(_TOP_NODES, len(tree.starts) - 2)
+    for node in range(tops):
+        set_row(tile, INPUTS + top + node, tree.nodes, node)
+        _set_column(tile, top + node, splat(0), splat(0))
+    columns += tops
+    for target in range(INPUTS):
+        word, weights = np.uint64(targets[target]), load(pairs + target * VECTOR_BYTES)
+        later = address_of(tree.path) + 4 * tree.starts[np.uint64(targets[INPUTS + target])]
+        prefetch_to_read(later)
+        prefetch_to_read(later + CACHE_LINE)
+        for step in range(tree.starts[word], tree.starts[word + np.uint64(1)]):
+            signed = tree.path[np.uint64(step)]
+            node, positives = signed ^ (signed >> 31), weights * splat(1 + (signed >> 31))
+            if node < tops:
+                at = (top + node) * VECTOR_BYTES
+                summed = load(tile.weights + at) + weights
+                _set_column(tile, top + node, summed, load(tile.positives + at) + positives)
+            else:
+                set_row(tile, INPUTS + columns, tree.nodes, node)
+                _set_column(tile, columns, weights, positives)
+                columns += 1
+    return columns
 
 
 @helper
-def set_outputs(tile: Tile, plan: Plan, targets: Any, turn: int, apart: int) -> int:
-    """Set the outputs for group `turn`, and return how many there are.
-
-    If a group's members are 1 `apart`, the next group follows them; else each moves on by 1.
-    """
-    if len(plan.path_starts):
-        return _set_path(tile, plan, targets, turn)
-    return _set_negatives(tile, plan, targets, turn, apart)
-
-
-@helper
-def prefetch_inputs(plan: Plan, words: Any, first: int, apart: int, row_bytes: int) -> None:
-    """Fetch the input rows that the next group adds, from words[first] on."""
-    for member in range(GROUP):
-        row = row_at(plan.inputs, word_at(words, first + member * apart), row_bytes)
-        for offset in range(0, row_bytes, CACHE_LINE):
-            prefetch(row + offset)
-
-
-@helper
-def rate_of(plan: Plan, turn: int, targets: int) -> tuple[Any, bool]:
-    """The rate for a group, and whether its loss is measured."""
-    fall = (plan.last_rate - plan.first_rate) * plan.group / targets
-    return np.float32(plan.first_rate + fall * turn), turn & (plan.measure_every - 1) == 0
+def own_columns(
+    tile: Tile, negatives: Negatives | None, tree: Tree | None, turn: int, targets: Any, pairs: Any
+) -> tuple[int, int]:
+    """For inputs with one target each. Returns the number of shared columns, and of the others."""
+    shared = own = 0
+    if negatives is not None:
+        shared, own = negatives.drawn.shape[1], 1
+        for draw in range(shared):
+            word = negatives.drawn[np.uint64(turn), draw]
+            weights = pairs - where_equal(address_of(targets), word, pairs)
+            set_row(tile, INPUTS + draw, negatives.contexts, word)
+            _set_column(tile, draw, weights * splat(negatives.weight), splat(0))
+        for target in range(INPUTS):
+            set_row(tile, INPUTS + shared + target, negatives.contexts, targets[target])
+        _set_column(tile, shared, pairs, pairs)
+    if tree is not None:
+        depth = 0
+        for target in range(INPUTS):
+            depth = max(depth, tree.starts[targets[target] + 1] - tree.starts[targets[target]])
+        for level in range(depth):
+            _set_column(tile, shared + own, pairs, pairs)
+            for target in range(INPUTS):
+                step = tree.starts[targets[target]] + level
+                place, at = shared + (own + 1) * INPUTS + target, (shared + own) * VECTOR_BYTES
+                signed = -1
+                if step < tree.starts[targets[target] + 1]:
+                    signed = tree.path[step]
+                    set_row(tile, place, tree.nodes, max(signed, ~signed))
+                else:
+                    set_scratch_row(tile, place, tile.spare_row, 0)
+                    store_float(tile.weights + at + 4 * target, 0)
+                if signed < 0:
+                    store_float(tile.positives + at + 4 * target, 0)
+            own += 1
+    return shared, own

@@ -1,28 +1,49 @@
 """Listed pairs: a word's input row predicts its context."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import kernel
-from wv_cli.kernels.objectives import Plan, prefetch_inputs, rate_of, set_outputs
-from wv_cli.kernels.rows import row_at
-from wv_cli.kernels.tile import Tile, learn_tile
+from wv_cli.kernels.objectives import Negatives, Pace, Tree, own_columns, pace_at
+from wv_cli.kernels.rows import Rows
+from wv_cli.kernels.scalars import address_of
+from wv_cli.kernels.simd import LANES, load
+from wv_cli.kernels.tile import INPUTS, Tile, learn_tile, set_row
+
+_ONES_THEN_ZEROS = np.repeat(np.array([1, 0], np.float32), LANES)
 
 
 @kernel
 def learn_pairs(
-    words: NDArray[np.int32], contexts: NDArray[np.int32], plan: Plan, tile: Tile
-) -> tuple[float, int]:
-    """Train on every pair. Returns the summed loss of the measured pairs, and their number."""
-    loss, measured = 0.0, 0
-    for turn, first in enumerate(range(0, len(words), plan.group)):
-        inputs = min(plan.group, len(words) - first)
-        outputs = set_outputs(tile, plan, contexts, turn, 1)
-        prefetch_inputs(plan, words, first + inputs, 1, tile.row_bytes)
-        for member in range(inputs):
-            tile.inputs[member] = row_at(plan.inputs, words[first + member], tile.row_bytes)
-            tile.masks[member] = 1 << member
-        rate, measure = rate_of(plan, turn, len(words))
-        loss += learn_tile(tile, inputs, outputs, rate, measure)
-        measured += inputs * measure
+    words: NDArray[np.int32],
+    contexts: NDArray[np.int32],
+    inputs: Rows,
+    negatives: Negatives | None,
+    tree: Tree | None,
+    pace: Pace,
+    tiles: tuple[Tile, Tile],
+) -> tuple[float, float]:
+    """Train on all pairs but the last LANES, which only fill a tile.
+
+    Returns the summed loss of the measured pairs, and their number.
+    """
+    tile, upcoming = tiles
+    count = len(words) - LANES
+    turns, loss, measured = -(-count // INPUTS), 0.0, 0.0
+    upcoming_columns: Any = np.int64(0), np.int64(0)
+    for turn in range(turns + 1):  # each tile is filled a turn before it is trained
+        tile, upcoming, (shared, own) = upcoming, tile, upcoming_columns
+        if turn < turns:
+            first = turn * INPUTS
+            for member in range(INPUTS):
+                set_row(upcoming, member, inputs, words[first + member])
+            members = min(INPUTS, count - first)
+            pairs = load(address_of(_ONES_THEN_ZEROS) + 4 * (LANES - members))
+            upcoming_columns = own_columns(upcoming, negatives, tree, turn, contexts[first:], pairs)
+            measured += members * pace_at(pace, turn, turns)[1]
+        if turn:
+            rate, measure = pace_at(pace, turn - 1, turns)
+            loss += learn_tile(tile, shared, own, upcoming, rate, True, measure)
     return loss, measured

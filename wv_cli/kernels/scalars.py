@@ -33,6 +33,22 @@ def load_uint64(_: Any, address: Any) -> Any:
 
 
 @intrinsic
+def load_address(_: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(builder.inttoptr(values[0], ir.IntType(64).as_pointer()))
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic
+def store_address(_: Any, address: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[1], builder.inttoptr(values[0], ir.IntType(64).as_pointer()))
+
+    return types.none(types.int64, types.int64), emit
+
+
+@intrinsic
 def load_float(_: Any, address: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(builder.inttoptr(values[0], ir.FloatType().as_pointer()), align=1)
@@ -64,17 +80,19 @@ def count_bits(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), emit
 
 
-@intrinsic
-def prefetch(_: Any, address: Any) -> Any:
-    """Start to fetch a cache line that will be written. Any address is safe."""
-
+def _prefetcher(for_writing: bool) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pointer, int32 = ir.IntType(8).as_pointer(), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [pointer, int32, int32, int32])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [builder.inttoptr(values[0], pointer), int32(1), int32(3), int32(1)])
+        hints = map(int32, (int(for_writing), 3, 1))
+        builder.call(function, [builder.inttoptr(values[0], pointer), *hints])
 
-    return types.none(types.int64), emit
+    return intrinsic(lambda _, address: (types.none(types.int64), emit))
+
+
+# Each starts to fetch a cache line; any address is safe. The first takes it from other cores.
+prefetch, prefetch_to_read = _prefetcher(True), _prefetcher(False)
 
 
 @helper

@@ -1,6 +1,6 @@
 """Explicit vectors of float32, as generic LLVM operations that compile for any CPU.
 
-A `Vector` is one register. A panel is a tuple of PANEL of them, one for each of as many rows;
+A `Vector` is one register. A `Panel` is a tuple of PANEL of them, one for each of as many rows;
 LLVM keeps tuples in registers, so a loop over panels is a register-blocked matrix product.
 """
 
@@ -18,9 +18,9 @@ from numba.extending import intrinsic, models, overload, register_model
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 LANES = 16 if "+avx512f" in _FEATURES else 8
 VECTOR_BYTES = 4 * LANES
-PANEL = LANES // 2  # two panels of sums fill half of the registers, and reduce to one vector
+PANEL = 6  # two panels and what feeds them just fit the 16 registers of AVX2
 
-_INT32 = ir.IntType(32)
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTS = ir.VectorType(_INT32, LANES)
 _POWER_OF_TWO = (0.009618129, 0.05585, 0.2402265, 0.693119, 1.0)  # 2^x on ±1/2, to 2e-5
@@ -81,9 +81,10 @@ def _splat(builder: Any, x: Any) -> Any:
 
 
 def _call(builder: Any, name: str, *values: Any) -> Any:
+    """As "convergent", it keeps LLVM from unrolling a loop around it, which would spill panels."""
     kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(values))
     function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
-    return builder.call(function, values)
+    return builder.call(function, values, attrs=["convergent"])
 
 
 def _fma(builder: Any, x: Any, y: Any, z: Any) -> Any:
@@ -109,6 +110,7 @@ def _lane_sums(builder: Any, vectors: list[Any]) -> Any:
         else:
             even = [block + lane for block in range(0, 2 * LANES, 8) for lane in range(4)]
             odd = [lane + 4 for lane in even]
+        vectors = vectors + vectors[-1:] * (len(vectors) % 2)
         vectors = [
             builder.fadd(_shuffle(builder, x, y, even), _shuffle(builder, x, y, odd))
             for x, y in zip(vectors[::2], vectors[1::2], strict=True)
@@ -139,8 +141,10 @@ def _define_operator(python_operator: Any, instruction: str) -> None:
 
 
 _define_operator(operator.add, "fadd")
+_define_operator(operator.iadd, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
 
 
 @intrinsic
@@ -171,6 +175,22 @@ def sigmoid(_: Any, x: Any) -> Any:
 
 
 @intrinsic
+def softplus(_: Any, x: Any) -> Any:
+    """ln(1 + exp(x)), with an error under 1e-5."""
+
+    def emit(builder: Any, x: Any) -> Any:
+        one, size = _constant(1.0), _call(builder, "fabs", x)
+        chance = _sigmoid(builder, size)
+        z = builder.fdiv(builder.fsub(one, chance), builder.fadd(one, chance))
+        series, square = _constant(2 / 9), builder.fmul(z, z)
+        for power in (7, 5, 3, 1):  # -ln(chance) = 2 artanh(z)
+            series = _fma(builder, series, square, _constant(2 / power))
+        return _fma(builder, series, z, builder.fmul(builder.fadd(x, size), _constant(0.5)))
+
+    return _lowered(Vector(Vector), emit)
+
+
+@intrinsic
 def total(_: Any, x: Any) -> Any:
     """The sum of the lanes."""
 
@@ -183,22 +203,36 @@ def total(_: Any, x: Any) -> Any:
     return _lowered(types.float32(Vector), emit)
 
 
+def _equal_lanes(builder: Any, address: Any, value: Any) -> Any:
+    values = builder.bitcast(_splat(builder, builder.bitcast(value, ir.FloatType())), _INTS)
+    return builder.icmp_signed("==", _read(builder, address, _INTS), values)
+
+
 @intrinsic
-def load_halves(_: Any, first: Any, second: Any) -> Any:
-    """One vector of PANEL floats from each of two addresses."""
+def where_equal(_: Any, address: Any, value: Any, x: Any) -> Any:
+    """x in the lanes where the int32 array at `address` holds `value`, and 0 elsewhere."""
+    return _lowered(
+        Vector(Address, types.int32, Vector),
+        lambda b, at, value, x: b.select(_equal_lanes(b, at, value), x, _constant(0.0)),
+    )
 
-    def emit(builder: Any, *addresses: Any) -> Any:
-        x, y = (_read(builder, at, ir.VectorType(ir.FloatType(), PANEL)) for at in addresses)
-        return _shuffle(builder, x, y, list(range(LANES)))
 
-    return _lowered(Vector(Address, Address), emit)
+@intrinsic
+def places_of(_: Any, address: Any, value: Any) -> Any:
+    """A bit for each of the PANEL int32 at `address` that equals `value`. It reads LANES."""
+
+    def emit(builder: Any, address: Any, value: Any) -> Any:
+        bits = builder.bitcast(_equal_lanes(builder, address, value), ir.IntType(LANES))
+        return builder.and_(builder.zext(bits, _INT64), _INT64((1 << PANEL) - 1))
+
+    return _lowered(types.int64(Address, types.int32), emit)
 
 
 @intrinsic
 def panel_addresses(_: Any, address: Any) -> Any:
     """The addresses of a panel's rows, read from an int64 array."""
     return _lowered(
-        Addresses(Address), lambda b, at: [_read(b, at, ir.IntType(64), i) for i in range(PANEL)]
+        Addresses(Address), lambda b, at: [_read(b, at, _INT64, i) for i in range(PANEL)]
     )
 
 
@@ -211,7 +245,7 @@ def zero_panel(_: Any) -> Any:
 def load_panel(_: Any, rows: Any, offset: Any) -> Any:
     return _lowered(
         Panel(Addresses, Address),
-        lambda b, rows, offset: [_read(b, b.add(r, offset)) for r in rows],
+        lambda b, rows, offset: [_read(b, b.add(row, offset)) for row in rows],
     )
 
 
@@ -225,42 +259,71 @@ def splat_panel(_: Any, address: Any) -> Any:
 
 
 @intrinsic
-def add_to_rows(_: Any, rows: Any, offset: Any, panel: Any) -> Any:
-    """Each row is read afresh, so one that is listed twice gets both additions."""
+def add_to_rows(_: Any, rows: Any, offset: Any, factors: Any, panel: Any, keep: Any) -> Any:
+    """Row i gains factors[i] * panel[i]; without `keep`, it holds only that.
 
-    def emit(builder: Any, rows: Any, offset: Any, panel: Any) -> None:
-        for row, vector in zip(rows, panel, strict=True):
+    Each row is read afresh, so one that is listed twice gets both additions.
+    """
+
+    def emit(builder: Any, rows: Any, offset: Any, factors: Any, panel: Any, keep: Any) -> None:
+        for place, (row, vector) in enumerate(zip(rows, panel, strict=True)):
             address = builder.add(row, offset)
-            _write(builder, address, builder.fadd(_read(builder, address), vector))
+            factor = _splat(builder, _read(builder, factors, ir.FloatType(), place))
+            old = builder.select(keep, _read(builder, address), _constant(0.0))
+            _write(builder, address, _fma(builder, factor, vector, old))
 
-    return _lowered(types.none(Addresses, Address, Panel), emit)
+    return _lowered(types.none(Addresses, Address, Address, Panel, types.boolean), emit)
 
 
 @intrinsic
 def fma_each(_: Any, x: Any, panel: Any, sums: Any) -> Any:
-    """x * panel[i] + sums[i], for each i."""
-    return _lowered(
-        Panel(Vector, Panel, Panel),
-        lambda b, x, panel, sums: [_fma(b, x, y, z) for y, z in zip(panel, sums, strict=True)],
-    )
+    """x * panel[i] + sums[i], for each i; or x[i], if it is a panel too."""
+
+    def emit(builder: Any, x: Any, panel: Any, sums: Any) -> Any:
+        factors = x if isinstance(x, list) else [x] * PANEL
+        return [_fma(builder, *terms) for terms in zip(factors, panel, sums, strict=True)]
+
+    return _lowered(Panel(x, Panel, Panel), emit)
 
 
 @intrinsic
-def fma_all(_: Any, factors: Any, panel: Any, x: Any) -> Any:
-    """x + the sum of factors[i] * panel[i]."""
+def dot(_: Any, factors: Any, panel: Any) -> Any:
+    """The sum of factors[i] * panel[i], in two chains, as each step must wait for the last."""
 
-    def emit(builder: Any, factors: Any, panel: Any, x: Any) -> Any:
-        for factor, vector in zip(factors, panel, strict=True):
-            x = _fma(builder, factor, vector, x)
-        return x
+    def emit(builder: Any, factors: Any, panel: Any) -> Any:
+        sums = [builder.fmul(factors[i], panel[i]) for i in range(2)]
+        for i in range(2, PANEL):
+            sums[i % 2] = _fma(builder, factors[i], panel[i], sums[i % 2])
+        return builder.fadd(*sums)
 
-    return _lowered(Vector(Panel, Panel, Vector), emit)
+    return _lowered(Vector(Panel, Panel), emit)
 
 
 @intrinsic
-def lane_sums(_: Any, first: Any, second: Any) -> Any:
-    """One vector that holds the total of each vector of two panels."""
-    return _lowered(Vector(Panel, Panel), lambda b, first, second: _lane_sums(b, first + second))
+def lane_sums(_: Any, panel: Any) -> Any:
+    """Lane i holds the total of panel[i]. Later lanes repeat some of those."""
+    return _lowered(Vector(Panel), _lane_sums)
+
+
+@intrinsic
+def dots_with_two(_: Any, rows: Any, first: Any, second: Any, used_bytes: Any) -> Any:
+    """For each of two rows, the `lane_sums` of its products with the panel's rows.
+
+    Each of those is used as soon as it is read, as there is only one register to hold it.
+    """
+
+    def emit(builder: Any, rows: Any, first: Any, second: Any, used_bytes: Any) -> Any:
+        sums = [[cgutils.alloca_once_value(builder, _constant(0.0)) for _ in rows] for _ in "12"]
+        span = _INT64(0), used_bytes, _INT64(VECTOR_BYTES)
+        with cgutils.for_range_slice(builder, *span) as (at, _):
+            factors = [_read(builder, builder.add(row, at)) for row in (first, second)]
+            for row, *both in zip(rows, *sums, strict=True):
+                x = _read(builder, builder.add(row, at))
+                for factor, place in zip(factors, both, strict=True):
+                    builder.store(_fma(builder, x, factor, builder.load(place)), place)
+        return [_lane_sums(builder, [builder.load(place) for place in panel]) for panel in sums]
+
+    return _lowered(types.UniTuple(Vector, 2)(Addresses, Address, Address, Address), emit)
 
 
 @intrinsic

@@ -1,13 +1,18 @@
-"""One step of logistic regression between a few input rows and a few output rows.
+"""One step of logistic regression between six input rows and some output rows.
 
 Negative sampling and hierarchical softmax, for skip-gram, CBOW and pairs, are all this step.
 Input x is paired with output c `weight` times, of which `positives` carry the label 1:
 
     loss = -positives ln σ(x·c) - (weight - positives) ln σ(-x·c)
-    gradient = rate (positives - weight σ(x·c));   x += gradient c;   c += gradient x
+    step = rate (positives - weight σ(x·c));   x += step c;   c += step x
 
-All scores come from the old values, so a tile is three small matrix products, held in
-registers. Threads update shared rows without locks (Hogwild); a lost update is only noise.
+A column of the tile holds these numbers for all inputs, in the lanes of one vector. Its output is
+one row that they share, or else each has its own. All scores come from the old values, so a tile is
+three small matrix products, held in registers. Threads update shared rows without locks (Hogwild);
+a lost update is only noise.
+
+One rule keeps any rate from diverging: no step exceeds MOST_SHIFT / |x|². A pair then shifts its
+own score by a bounded amount through c, and steps shrink as vectors grow.
 """
 
 import math
@@ -17,46 +22,51 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper
-from wv_cli.kernels.rows import NONE_FROZEN, Frozen, is_frozen
-from wv_cli.kernels.scalars import CACHE_LINE, address_of, prefetch
+from wv_cli.kernels.rows import Rows, rate_of, row_at
+from wv_cli.kernels.scalars import (
+    CACHE_LINE,
+    load_address,
+    load_float,
+    prefetch,
+    store_address,
+    store_float,
+)
 from wv_cli.kernels.simd import (
+    LANES,
     PANEL,
     VECTOR_BYTES,
     add_to_rows,
-    fma_all,
+    clip,
+    dot,
+    dots_with_two,
+    fma,
     fma_each,
     lane_sums,
     load,
-    load_halves,
     load_panel,
     panel_addresses,
     sigmoid,
+    softplus,
     splat,
     splat_panel,
     store,
+    total,
     zero_panel,
 )
 
-MOST_INPUTS = 16
-_PANEL_BYTES = 4 * PANEL
+INPUTS = PANEL
+MOST_SHIFT = 1.0
 
 
 class Tile(NamedTuple):
-    """A thread's scratch space. Rows are named by address."""
+    """The addresses of a thread's scratch space. The shared columns come before the others."""
 
-    inputs: NDArray[np.int64]
-    masks: NDArray[np.int64]  # for each input, its row of `weights` and `positives`
-    outputs: NDArray[np.int64]
-    weights: NDArray[np.float32]  # (masks, outputs)
-    positives: NDArray[np.float32]
-    upcoming: NDArray[np.int64]  # the next tile's outputs, to prefetch
-    scores: NDArray[np.float32]  # (panels, inputs, PANEL)
-    gradients: NDArray[np.float32]
-    old_inputs: NDArray[np.float32]  # as the first panel found them, for the later panels
-    spare_row: NDArray[np.float32]  # zeros, to fill the last panel
-    frozen: Frozen
-    stand_ins: NDArray[np.float32]  # copies of frozen rows: of the inputs, then of the outputs
-    row_bytes: int  # from one row of a table to the next
+    rows: int  # of the inputs, then of each column in turn: one if it is shared, else INPUTS
+    rates: int  # of those rows
+    weights: int  # a vector for each column
+    positives: int
+    steps: int
+    spare_row: int  # zeros, for a place that no row fills
     used_bytes: int  # of a row, in whole vectors
 
 
@@ -68,128 +78,94 @@ def aligned_zeros(*shape: int) -> NDArray[np.float32]:
     return buffer[skip : skip + size].reshape(shape)
 
 
-def new_tile(masks: int, outputs: int, size: int, frozen: Frozen = NONE_FROZEN) -> Tile:
-    row_bytes = 4 * size + -4 * size % CACHE_LINE
-    panels = -(-outputs // PANEL)
-    spare_row = aligned_zeros(row_bytes // 4)
-    return Tile(
-        inputs=np.zeros(MOST_INPUTS + 1, np.int64),
-        masks=np.zeros(MOST_INPUTS + 1, np.int64),
-        outputs=np.full(panels * PANEL, spare_row.ctypes.data, np.int64),
-        weights=aligned_zeros(masks, panels * PANEL),
-        positives=aligned_zeros(masks, panels * PANEL),
-        upcoming=np.zeros(panels * PANEL, np.int64),
-        scores=aligned_zeros(panels, MOST_INPUTS, PANEL),
-        gradients=aligned_zeros(panels, MOST_INPUTS, PANEL),
-        old_inputs=aligned_zeros(MOST_INPUTS * row_bytes // 4),
-        spare_row=spare_row,
-        frozen=frozen,
-        stand_ins=aligned_zeros(MOST_INPUTS + panels * PANEL, row_bytes // 4),
-        row_bytes=row_bytes,
-        used_bytes=4 * size + -4 * size % VECTOR_BYTES,
-    )
+def new_tiles(outputs: int, size: int) -> tuple[tuple[Tile, Tile], object]:
+    """One to train, and one to fill meanwhile; and their memory, which the caller must hold."""
+    vectors, places = -(-size // LANES), INPUTS + outputs + 1
+    numbers, spare = aligned_zeros(7, places, LANES), aligned_zeros(vectors * LANES)
+    rows, steps = np.full((2, places), spare.ctypes.data), numbers[6].ctypes.data
+
+    def tile(side: int) -> Tile:
+        rates, weights, positives = (part.ctypes.data for part in numbers[side:6:2])
+        own = rows[side].ctypes.data, rates, weights, positives
+        return Tile(*own, steps, spare.ctypes.data, spare.nbytes)
+
+    return (tile(0), tile(1)), (numbers, spare, rows)
 
 
 @helper
-def movable(tile: Tile, row: int, stand_in: int = 0) -> int:
-    """The address of the row itself or, if it is frozen, of a copy."""
-    if not is_frozen(tile.frozen, row, tile.row_bytes):
-        return row
-    copy = address_of(tile.stand_ins) + stand_in * tile.row_bytes
-    for at in range(0, tile.used_bytes, VECTOR_BYTES):
-        store(copy + at, load(row + at))
-    return copy
+def set_scratch_row(tile: Tile, place: int, address: int, rate: Any) -> None:
+    store_address(tile.rows + 8 * place, address)
+    store_float(tile.rates + 4 * place, rate)
 
 
 @helper
-def _score(tile: Tile, inputs: int, panel: int) -> None:
-    outputs = panel_addresses(address_of(tile.outputs) + 8 * PANEL * panel)
-    scores = address_of(tile.scores) + panel * MOST_INPUTS * _PANEL_BYTES
-    for index in range(0, inputs, 2):
-        x, y = tile.inputs[index], tile.inputs[index + 1]
-        x_sums, y_sums = zero_panel(), zero_panel()
-        for offset in range(0, tile.used_bytes, VECTOR_BYTES):
-            c = load_panel(outputs, offset)
-            x_sums = fma_each(load(x + offset), c, x_sums)
-            y_sums = fma_each(load(y + offset), c, y_sums)
-        store(scores + index * _PANEL_BYTES, lane_sums(x_sums, y_sums))
+def set_row(tile: Tile, place: int, rows: Rows, index: int) -> None:
+    store_address(tile.rows + 8 * place, row_at(rows, index))
+    store_float(tile.rates + 4 * place, rate_of(rows, index))
 
 
 @helper
-def _find_gradients(tile: Tile, inputs: int, panel: int, rate: float) -> None:
-    weights, positives = address_of(tile.weights), address_of(tile.positives)
-    for index in range(0, inputs, 2):
-        x = tile.masks[index] * tile.weights.strides[0] + panel * _PANEL_BYTES
-        y = tile.masks[index + 1] * tile.weights.strides[0] + panel * _PANEL_BYTES
-        place = (panel * MOST_INPUTS + index) * _PANEL_BYTES
-        chance = sigmoid(load(address_of(tile.scores) + place))
-        error = load_halves(positives + x, positives + y) - chance * load_halves(
-            weights + x, weights + y
-        )
-        store(address_of(tile.gradients) + place, splat(rate) * error)
+def _find_steps(tile: Tile, shared: int, own: int, rate: Any, measure: bool) -> Any:
+    inputs, outputs, used = panel_addresses(tile.rows), tile.rows + 8 * INPUTS, tile.used_bytes
+    for column in range(0, shared, 2):
+        first, second = load_address(outputs + 8 * column), load_address(outputs + 8 * column + 8)
+        scores = dots_with_two(inputs, first, second, used)
+        store(tile.steps + column * VECTOR_BYTES, scores[0])
+        store(tile.steps + (column + 1) * VECTOR_BYTES, scores[1])
+    for column in range(own):
+        rows, sums = panel_addresses(outputs + 8 * (shared + column * INPUTS)), zero_panel()
+        for at in range(0, used, VECTOR_BYTES):
+            sums = fma_each(load_panel(rows, at), load_panel(inputs, at), sums)
+        store(tile.steps + (shared + column) * VECTOR_BYTES, lane_sums(sums))
+    squares = zero_panel()
+    for at in range(0, used, VECTOR_BYTES):
+        x = load_panel(inputs, at)
+        squares = fma_each(x, x, squares)
+
+    limit, loss = splat(MOST_SHIFT) / lane_sums(squares), splat(0)
+    for at in range(0, (shared + own) * VECTOR_BYTES, VECTOR_BYTES):
+        score = load(tile.steps + at)
+        weight, positives = load(tile.weights + at), load(tile.positives + at)
+        if measure:
+            loss += weight * softplus(score) - positives * score
+        store(tile.steps + at, clip(splat(rate) * (positives - weight * sigmoid(score)), limit))
+    return total(loss)
 
 
 @helper
-def _update(tile: Tile, inputs: int, panel: int, keep: bool, recall: bool) -> None:
-    """Each row is read and written once. Prefetches are spread out, lest they queue.
+def _update(tile: Tile, shared: int, own: int, upcoming: Tile, in_place: bool) -> None:
+    """Each row is read and written once. Prefetches are spread out, lest they queue."""
+    inputs, used = panel_addresses(tile.rows), tile.used_bytes
+    for at in range(0, used, VECTOR_BYTES):
+        x, changes = load_panel(inputs, at), zero_panel()
+        for column in range(shared):
+            place = INPUTS + column
+            address = load_address(tile.rows + 8 * place) + at
+            c, steps = load(address), splat_panel(tile.steps + column * VECTOR_BYTES)
+            changes = fma_each(c, steps, changes)
+            store(address, fma(splat(load_float(tile.rates + 4 * place)), dot(steps, x), c))
+            prefetch(load_address(upcoming.rows + 8 * place) + at)
+        for column in range(own):
+            place = INPUTS + shared + column * INPUTS
+            rows = panel_addresses(tile.rows + 8 * place)
+            steps = splat_panel(tile.steps + (shared + column) * VECTOR_BYTES)
+            changes = fma_each(load_panel(rows, at), steps, changes)
+            add_to_rows(rows, at, tile.rates + 4 * place, fma_each(steps, x, zero_panel()), True)
+            for member in range(INPUTS):
+                prefetch(load_address(upcoming.rows + 8 * (place + member)) + at)
+        add_to_rows(inputs, at, tile.rates, changes, in_place)
+        for member in range(INPUTS):
+            prefetch(load_address(upcoming.rows + 8 * member) + at)
 
-    `keep` saves the inputs as they were, and `recall` moves the outputs by those. Callers pass
-    constants, so that both branches compile out of the loop.
+
+@helper
+def learn_tile(
+    tile: Tile, shared: int, own: int, upcoming: Tile, rate: Any, in_place: bool, measure: bool
+) -> float:
+    """Take one step on so many columns of each kind. Returns the loss before it, if `measure`.
+
+    Unless `in_place`, each input is replaced by its change. The rows of `upcoming` are fetched.
     """
-    outputs = panel_addresses(address_of(tile.outputs) + 8 * PANEL * panel)
-    gradients = address_of(tile.gradients) + panel * MOST_INPUTS * _PANEL_BYTES
-    for offset in range(0, tile.used_bytes, VECTOR_BYTES):
-        if offset % CACHE_LINE == 0:
-            for row in range(PANEL):
-                prefetch(tile.upcoming[np.uint64(PANEL * panel + row)] + offset)
-        c, changes = load_panel(outputs, offset), zero_panel()
-        old = address_of(tile.old_inputs) + offset * MOST_INPUTS
-        for index in range(inputs):
-            address = tile.inputs[index] + offset
-            x, gradient = load(address), splat_panel(gradients + index * _PANEL_BYTES)
-            store(address, fma_all(gradient, c, x))
-            if keep:
-                store(old + index * VECTOR_BYTES, x)
-            if recall:
-                x = load(old + index * VECTOR_BYTES)
-            changes = fma_each(x, gradient, changes)
-        add_to_rows(outputs, offset, changes)
-
-
-@helper
-def _loss(tile: Tile, inputs: int, outputs: int) -> float:
-    loss = 0.0
-    for index in range(inputs):
-        mask = tile.masks[index]
-        for output in range(outputs):
-            if tile.weights[mask, output]:
-                score = np.float64(tile.scores[output // PANEL, index, output % PANEL])
-                softplus = max(score, 0.0) + math.log1p(math.exp(-abs(score)))
-                loss += tile.weights[mask, output] * softplus
-                loss -= tile.positives[mask, output] * score
+    loss = _find_steps(tile, shared, own, rate, measure)
+    _update(tile, shared, own, upcoming, in_place)
     return loss
-
-
-@helper
-def learn_tile(tile: Tile, inputs: int, outputs: int, rate: Any, measure: bool) -> float:
-    """Take one step on the tile's first rows. Returns the loss before it, if `measure`, else 0.
-
-    From `outputs` to the end of its panel, rows must be the spare one, with weight 0.
-    """
-    panels = (outputs + PANEL - 1) // PANEL
-    if len(tile.frozen.flags):
-        for index in range(inputs):
-            tile.inputs[index] = movable(tile, tile.inputs[index], index)
-        for index in range(outputs):
-            tile.outputs[index] = movable(tile, tile.outputs[index], MOST_INPUTS + index)
-    tile.inputs[np.uint64(inputs)] = tile.inputs[0]  # inputs are scored in twos
-    for panel in range(panels):
-        _score(tile, inputs, panel)
-        _find_gradients(tile, inputs, panel, rate)
-    if panels > 1:
-        _update(tile, inputs, 0, True, False)
-        for panel in range(1, panels):
-            _update(tile, inputs, panel, False, True)
-    elif panels:
-        _update(tile, inputs, 0, False, False)
-    return _loss(tile, inputs, outputs) if measure else 0.0

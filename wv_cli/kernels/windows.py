@@ -48,10 +48,9 @@ def subsample(
 
 @kernel
 def bound_windows(
-    sentences: NDArray[np.int32], window: int, centres_per_draw: int, key: int, windows: Windows
+    sentences: NDArray[np.int32], window: int, fixed: bool, key: int, windows: Windows
 ) -> None:
-    """Fill the bounds. The reach is drawn from 1..window, or fixed if `centres_per_draw` is 0."""
-    reach, until_draw = window, 0
+    """Fill the bounds. Unless it is `fixed`, each centre's reach is drawn from 1..window."""
     sentence_start = sentence_stop = 0
     for index in range(len(windows.starts)):
         centre = windows.offset + index
@@ -60,8 +59,6 @@ def bound_windows(
             sentence = sentences[sentence_start]
             while sentence_stop < len(sentences) and sentences[sentence_stop] == sentence:
                 sentence_stop += 1
-        if centres_per_draw and until_draw == 0:
-            reach, until_draw = 1 + below(random_bits(key, index), window), centres_per_draw
-        until_draw -= 1
+        reach = window if fixed else 1 + below(random_bits(key, index), window)
         windows.starts[index] = max(centre - reach, sentence_start)
         windows.stops[index] = min(centre + reach + 1, sentence_stop)

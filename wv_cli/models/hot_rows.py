@@ -30,7 +30,7 @@ def hot_words(steps: NDArray[np.float64], writers: int) -> int:
 
 @contextmanager
 def own_hot_rows(
-    tables: Tables, shapes: Shapes, words: int, writers: int
+    tables: Tables, shapes: Shapes, rates: Tables, words: int, writers: int
 ) -> Iterator[dict[str, Rows]]:
     """Every table's rows, with copies of those that are as busy as the first `words` words."""
     rows, borrowed = {}, []
@@ -38,7 +38,9 @@ def own_hot_rows(
         shared = with_padding(tables[name][: shape.rows_as_frequent_as(words)])
         before, own = shared.copy(), aligned_zeros(*shared.shape)
         own[:] = before
-        rows[name] = Rows(table_address(tables[name], *shape[:2]), own.ctypes.data, len(own))
+        address, row_bytes = table_address(tables[name], *shape[:2]), tables[name].strides[0]
+        factors = rates[name].ctypes.data, len(rates[name]) - 1
+        rows[name] = Rows(address, row_bytes, *factors, own.ctypes.data, len(own))
         borrowed.append((shared, before, own))
     yield rows
     with np.errstate(all="ignore"):  # divergence is reported by the loss

@@ -14,8 +14,10 @@ class Paths(NamedTuple):
     starts: NDArray[np.int64]
     nodes: NDArray[np.int32]
 
-
-NO_PATHS = Paths(np.zeros(0, np.int64), np.zeros(0, np.int32))
+    def passing(self, counts: NDArray[np.float64]) -> NDArray[np.float64]:
+        """For each node, the summed counts of the words below it."""
+        nodes, weights = np.maximum(self.nodes, ~self.nodes), counts.repeat(np.diff(self.starts))
+        return np.bincount(nodes, weights, minlength=1).astype(np.float64)
 
 
 def huffman_paths(counts: NDArray[np.int64]) -> Paths:

@@ -20,14 +20,11 @@ _MOST_PAIRS_PER_EPOCH = 1e13
 _PAIRS_WORTH_A_WARNING = 1e10
 
 
-def reader_for(
-    data: Data, settings: Settings, centres_per_draw: int
-) -> "WindowReader | PairReader":
+def reader_for(data: Data, settings: Settings) -> "WindowReader | PairReader":
     if isinstance(data, PairRows):
         return PairReader(data, settings.sample)
-    centres_per_draw = 0 if settings.fixed_window else centres_per_draw
     return WindowReader(
-        data, settings.window, settings.sample, centres_per_draw, settings.min_count
+        data, settings.window, settings.sample, settings.fixed_window, settings.min_count
     )
 
 

@@ -2,34 +2,40 @@
 
 from functools import partial
 
+import numpy as np
+
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.windows import WindowReader
-from wv_cli.kernels.objectives import GROUP
 from wv_cli.kernels.pairs import learn_pairs
+from wv_cli.kernels.rows import Rows
+from wv_cli.kernels.simd import LANES
 from wv_cli.kernels.skipgram import learn_skipgram
 from wv_cli.kernels.subwords import Ngrams
-from wv_cli.kernels.tile import aligned_zeros
+from wv_cli.kernels.tile import INPUTS, aligned_zeros
+from wv_cli.models.blocks import BlockCutter
 from wv_cli.models.learner import Chunk
 from wv_cli.models.word2vec import Kernel, Word2vec
+from wv_cli.runtime.random_streams import stream_key
 from wv_cli.settings.training import Settings
+
+_EXTRA_DRAWS, _EXTRA_DRAWS_IN_LONG_BLOCKS = 5, 3  # there, a word is in several tiles
 
 
 class SkipGram(Word2vec):
     def __init__(self, data: Data, settings: Settings) -> None:
-        inputs = 2 * settings.window if settings.fixed_window else settings.window + 1
-        centres_per_draw = GROUP if settings.negative else 1
-        super().__init__(data, settings, 1 if settings.pairs else inputs, centres_per_draw)
+        # In a block each word has several pairs, and analogies follow the negatives that it meets.
+        self._cutter = BlockCutter(settings.window, settings.fixed_window)
+        extra = _EXTRA_DRAWS if self._cutter.length == INPUTS else _EXTRA_DRAWS_IN_LONG_BLOCKS
+        extra = 0 if settings.pairs else min(settings.negative, extra)
+        super().__init__(data, settings, settings.negative + extra)
 
-    def kernel_for(self, chunk: Chunk, ngrams: Ngrams | None) -> tuple[Kernel, int]:
+    def kernel_for(self, chunk: Chunk, inputs: Rows, ngrams: Ngrams | None) -> tuple[Kernel, int]:
         if not isinstance(self._reader, WindowReader):
-            words, contexts = self._reader.pairs(chunk.start, chunk.stop, chunk.key)
-            return partial(learn_pairs, words, contexts), len(words)
-        windows = self._reader.read(chunk.start, chunk.stop, chunk.key)
-        window, restart_every = (
-            self.ring_limits(windows, chunk) if ngrams else (self._settings.window, 1)
-        )
-        positions = min(2 * window + GROUP, len(windows.words)) if ngrams else 0
-        ring = aligned_zeros(1 << positions.bit_length(), 2, self.row_bytes // 4)
-        return partial(learn_skipgram, windows, window, restart_every, ngrams, ring), len(
-            windows.starts
-        )
+            pairs = self._reader.pairs(chunk.start, chunk.stop, chunk.key)
+            words, contexts = (np.pad(each, (0, LANES)) for each in pairs)
+            return partial(learn_pairs, words, contexts, inputs), -(-len(pairs[0]) // INPUTS)
+        stretch = self._reader.stretch(chunk.start, chunk.stop, chunk.key)
+        phase = stream_key(chunk.key, "phase", chunk.start) % self._cutter.length
+        blocks = self._cutter.cut(stretch, phase)
+        scratch = aligned_zeros(3 * INPUTS, inputs.row_bytes // 4)
+        return partial(learn_skipgram, blocks, scratch, inputs, ngrams), len(blocks.tiles)

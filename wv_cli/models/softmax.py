@@ -64,7 +64,7 @@ def _check_cost(outputs: int, examples: int, settings: Settings) -> None:
 class Softmax(Learner):
     def __init__(self, data: Data, settings: Settings) -> None:
         self._settings = settings
-        self._reader = reader_for(data, settings, centres_per_draw=1)
+        self._reader = reader_for(data, settings)
         self.examples, self.unit = self._reader.examples, self._reader.unit
         outputs = len(data.contexts)
         _check_cost(outputs, self.examples, settings)

@@ -27,7 +27,9 @@ class Settings(TextOptions):
     )
     size: int = setting(100, COMMON, "Numbers in each vector.", range=(1, 100_000))
     window: int = setting(5, COMMON, "Largest reach on each side.", range=(1, 1_000_000))
-    epochs: int = setting(5, COMMON, "Passes over the corpus.", range=(1, 10**9))
+    epochs: int = setting(
+        5, COMMON, "Passes over the corpus.", range=(1, 10**9), shown="fitted to the corpus"
+    )
     seed: int = setting(1, COMMON, "Seed of the random choices.", range=(0, 2**63 - 1))
 
     min_count: int = setting(5, _WORDS, "Leave out words seen fewer times.", range=(0, _HUGE))
@@ -43,7 +45,7 @@ class Settings(TextOptions):
         _LEARNING,
         "Thin out words more frequent than this.",
         range=(0, 1),
-        shown="0.001; 0.0001 with --subwords; 0 for softmax and --pairs",
+        shown="fitted to the corpus; 0 for softmax and --pairs",
     )
     fixed_window: bool = setting(
         False, _LEARNING, "Always use the whole window (baskets, graph walks)."
@@ -61,8 +63,8 @@ class Settings(TextOptions):
         shown="0.025; 0.05 for cbow, glove and --subwords",
     )
     min_alpha: float = setting(1e-4, _LEARNING, "Learning rate at the end.", range=(0, 1e30))
-    # W starts within ± this / size. `classic` keeps the original's half.
-    start_range: float = setting(1.0, None, "", range=(0.5, 1), recorded=False)
+    # For `classic`: W starts in half the range, and all words have one rate.
+    as_original: bool = setting(False, None, "", recorded=False)
     tied: bool = setting(False, _LEARNING, "Use one matrix for words and contexts.")
     vectors: str = setting(
         "w",

@@ -100,6 +100,10 @@ class UnfinishedRun:
             return dict(self._found.settings)
         return None
 
+    def fitted(self) -> str:
+        """The names of those that were fitted to its corpus."""
+        return str(self._found.provenance.get("fitted", "")) if self._resume and self._found else ""
+
     def check(self, settings: Settings) -> None:
         """Refuse, before the corpus is read, to replace the run or resume it otherwise."""
         if self._found is None:
@@ -110,12 +114,11 @@ class UnfinishedRun:
                 "the file to start afresh"
             )
         before, now = self._found.settings, recorded(settings)
-        follow_the_corpus = {"epochs": settings.preset, "vectors": settings.pairs}
         changes = [
             f"`{name}` was {brief(name, before.get(name))} and is now {brief(name, now.get(name))}"
             for name in sorted({*before, *now})
             if (before.get(name) or None) != (now.get(name) or None)
-            and not follow_the_corpus.get(name)
+            and not (name == "vectors" and settings.pairs)  # which follow the contexts
         ]
         if changes:
             raise _refusal(settings, "; ".join(changes))

@@ -207,5 +207,5 @@ class Epochs:
                 if goes_on and not goes_on(at.epoch, math.nan if loss is None else loss):
                     break
         if not saw_pairs:
-            log.warning("subsampling left no pairs, so nothing was learned; try `sample` 0")
+            raise DataError("subsampling left no pairs, so nothing was learned; try `sample` 0")
         return at.epoch == settings.epochs

@@ -32,7 +32,8 @@ from wv_cli.settings.training import Settings
 from wv_cli.text.tokenizer import Tokenizer
 from wv_cli.training.checkpoint import UnfinishedRun
 from wv_cli.training.epochs import Epochs
-from wv_cli.training.preset import QUALITY, centred, quality_epochs
+from wv_cli.training.fitted import FITTED, fitted
+from wv_cli.training.preset import QUALITY, centred
 from wv_cli.training.warm_start import EarlierModel
 from wv_cli.vectors.model import Model
 
@@ -63,7 +64,9 @@ class Run:
         self._unfinished = UnfinishedRun(given.get("checkpoint"), resume=bool(given.get("resume")))
         if resumed := self._unfinished.settings():  # it may have been started with other defaults
             inherited = {name: resumed[name] for name in inherited if name in resumed}
+            defaults |= {name: resumed[name] for name in FITTED if name in resumed}
         self.settings = resolve_settings(given, defaults, inherited)
+        self._chosen = {*given, *inherited, *(resumed or ())}
         Tokenizer.of(vars(self.settings)).check()
         carried = [
             f"`{name}`" if value is True else f"`{name}` {brief(name, value)}"
@@ -122,7 +125,10 @@ class Run:
     def train(
         self, data: Data, output: Output | None = None, on_epoch: OnEpoch | None = None
     ) -> Model:
-        settings, provenance = self._fitted_to(data), _provenance(data)
+        values = self._fitted_to(data)
+        settings, provenance = self._for_contexts(data, values), _provenance(data)
+        if names := ", ".join(values) or self._unfinished.fitted():
+            provenance["fitted"] = names
         build = resolve_name(f"wv_cli.models.{MODELS[settings.model].builder}")
         held_out = self._read_held_out(data)
         built = build(data, settings)
@@ -181,21 +187,19 @@ class Run:
             source_of(expand_paths([path]), self.settings), rule, name=input_name(path)
         )
 
-    def _fitted_to(self, data: Data) -> Settings:
-        """Settle the defaults that depend on the data."""
-        settings = self.settings
-        # With subwords, more epochs would cost morphological analogies.
-        if settings.preset and not settings.subwords and "epochs" not in self._given:
-            settings = replace(
-                settings,
-                epochs=quality_epochs(data.vocabulary.counts.sum(dtype=float)),
+    def _fitted_to(self, data: Data) -> dict[str, Any]:
+        counts = data.vocabulary.counts.astype(float)
+        if self.settings.vocab is not None and not self._earlier and not self.settings.pairs:
+            counts *= sum(self._ranks.gather(len(data))) / max(counts.sum(), 1)  # of another text?
+        return fitted(counts, self.settings, self._chosen)
+
+    def _for_contexts(self, data: Data, values: Mapping[str, Any]) -> Settings:
+        settings = replace(self.settings, **values)
+        if data.context_words is None:
+            return settings
+        if settings.tied or self._given.get("vectors") == "w+c":
+            raise DataError(
+                "the contexts are a vocabulary of their own, so they cannot be tied or added "
+                "to the words; leave out `tied` and `vectors` w+c"
             )
-        if data.context_words is not None:
-            if settings.tied or self._given.get("vectors") == "w+c":
-                raise DataError(
-                    "the contexts are a vocabulary of their own, so they cannot be tied or added "
-                    "to the words; leave out `tied` and `vectors` w+c"
-                )
-            if settings.vectors == "w+c":
-                settings = replace(settings, vectors="w")
-        return settings
+        return replace(settings, vectors="w") if settings.vectors == "w+c" else settings

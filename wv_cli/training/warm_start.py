@@ -67,7 +67,8 @@ class EarlierModel:
         usual = completed(
             {"model": old["model"], "pairs": stored["pairs"], "subwords": stored["subwords"]}
         )
-        chosen = {name: value for name, value in old.items() if value != getattr(usual, name)}
+        fitted = str(self._stored.provenance.get("fitted", "")).split(", ")
+        chosen = {n: v for n, v in old.items() if v != getattr(usual, n) and n not in fitted}
         if (model or old["model"]) != old["model"] or "init" not in MODELS[old["model"]].options:
             chosen = {
                 name: chosen[name] for name in chosen.keys() - {"alpha", "min_alpha", "epochs"}

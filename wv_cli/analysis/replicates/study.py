@@ -16,6 +16,7 @@ from wv_cli.models.learner import Shape, check_tables_fit
 from wv_cli.runtime.progress import log, stage, within_stage
 from wv_cli.runtime.random_streams import stream_key
 from wv_cli.runtime.workers import Ranks, in_threads
+from wv_cli.training.fitted import fitted
 from wv_cli.training.run import Run
 from wv_cli.vectors.model import Model
 from wv_cli.vectors.transforms import excerpt
@@ -29,10 +30,13 @@ class Study:
         self, paths: Sequence[str], given: Mapping[str, Any], *, by_file: bool | None = None
     ) -> None:
         """`given` holds the checked settings that the user chose."""
-        self._given, self._settings = given, Run(given, Ranks()).settings
+        self._settings = Run(given, Ranks()).settings
         self.paths, self._periods = paths, Periods(paths, self._settings, by_file=by_file)
         self.min_count = max(self._settings.min_count, 1)
         self._words = list(self._periods.vocabulary.words)
+        # Once, for a mean period: periods that were trained differently would seem to differ.
+        counts = self._periods.vocabulary.counts / len(paths)
+        self._given = {**given, **fitted(counts, self._settings, given)}
 
     def models(self) -> list[Model]:
         """A model of each period, which has the words that reach `min_count` in it."""

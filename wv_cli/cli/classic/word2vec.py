@@ -55,7 +55,7 @@ def _options(flags: Mapping[str, Any]) -> dict[str, Any]:
         "epochs": flags["-iter"],
         "alpha": alpha,
         "min_alpha": alpha * _LAST_RATE,
-        "start_range": 0.5,
+        "as_original": True,
     }
 
 

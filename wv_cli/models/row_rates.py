@@ -1,0 +1,23 @@
+"""A rate for each row: rare words get few steps, so each should count, and busy rows need calm."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.vectors.rows import Floats
+
+MOST_BOOST = 3.0
+ONE_RATE = np.ones(1, np.float32)
+_POWER = 0.3
+_FEWEST_USUAL_STEPS = 400  # in a run so short that even its usual word has fewer, all rows gain
+
+
+def row_rates(steps: NDArray[np.float64], most: float = MOST_BOOST) -> Floats:
+    """Factors of the learning rate, given how often each row is trained in the run.
+
+    The last one serves all later rows. They go by the usual token's word, so that `alpha` means
+    the same for a corpus of any size.
+    """
+    steps = np.maximum(steps, 1)
+    usual = max(np.exp(np.average(np.log(steps), weights=steps)) / 2, _FEWEST_USUAL_STEPS)
+    rates: Floats = np.minimum((usual / steps) ** _POWER, most).astype(np.float32)
+    return rates[: np.flatnonzero(rates != rates[-1]).max(initial=-1) + 2]
