@@ -37,7 +37,10 @@ def folder(tmp_path_factory):
 
 
 def six_decimals(matrix):
-    return np.array([[float(f"{x:.6f}") for x in row] for row in matrix.tolist()], np.float32)
+    """A row that they would round away has exponents."""
+    styles = ["e" if np.abs(row).max() < np.float32(1e-4) else "f" for row in matrix]
+    rows = zip(matrix.tolist(), styles, strict=True)
+    return np.array([[float(f"{x:.6{style}}") for x in row] for row, style in rows], np.float32)
 
 
 @pytest.mark.parametrize("format", ["text", "glove", "binary", "model"])

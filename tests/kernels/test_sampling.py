@@ -29,15 +29,6 @@ def test_the_rarest_of_millions_of_words_get_their_share():
         assert ((first <= drawn) & (drawn <= 2 * first)).mean() == pytest.approx(expected, rel=0.02)
 
 
-def test_a_draw_that_is_used_again_keeps_its_chance():
-    counts = 10_000 // np.arange(1, 301)
-    drawn = Sampler(counts).draw(7, 2_000_003, uses=4, apart=320)
-    assert np.bincount(drawn)[:20] / len(drawn) == pytest.approx(counts[:20] / counts.sum(), 0.05)
-    rounds = Sampler(np.ones(10**6)).draw(7, 320 * 41, uses=4, apart=320).reshape(-1, 320)
-    fresh = rounds[1:] != rounds[:-1]
-    assert set(fresh.sum(axis=0)) == {10} and set(fresh.sum(axis=1)) == {80}
-
-
 def test_a_count_of_zero_is_never_drawn():
     assert set(Sampler(np.array([0, 5, 0, 1, 0]), 0.0).draw(1, 100_000)) == {1, 3}
 

@@ -95,7 +95,7 @@ def test_gensim_reads_what_train_writes(wv, name):
 def test_each_epoch_reads_every_word_once_and_its_loss_is_comparable_across_threads(wv):
     last_losses = []
     for threads in (1, 3, 15):
-        options = ("--threads", threads, "--sample", 0)
+        options = ("--threads", threads, "--sample", 0, "--epochs", 5)
         log = wv("train", "-", "-o", "v", *options, stdin=as_text(SENTENCES)).err
         epochs = re.findall(r"epoch \d/5: loss ([\d.]+), ([\d,]+) words", log)
         assert [words for _, words in epochs] == ["30,000"] * 5

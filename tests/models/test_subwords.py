@@ -70,13 +70,7 @@ def test_every_way_of_training_places_unseen_words(settings):
 
 def test_the_defaults_are_fasttexts_and_wrong_options_are_refused(wv):
     settings = wv_cli.train(SENTENCES, subwords=True, size=2).settings
-    assert [settings[name] for name in ("alpha", "sample", "min_n", "max_n", "buckets")] == [
-        0.05,
-        1e-4,
-        3,
-        6,
-        2_000_000,
-    ]
+    assert [settings[name] for name in ("alpha", "min_n", "max_n", "buckets")] == [0.05, 3, 6, 2e6]
     for options in (
         "--min-n 2",
         "--subwords --tied",

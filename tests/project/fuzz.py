@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 import wv_cli
-from wv_cli.analysis.evaluation.test_sets import Ratings, read_test_set
+from wv_cli.analysis.evaluation.test_sets import Ratings, RelatedPairs, read_test_set
 from wv_cli.analysis.plots.selection import read_groups
 from wv_cli.api.vectors import model_of
 from wv_cli.corpus.sources.source import source_of
@@ -73,6 +73,8 @@ def read_tables(options):
         assert (rows["count"] > 0).all() and np.isfinite(rows["count"]).all()
     elif isinstance(found := read_test_set("file", table), Ratings):
         assert len(found.pairs) == len(found.scores) > 0 and np.isfinite(found.scores).all()
+    elif isinstance(found, RelatedPairs):
+        assert all(word and all(partners) for word, partners in found.pairs)
     else:
         assert all(len(question) >= 4 for section in found for question in section.questions)
 

@@ -96,8 +96,8 @@ def test_a_stored_checkpoint_resumes_in_its_epoch(tmp_path, monkeypatch, name):
     # These do not say how their epochs were cut, so the one that was under way starts again.
     assert (rest_of_epoch, len(later)) == ([[0, rest_of_epoch[-1][1]]], run["later_epochs"])
     assert all(each == rest_of_epoch for each in later)
-    unknown = len(losses) - len(later) - 1  # that release recorded none
-    assert np.isnan(losses).tolist() == [True] * unknown + [False] * (len(later) + 1)
+    unknown = 0 if "glove-epoch" in name else len(losses) - len(later) - 1  # none were recorded
+    assert np.isnan(losses).tolist() == [True] * unknown + [False] * (len(losses) - unknown)
 
 
 def test_files_with_ngrams_give_what_they_gave(tmp_path, monkeypatch):
@@ -120,3 +120,16 @@ def test_a_float16_file_gives_what_it_gave():
         np.testing.assert_allclose(model[word], vector, atol=2e-6)
     for text, vector in expected["sif"].items():
         np.testing.assert_allclose(model.embed(text, "sif"), vector, atol=2e-6)
+
+
+def test_a_stored_group_key_is_a_list_of_one():
+    settings = wv_cli.load(STORED / "grouped.safetensors").settings
+    assert (list(settings["group_by"]), list(settings["order_by"])) == (["u"], ["t"])
+
+
+def test_version_4_gives_what_it_gave():
+    expected = json.loads((HERE / "version4/expected.json").read_text())
+    model = wv_cli.load(HERE / "version4/model.safetensors")
+    assert (len(model), model.settings["epochs"]) == (expected["words"], expected["epochs"])
+    for word, vector in expected["vectors"].items():
+        np.testing.assert_allclose(model[word.upper()], vector, 1e-5)

@@ -113,9 +113,10 @@ def test_words_that_the_format_cannot_hold_are_refused_before_training(wv):
     assert "epoch" not in error
 
 
-def test_a_run_that_subsampling_emptied_says_so(wv):
+def test_a_run_that_subsampling_emptied_writes_nothing(wv):
     options = ("--min-count", 1, "--sample", 1e-12)
-    assert "--sample 0" in wv("train", "-", "-o", "v", *options, stdin="a b c").err
+    assert "--sample 0" in wv("train", "-", "-o", "v", *options, stdin="a b c", status=1).err
+    assert not Path("v").exists()
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import wv_cli
-from wv_cli.runtime.errors import DataError
 from wv_cli.settings.resolve import resolve_settings
 from wv_cli.training.fitted import fitted
 
@@ -27,6 +26,7 @@ def fit(counts, **given):
 def test_a_long_text_keeps_the_usual_numbers_and_a_short_one_is_repeated():
     assert fit(text(8e6)) == fit(text(8e7)) == {"epochs": 5, "sample": 1e-3}
     assert fit(text(8e7)[:20_000])["epochs"] == 5
+    assert fit(text(8e6), subwords=True) == {"epochs": 5, "sample": 1e-4}
     assert fit(text(3e5)) == {"epochs": 70, "sample": 1e-4}
 
 
@@ -76,8 +76,3 @@ def test_a_resumed_run_keeps_its_values(tmp_path):
 def test_a_tiny_corpus_is_learned_with_no_options():
     vectors = wv_cli.train(SENTENCES, threads=1)
     assert all(vectors.similar(word, k=1)[0][0][0] == word[0] for word in vectors.words)
-
-
-def test_a_run_without_pairs_fails():
-    with pytest.raises(DataError, match="nothing was learned"):
-        wv_cli.train([list("abc")] * 5, sample=1e-9, epochs=1)

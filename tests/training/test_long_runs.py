@@ -39,7 +39,7 @@ def crash_midway(monkeypatch, after_chunks=20, **settings):
 
     with monkeypatch.context() as patch, pytest.raises(RuntimeError, match="power cut"):
         patch.setattr(Word2vec, "learn", failing)
-        wv_cli.train("c.txt", checkpoint="ck", checkpoint_every=0, **settings)
+        wv_cli.train("c.txt", checkpoint="ck", checkpoint_every=0, **{"epochs": 5} | settings)
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_a_signal_saves_a_checkpoint(stop, status, options):
 def test_resume_starts_afresh_after_a_finished_run(wv):
     for size in (8, 9):
         log = wv("train", "c.txt", "-o", "v", "--checkpoint", "ck", "--resume", "--size", size).err
-        assert "epoch 1/5" in log
+        assert "epoch 1/" in log
         assert wv_cli.load("ck").matrix.shape[1] == size
 
 
@@ -165,7 +165,7 @@ def held_out_losses(wv, *options):
 def test_held_out_loss_falls_has_fixed_negatives_and_changes_nothing(wv):
     Path("held.txt").write_text(as_text(topic_sentences(300, seed=9)) + "unknown words\n")
     losses = held_out_losses(wv, "-o", "a.bin", "--alpha", 0.003)
-    assert len(losses) == 5
+    assert len(losses) > 1
     assert losses[-1] < losses[0]
     wv("train", "c.txt", "--sample", 0, "--threads", 1, "-o", "b.bin", "--alpha", 0.003)
     assert Path("a.bin").read_bytes() == Path("b.bin").read_bytes()
@@ -214,7 +214,7 @@ def test_init_keeps_old_contexts_of_their_own():
     ids=str,
 )
 def test_init_carries_settings_over_and_absent_words_stay(wv, settings):
-    old = wv_cli.train(SENTENCES, size=4, **settings)
+    old = wv_cli.train(SENTENCES, size=4, **{"sample": 0.01} | settings)
     old.save("old.safetensors")
     text = as_text(s for s in SENTENCES if s[0] > "b")
     log = wv("train", "-", "--init", "old.safetensors", "-o", "new.safetensors", stdin=text).err

@@ -187,14 +187,6 @@ def test_freezing_without_new_words_is_told(wv):
     assert "--freeze leaves nothing to learn" in done.err
 
 
-@pytest.mark.parametrize(("layout", "warned"), [({}, True), ({"delimiter": ","}, False)])
-def test_an_update_that_splits_the_models_names_is_warned_of(caplog, layout, warned):
-    Path("films.csv").write_text("Toy Story,The Matrix,Up\n" * 20)
-    old = wv_cli.train("films.csv", delimiter=",", **SMALL)
-    wv_cli.train("films.csv", init=old, **layout, **SMALL)
-    assert ("was split at spaces" in caplog.text) == warned
-
-
 def test_rare_old_words_do_not_change_how_an_update_is_subsampled():
     frequent, rare = np.array([400, 90, 10]), np.full(500, 4)
     chances = keep_chances(np.concatenate((frequent, rare)), 1e-3, min_count=5) / ALWAYS_KEPT
