@@ -13,7 +13,7 @@ from wv_cli.kernels.rows import Rows
 from wv_cli.kernels.simd import LANES
 from wv_cli.kernels.skipgram import learn_skipgram
 from wv_cli.kernels.subwords import Ngrams
-from wv_cli.kernels.tile import INPUTS, MOST_SHIFT, aligned_zeros, new_tiles
+from wv_cli.kernels.tile import INPUTS, LEAST_SQUARE, MOST_SHIFT, aligned_zeros, new_tiles
 from wv_cli.kernels.windows import Windows
 from wv_cli.models.blocks import BlockCutter
 from wv_cli.models.huffman import huffman_paths
@@ -120,7 +120,7 @@ class Problem:
         bounds = np.array([(span[0], span[-1] + 1) for span in spans], np.int32).T.copy()
         ring, divide = new_ring(self.window, inputs.row_bytes), self.model == "cbow-corrected"
         windows = Windows(self.words, 0, *bounds)
-        return learn_cbow(windows, self.window, divide, ring, inputs, ngrams, *rest)
+        return learn_cbow(windows, self.window, divide, 5, ring, inputs, ngrams, *rest)
 
     def check(self, rate=SMALL_RATE):
         before = self.w.astype(float), self.c.astype(float)
@@ -220,13 +220,13 @@ def test_a_large_step_comes_from_the_old_values(draws):
     w, c = tables_holding(
         **dict(zip("wc", np.random.default_rng(0).normal(0, 0.05, (2, 40, 37)), strict=True))
     )
-    Problem("skipgram", [range(6)], 5, w, c, [range(6, 6 + draws)]).check(rate=1.0)
+    Problem("skipgram", [range(6)], 5, w, c, [range(6, 6 + draws)]).check(rate=0.1)
 
 
 def test_no_step_exceeds_the_cap():
     w, c = tables_holding(w=[(30, 40)], c=[(0, 0), (0, 0)])
     Problem("pairs", [[0]], 1, w, c, [[1]]).train(1e6)
-    assert_allclose(c @ w[0], [MOST_SHIFT, -MOST_SHIFT], 1e-5)
+    assert_allclose(c @ w[0] / 2500, np.array([1, -1]) * MOST_SHIFT / (2500 + LEAST_SQUARE), 1e-5)
 
 
 def test_a_tied_matrix_gets_both_gradients():
@@ -251,21 +251,20 @@ def test_the_worked_example():
     outputs = np.array([(0.5, 1), (-1, 0.5), (0.5, -0.5)])
     w, c = tables_holding(w=[(1, 0.5)], c=outputs)
 
-    assert Problem("pairs", [[0]], 1, w, c, [[1, 2]]).train(1.0) == pytest.approx(
-        (1.5261, 1), abs=1e-4
-    )
+    measured = Problem("pairs", [[0]], 1, w, c, [[1, 2]]).train(0.1)
 
-    assert_allclose((1, 0.5) - w[0], (-0.1742, -0.3896), atol=1e-4)
+    assert measured == pytest.approx((1.5261, 1), abs=1e-4)
+    assert_allclose(((1, 0.5) - w[0]) * 10, (-0.1742, -0.3896), atol=1e-4)
     assert_allclose(
-        outputs - c, [(-0.2689, -0.1345), (0.3208, 0.1604), (0.5622, 0.2811)], atol=1e-4
+        (outputs - c) * 10, [(-0.2689, -0.1345), (0.3208, 0.1604), (0.5622, 0.2811)], atol=1e-4
     )
 
 
 @pytest.mark.parametrize("score", [*np.linspace(-19, 19, 39), -1e6, 1e6, 0.01])
 def test_the_sigmoid_and_the_loss_are_accurate_even_in_their_tails(score):
     w, c = tables_holding(w=[(1, 0)], c=[(0, 0), (score, 1)])
-    loss, _ = Problem("pairs", [[0]], 1, w, c, [[1]]).train(1.0)
-    assert -w[0, 1] == pytest.approx(reference.sigmoid(np.clip(score, -50, 50)), 1e-4, 1e-9)
+    loss, _ = Problem("pairs", [[0]], 1, w, c, [[1]]).train(0.1)
+    assert -10 * w[0, 1] == pytest.approx(reference.sigmoid(np.clip(score, -50, 50)), 1e-4, 1e-9)
     assert loss == pytest.approx(np.log(2) + np.logaddexp(0, score), 1e-6, 2e-5)
 
 

@@ -26,7 +26,6 @@ from wv_cli.kernels.windows import Windows
 _SUM, _NOTE = range(2)  # a position's rows
 SPACING = 3  # between the centres of a tile; so many tiles make a round
 ROUND = INPUTS * SPACING
-_ROUNDS_PER_RUN = 32  # running sums lose digits as they grow
 
 
 class Ring(NamedTuple):
@@ -72,6 +71,7 @@ def learn_cbow(
     windows: Windows,
     reach: int,
     divide: bool,
+    restart_every: int,
     ring: Ring,
     inputs: Rows,
     ngrams: Ngrams | None,
@@ -86,7 +86,8 @@ def learn_cbow(
     from the same negatives six times over, which costs accuracy and saves nothing.
 
     With `divide`, each of a context's m rows gets its true gradient, 1/m of the mean's; without,
-    all of it, as in the original.
+    all of it, as in the original. After `restart_every` rounds, all rows get their steps and the
+    sums begin again.
     """
     words, offset, starts, stops = windows
     tile, upcoming = tiles
@@ -114,7 +115,7 @@ def learn_cbow(
 
         first = turn // SPACING * ROUND
         if turn % SPACING == 0:
-            restarts = turn % (SPACING * _ROUNDS_PER_RUN) == 0 or turn == turns
+            restarts = turn % (SPACING * restart_every) == 0 or turn == turns
             for position in range(left, entered if restarts else offset + first - reach):
                 word, note = words[np.uint64(position)], _at(ring, position, _NOTE)
                 row, rate = row_at(inputs, word), splat(rate_of(inputs, word))

@@ -11,8 +11,8 @@ one row that they share, or else each has its own. All scores come from the old 
 three small matrix products, held in registers. Threads update shared rows without locks (Hogwild);
 a lost update is only noise.
 
-One rule keeps any rate from diverging: no step exceeds MOST_SHIFT / |x|². A pair then shifts its
-own score by a bounded amount through c, and steps shrink as vectors grow.
+One rule keeps any rate from diverging: no step exceeds MOST_SHIFT / (|x|² + LEAST_SQUARE). So a
+pair shifts its own score by a bounded amount through c, and x never gains more than a fifth of c.
 """
 
 import math
@@ -55,7 +55,7 @@ from wv_cli.kernels.simd import (
 )
 
 INPUTS = PANEL
-MOST_SHIFT = 1.0
+MOST_SHIFT, LEAST_SQUARE = 1.5, 8.0
 
 
 class Tile(NamedTuple):
@@ -122,7 +122,7 @@ def _find_steps(tile: Tile, shared: int, own: int, rate: Any, measure: bool) -> 
         x = load_panel(inputs, at)
         squares = fma_each(x, x, squares)
 
-    limit, loss = splat(MOST_SHIFT) / lane_sums(squares), splat(0)
+    limit, loss = splat(MOST_SHIFT) / (lane_sums(squares) + splat(LEAST_SQUARE)), splat(0)
     for at in range(0, (shared + own) * VECTOR_BYTES, VECTOR_BYTES):
         score = load(tile.steps + at)
         weight, positives = load(tile.weights + at), load(tile.positives + at)

@@ -13,6 +13,9 @@ from wv_cli.models.learner import Chunk
 from wv_cli.models.word2vec import Kernel, Word2vec
 from wv_cli.settings.training import Settings
 
+_LONGEST_RUN = 32  # rounds; running sums lose digits as they grow
+_MOST_WAITING_RATE = 2
+
 
 class Cbow(Word2vec):
     _reader: WindowReader
@@ -25,6 +28,8 @@ class Cbow(Word2vec):
         # Short sentences keep the reach below a wide window.
         reach = min(self._settings.window, int(np.max(windows.stops - windows.starts, initial=1)))
         divide = self._settings.cbow_gradient == "corrected"
+        # A row learns the same thing again and again until it gets its steps.
+        restart_every = 1 if chunk.first_rate * reach > _MOST_WAITING_RATE else _LONGEST_RUN
         ring = new_ring(reach, inputs.row_bytes)
-        kernel = partial(learn_cbow, windows, reach, divide, ring, inputs, ngrams)
+        kernel = partial(learn_cbow, windows, reach, divide, restart_every, ring, inputs, ngrams)
         return kernel, -(-len(windows.starts) // ROUND) * SPACING
