@@ -27,7 +27,7 @@ def test_a_long_text_keeps_the_usual_numbers_and_a_short_one_is_repeated():
     assert fit(text(8e6)) == fit(text(8e7)) == {"epochs": 5, "sample": 1e-3}
     assert fit(text(8e7)[:20_000])["epochs"] == 5
     assert fit(text(8e6), subwords=True) == {"epochs": 5, "sample": 1e-4}
-    assert fit(text(3e5)) == {"epochs": 70, "sample": 1e-4}
+    assert fit(text(3e5)) == {"epochs": 50, "sample": 1e-4}
 
 
 def test_the_rules_are_smooth():
@@ -59,9 +59,9 @@ def test_only_what_the_model_has_and_the_user_left_out_is_fitted():
 
 def test_fitted_values_are_said_and_recorded_but_not_inherited(wv):
     said = wv("train", "-", "--size", 4, "-o", "m.safetensors", stdin="a b c\n" * 5).err
-    assert "fitted to the corpus: --epochs 70, --sample 0.17\n" in said
+    assert "fitted to the corpus: --epochs 50, --sample 0.17\n" in said
     first = wv_cli.load("m.safetensors")
-    assert (first.settings["epochs"], first.settings["sample"]) == (70, 0.17)
+    assert (first.settings["epochs"], first.settings["sample"]) == (50, 0.17)
     assert first.losses[-1] < 0.9 * first.losses[0]
     assert wv_cli.train([list("abc")] * 5, init="m.safetensors").settings["epochs"] == 5
 
@@ -76,3 +76,16 @@ def test_a_resumed_run_keeps_its_values(tmp_path):
 def test_a_tiny_corpus_is_learned_with_no_options():
     vectors = wv_cli.train(SENTENCES, threads=1)
     assert all(vectors.similar(word, k=1)[0][0][0] == word[0] for word in vectors.words)
+
+
+def test_the_preset_softens_many_epochs_and_a_resumed_run_keeps_that(tmp_path):
+    assert fit(text(8e6), preset="quality").keys() == {"epochs", "sample"}
+    run = {"checkpoint": tmp_path / "run.safetensors", "resume": True, "preset": "quality"}
+    wv_cli.train(SENTENCES, **run, window=2, on_epoch=lambda *_: False)
+    settings = wv_cli.train(SENTENCES, **run, window=2).settings
+    assert [settings[name] for name in ("epochs", "alpha", "negative", "window")] == [
+        50,
+        0.015,
+        4,
+        2,
+    ]

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from wv_cli.runtime.progress import log
 from wv_cli.settings.models import MODELS
 from wv_cli.settings.training import Settings
-from wv_cli.training.preset import quality_epochs
+from wv_cli.training.preset import for_many_epochs, quality_epochs
 
 FITTED = ("epochs", "sample")
-_USUAL_EPOCHS, _MOST_EPOCHS = Settings.epochs, 70
+_USUAL_EPOCHS, _MOST_EPOCHS = Settings.epochs, 50
 _TOKENS_OF_A_RUN = 40_000_000  # a few seconds' work, which is always worth it
 _STEPS_OF_A_TYPICAL_WORD = 750  # past these, vectors learn their few contexts by heart
 _PAIRS_PER_TOKEN = 6
@@ -55,7 +55,7 @@ def _sample(counts: NDArray[np.float64], epochs: float, usual: float) -> float:
 def fitted(
     counts: NDArray[np.float64], settings: Settings, given: Collection[str]
 ) -> dict[str, Any]:
-    """The values of those of FITTED that the model has and that were not `given`."""
+    """Those of FITTED that the model has, and what a preset derives; none that was `given`."""
     wanted = MODELS[settings.model].options.intersection(FITTED).difference(given)
     epochs = round(_epochs(counts, settings)) if "epochs" in wanted else settings.epochs
     values: dict[str, Any] = {}
@@ -63,6 +63,8 @@ def fitted(
         values["epochs"] = epochs if settings.init is None else min(epochs, _USUAL_EPOCHS)
     if "sample" in wanted and settings.sample:
         values["sample"] = _sample(counts, epochs, settings.sample)
+    if settings.preset and "epochs" in values and not settings.pairs:
+        values |= {n: v for n, v in for_many_epochs(values["epochs"]).items() if n not in given}
     if values:
         said = ", ".join(f"`{name}` {value:g}" for name, value in values.items())
         log.info(f"fitted to the corpus: {said}")

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from wv_cli.settings.training import Settings
 from wv_cli.vectors.model import Model
 
 Centres = dict[str, NDArray[np.float32]]  # by the name of their table
 
 # Fewer frequent words make each epoch cheaper and let windows reach further, and a higher rate
-# brings rare words along. More negatives steady that rate; 13 exactly fill the kernel's panels.
+# brings rare words along. More negatives steady that rate.
 QUALITY = {"sample": 1e-4, "alpha": 0.05, "negative": 13}
 _MOST_EPOCHS, _FEWEST_EPOCHS = 15, 5
 _WORDS_THAT_GET_THE_MOST = 10_000_000
@@ -21,6 +22,18 @@ def quality_epochs(words: float) -> int:
     """Repeats help most where text is short, so they fall with the root of its length."""
     epochs = round(_MOST_EPOCHS * (_WORDS_THAT_GET_THE_MOST / max(words, 1)) ** 0.5)
     return int(min(max(epochs, _FEWEST_EPOCHS), _MOST_EPOCHS))
+
+
+def for_many_epochs(epochs: int) -> dict[str, float]:
+    """A text that is short enough to need more is soon learned by heart. Fainter steps from a
+    wider context put that off."""
+    if (share := _MOST_EPOCHS / epochs) >= 1:
+        return {}
+    return {
+        "alpha": round(QUALITY["alpha"] * share, 4),
+        "negative": round(QUALITY["negative"] * share),
+        "window": round(Settings.window / share**0.5),
+    }
 
 
 def centred(model: Model) -> Model:

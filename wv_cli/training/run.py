@@ -64,7 +64,8 @@ class Run:
         self._unfinished = UnfinishedRun(given.get("checkpoint"), resume=bool(given.get("resume")))
         if resumed := self._unfinished.settings():  # it may have been started with other defaults
             inherited = {name: resumed[name] for name in inherited if name in resumed}
-            defaults |= {name: resumed[name] for name in FITTED if name in resumed}
+            kept = {*FITTED, *self._unfinished.fitted().split(", ")}
+            defaults |= {name: resumed[name] for name in kept & resumed.keys()}
         self.settings = resolve_settings(given, defaults, inherited)
         self._chosen = {*given, *inherited, *(resumed or ())}
         Tokenizer.of(vars(self.settings)).check()

@@ -30,7 +30,7 @@ from wv_cli.vectors.rows import Floats
 _BATCH_BYTES = 1 << 20
 Each = Callable[..., Iterator[Any]]  # `map`, perhaps over threads
 _LONGEST_ROUND = 100_000  # examples for each worker
-_FEWEST_ROUNDS = 400  # in a run; with fewer, workers drift too far apart between merges
+_ROUNDS_PER_WORKER, _ENOUGH_ROUNDS = 100, 400  # in a run; with fewer, workers drift too far apart
 _SHORTEST_ROUND = 200
 _TIER_STEP = 4
 
@@ -120,7 +120,8 @@ class Replicas:
         ]
         self.examples = sum(ranks.gather(learner.examples))
         share = self.examples / workers
-        length = min(max(share * settings.epochs / _FEWEST_ROUNDS, _SHORTEST_ROUND), _LONGEST_ROUND)
+        rounds = min(_ROUNDS_PER_WORKER * workers, _ENOUGH_ROUNDS)
+        length = min(max(share * settings.epochs / rounds, _SHORTEST_ROUND), _LONGEST_ROUND)
         self.steps = steps or math.ceil(share / length)
         self._hottest_rows = _hottest_rows(workers)
         self._all_rows = max(
