@@ -199,7 +199,7 @@ $(PEERS)/bin/word2vec:
 	$(PYTHON) -m venv $(PEERS)
 	$(PEERS)/bin/python -m pip install --quiet --disable-pip-version-check word2vec==0.11.1
 
-EARLIER = dc6c5c8
+EARLIER = 67e05a8
 
 $(PEERS)/bin/wv-earlier: | $(PEERS)/bin/word2vec
 	$(PYTHON) -m venv $(PEERS)/earlier

@@ -1,5 +1,6 @@
 """What the sections share: the corpus, the job's settings, and every run measured so far."""
 
+import random
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,9 +9,16 @@ from statistics import median
 
 from benchmarks.process import Command, Run, peer_script, run_once, run_warm
 
-# The job is word2vec's defaults. wv gets no flags for them; each peer is told them.
+# The job is word2vec's defaults, on a corpus of any size: wv is told those that it would fit.
 SIZE, WINDOW, NEGATIVE, SAMPLE, MIN_COUNT, EPOCHS, ALPHA = 100, 5, 5, 1e-3, 5, 5, 0.025
 TINY_BYTES = 100_000
+
+
+def as_the_peers(*flags: object) -> list[object]:
+    """The flags, after the job's epochs and subsampling, unless they bring their own."""
+    if {"--preset", "glove", "svd"} & set(flags):
+        return list(flags)
+    return ["--epochs", EPOCHS, "--sample", 1e-4 if "--subwords" in flags else SAMPLE, *flags]
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,19 @@ class Bench:
             path.write_bytes(file.read(TINY_BYTES).rpartition(b" ")[0] + b"\n")
         return path
 
+    def random_lines(self, tokens: int, seed: int = 1) -> Path:
+        """Lines of the corpus, up to so many tokens."""
+        lines, path = (
+            self.corpus.read_bytes().splitlines(True),
+            self.scratch / f"{tokens}-{seed}.txt",
+        )
+        random.Random(seed).shuffle(lines)
+        with path.open("wb") as file:
+            while lines and tokens > 0:
+                tokens -= len(lines[-1].split())
+                file.write(lines.pop())
+        return path
+
     def measure(self, command: Command, stdin: str = "", runs: int | None = None) -> Run:
         """The median time and highest peak. What any section has measured is not run again."""
         done = self._history[repr((command, stdin))]
@@ -62,7 +83,14 @@ class Bench:
         runs: int | None = None,
         under: Command = (),
     ) -> Trained:
-        command = [*under, "wv", "train", *flags, "--threads", threads or self.threads]
+        command = [
+            *under,
+            "wv",
+            "train",
+            *as_the_peers(*flags),
+            "--threads",
+            threads or self.threads,
+        ]
         if repr(command) not in self._outputs:  # compile now, so that no long run is wasted
             run_once([*command, self.tiny_corpus, "-o", self.scratch / "warm-up.bin"])
         output = self._output_of(command)

@@ -10,7 +10,7 @@ from typing import Any
 from gensim.models import Word2Vec
 
 import wv_cli
-from benchmarks.bench import MIN_COUNT, Bench
+from benchmarks.bench import EPOCHS, MIN_COUNT, SAMPLE, Bench
 from benchmarks.items import (
     Items,
     Sessions,
@@ -30,10 +30,11 @@ Trainer = Callable[..., list[Items]]
 
 def train_wv(corpora: list[Sessions], scratch: Path, **settings: Any) -> list[Items]:
     """The vectors after the first corpus, and after each of the others as an update."""
+    settings = {"epochs": EPOCHS, "sample": SAMPLE} | settings
     models, stored = [wv_cli.train(corpora[0], threads=1, **settings)], scratch / "m.safetensors"
     for corpus in corpora[1:]:
         models[-1].save(stored)
-        models.append(wv_cli.train(corpus, threads=1, init=stored))
+        models.append(wv_cli.train(corpus, threads=1, init=stored, sample=SAMPLE))
     return [(list(model.words), model.matrix) for model in models]
 
 
@@ -69,6 +70,11 @@ def run(bench: Bench) -> None:
         seen, held_out = split(sessions, seed)
         return [hit_rate(train([seen], size=32, seed=seed, **settings)[0], held_out)]
 
+    def unflagged(train: Trainer, seed: int) -> list[float]:
+        fitted = {} if train is train_gensim else {"epochs": None, "sample": None}
+        seen, held_out = split(sessions, seed)
+        return [hit_rate(train([seen], size=100, seed=seed, **fitted)[0], held_out)]
+
     def updates(train: Trainer, seed: int, epochs: int) -> list[float]:
         seen, held_out = split(sessions, seed)
         nights = [seen[BASE + night * NIGHT :][:NIGHT] for night in range(NIGHTS)]
@@ -86,6 +92,7 @@ def run(bench: Bench) -> None:
     table("Job", "`wv`", "gensim", "Difference ± its standard error")
     compare(graph, "Wiki graph, 10 walks of 10 nodes, size 64, 1 epoch: accuracy")
     compare(films, "MovieLens, sessions of 20, size 32: hit@20")
+    compare(unflagged, "the same, each with no options")
     whole = partial(films, window=20, fixed_window=True, sample=0, epochs=3)
     compare(whole, "the same, window 20, fixed, sample 0, 3 epochs")
     for epochs in (5, 20):

@@ -1,6 +1,6 @@
 """Skip-gram: size 100, window 5, 5 negatives, sample 1e-3, 5 epochs, binary output."""
 
-from benchmarks.bench import Bench
+from benchmarks.bench import Bench, as_the_peers
 from benchmarks.peak import nominal_multiply_adds, peak_multiply_adds
 from benchmarks.process import run_once
 from benchmarks.report import beside_skipgram, note, timing_row, timing_table
@@ -11,7 +11,7 @@ def run(bench: Bench) -> None:
     beside_skipgram(bench).add_wv(bench, also_at=(1, 2, 8, 32))
 
     timing_table("Of which")
-    tiny = ["wv", "train", bench.tiny_corpus, "-o", bench.scratch / "tiny.bin"]
+    tiny = ["wv", "train", *as_the_peers(), bench.tiny_corpus, "-o", bench.scratch / "tiny.bin"]
     warm = bench.measure(tiny)
     timing_row("train on 100 kB", warm)
     cold = run_once(tiny, NUMBA_CACHE_DIR=str(bench.scratch / "empty-cache"))

@@ -218,9 +218,9 @@ def test_a_threads_own_rows_are_trained_in_place_of_the_tables(model, draws):
 @pytest.mark.parametrize("draws", [1, 10, 25])
 def test_a_large_step_comes_from_the_old_values(draws):
     w, c = tables_holding(
-        **dict(zip("wc", np.random.default_rng(0).normal(0, 0.05, (2, 40, 37)), strict=True))
+        **dict(zip("wc", np.random.default_rng(0).normal(0, 0.2, (2, 40, 37)), strict=True))
     )
-    Problem("skipgram", [range(6)], 5, w, c, [range(6, 6 + draws)]).check(rate=0.1)
+    Problem("skipgram", [range(6)], 5, w, c, [range(6, 6 + draws)]).check(rate=0.025)
 
 
 def test_no_step_exceeds_the_cap():
