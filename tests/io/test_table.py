@@ -11,6 +11,7 @@ from wv_cli import load
 from wv_cli.analysis.evaluation.test_sets import read_test_set
 from wv_cli.analysis.plots.selection import read_groups
 from wv_cli.corpus.vocabulary_file import read_vocabulary_file
+from wv_cli.io.table import Columns, Table
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import TableOptions
 from wv_cli.vectors.model import Model
@@ -182,3 +183,12 @@ def test_a_header_that_names_other_columns_is_not_overruled(table, names):
 def test_a_column_number_is_never_taken_for_a_cell(table):
     with pytest.raises(DataError, match="lacks the `columns`"):
         read_test_set(table("1,king,queen,9\n"), TableOptions(columns="2,3,9"))
+
+
+@pytest.mark.parametrize(
+    ("lines", "columns"),
+    [(["item", "milk", "item"], None), (["item,n", "milk,1", "item,2"], "item")],
+)
+def test_a_lone_cell_like_its_heading_is_a_row(lines, columns):
+    table = Table(lines, "t", Columns(), TableOptions(header=True, columns=columns))
+    assert [row.cells for row in table] == [["milk"], ["item"]]

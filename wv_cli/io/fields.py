@@ -6,6 +6,10 @@ from typing import Any, NamedTuple
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.wording import some_of
 
+# How programs write that a value is missing. The further NULLS may also be a word or an item.
+DUMPED_NULLS = frozenset({"NULL", "\\N", "(null)", "<NA>", "#N/A", "NaN", "nan", "NaT"})
+NULLS = DUMPED_NULLS | {"null", "NA", "N/A", "n/a", "None", "undefined"}
+
 
 class Columnar(NamedTuple):
     """Some records, as a list of values for each field that was asked for. None is null."""

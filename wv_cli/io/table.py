@@ -10,7 +10,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from wv_cli.io.dialect import Cells, Dialect, RowBatch
-from wv_cli.io.fields import Columnar, no_such_field
+from wv_cli.io.fields import NULLS, Columnar, no_such_field
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
@@ -19,6 +19,7 @@ from wv_cli.settings.reading import SPACES, TableOptions
 _SAMPLED_LINES = 1000
 _MOST_TITLES = 10
 _COMMENT = re.compile(r'"?# (?!\d+\s*$)')  # `# 50` is a row of a vocabulary
+NUMBER = re.compile(r"[-+]?\d[\d.:/-]*")  # or a date
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\t,;]*')
 
 
@@ -193,9 +194,12 @@ class Table:
             below = [row.cells for row in rows[place + 1 :]]
             as_split = self.split(self._sample[number - 1][1], self.delimiter)
             is_title = sum(map(bool, as_split)) == 1 and self.delimiter != SPACES and bool(below)
+            is_one_column = not any(self.delimiter in line for line in self.sample)
             if number == self._header_line or (
                 not self._header_line
-                and ((header and not is_title) or self._are_headings(cells, below))
+                and (
+                    (header and (is_one_column or not is_title)) or self._are_headings(cells, below)
+                )
             ):
                 places = [] if self._wanted else self._usual_places(as_split)
                 self.is_headed_as_usual = bool(places)
@@ -271,7 +275,7 @@ class Table:
             if number >= self.first_line and (self._columns.raw_tokens or is_content(line))
         )
         rows = self._rows(each for each in lines if not self.heads_again(each[1]))
-        return (row for row in rows if row.cells != self.headings)
+        return (row for row in rows if len(row.cells) == 1 or row.cells != self.headings)
 
     def may_head_again(self, text: str) -> bool:
         return bool(self.headings) and all(name in text for name in self.headings)
@@ -281,7 +285,7 @@ class Table:
         if not (self.headings and self.headings[-1] in line):
             return False
         first = self.split(self._sample[self.first_line - 2][1], self.delimiter)
-        if sorted(cells := self.split(line, self.delimiter)) != sorted(first):
+        if len(first) == 1 or sorted(cells := self.split(line, self.delimiter)) != sorted(first):
             return False
         if (cells != first or self._places) and len(set(self.headings)) == len(self.headings):
             self._places = [cells.index(name) for name in self.headings]
@@ -298,17 +302,28 @@ class Table:
         )
         names = [self.headings[place] for place in self._places] if self.headings else []
         known = {name.casefold() for name in self.headings if name}
+        numeric: set[str] | None = None
         for batch in dialect.rows(blocks, self.name, self.first_line - 1, len(shape.cells)):
             numbers, rows, places = batch.numbers, batch.cells, shape.places
+            if numeric is None and rows:
+                numeric = _numeric_columns(self.headings, rows[:_SAMPLED_LINES])
+            counted = [at for at, name in enumerate(shape.cells) if name.strip() in (numeric or ())]
             if (
                 set(map(len, rows)) != {len(shape.cells)}
                 or (names and names[0] in chain(*rows))
                 or any(cell.strip().casefold() in known for cell in {row[0][:100] for row in rows})
+                or any(row[at] == shape.cells[at] for at in counted for row in rows)
             ):
                 numbers, rows, places = [], [], list(range(len(places)))
                 for at, (number, cells) in enumerate(zip(batch.numbers, batch.cells, strict=True)):
                     if names and (found := self._places_under(cells, names, known)):
                         shape = _Shape(number, cells, found)
+                    elif numeric and _is_other_header(cells, shape.cells, numeric):
+                        raise self.error(
+                            Row(number, cells),
+                            f"{some_of(cells)} seems to be another header than that on line "
+                            f"{shape.line}; give the joined files the same headings",
+                        )
                     elif (values := self._values(batch, at, shape)) is not None:
                         numbers.append(number)
                         rows.append(values)
@@ -317,6 +332,8 @@ class Table:
 
     def _places_under(self, cells: Cells, names: Cells, known: set[str]) -> list[int]:
         """Where `cat` has joined files: the places of the fields, if this is a later header."""
+        if len(self.headings) == 1:  # nothing tells it from a value
+            return []
         if len(known) > 1 and len(known & {cell[:100].strip().casefold() for cell in cells}) < 2:
             return []
         if (cells := _trimmed([cell.strip() for cell in cells])) == self.headings:
@@ -352,6 +369,25 @@ class Table:
 
     def error(self, row: Row, problem: str) -> DataError:
         return DataError(f"{self.name}, line {row.number}: {problem}")
+
+
+def _repeats_a_name(cells: Cells, headings: Cells) -> bool:
+    return any(a and a.strip() == b.strip() for a, b in zip(headings, cells, strict=False))
+
+
+def _numeric_columns(headings: Cells, rows: list[Cells]) -> set[str]:
+    rows = [row for row in rows if len(row) >= len(headings) and not _repeats_a_name(row, headings)]
+    columns = zip(headings, zip(*rows, strict=False), strict=False)
+    return {name for name, cells in columns if all(NUMBER.fullmatch(c.strip()) for c in cells)}
+
+
+def _is_other_header(cells: Cells, headings: Cells, numeric: set[str]) -> bool:
+    """It has some name in its place, and a word wherever the rows have numbers."""
+    return _repeats_a_name(cells, headings) and all(
+        cell.strip()[:1].isalpha() and cell.strip() not in NULLS
+        for name, cell in zip(headings, cells, strict=False)
+        if name.strip() in numeric
+    )
 
 
 def _trimmed(cells: Cells) -> Cells:

@@ -571,3 +571,128 @@ def test_a_mixture_of_kinds_is_refused():
 def test_options_that_mean_nothing_are_refused(options, message):
     with pytest.raises(OptionError, match=message):
         wv_cli.train("absent", **options)
+
+
+def test_in_one_column_a_row_like_the_heading_is_data():
+    content = "item\nmilk\nitem\n"
+    assert documents(content, field="item") == [["milk"], ["item"]]
+    assert documents(content, delimiter=",", header=True) == [["milk"], ["item"]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,text\n1,a cat\nid,body\n3,a cow\n",
+        "text,id\na cat,1\nbody,id\na cow,3\n",
+        "id,text\n1,a cat\nkey,text\n3,a cow\n",
+    ],
+)
+def test_a_later_header_with_other_names_is_refused(content):
+    with pytest.raises(DataError, match=r"line 3: .* another header"):
+        documents(content, field="text")
+
+
+@pytest.mark.parametrize("rows", ["1,a\n2,text\n", "1,a\nNA,text\n", "1,a\nen,b\nid,text b\n"])
+def test_a_value_may_be_the_name_of_its_column(rows):
+    assert documents("id,text\n" + rows, field="text")[-1][0] == "text"
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "Item 1,Item 2,Item 3\n",
+        "0,1,2\n",
+        "My baskets,,\n\nV1,V2,V3\n",
+        "# Exported: 2024-01-05, by ann\n",
+        "Baskets of May\n\n",
+        "```csv\n",
+    ],
+)
+def test_what_stands_above_baskets_is_no_item(top):
+    content = top + "milk,tea,\nmilk,jam,egg\n```\n"
+    assert documents(content, delimiter=",") == [["milk", "tea"], ["milk", "jam", "egg"]]
+    assert len(documents(content, delimiter=",", plain_text=True)) == content.count("\n")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "who,what,when\n5,85A,1291191960\n5,71,1291191960\n",
+        "user,item\nann,tea\nbob,jam\n",
+        "Nr,Item 1,Item 2\nT1,tea,jam\nT2,egg\n",
+    ],
+)
+def test_a_table_with_headings_is_not_taken_for_baskets(content):
+    with pytest.raises(DataError, match=r"`group_by`.*`header`.*`no_header`"):
+        documents(content, delimiter=",")
+    rows = [line.split(",") for line in content.splitlines()]
+    assert documents(content, delimiter=",", header=False) == rows
+    assert documents(content, delimiter=",", header=True) == rows[1:]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1,2,3\n4,5\n",
+        "item1,item2\nitem3,item4\n",
+        "whole milk\ntea,jam\n",
+        "whole milk\n\ntea,jam\n\negg\n",
+        "#cats,#dogs\n# 2 pencil,NA,None\n",
+        "A1,B2\n17,C3\n",
+        "date,fig\nnut,egg\n",
+    ],
+)
+def test_baskets_that_only_resemble_headings_or_notes_stay(content):
+    rows = [line.split(",") if line else [] for line in content.splitlines()]
+    assert documents(content, delimiter=",") == rows
+
+
+@pytest.mark.parametrize("null", ["NaN", "nan", "NULL", "\\N", "(null)"])
+def test_a_missing_value_is_no_word_or_item(null, caplog):
+    content = f"u,i\n1,a\n1,{null}\nundefined,b\n"
+    assert documents(content, field="i") == [["a"], [], ["b"]]
+    assert documents(content, field="i", group_by="u") == [["a"]]
+    assert documents(f"a,{null},b\n", delimiter=",") == [["a", "b"]]
+    assert ["`plain_text`" in each for each in caplog.messages] == [True] * 3
+    assert documents(content, field="i", plain_text=True)[1] == [null]
+    assert documents(f"i\nis {null}\n", field="i") == [["is", null]]
+
+
+def test_padding_is_no_item_of_a_basket():
+    assert documents("a,b,NA\nc,NA,NA\n", delimiter=",") == [["a", "b"], ["c"]]
+
+
+@every_format
+def test_a_field_without_spaces_is_refused(write):
+    content = write([{"t": (text := "今天天气很好我们去公园散步然后回家吃饭")}] * 3)
+    with pytest.raises(DataError, match=r"field 't' .* without spaces.*`plain_text`"):
+        documents(content, field="t")
+    assert documents(content, field="t", plain_text=True) == [[text]] * 3
+    assert documents(content, field="t", token_pattern=".") == [[text]] * 3
+    assert documents(content, field="t", group_by="t") == [[text] * 3]
+
+
+def test_short_phrases_that_never_recur_may_be_either():
+    lists = [["Nice product", "Works well", "Bad fit", "Love it"], ["Too small", "Great value"]]
+    with pytest.raises(DataError, match="`lists` text or `lists` items"):
+        documents(jsonl({"t": each} for each in lists), field="t")
+    assert documents(jsonl({"tags": each} for each in lists), field="tags") == lists
+    for names in ([["rye bread", "oat milk"], ["oat milk"]], [["New York"], ["San Jose"]]):
+        assert documents(jsonl({"t": each} for each in names), field="t") == names
+
+
+@pytest.mark.parametrize("write", [json.dumps, str])
+def test_a_list_on_each_line_is_the_field_dot(write):
+    lists = [["the", "New York", "it's"], [], ["é"]]
+    content = "".join(write(each) + "\n" for each in lists)
+    assert documents(content, field=".") == lists
+    assert documents(write(lists), field=".") == [[*lists[0], BREAK, "é", BREAK]]
+    with pytest.raises(DataError, match=r"line 4: .* no list"):
+        documents(content + "[a b\n", field=".")
+    with pytest.raises(DataError, match=r"`field` '\.'"):
+        documents(content, field="t")
+
+
+@pytest.mark.parametrize("top", ["# x,y\n", "# Exported: today, by ann\nx,y\n"])
+def test_the_header_of_baskets_may_be_a_comment_or_stand_below_one(top):
+    assert documents(top + "a,b\nc,d\n", delimiter=",", header=True) == [["a", "b"], ["c", "d"]]

@@ -13,10 +13,10 @@ from wv_cli.corpus.blocks import in_blocks, token_lines
 from wv_cli.corpus.sources.records import Records
 from wv_cli.corpus.sources.shards import Place, scattered
 from wv_cli.corpus.sources.source import Shard
-from wv_cli.io.fields import Columnar
+from wv_cli.io.fields import DUMPED_NULLS, NULLS, Columnar
 from wv_cli.io.opening import open_files
 from wv_cli.io.records.order import Ordering
-from wv_cli.io.records.values import DUMPED_NULLS, NULLS, token_of, tokens_of
+from wv_cli.io.records.values import token_of, tokens_of
 from wv_cli.io.spool import SortedRuns
 from wv_cli.runtime.progress import log, stage
 from wv_cli.runtime.workers import Ranks
@@ -100,8 +100,8 @@ class Groups(Records):
         else:
             strings = batch.converted(place, field, convert)
         nulls = NULLS if convert is _name else DUMPED_NULLS
-        if not (self.options.plain_text or nulls.isdisjoint(strings)):
-            strings = ["" if each in nulls else each for each in strings]
+        if not nulls.isdisjoint(strings):
+            strings = self._without(nulls, strings)
         self._empty[field] += strings.count("")
         return strings
 

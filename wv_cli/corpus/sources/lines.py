@@ -57,8 +57,7 @@ class Lines(Source):
         return bool(_WIKI_START.match(start)) and not self.options.plain_text
 
     def _check(self, start: str, name: str) -> None:
-        is_segmented = self.options.token_pattern not in (None, "words")
-        if not self.options.plain_text and (kind := what_else(start, is_segmented=is_segmented)):
+        if not self.options.plain_text and (kind := what_else(start, self.options)):
             raise DataError(f"{name} looks like {kind}; or take it as it is with `plain_text`")
 
     def _text(self, blocks: Iterator[str], name: str) -> Iterator[str]:

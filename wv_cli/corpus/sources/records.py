@@ -6,13 +6,16 @@ from io import BufferedReader
 from typing import Any
 
 from wv_cli.corpus.blocks import WHITESPACE, WHOLE_TOKENS, token_lines, with_ascii_spaces
+from wv_cli.corpus.sources.sniffing import lacks_spaces
 from wv_cli.corpus.sources.source import Shard, Source
 from wv_cli.io.decoding import BOM, SENTENCE_BREAK
-from wv_cli.io.fields import Columnar
+from wv_cli.io.fields import DUMPED_NULLS, Columnar
 from wv_cli.io.records.lists import ListKind, with_printed_lists
 from wv_cli.io.records.recognition import read_fields
 from wv_cli.io.records.values import token_of, tokens_of
+from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
+from wv_cli.runtime.wording import some_of
 from wv_cli.runtime.workers import Ranks
 from wv_cli.settings.reading import TextOptions
 from wv_cli.text.tokenizer import tokens_in, with_sentence_breaks
@@ -38,6 +41,7 @@ class Records(Source):
         self._id_fields: list[str] = []
         self._ids: deque[Any] = deque()
         self._records, self._empty = 0, Counter[str]()
+        self._nulls: set[str] = set()  # that were met
         self._lists = {field: ListKind(field, options.lists) for field in options.fields}
 
     def carry(self, field: str) -> deque[Any]:
@@ -56,6 +60,22 @@ class Records(Source):
                     -1, field, lambda id: id if id is None or type(id) is int else token_of(id)
                 )
             yield batch
+
+    def _without(self, nulls: frozenset[str], values: list[Any]) -> list[Any]:
+        short = (each for each in values if type(each) is str and len(each) < 10)
+        if self.options.plain_text or not (found := nulls.intersection(short)):
+            return values
+        self._nulls |= found
+        return ["" if type(each) is str and each in found else each for each in values]
+
+    def _check_spaces(self, batch: Columnar, name: str) -> None:
+        for field, column in zip(self.options.fields, batch.columns, strict=False):
+            text = "".join(f"{each[:1000]}\n" for each in column[:100] if type(each) is str)
+            if kind := lacks_spaces(text, self.options):
+                raise DataError(
+                    f"{name}: the field '{field}' looks like {kind}; or take it as it is with "
+                    "`plain_text`"
+                )
 
     def _text_tokens(self, value: Any) -> list[str]:
         """Each string of a list is text of its own, and other values are tokens."""
@@ -78,7 +98,8 @@ class Records(Source):
 
     def _lines(self, batch: Columnar) -> bytes:
         fields = self.options.fields
-        columns = batch.columns[: len(fields)]
+        columns = [self._without(DUMPED_NULLS, each) for each in batch.columns[: len(fields)]]
+        batch.columns[: len(fields)] = columns
         if all(set(map(type, column)) <= {str, type(None)} for column in columns):
             columns = [[text.strip() if text else "" for text in column] for column in columns]
             texts = list(map("\n\n".join, zip(*columns, strict=True)))
@@ -96,14 +117,19 @@ class Records(Source):
         return lines
 
     def read(self, stream: BufferedReader, name: str) -> Iterator[bytes]:
-        for batch in self._batches(stream, name, self.options.fields):
+        for number, batch in enumerate(self._batches(stream, name, self.options.fields)):
+            if number == 0 and not self.options.plain_text:
+                self._check_spaces(batch, name)
             if self._id_fields:
                 self._ids.extend(batch.columns[-1])
             yield self._lines(batch)
 
     def _warn_of_empty_fields(self) -> None:
         if counts := [f"'{field}' in {count:,}" for field, count in self._empty.items() if count]:
-            log.warning(f"null or empty fields: {', '.join(counts)} of {self._records:,} records")
+            kept = f"; `plain_text` keeps {some_of(sorted(self._nulls))}" if self._nulls else ""
+            log.warning(
+                f"null or empty fields: {', '.join(counts)} of {self._records:,} records{kept}"
+            )
 
     def shards(self, ranks: Ranks) -> Iterator[Shard]:
         yield from super().shards(ranks)

@@ -12,6 +12,9 @@ from contextlib import suppress
 from itertools import islice, pairwise
 
 from wv_cli.io.dialect import Cells
+from wv_cli.io.records.json_records import LISTS_REMEDY
+from wv_cli.io.table import NUMBER
+from wv_cli.settings.reading import TextOptions
 
 _SAMPLED_CHARACTERS = 1 << 16
 _SAMPLED_ROWS = 20, 1000  # a few rule most files out, and many confirm the rest
@@ -24,11 +27,18 @@ _MARKUP = re.compile(r"(.{1,200}\n){0,2}\s*[\[{<]")
 _DELIMITED = re.compile(r'[\t|]|::\w|[,;](?:[^\s"]|"\w| \w+\n)')
 _KEY = r'"[^"\n]*"\s*:'
 _JSON_FILE = re.compile(rf"\s*(\[\s*\{{|\{{\s*\n)\s*{_KEY}")
-_JSON_LINE = re.compile(rf'\s*(\{{\s*{_KEY}.*\}}|\[\s*"[^"]*"\s*,\s*".*"\s*\]),?\s*')
+_JSON_LINE = re.compile(rf"\s*\{{\s*{_KEY}.*\}},?\s*")
+_DICT_FILE = re.compile(r"\s*\[\s*\{\s*'[^'\n]*':")
+_DICT_LINE = re.compile(r"\s*\{u?'[^']*':.*\},?\s*")
+_LIST_FILE = re.compile(r"""\s*\[(\s*\[\s*|\n\s*)("[^"\n]*"|'[^'\n]*')\s*[,\]]""")
+_LIST_LINE = re.compile(r"""\s*\[+ ?(u?["'].*["']|\d+,.*\d|) ?\]+,?\s*""")
+_CONLL = re.compile(r"^1(?=.*\t_)(\t[^\t\n]+){9}\n(\d+-\d+\t.*\n)?2\t", re.MULTILINE)
 _XML_FILE = re.compile(r"\s*<(\?xml |!doctype html|html[ >])", re.IGNORECASE)
 _XML_LINE = re.compile(r"\s*(?=<[\w/!])(.*</(?!s>)[\w:]+>|<[\w:!-]+ [^<>]*>)")
 _NAME = re.compile(r"([^\W\d][\w.:-]*)?")
-_NUMBER = re.compile(r"[-+]?\d[\d.:/-]*")
+_TIME = re.compile(r"1?\d{9}(\d{3}|\.\d+)?|\d{1,4}([-/])\d\d?\2\d{1,4}(T\S+)?")
+_RATING = re.compile(r"\d(\.\d+)?|10")
+_PRONOUN = re.compile(r" (i|you|he|she|it|we|they)\b|\b(i|you|he|she|it|we|they) ")
 
 
 def _rows(text: str, delimiter: str, most: int) -> list[Cells]:
@@ -56,9 +66,30 @@ def _has_fields(row: Cells, delimiter: str) -> bool:
     )
 
 
+def _is_talk(rows: list[Cells]) -> bool:
+    """Typed without a space after its commas: it has pronouns, or few commas and no repeats."""
+    distinct = set(map(tuple, rows))
+    cells = [cell for row in distinct for cell in row]
+    if 4 * sum(any(map(_PRONOUN.search, row)) for row in distinct) >= len(distinct):
+        return True
+    return len(set(cells)) == len(cells) and 2 * sum(len(r) > 1 for r in distinct) <= len(distinct)
+
+
+def _is_log(rows: list[Cells]) -> bool:
+    """One column holds times or ratings. In walks, every column holds the same kind of token."""
+    columns = [set(map(str.strip, each)) for each in zip(*rows, strict=True)]
+    times = [sum(bool(_TIME.fullmatch(cell)) for cell in each) / len(each) for each in columns]
+    has_ratings = (
+        len(columns) == 3
+        and all(map(_RATING.fullmatch, columns[2]))
+        and len(columns[1]) >= max(2 * len(columns[2]), 10)
+    )
+    return len(rows) > 2 and ((max(times) == 1 and min(times) == 0) or has_ratings)
+
+
 def _are_baskets(rows: list[Cells], delimiter: str) -> bool:
     """Rows of any length, of short fields. Walks, whose names may hold commas, have one length."""
-    if 2 * sum(len(row) > 1 for row in rows) < len(rows):
+    if 2 * sum(len(row) > 1 for row in rows) < len(rows) or _is_talk(rows):
         return False
     lengths = [len(delimiter.join(row).split()) for row in rows]
     words = sum(len(cell.split()) for row in rows for cell in row)
@@ -78,8 +109,8 @@ def _is_table(rows: list[Cells], delimiter: str) -> bool:
     top, *body = (row for row in rows if len(row) == width)
     is_named = all(_NAME.fullmatch(cell.strip()) for cell in top)
     columns = zip(*(row for row in body if row != top), strict=True)
-    has_numbers = any(all(_NUMBER.fullmatch(cell.strip()) for cell in each) for each in columns)
-    if is_named and has_numbers:
+    has_numbers = any(all(NUMBER.fullmatch(cell.strip()) for cell in each) for each in columns)
+    if (is_named and has_numbers) or (delimiter == "\t" and _is_log([top, *body])):
         return True
     fielded = sum(_has_fields(row, delimiter) for row in body)
     needed = 0.5 if is_named and delimiter == "\t" else _MOST
@@ -100,7 +131,14 @@ def _is_unspaced(text: str) -> bool:
     return is_enough and count > _LONGEST_SEGMENTED * len(text.split())
 
 
-def what_else(block: str, *, is_segmented: bool = False) -> str | None:
+def lacks_spaces(block: str, options: TextOptions) -> str | None:
+    """As `what_else`, for the text of a field too."""
+    if options.token_pattern in (None, "words") and _is_unspaced(block[:_SAMPLED_CHARACTERS]):
+        return "text without spaces between its words; run it through a segmenter such as jieba"
+    return None
+
+
+def what_else(block: str, options: TextOptions) -> str | None:
     """What the file that starts with `block` is, and the remedy; None for plain text."""
     text = block[:_SAMPLED_CHARACTERS]
     if text.startswith("__label__"):  # fastText's lines, which may have a tab and any script
@@ -109,8 +147,17 @@ def what_else(block: str, *, is_segmented: bool = False) -> str | None:
         is_one_long_record = text.startswith('{"') and block != text and "\n" not in text
         if _JSON_FILE.match(text) or is_one_long_record or _most_lines(block, _JSON_LINE.fullmatch):
             return "JSON; name the field of text with `field`"
+        if _DICT_FILE.match(text) or _most_lines(block, _DICT_LINE.fullmatch):
+            return "printed Python dicts; write them with json.dumps, and give `field`"
+        if _LIST_FILE.match(text) or _most_lines(block, _LIST_LINE.fullmatch):
+            return f"lists of tokens; {LISTS_REMEDY}"
         if _XML_FILE.match(text) or _most_lines(block, _XML_LINE.match):
             return "XML or HTML; extract its text"
+    if "\t_" in text and _CONLL.search(text):
+        return (
+            "CoNLL-U; put each sentence on a line, as by "
+            r"""awk -F'\t' '$1 ~ /^[0-9]+$/ {printf "%s ", $2} !NF {print ""}'"""
+        )
     for delimiter in (",", "\t", ";", "|", "::") if _DELIMITED.search(text, 0, 1000) else ():
         if delimiter in text and all(
             _is_table(_rows(text, delimiter, most), delimiter) for most in _SAMPLED_ROWS
@@ -120,6 +167,4 @@ def what_else(block: str, *, is_segmented: bool = False) -> str | None:
                 "a table; name the column of text with `field`, or read each row as a basket "
                 f"with `delimiter` {named}"
             )
-    if not is_segmented and _is_unspaced(text):
-        return "text without spaces between its words; run it through a segmenter such as jieba"
-    return None
+    return lacks_spaces(text, options)

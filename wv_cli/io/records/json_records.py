@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from wv_cli.io.decoding import whole_lines
 from wv_cli.io.dialect import LONGEST_RECORD
 from wv_cli.io.fields import Columnar, dotted_names, no_such_field, reach, reach_or_none
+from wv_cli.io.records.lists import with_printed_lists
 from wv_cli.io.records.values import as_unicode
 from wv_cli.runtime.errors import DataError
 
@@ -21,6 +22,8 @@ _NEXT = re.compile(r"[^\s,]")
 _LONE_SURROGATE = re.compile(
     r"\\u[dD](?:[89abAB]..(?!\\u[dD][c-fC-F])|[c-fC-F](?<!\\u[dD][89abAB]..\\u..))"
 )
+WHOLE_LINE = "."  # as a field, as in jq
+LISTS_REMEDY = f"read a list on each line with `field` '{WHOLE_LINE}'"
 _TOO_MUCH = "a number is too long, or its lists are nested too deeply"
 
 
@@ -90,6 +93,32 @@ def _by_values(blocks: Iterator[str], name: str) -> Iterator[_Records]:
     if problem or is_open:
         cause = problem or "the file ends within its array"
         raise DataError(f"{name}, record {done + 1}: not a JSON record ({cause})")
+
+
+def _list(line: str, errors: str) -> list[Any]:
+    line = line.strip().removesuffix(",") or "[]"
+    try:
+        value = _DECODER.decode(line)
+    except json.JSONDecodeError:  # as Python prints it, perhaps with a list for each sentence
+        [value] = with_printed_lists([line])
+        if line.startswith("[[") and line.endswith("]]"):
+            value = with_printed_lists(re.split(r"(?<=\]), ?(?=\[)", line[1:-1]))
+            value = value if isinstance(value[0], list) else None
+    if not isinstance(value, list):
+        raise ValueError("is no list; each line must hold one, as from jq -c '.[]'")
+    valid: list[Any] = as_unicode(value, errors) if "\\u" in line else value
+    return valid
+
+
+def list_batches(blocks: Iterator[str], name: str, errors: str) -> Iterator[Columnar]:
+    """Of a list on each line."""
+    first = 1
+    for block in whole_lines(blocks, name, LONGEST_RECORD, "a list on each line"):
+        lines = block.split("\n")[:-1]
+        batch = Columnar([lines], range(first, first := first + len(lines)), f"{name}, line")
+        yield batch._replace(
+            columns=[batch.converted(0, WHOLE_LINE, partial(_list, errors=errors))]
+        )
 
 
 def _has(records: Sequence[Any], field: str) -> bool:

@@ -15,6 +15,9 @@ _LONGEST_NAME = 5  # words, unless they are capitalised
 _FIELD_OF_TEXT = re.compile(
     r"(.*[._])?(text|content|sentence|paragraph|utterance|message|turn|dialog(ue)?)s?", re.I
 )
+_FIELD_OF_NAMES = re.compile(
+    r".*(tag|item|product|keyword|keyphrase|label|genre|ingredient|skill|categorie|name)s?", re.I
+)
 _FULL_STOP = re.compile(r"""[.!?…।؟]["'”’)]*$""")
 _GRAMMAR = re.compile(
     r"\b(the|an?|i|you|he|she|it|we|they|is|are|was|were|this|that|how|what|not)\b", re.I
@@ -77,6 +80,10 @@ class ListKind:
         if prose >= 0.5:
             stops = sum(bool(_FULL_STOP.search(words[-1])) for words in sentences)
             return "text" if recurring < 0.3 or 2 * stops > len(sentences) else None
+        phrases = sum(not _is_title(strings[each]) for each in spaced)
+        is_new_each_time = len(self._lists) > 1 and not recurring and 2 * phrases > len(strings)
+        if is_new_each_time and not _FIELD_OF_NAMES.fullmatch(self._field):
+            return None
         names = sum(len(words) < 3 or _is_title(words) for words in strings.values())
         return (
             "items" if prose < 0.25 and (names >= 0.6 * len(strings) or recurring >= 0.3) else None

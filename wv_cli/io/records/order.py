@@ -8,7 +8,8 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
-from wv_cli.io.records.values import NULLS, token_of
+from wv_cli.io.fields import NULLS
+from wv_cli.io.records.values import token_of
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import DATE_ORDERS
 

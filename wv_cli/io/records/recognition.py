@@ -8,15 +8,17 @@ from itertools import chain
 from wv_cli.io.decoding import decoded, whole_lines
 from wv_cli.io.dialect import LONGEST_RECORD
 from wv_cli.io.fields import Columnar
-from wv_cli.io.records.json_records import json_batches
+from wv_cli.io.records.json_records import LISTS_REMEDY, WHOLE_LINE, json_batches, list_batches
 from wv_cli.io.records.parquet import parquet_batches
 from wv_cli.io.records.partitions import stored_fields, with_folder_fields
 from wv_cli.io.signatures import PARQUET
 from wv_cli.io.table import Columns, Table
+from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import TextOptions
 
 # An object or an array at the start, or a record below a stray line or two.
 _JSON = re.compile(r'\s*(\{|\[\s*([\[{"\]]|$)|(.*\n){1,3}\[?\{"\w)')
+_LIST_LINE = re.compile(r"""\s*\[[\s\[]*["']""")
 DELIMITERS = "\t,;|"
 _LINES_TO_FIND_THE_HEADER = 10
 
@@ -35,6 +37,11 @@ def _text_batches(
         if not (block := next(blocks, "")):
             return
         first += block
+    if list(fields) == [WHOLE_LINE]:
+        yield from list_batches(chain([first], blocks), name, options.errors)
+        return
+    if _LIST_LINE.match(first) and not options.delimiter and options.header is None:
+        raise DataError(f"{name} holds lists, which have no fields; {LISTS_REMEDY}")
     is_json = bool(_JSON.match(first)) and not options.delimiter
     naming = r'"{}"\s*:' if is_json else r"(?i)^(.*\W)?{}(?!\w)"
     own = stored_fields(name, fields, lambda f: bool(re.search(naming.format(re.escape(f)), first)))

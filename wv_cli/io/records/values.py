@@ -8,9 +8,6 @@ from wv_cli.io.decoding import BOM, SENTENCE_BREAK, without_surrogates
 from wv_cli.io.fields import dotted_names
 from wv_cli.runtime.wording import some_of
 
-# How programs write that a value is missing. No item is called as in the dumps of databases.
-DUMPED_NULLS = frozenset({"NULL", "\\N"})
-NULLS = DUMPED_NULLS | {"null", "NA", "<NA>", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None"}
 _LINE_ENDS = re.compile("\r\n|[\r\n\0]")
 
 
