@@ -139,8 +139,12 @@ LATEST := $(UPDATES)/$(notdir $1).safetensors
 endef
 $(foreach file,$(NIGHT_FILES),$(eval $(call night,$(file))))
 
+# The model of a night that was taken away would still hold its words.
+GONE = $(filter-out $(notdir $(NIGHT_FILES)),$(notdir $(wildcard $(UPDATES)/.history/*)))
+
 nightly: $(LATEST) ## update a model of CORPUS with each new file in the folder NIGHTS
 	@ln -sf $(<:$(JOB)/%=%) $(JOB)/latest.safetensors
+	@rm -rf $(foreach name,$(GONE),$(addprefix $(UPDATES)/,$(name).safetensors $(name).scores .history/$(name)))
 	@echo "Vectors: $(JOB)/latest.safetensors"
 
 # ---- Real corpora

@@ -5,7 +5,7 @@ import pytest
 from analysis_files import svg_texts, write_lists
 from vector_samples import put
 
-from wv_cli import Vectors
+from wv_cli import Vectors, load
 
 WORDS = ["ant", "bee", "cat", "dog", "eel", "fox"]
 LISTS = ("--group-a", "a", "--group-b", "b", "--words", "x")
@@ -43,3 +43,25 @@ def test_sorted_words_are_no_baseline_of_popularity(wv):
     put("held", "cat dog\n")
     assert [row[1] for row in wv("eval", "bare.bin", "held", "--next").rows] == ["all"]
     assert wv("eval", "counted.safetensors", "held", "--next", "-k", 1).rows[1][3] == "1.000000"
+
+
+@pytest.mark.parametrize("name, format", [("u.safetensors", "model"), ("u.bin", "fasttext")])
+def test_counts_decide_in_any_order(wv, name, format):
+    words = [f"x{row * 7 % 300}" for row in range(300)]
+    Vectors(words, np.ones((300, 2)), counts=np.arange(1, 301)).save(name, format=format)
+    wv("export", name, "--top", 1, "-o", "top.txt")
+    assert list(load("top.txt").words) == words[-1:]
+
+
+def test_counts_of_only_some_words_leave_the_order_standing(wv):
+    Vectors(["the", "a", "zebra"], np.eye(3), counts=np.array([1, 0, 5])).save("u.safetensors")
+    wv("export", "u.safetensors", "--top", 1, "-o", "top.txt")
+    assert list(load("top.txt").words) == ["the"]
+
+
+def test_words_in_descending_order_are_sorted_too(wv):
+    Vectors(list("zyxwvutsrq"), np.eye(10)).save("down.txt")
+    assert "these are sorted" in wv("export", "down.txt", "--top", 2, "-o", "t.txt", status=1).err
+    Vectors(["the", "of", "and"], np.eye(3)).save("few.txt")
+    wv("export", "few.txt", "--top", 2, "-o", "top.txt")
+    assert list(load("top.txt").words) == ["the", "of"]

@@ -307,3 +307,68 @@ def test_an_adjacency_list_keeps_its_lone_nodes(read):
 )
 def test_weights_are_no_neighbours(read, text, options):
     assert read(text, **options) == [("1", "2", 3), ("2", "3", 1)]
+
+
+NAMED = "ann,bo\nbo,cy\ncy,ann\n"
+COUPLES = "".join(f"{name}x,{name}y\n" for name in ("di", "ed", "flo", "gus"))
+
+
+@pytest.mark.parametrize(
+    "header", ["origin,destination", "follower,followee", "sender,recipient", "gene_a,gene_b"]
+)
+@pytest.mark.parametrize("rows", ["JFK,LAX\nLAX,SFO\nSFO,JFK\n", "n1397,n2\nn3,n4\n"])
+def test_words_above_codes_are_a_header(read, header, rows):
+    assert read(f"{header}\n{rows}") == read(rows)
+
+
+@pytest.mark.parametrize(
+    "header", ["origin,dest", "citing,cited", "Person1,Person2", "actor,movie", "u,v"]
+)
+@pytest.mark.parametrize("rows", [NAMED, NAMED + COUPLES], ids=["connected", "sparse"])
+def test_a_first_row_that_may_be_a_header_is_refused(read, header, rows):
+    with pytest.raises(DataError, match="`header` or `no_header`"):
+        read(f"{header}\n{rows}")
+    assert read(f"{header}\n{rows}", header=True, bipartite=False) == read(rows)
+    assert read(f"{header}\n{rows}", header=False)[0] == tuple(header.split(","))
+
+
+def test_the_only_edge_that_stands_apart_may_be_any_header(read):
+    with pytest.raises(DataError, match="`header` or `no_header`"):
+        read("Absender,Empfänger\n" + NAMED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "hal,ivy\n" + NAMED + COUPLES,
+        "hal,ivy\n" + NAMED * 500 + "ivy,ann\n",
+        "hal,ivy,2\n" + NAMED.replace("\n", ",1\n"),
+        "n8,n9\nn1,n22\nn22,n3\n",
+        "8,9\n1,22\n22,3\n",
+        "BOS,SEA\nJFK,LAX\nLAX,SFO\n",
+        "root,n1\nn1,n2\nn2,n3\n",
+        "0,1,1\n1,2,1\n2,0,1\n",
+    ],
+    ids=lambda text: text[:16],
+)
+def test_an_honest_first_edge_is_kept(read, text):
+    assert len(read(text)) == text.count("\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1,1\n1,0,0\n1,0,0",
+        "a,b,c\n1,1,0\n1,1,1\n0,1,1\n",
+        "0 2.5 1\n2.5 0 0\n1 0 0\n",
+        "0 1 0 0\n0 0 1 0\n0 0 0 1\n1 0 0 0\n",
+    ],
+)
+def test_an_adjacency_matrix_is_refused_as_such(read, text):
+    with pytest.raises(DataError, match="adjacency matrix"):
+        read(text)
+
+
+def test_flags_say_that_a_square_of_numbers_is_no_matrix(read):
+    assert len(read("0,1,1\n1,0,0\n1,0,0", adjacency=False)) == 3
+    assert len(read("0 1 2\n1 0 2\n2 1 0\n", adjacency=True)) == 6

@@ -223,6 +223,18 @@ def test_what_follows_a_changed_night_is_replayed(
     assert make("nightly", **job) == []
 
 
+@pytest.mark.parametrize("gone, kept", [("1", "2"), ("2", "1")])
+def test_a_night_that_is_taken_away_leaves_no_files(make, tmp_path, gone, kept):
+    job = {"CORPUS": write(tmp_path / "history"), "NIGHTS": tmp_path / "nights"}
+    nights = {name: write(job["NIGHTS"] / name) for name in "12"}
+    make("nightly", **job)
+    make.let_time_pass()
+    nights[gone].unlink()
+    make("nightly", **job)
+    left = {path.name for path in make.vectors.resolve().parent.iterdir()}
+    assert left == {".history", f"{kept}.safetensors", f"{kept}.scores"}
+
+
 def test_a_corpus_that_an_older_file_replaces_is_stale(make, tmp_path):
     older, corpus = write(tmp_path / "older", "other words\n"), write(tmp_path / "corpus")
     make("vectors", CORPUS=corpus)

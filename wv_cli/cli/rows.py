@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import BinaryIO, cast
 
+from wv_cli.formats import BY_SUFFIX, FOREIGN
 from wv_cli.io.decoding import word_bytes
 from wv_cli.io.output import content_suffix, open_output
 from wv_cli.io.paths import STANDARD_STREAM
@@ -95,10 +96,21 @@ def _write_parquet(columns: Sequence[str], rows: Iterable[Row], file: BinaryIO) 
         raise DataError("Parquet cannot hold words that are not UTF-8; name a .csv file") from error
 
 
+def check_text_name(output: str, others: str = "") -> None:
+    """Refuse a name that promises anything but plain text."""
+    if (suffix := content_suffix(output)) in {*BY_SUFFIX, *FOREIGN}:
+        raise OptionError(
+            f"cannot write {output}: this command writes no {suffix} format; end the name in "
+            f".txt{others}"
+        )
+
+
 def row_format(output: str, as_json: bool) -> str | None:
     """csv, tsv, jsonl or parquet, if the name or `--json` chooses one. Call it before any work."""
     named = content_suffix(output)[1:]
     if named not in ("csv", "tsv", "jsonl", "parquet"):
+        if not (as_json and named in ("json", "ndjson")):
+            check_text_name(output, ", .tsv, .csv, .jsonl or .parquet")
         return "jsonl" if as_json else None
     if as_json and named != "jsonl":
         raise OptionError(f"`json` and the name {output} ask for different formats")

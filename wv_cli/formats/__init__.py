@@ -23,3 +23,6 @@ FORMATS = {
     "glove": Entry("text:GLOVE"),
 }
 BY_SUFFIX = {entry.suffix: name for name, entry in FORMATS.items() if entry.suffix}
+# Text under such a name would open in no program that goes by it.
+FOREIGN = {".json", ".ndjson", ".npz", ".h5", ".hdf5", ".pkl", ".pickle", ".pt", ".pth", ".ftz"}
+FOREIGN |= {".xlsx", ".xls", ".arrow", ".feather", ".pq", ".sqlite", ".zip", ".tar", ".tgz"}

@@ -146,7 +146,8 @@ def _read(file: VectorFile) -> Model | None:
     outputs_at = reader.matrix_start(outputs, given.size, is_new)
     inputs = reader.matrix(inputs_at, count + given.buckets, given.size)
 
-    kept = min(count, file.limit or count)
+    is_by_count = (np.diff(listed["count"][:count]) <= 0).all()
+    kept = min(count, file.limit or count) if is_by_count else count
     require_memory(
         4 * kept * given.size,
         f"{file.name} ({kept} x {given.size})",

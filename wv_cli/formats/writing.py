@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from wv_cli.formats import BY_SUFFIX, FORMATS
+from wv_cli.formats import BY_SUFFIX, FOREIGN, FORMATS
 from wv_cli.formats.format import MAX_SIZE, MAX_WORD_BYTES, format_named, word_file
 from wv_cli.formats.model import write_model
 from wv_cli.formats.reading import rewritable_format
@@ -24,16 +24,13 @@ from wv_cli.runtime.wording import some_of
 from wv_cli.vectors.model import Model
 from wv_cli.vectors.rows import check_densifiable, inverse, is_sparse, row_lengths, row_slices
 
-# Word2vec text under such a name would open in no program that goes by it.
-_FOREIGN = {".json", ".ndjson", ".npz", ".h5", ".hdf5", ".pkl", ".pickle", ".pt", ".pth", ".ftz"}
-_FOREIGN |= {".xlsx", ".xls", ".arrow", ".feather", ".pq", ".sqlite", ".zip", ".tar", ".tgz"}
 _has_stray_bytes = re.compile("[\ud800-\udfff]").search
 
 
 def format_for(path: StrPath, format: str | None = None) -> str:
     """The format to write: the one asked for, else the one that the name implies."""
     if format is None:
-        if (suffix := content_suffix(path)) in _FOREIGN and suffix not in BY_SUFFIX:
+        if (suffix := content_suffix(path)) in FOREIGN and suffix not in BY_SUFFIX:
             refuse_input(path)  # the graver mistake
             raise DataError(
                 f"cannot write {os.fspath(path)}: wv has no {suffix} format; end the name in "

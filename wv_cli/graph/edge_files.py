@@ -13,6 +13,7 @@ from wv_cli.graph.edge_table import AN_EDGE, Block, EdgeTable
 from wv_cli.graph.headings import are_unlike, kind
 from wv_cli.graph.markup import Comments, take_preamble, without_attributes
 from wv_cli.io.decoding import decoded_blocks, whole_lines
+from wv_cli.io.first_row import check_first_pair
 from wv_cli.io.opening import BLOCK_CHARACTERS, open_files
 from wv_cli.io.paths import input_name
 from wv_cli.io.table import Row
@@ -57,6 +58,11 @@ class _File:
         self._comments = Comments(head.split("\n"), options)
         self._lines = self._comments.hidden(head, 1).split("\n")
         self._table = table = EdgeTable(self._lines, name, options, self._comments.header)
+        if adjacency is not False and not any(self.preamble.sizes) and table.may_be_a_matrix():
+            raise DataError(
+                f"{name} looks like an adjacency matrix; list its edges instead, one a row, or "
+                f"give `no_adjacency` if each row is already {AN_EDGE}"
+            )
         if adjacency is None and not any(self.preamble.sizes) and table.may_list_neighbours():
             raise DataError(
                 f"{name} looks like an adjacency list; give `adjacency` if each row is a node and "
@@ -64,6 +70,8 @@ class _File:
             )
         if not adjacency:
             table.check_columns()
+            if options.header is None and not table.column_names:
+                check_first_pair(table, self._lines)
         elif not table.headings:
             table.first_line = 1  # a lone node is no title
         self.headings = table.column_names[:2] if table.column_names[1:] else []

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.graph.headings import are_headings, are_out_of_order, shape
+from wv_cli.graph.headings import are_headings, are_out_of_order
 from wv_cli.io.dialect import Cells
+from wv_cli.io.first_row import shape
 from wv_cli.io.table import Columns, Row, Table, is_content
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.wording import some_of
@@ -80,6 +81,19 @@ class EdgeTable(Table):
             return False
         arcs = {(node, other) for node, *others in rows for other in others}
         return len(set(map(len, rows))) > 1 or all(a != b and (b, a) in arcs for a, b in arcs)
+
+    def may_be_a_matrix(self) -> bool:
+        """Whether it is a square of zeros and ones, or of weights with zeros on its diagonal."""
+        count = len(self._opening)
+        if count < 3 or not self._has_all_columns or len(self.cells(self._opening[0])) != count:
+            return False
+        rows = [list(map(self._number, self.cells(line))) for line in self._opening]
+        if any(len(row) != count or any(map(math.isnan, row)) for row in rows):
+            return False
+        if all(sorted(row) == list(range(count)) for row in rows):
+            return False  # the adjacency list of a complete graph
+        is_binary = all({*row} <= {0, 1} for row in rows)
+        return is_binary or (not any(row[at] for at, row in enumerate(rows)))
 
     def neighbours(self, text: str, first_line: int) -> Block:
         """Of an adjacency list."""

@@ -3,6 +3,7 @@
 import re
 
 from wv_cli.io.dialect import Cells
+from wv_cli.io.first_row import shape
 
 NUMBER = re.compile(r"[-+]?\.?\d[\d.,]*(e[-+]?\d+)?|nan|-?inf", re.IGNORECASE)
 
@@ -24,8 +25,8 @@ _END = re.compile(
 _PEER = re.compile(r"(?:friend|follow\w*|neighbou?r|parent|child|other|related|similar)s?(?:id)?")
 
 
-def shape(cell: str) -> str:
-    return re.sub(r"\d+", "0", cell)
+def _is_code(cell: str) -> bool:
+    return cell.isupper() or any(map(str.isdecimal, cell))
 
 
 def _are_usual(cells: Cells) -> bool:
@@ -33,14 +34,16 @@ def _are_usual(cells: Cells) -> bool:
 
 
 def are_headings(cells: Cells, below: list[Cells]) -> bool:
-    """Usual names, or names above numbers; never what a row below could hold, as `node1`."""
+    """Usual names, or names above numbers or codes; never what a row below could hold."""
     below = [row for row in below if sorted(row) != sorted(cells)]  # as in joined files
     shapes = {shape(cell) for row in below for cell in row}
     if len(cells) < 2 or any(shape(cell) in shapes or NUMBER.fullmatch(cell) for cell in cells):
         return False
     above_numbers = bool(below) and all(row and NUMBER.fullmatch(row[-1]) for row in below)
+    above_codes = len(below) > 1 and all(_is_code(cell) for row in below for cell in row[:2])
     return (
         _are_usual(cells)
+        or (above_codes and not any(map(_is_code, cells)))
         or bool(_NODE_HEADING.fullmatch(cells[0]) and _WEIGHT_HEADING.fullmatch(cells[1]))
         or (above_numbers and len(cells) > 2)
         or (above_numbers and all(NUMBER.fullmatch(row[0]) for row in below))

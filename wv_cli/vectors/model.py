@@ -120,14 +120,17 @@ class Model:
 
     @cached_property
     def _ranks(self) -> NDArray[np.intp] | None:
-        if not is_sorted(self.words):
-            return np.arange(len(self))
-        if self.counts is None:
+        counts, ranks = self.counts, np.arange(len(self))
+        # An update of vectors without counts has counted only the words of its own text.
+        if (counts is None or not counts.all()) and not is_sorted(self.words):
+            return ranks
+        if counts is None:
             return None
-        return np.argsort(np.argsort(-np.asarray(self.counts), kind="stable"))
+        ranks[np.argsort(-counts, kind="stable")] = np.arange(len(self))
+        return ranks
 
     def frequency_ranks(self, needed_by: str, fix: str = "leave it out") -> NDArray[np.intp]:
-        """Of each row, from 0: its place, unless the words are sorted. Then it takes counts."""
+        """Of each row, from 0: by its count, or else by its place, unless the words are sorted."""
         if self._ranks is None:
             raise DataError(
                 f"{needed_by} needs to know which words are frequent, but these are sorted "

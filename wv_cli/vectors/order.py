@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 _SAMPLED = 200  # only the first: further down, words of equal counts are often sorted
 _IN_ORDER = 0.95  # which leaves room for `</s>` in front, and for other rules of sorting
+_FEWEST_DESCENDING = 8  # "the of and" descend by chance
 
 
 def rows_to_read(top: int) -> int:
@@ -51,9 +52,10 @@ def is_sorted(words: Sequence[str]) -> bool:
     rules: list[Callable[[str], Any]] = [str, str.casefold, _letters]
     if sum(map(str.isdecimal, sample)) >= _IN_ORDER * len(sample):
         rules.append(_as_number)
+    orders = [sample, sample[::-1]] if len(sample) >= _FEWEST_DESCENDING else [sample]
     return any(
         2 * len(set(keys)) > len(keys) and _longest_rise(keys) >= _IN_ORDER * len(keys)
-        for keys in (list(map(rule, sample)) for rule in rules)
+        for keys in (list(map(rule, order)) for order in orders for rule in rules)
     )
 
 

@@ -147,9 +147,10 @@ def test_export_writes_aligned_vectors(wv, rng):
     assert load("out.bin").matrix == approx(matrix, abs=1e-5)
 
 
-def test_too_few_shared_words_get_a_warning(wv, rng):
+def test_too_few_shared_words_are_compared_by_overlap(wv, rng):
     names = [write_vectors(name, numbered(rng.normal(size=(4, 9)))) for name in "ab"]
-    assert "too few to fix a rotation" in wv("drift", *names).err
+    assert wv("drift", *names).rows == wv("drift", *names, "--method", "overlap").rows
+    assert "too few to fix a rotation" in wv("drift", *names, "--method", "procrustes").err
 
 
 @pytest.mark.parametrize("kind, cause", [("sparse", "sparse"), ("wider", "sizes 12 and 13")])

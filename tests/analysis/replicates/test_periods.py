@@ -109,6 +109,10 @@ def test_a_file_is_the_document_in_folders_and_archives_only(tmp_path):
         Periods([str(folder), file], Settings(min_count=1))
 
 
+def test_a_folder_of_one_file_is_read_as_that_file(read):
+    assert len(read([lines("e", 30)], [lines("l", 20)], by_file=None).real(0, 1)) == 30
+
+
 def test_a_period_that_cannot_be_trained_is_named(read):
     with pytest.raises(DataError, match="p1 is empty"):
         read([lines("e", 30)], [[]])

@@ -54,3 +54,24 @@ def test_min_count_goes_by_summed_counts(tmp_path):
 def test_a_wrong_row_is_named_by_its_line(tmp_path, row):
     with pytest.raises(DataError, match="line 300002"):
         read(tmp_path, "a\tb\n" * 300_000 + f"\n{row}\n")
+
+
+ROWS = "tea\tcup\ntea\tpot\nmilk\tcup\n"
+
+
+@pytest.mark.parametrize("header", ["head\tmodifier\n", "drink\tvessel\n"])
+def test_a_first_row_that_may_be_a_header_is_refused(tmp_path, header):
+    with pytest.raises(DataError, match="`header` or `no_header`"):
+        read(tmp_path, header + ROWS)
+    assert read(tmp_path, header + ROWS, header=True)[1] == read(tmp_path, ROWS)[1]
+    assert len(read(tmp_path, header + ROWS, header=False)[1]) == 4
+
+
+@pytest.mark.parametrize("title", ["My report\n\n", "My report\n", "All the tea\nMay 2020\n\n"])
+def test_titles_above_tabbed_rows_are_skipped(tmp_path, title):
+    assert read(tmp_path, title + ROWS)[1] == read(tmp_path, ROWS)[1]
+
+
+def test_a_spaced_row_above_tabbed_rows_is_no_title(tmp_path):
+    assert read(tmp_path, "milk jug\n" + ROWS)[1][0] == ("milk", "jug", 1)
+    assert len(read(tmp_path, "My report\n\n" + ROWS, header=False)[1]) == 4

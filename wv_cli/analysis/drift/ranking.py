@@ -98,11 +98,20 @@ def overlap(models: Sequence[Model], rows: SharedRows, k: int | None, threads: i
     return -np.array(_kept_neighbours(models, rows, k, threads), np.float64)
 
 
-def _choose_method(models: Sequence[Model], method: Method | None) -> Method:
+def _why_fit_is_exact(models: Sequence[Model], shared: int) -> str | None:
+    """A rotation can lay any few words over their partners, and so hide their change."""
+    if shared > (size := models[0].size):
+        return None
+    fewest = min(shared_rows(pair).shape[1] for pair in pairwise(models))
+    reason = f"{fewest} shared words are too few to fix a rotation in {size} dimensions"
+    return reason if fewest <= size else None
+
+
+def _choose_method(models: Sequence[Model], shared: int, method: Method | None) -> Method:
     reason = why_not_alignable(models)
     if reason and method == "procrustes":
         raise DataError(f"{reason}; use --method overlap, which needs no alignment")
-    if reason and method is None:
+    if method is None and (reason := reason or _why_fit_is_exact(models, shared)):
         log.warning("%s, so the scores are by --method overlap", reason)
     return method or ("overlap" if reason else "procrustes")
 
@@ -152,9 +161,9 @@ def rank_drift(
 ) -> Ranking:
     """The words above the frequency floor in every model, largest change first."""
     score: Score = displacement
-    if _choose_method(models, method) == "overlap":
-        score = partial(overlap, k=neighbours, threads=threads)
     shared, ranked = shared_and_ranked(models, paths, top, min_count)
+    if _choose_method(models, shared.shape[1], method) == "overlap":
+        score = partial(overlap, k=neighbours, threads=threads)
     scores = scores_by(score, models, shared[:, ranked], steps)
     order = largest_first(scores)
     words = [models[0].words[row] for row in shared[0, ranked[order]].tolist()]

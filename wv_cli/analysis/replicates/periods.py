@@ -1,6 +1,5 @@
 """The periods of a study, read once into one pool of documents, and samples of that pool."""
 
-import os
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -92,7 +91,7 @@ class Periods:
         periods = [_read(path, settings) for path in paths]
         self.vocabulary = _common_vocabulary(periods, settings)
         if by_file is None:  # the lines of a file share its topic, so they are not independent
-            by_file = any(map(os.path.isdir, paths)) or any(p.documents.files[1:] for p in periods)
+            by_file = any(p.documents.files[1:] for p in periods)
         spools, lengths, documents = [], [], []  # the last two for each line that has words
         self._firsts = [0]  # the first document of each period
         for period, name in zip(periods, map(input_name, paths), strict=True):

@@ -39,7 +39,8 @@ def drift_command(
         Literal["procrustes", "overlap"] | None,
         Option(
             help="procrustes: 1 - cosine after alignment (the default). overlap: minus the number "
-            "of shared neighbours (the default for sparse vectors or unequal sizes)."
+            "of shared neighbours (the default for sparse vectors, unequal sizes, or no more "
+            "shared words than dimensions)."
         ),
     ] = None,
     k: Annotated[

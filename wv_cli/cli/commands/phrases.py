@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from wv_cli.cli.rows import check_text_name
 from wv_cli.cli.setting_options import CorpusPaths, TextOutput, with_settings
 from wv_cli.io.guard import allow_rewriting, holds_input
 from wv_cli.io.opening import is_archive_file
@@ -49,6 +50,7 @@ def phrases_command(
     settings = resolve_settings(given, {})
     paths = expand_paths(corpus)
     check_output(output, paths)
+    check_text_name(output)
     if save is not None:
         if settings.phrases and holds_input(save, settings.phrases) and not is_archive_file(save):
             allow_rewriting(save)  # with its passes, and more

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from wv_cli.cli.options import Seed
+from wv_cli.cli.rows import check_text_name
 from wv_cli.cli.setting_options import TextOutput, with_tables
 from wv_cli.io.output import check_output, open_output
 from wv_cli.io.paths import STANDARD_STREAM, check_one_stdin, expand_paths
@@ -60,6 +61,7 @@ def walks_command(
     paths = expand_paths(edges)
     check_one_stdin(paths)
     check_output(output, paths)
+    check_text_name(output)
 
     from wv_cli.graph.adjacency import build_graph
     from wv_cli.graph.edge_files import read_edges

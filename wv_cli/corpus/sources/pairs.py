@@ -8,10 +8,12 @@ from itertools import chain
 from wv_cli.corpus.sources.source import Source
 from wv_cli.io.decoding import decoded, whole_lines
 from wv_cli.io.dialect import Cells
+from wv_cli.io.first_row import check_first_pair, unclear_header
 from wv_cli.io.opening import BLOCK_CHARACTERS
 from wv_cli.io.spreadsheets import unguarded
-from wv_cli.io.table import Columns, Table
+from wv_cli.io.table import Columns, Table, is_content
 from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
 
 ROW_FORMAT = (
@@ -26,6 +28,7 @@ _HEADER = re.compile(
 _COUNT_NAME = re.compile("(count|weight|freq|frequency)s?", re.IGNORECASE)
 _LIKE_A_NAME = re.compile(r"(?i:[ _](id|name))\d?$|[a-z]I[dD]$")
 _OTHER_SPACE = re.compile(r"[^\S\t\n]")
+_SPACED_ROW = re.compile(r"\s*([^\s,;]+)[\s,;]+([^\s,;]+)(?:[\s,;]+[\d.e+-]+)?\s*")
 _COLUMNS = Columns(
     fit=lambda cells: len(cells) in (2, 3),
     are_headings=lambda cells, _: bool(_HEADER.fullmatch("\t".join(cells))),
@@ -79,10 +82,23 @@ def _check_first_row(table: Table) -> None:
             for shape in (r"^[\d.]+$", r"\d")
         )
         if column and cell not in column and (unlike or _LIKE_A_NAME.search(cell)):
-            raise DataError(
-                f"{table.name}: its first row ({some_of(first)}) looks unlike the rest; say by "
-                "`header` or `no_header` whether it names the columns"
-            )
+            raise unclear_header(table, first)
+
+
+def _without_titles(lines: list[str], name: str) -> list[str]:
+    """Above rows that all have tabs, lines without one are titles, if their words are no row's."""
+    top = next((at for at, line in enumerate(lines[:10]) if "\t" in line.strip()), 0)
+    titles = list(filter(is_content, lines[:top]))
+    rows = [line for line in lines[top:1000] if line.strip()]
+    if not titles or len(rows) < 2 or not all("\t" in row for row in rows):
+        return lines
+    names = {cell.strip() for row in rows for cell in row.split("\t")[:2]}
+    is_set_off = len(titles) == 1 and not lines[top - 1].strip()
+    pairs = filter(None, map(_SPACED_ROW.fullmatch, titles))
+    if not is_set_off and any(names.intersection(pair.groups()) for pair in pairs):
+        return lines
+    log.info(f"{name}: skipped {some_of(titles, 3)} as a title; `no_header` keeps it")
+    return [""] * top + lines[top:]
 
 
 def _with_tabs(block: str, table: Table, lines_before: int) -> str:
@@ -113,12 +129,15 @@ class Pairs(Source):
             decoded(stream, name, self.options), name, BLOCK_CHARACTERS, ROW_FORMAT
         )
         lines = next(blocks, "").split("\n")
-        table = Table(lines, name, _COLUMNS, options := self.options)
+        if (options := self.options).header is not False and not options.delimiter:
+            lines = _without_titles(lines, name)
+        table = Table(lines, name, _COLUMNS, options)
         if not (options.columns or options.delimiter == "space"):
             _check_not_wider(table)
             _check_headings(table)
         if options.header is None and not table.headings:
             _check_first_row(table)
+            check_first_pair(table, lines)
         table.announce()
         lines_before, skipped = 0, table.first_line - 1
         for block in chain(["\n" * skipped + "\n".join(lines[skipped:])], blocks):
