@@ -41,9 +41,9 @@ def _may_be_headings(first: Cells, rows: Iterable[Cells]) -> bool:
     """Its names never recur, and either sound like headings or are almost alone in that."""
     if len(first) != 2:  # a third cell is a number, or is refused for not being one
         return False
-    rest = []
+    rest, are_names = [], _sound_like_headings(*first)
     for row in rows:
-        if row != first:  # as in joined files
+        if not (are_names and row == first):  # joined files repeat their header
             if first[0] in row or first[1] in row:
                 return False
             rest.append(row[:2])
@@ -51,7 +51,13 @@ def _may_be_headings(first: Cells, rows: Iterable[Cells]) -> bool:
     alone = sum(all(seen[name] == 1 for name in row) for row in rest)
     if len(rest) < 2 or _is_like_the_rest(first, seen):
         return False
-    return _sound_like_headings(*first) or alone < max(min(3, len(rest) / 3), len(rest) / 100)
+    if are_names:
+        return True
+    fits_a_column = any(
+        all(len(row[at]) == len(cell) for row in rest if len(row) == 2)
+        for at, cell in enumerate(first)
+    )
+    return not fits_a_column and alone < max(min(3, len(rest) / 3), len(rest) / 100)
 
 
 def unclear_header(table: Table, first: Cells) -> DataError:

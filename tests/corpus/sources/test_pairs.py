@@ -75,3 +75,7 @@ def test_titles_above_tabbed_rows_are_skipped(tmp_path, title):
 def test_a_spaced_row_above_tabbed_rows_is_no_title(tmp_path):
     assert read(tmp_path, "milk jug\n" + ROWS)[1][0] == ("milk", "jug", 1)
     assert len(read(tmp_path, "My report\n\n" + ROWS, header=False)[1]) == 4
+
+
+def test_a_first_pair_that_is_repeated_is_no_header(tmp_path):
+    assert len(read(tmp_path, ("sugar\tspoon\n" + ROWS) * 2)[1]) == 8
