@@ -63,7 +63,8 @@ class Word2vec(Learner):
                 len(self._ngrams.buckets), settings.size, rows_by_rank=as_frequent
             )
         # Inputs that learn as one mean keep in step: there, faster rare rows cost analogies.
-        most = 1 if self._ngrams else MOST_BOOST
+        # In an update, a word that is rare in the new text may be well trained already.
+        most = 1 if self._ngrams or settings.init is not None else MOST_BOOST
         if self._ngrams or settings.model == "cbow":
             del steps["w"]
         self.rates = dict.fromkeys(self.shapes, ONE_RATE)

@@ -79,7 +79,7 @@ class TextOptions(TableOptions):
     field: str | Sequence[str] | None = setting(
         None,
         READING,
-        "Read this field of JSON Lines, CSV, TSV or Parquet. May be repeated.",
+        "Read this field of JSON, CSV, TSV or Parquet; . for a list on each line. May be repeated.",
         metavar="NAME",
         repeated=True,
         inherited=False,
