@@ -7,7 +7,11 @@ from benchmarks.process import run_warm
 from benchmarks.quality import score
 from benchmarks.report import row, table
 
-CASES: dict[str, list[object]] = {"word2vec's": as_the_peers(), "fitted": [], "preset": ["--preset", "quality"]}
+CASES: dict[str, list[object]] = {
+    "word2vec's": as_the_peers(),
+    "fitted": [],
+    "preset": ["--preset", "quality"],
+}
 SEEDS = (1, 2, 3)
 
 

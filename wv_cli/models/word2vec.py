@@ -25,6 +25,7 @@ from wv_cli.vectors.subwords import Subwords
 
 _PRODUCTS_PER_CHUNK = 300_000_000  # size x outputs x inputs, summed over a chunk
 _LARGEST_CHUNK = 100_000
+_SUBWORD_RATE = np.full(1, 0.6, np.float32)  # leaves more to the n-grams that words share
 _MEASURED_PER_EPOCH = 60_000  # examples whose loss is taken: enough for three digits
 
 Kernel = Callable[[Negatives | None, Tree | None, Pace, tuple[Tile, Tile]], tuple[float, float]]
@@ -62,14 +63,19 @@ class Word2vec(Learner):
             self.shapes["ngrams"] = Shape(
                 len(self._ngrams.buckets), settings.size, rows_by_rank=as_frequent
             )
-        # Inputs that learn as one mean keep in step: there, faster rare rows cost analogies.
+        self.rates = self._rates(steps)
+
+    def _rates(self, steps: Mapping[str, NDArray[np.float64]]) -> Tables:
+        settings = self._settings
+        if settings.as_original:
+            return dict.fromkeys(self.shapes, ONE_RATE)
         # In an update, a word that is rare in the new text may be well trained already.
-        most = 1 if self._ngrams or settings.init is not None else MOST_BOOST
-        if self._ngrams or settings.model == "cbow":
-            del steps["w"]
-        self.rates = dict.fromkeys(self.shapes, ONE_RATE)
-        if not settings.as_original:
-            self.rates |= {name: row_rates(each, most) for name, each in steps.items()}
+        most = MOST_BOOST if settings.init is None else 1
+        rates = {name: row_rates(each, most) for name, each in steps.items()}
+        # Inputs that learn as one mean keep in step: there, faster rare rows cost analogies.
+        if self._ngrams:
+            return rates | dict.fromkeys(("w", "ngrams"), _SUBWORD_RATE)
+        return rates | {"w": ONE_RATE} if settings.model == "cbow" else rates
 
     def initialise(self, tables: Tables) -> None:
         limit = (0.5 if self._settings.as_original else 1) / self._settings.size
