@@ -61,9 +61,78 @@ def _at(ring: Ring, position: int, row: int) -> int:
 
 
 @helper
-def _count(ring: Ring, start: int, centre: int, stop: int) -> Any:
+def _mean(ring: Ring, member: int) -> int:
+    return address_of(ring.means) + member * ring.means.strides[0]
+
+
+@helper
+def _context(ring: Ring, windows: Windows, index: int, row: int) -> tuple[int, int, int, int, Any]:
+    """The four places of a centre's context, and the number of rows between them."""
+    index = min(index, len(windows.starts) - 1)
+    start, stop = windows.starts[np.uint64(index)], windows.stops[np.uint64(index)]
+    centre = windows.offset + index
     own = ring.terms[_slot(ring, centre + 1)] - ring.terms[_slot(ring, centre)]
-    return max(ring.terms[_slot(ring, stop)] - ring.terms[_slot(ring, start)] - own, 1)
+    count = max(ring.terms[_slot(ring, stop)] - ring.terms[_slot(ring, start)] - own, 1)
+    a, b = _at(ring, start, row), _at(ring, centre, row)
+    return a, b, _at(ring, centre + 1, row), _at(ring, stop, row), count
+
+
+@helper
+def _set_targets(ring: Ring, windows: Windows, first: int, tile: Tile) -> Any:
+    """Returns 1 in the lane of each centre that has a context."""
+    words, offset, starts, stops = windows
+    for member in range(INPUTS):
+        index = np.uint64(min(first + member * SPACING, len(starts) - 1))
+        is_centre = first + member * SPACING < len(starts)
+        ring.targets[member] = words[offset + np.int64(index)]
+        ring.pairs[member] = is_centre and stops[index] - starts[index] > 1
+        set_scratch_row(tile, member, _mean(ring, member), 1)
+    return load(address_of(ring.pairs))
+
+
+@helper
+def _enter(
+    ring: Ring, position: int, word: int, inputs: Rows, ngrams: Ngrams | None, used: int
+) -> None:
+    row, terms = row_at(inputs, word), 1
+    before, after = _at(ring, position, _SUM), _at(ring, position + 1, _SUM)
+    for at in range(0, used, VECTOR_BYTES):
+        store(after + at, load(before + at) + load(row + at))
+    if ngrams is not None:
+        terms += add_ngrams(ngrams, word, after, used)
+    ring.terms[_slot(ring, position + 1)] = ring.terms[_slot(ring, position)] + terms
+
+
+@helper
+def _leave(ring: Ring, position: int, word: int, inputs: Rows, used: int) -> None:
+    due, note = _mean(ring, INPUTS), _at(ring, position, _NOTE)
+    row, rate = row_at(inputs, word), splat(rate_of(inputs, word))
+    for at in range(0, used, VECTOR_BYTES):
+        change = load(due + at) + load(note + at)
+        store(due + at, change)
+        store(note + at, splat(0))
+        store(row + at, fma(rate, change, load(row + at)))
+
+
+@helper
+def _average(ring: Ring, windows: Windows, index: int, mean: int, ahead: int, used: int) -> None:
+    a, b, c, d, count = _context(ring, windows, index, _SUM)
+    share = splat(np.float32(1) / np.float32(count))
+    for at in range(0, used, VECTOR_BYTES):
+        store(mean + at, ((load(b + at) - load(a + at)) + (load(d + at) - load(c + at))) * share)
+        prefetch(ahead + at)
+
+
+@helper
+def _note(ring: Ring, windows: Windows, index: int, mean: int, divide: bool, used: int) -> None:
+    a, b, c, d, count = _context(ring, windows, index, _NOTE)
+    share = splat(1 / count if divide else 1.0)
+    for at in range(0, used, VECTOR_BYTES):
+        change = load(mean + at) * share
+        store(a + at, load(a + at) + change)
+        store(b + at, load(b + at) - change)
+        store(c + at, load(c + at) + change)
+        store(d + at, load(d + at) - change)
 
 
 @kernel
@@ -89,10 +158,9 @@ def learn_cbow(
     all of it, as in the original. After `restart_every` rounds, all rows get their steps and the
     sums begin again.
     """
-    words, offset, starts, stops = windows
+    words, offset, starts, _ = windows
     tile, upcoming = tiles
-    used, zero, means = tile.used_bytes, splat(0), address_of(ring.means)
-    due, last = means + INPUTS * ring.means.strides[0], len(words) - 1
+    used, due, last = tile.used_bytes, _mean(ring, INPUTS), len(words) - 1
     turns, loss, measured = -(-len(starts) // ROUND) * SPACING, 0.0, 0.0
     upcoming_columns: Any = np.int64(0), np.int64(0)
     left = entered = max(offset - reach, 0)  # the ring holds the positions between
@@ -100,80 +168,40 @@ def learn_cbow(
         tile, upcoming, (shared, own) = upcoming, tile, upcoming_columns
         if turn + 1 < turns:
             first = (turn + 1) // SPACING * ROUND + (turn + 1) % SPACING
-            for member in range(INPUTS):
-                index = np.uint64(min(first + member * SPACING, len(starts) - 1))
-                is_pair = (
-                    first + member * SPACING < len(starts) and stops[index] - starts[index] > 1
-                )
-                ring.targets[member], ring.pairs[member] = words[offset + np.int64(index)], is_pair
-                set_scratch_row(upcoming, member, means + member * ring.means.strides[0], 1)
-            pairs = load(address_of(ring.pairs))
+            pairs = _set_targets(ring, windows, first, upcoming)
             upcoming_columns = own_columns(upcoming, negatives, tree, turn + 1, ring.targets, pairs)
             measured += total(pairs) * pace_at(pace, turn + 1, turns)[1]
         if turn < 0:
             continue
 
-        first = turn // SPACING * ROUND
-        if turn % SPACING == 0:
+        first, within = turn // SPACING * ROUND, turn % SPACING
+        if within == 0:
             restarts = turn % (SPACING * restart_every) == 0 or turn == turns
             for position in range(left, entered if restarts else offset + first - reach):
-                word, note = words[np.uint64(position)], _at(ring, position, _NOTE)
-                row, rate = row_at(inputs, word), splat(rate_of(inputs, word))
-                for at in range(0, used, VECTOR_BYTES):
-                    change = load(due + at) + load(note + at)
-                    store(due + at, change)
-                    store(note + at, zero)
-                    store(row + at, fma(rate, change, load(row + at)))
+                word = words[np.uint64(position)]
+                _leave(ring, position, word, inputs, used)
                 if ngrams is not None:
-                    move_ngrams(
-                        ngrams, word, words[min(entered + position - left, last)], due, used
-                    )
+                    later = words[min(entered + position - left, last)]
+                    move_ngrams(ngrams, word, later, due, used)
             left = max(offset + first - reach, 0)
             if turn == turns:
                 break
             if restarts:
                 for at in range(0, used, VECTOR_BYTES):
-                    store(due + at, zero)
-                    store(_at(ring, entered, _NOTE) + at, zero)
-                    store(_at(ring, left, _SUM) + at, zero)
+                    store(due + at, splat(0))
+                    store(_at(ring, entered, _NOTE) + at, splat(0))
+                    store(_at(ring, left, _SUM) + at, splat(0))
                 entered = left
             while entered <= min(offset + first + ROUND + reach - 1, last):
-                word, terms = words[np.uint64(entered)], 1
-                before, after = _at(ring, entered, _SUM), _at(ring, entered + 1, _SUM)
-                row = row_at(inputs, word)
-                for at in range(0, used, VECTOR_BYTES):
-                    store(after + at, load(before + at) + load(row + at))
-                if ngrams is not None:
-                    terms += add_ngrams(ngrams, word, after, used)
-                ring.terms[_slot(ring, entered + 1)] = ring.terms[_slot(ring, entered)] + terms
+                _enter(ring, entered, words[np.uint64(entered)], inputs, ngrams, used)
                 entered += 1
 
-        first += turn % SPACING
+        first += within
         for member in range(INPUTS):
-            place = min(first + member * SPACING, len(starts) - 1)
-            start, centre, stop = starts[np.uint64(place)], offset + place, stops[np.uint64(place)]
-            a, b = _at(ring, start, _SUM), _at(ring, centre, _SUM)
-            c, d = _at(ring, centre + 1, _SUM), _at(ring, stop, _SUM)
-            share = splat(np.float32(1) / np.float32(_count(ring, start, centre, stop)))
-            mean = means + member * ring.means.strides[0]
-            ahead = row_at(inputs, words[min(entered + turn % SPACING * INPUTS + member, last)])
-            for at in range(0, used, VECTOR_BYTES):
-                sides = (load(b + at) - load(a + at)) + (load(d + at) - load(c + at))
-                store(mean + at, sides * share)
-                prefetch(ahead + at)
+            ahead = row_at(inputs, words[min(entered + within * INPUTS + member, last)])
+            _average(ring, windows, first + member * SPACING, _mean(ring, member), ahead, used)
         rate, measure = pace_at(pace, turn, turns)
         loss += learn_tile(tile, shared, own, upcoming, rate, False, measure)
         for member in range(INPUTS):
-            place = min(first + member * SPACING, len(starts) - 1)
-            start, centre, stop = starts[np.uint64(place)], offset + place, stops[np.uint64(place)]
-            a, b = _at(ring, start, _NOTE), _at(ring, centre, _NOTE)
-            c, d = _at(ring, centre + 1, _NOTE), _at(ring, stop, _NOTE)
-            share = splat(1 / _count(ring, start, centre, stop) if divide else 1.0)
-            mean = means + member * ring.means.strides[0]
-            for at in range(0, used, VECTOR_BYTES):
-                change = load(mean + at) * share
-                store(a + at, load(a + at) + change)
-                store(b + at, load(b + at) - change)
-                store(c + at, load(c + at) + change)
-                store(d + at, load(d + at) - change)
+            _note(ring, windows, first + member * SPACING, _mean(ring, member), divide, used)
     return loss, measured

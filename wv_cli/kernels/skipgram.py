@@ -53,7 +53,7 @@ def list_tiles(
     phase: int,
     tiles: NDArray[np.int32],
 ) -> int:
-    """For the groups from `start` to `stop`. A block starts where it divides place + `phase`."""
+    """For the groups in [start, stop). Blocks start at multiples of `block`, less `phase`."""
     count, end = 0, len(sentences) - LANES
     block_start = start - (start + phase) % block
     for first in range(start, stop, INPUTS):
