@@ -189,7 +189,20 @@ def test_subwords_match_the_reference(model, draws, size, window):
     problem.ngrams = [random.integers(30, 80, n).tolist() for n in random.integers(12, size=30)]
     problem.paths = None if draws else huffman_paths(np.arange(30))
     problem.rates = list(random.uniform(0, 2, (2, 80)).astype(np.float32))
+    problem.rates[0][:30] = 1  # a word's own rate would scale its n-grams' too
     problem.check()
+
+
+@pytest.mark.parametrize("model", MODELS[:2])
+def test_ngrams_move_at_the_rate_of_their_word(model):
+    moves = []
+    for rate in (1, 0.5):
+        problem = random_problem(model, 10, 8, 2, draws=3, rows=10)
+        problem.ngrams, before = [[10 + word] for word in range(10)], problem.w[10:].copy()
+        problem.rates = [np.float32([rate] * 10 + [1] * 10), np.ones(20, np.float32)]
+        problem.train(1e-3)
+        moves.append(problem.w[10:] - before)
+    assert_allclose(moves[1], moves[0] / 2, atol=0.02 * np.abs(moves[0]).max())
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -22,6 +22,7 @@ TEXT = as_text(topic_sentences(1000))
         "--window 0",
         "--size 0",
         "--alpha nan",
+        "--alpha 50",
         "--alpha 0.01 --min-alpha 0.1",
         "--threads 0",
         "--resume",
@@ -57,15 +58,20 @@ def test_an_output_that_is_an_input_is_refused(wv, command):
     assert Path("c.txt").read_text() == TEXT
 
 
-@pytest.mark.parametrize(
-    "options", [[], ["--model", "cbow"], ["--model", "softmax"], ["--hs"], ["--deterministic"]]
-)
-def test_divergence_stops_the_run_and_keeps_the_old_output(wv, options):
+def test_divergence_stops_the_run_and_keeps_the_old_output(wv):
     Path("v.bin").write_text("old")
-    error = wv("train", "-", "-o", "v.bin", "--alpha", 50, *options, stdin=TEXT, status=1).err
+    options = ("--model", "softmax", "--alpha", 50)
+    error = wv("train", "-", "-o", "v.bin", *options, stdin=TEXT, status=1).err
     assert "diverged" in error
     assert "--alpha 0.025" in error
     assert (os.listdir(), Path("v.bin").read_text()) == (["v.bin"], "old")
+
+
+@pytest.mark.parametrize("more", [{}, {"model": "cbow"}, {"hs": True}, {"deterministic": True}])
+def test_a_vector_that_becomes_nan_stops_the_run(monkeypatch, more):
+    monkeypatch.setattr(Word2vec, "initialise", lambda _, tables: tables["w"][5].fill(np.nan))
+    with pytest.raises(ValueError, match="diverged"):
+        wv_cli.train(topic_sentences(1000), threads=2, **more)
 
 
 @pytest.mark.parametrize(

@@ -182,7 +182,7 @@ def learn_cbow(
                 _leave(ring, position, word, inputs, used)
                 if ngrams is not None:
                     later = words[min(entered + position - left, last)]
-                    move_ngrams(ngrams, word, later, due, used)
+                    move_ngrams(ngrams, inputs, word, later, due, used)
             left = max(offset + first - reach, 0)
             if turn == turns:
                 break

@@ -47,12 +47,17 @@ def add_ngrams(ngrams: Ngrams, word: int, total: int, used_bytes: int) -> int:
 
 
 @helper
-def move_ngrams(ngrams: Ngrams, word: int, upcoming: int, change: int, used_bytes: int) -> None:
-    """Add the row at `change` to each n-gram of the word. Meanwhile fetch those of `upcoming`."""
+def move_ngrams(
+    ngrams: Ngrams, own: Rows, word: int, upcoming: int, change: int, used_bytes: int
+) -> None:
+    """Add the row at `change` to the word's n-grams, at its rate times theirs.
+
+    Meanwhile fetch those of `upcoming`.
+    """
     fetched, last = ngrams.starts[np.uint64(upcoming)], ngrams.starts[np.uint64(upcoming + 1)]
     for index in range(ngrams.starts[np.uint64(word)], ngrams.starts[np.uint64(word + 1)]):
         row = _row(ngrams, index)
-        rate = splat(rate_of(ngrams.table, ngrams.rows[np.uint64(index)]))
+        rate = splat(rate_of(own, word) * rate_of(ngrams.table, ngrams.rows[np.uint64(index)]))
         ahead = _row(ngrams, fetched) if fetched < last else row
         fetched += 1
         for at in range(0, used_bytes, VECTOR_BYTES):
@@ -100,4 +105,4 @@ def give_back_group(
             store(mean + at, change)
             store(row + at, fma(rate, change, load(row + at)))
             prefetch(row_at(own, upcoming[member]) + at)
-        move_ngrams(ngrams, words[member], upcoming[member], mean, tile.used_bytes)
+        move_ngrams(ngrams, own, words[member], upcoming[member], mean, tile.used_bytes)

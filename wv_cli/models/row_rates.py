@@ -11,6 +11,10 @@ _POWER = 0.3
 _FEWEST_USUAL_STEPS = 400  # in a run so short that even its usual word has fewer, all rows gain
 
 
+def _shortened(rates: NDArray[np.float64]) -> Floats:
+    return rates[: np.flatnonzero(rates != rates[-1]).max(initial=-1) + 2].astype(np.float32)
+
+
 def row_rates(steps: NDArray[np.float64], most: float = MOST_BOOST) -> Floats:
     """Factors of the learning rate, given how often each row is trained in the run.
 
@@ -19,5 +23,9 @@ def row_rates(steps: NDArray[np.float64], most: float = MOST_BOOST) -> Floats:
     """
     steps = np.maximum(steps, 1)
     usual = max(np.exp(np.average(np.log(steps), weights=steps)) / 2, _FEWEST_USUAL_STEPS)
-    rates: Floats = np.minimum((usual / steps) ** _POWER, most).astype(np.float32)
-    return rates[: np.flatnonzero(rates != rates[-1]).max(initial=-1) + 2]
+    return _shortened(np.minimum((usual / steps) ** _POWER, most))
+
+
+def context_rates(steps: NDArray[np.float64], width: int) -> Floats:
+    """For CBOW. A word such as PAD fills much of a context, and gets a step for each place."""
+    return _shortened(1 / np.maximum(width * steps / max(steps.sum(), 1), 1))

@@ -18,7 +18,7 @@ from wv_cli.models.huffman import huffman_paths
 from wv_cli.models.learner import Chunk, Learner, Shape, Tables, Tally, fill_uniform
 from wv_cli.models.ngram_rows import NgramRows
 from wv_cli.models.readers import reader_for
-from wv_cli.models.row_rates import MOST_BOOST, ONE_RATE, row_rates
+from wv_cli.models.row_rates import MOST_BOOST, ONE_RATE, context_rates, row_rates
 from wv_cli.runtime.random_streams import stream_key
 from wv_cli.settings.training import Settings
 from wv_cli.vectors.subwords import Subwords
@@ -74,8 +74,11 @@ class Word2vec(Learner):
         rates = {name: row_rates(each, most) for name, each in steps.items()}
         # Inputs that learn as one mean keep in step: there, faster rare rows cost analogies.
         if self._ngrams:
-            return rates | dict.fromkeys(("w", "ngrams"), _SUBWORD_RATE)
-        return rates | {"w": ONE_RATE} if settings.model == "cbow" else rates
+            rates |= {"w": _SUBWORD_RATE, "ngrams": ONE_RATE}
+        if settings.model == "cbow":
+            width = 2 * settings.window if settings.fixed_window else settings.window + 1
+            rates["w"] = context_rates(steps["w"], width) * (_SUBWORD_RATE if self._ngrams else 1)
+        return rates
 
     def initialise(self, tables: Tables) -> None:
         limit = (0.5 if self._settings.as_original else 1) / self._settings.size

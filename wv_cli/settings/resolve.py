@@ -69,6 +69,12 @@ def _conflicts(settings: Settings, chosen: Mapping[str, Any]) -> Iterator[_Confl
         yield _Conflict(
             f"`min_n` {settings.min_n} is above `max_n` {settings.max_n}", "min_n", "max_n"
         )
+    if settings.alpha > 1 and "negative" in MODELS[settings.model].options:
+        yield _Conflict(
+            f"`alpha` {settings.alpha:g} would give only noise; it may be up to 1, and is "
+            "usually 0.025",
+            "alpha",
+        )
     if settings.min_alpha > settings.alpha:
         yield _Conflict(
             f"`min_alpha` {settings.min_alpha} is above `alpha` {settings.alpha}; lower it",
