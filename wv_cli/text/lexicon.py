@@ -1,7 +1,7 @@
 """The tokenizer's bulk path: each distinct token is turned into words once."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import chain
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from wv_cli.text.packed import PackedWords
 from wv_cli.text.word_table import Ids, WordTable, by_id
 
 _WORDS_PER_CHECK = 50_000
+_PLAIN = b"abcdefghijklmnopqrstuvwxyz0123456789"
 
 
 class Parts(NamedTuple):
@@ -86,6 +87,34 @@ def _are_normal(words: PackedWords) -> bool:
     return all(unicodedata.is_normalized("NFC", text) for text in texts)
 
 
+def _odd_ones(lines: bytes) -> list[int]:
+    """The places of those with more than small ASCII letters and digits."""
+    marks = np.frombuffer(lines.translate(None, _PLAIN), np.uint8)
+    lengths = np.diff(np.flatnonzero(marks == ord("\n")), prepend=-1)
+    places: list[int] = np.flatnonzero(lengths > 1).tolist()
+    return places
+
+
+def _stay_as_they_are(words: PackedWords, spell: Callable[[str], str]) -> bool:
+    firsts = range(0, len(words), _WORDS_PER_CHECK)
+    odd = (
+        words[first + place]
+        for first in firsts
+        for place in _odd_ones(words.lines(first, first + _WORDS_PER_CHECK))
+    )
+    return all(spell(word) == word for word in odd)
+
+
+def _spelled(
+    tokens: WordTable, spell: Callable[[str], str], *, keeps_plain: bool
+) -> Iterator[tuple[slice, list[str]]]:
+    for ids, batch in tokens.batches():
+        lines = tokens.words.lines(ids.start, ids.stop)
+        for place in _odd_ones(lines) if keeps_plain else range(len(batch)):
+            batch[place] = spell(batch[place])
+        yield ids, batch
+
+
 def build_lexicon(
     tokens: WordTable,
     *,
@@ -93,9 +122,13 @@ def build_lexicon(
     cut: Callable[[str], list[str]] | None,
     spell: Callable[[str], str],
     respells: bool,
+    keeps_plain: bool,
     ends: Callable[[str], bool] | None,
 ) -> Lexicon:
-    """The token `mark` is a break. Unless `spell` respells, it only normalises."""
+    """The token `mark` is a break. Unless `spell` respells, it only normalises.
+
+    If it `keeps_plain` tokens, of small ASCII letters and digits, it is not asked about those.
+    """
     tokens, parts = _cut(tokens, cut) if cut else (tokens, None)
     marks = tokens.find(_table_of(mark))
     marks = marks[marks >= 0]
@@ -104,10 +137,14 @@ def build_lexicon(
     if ends:
         for ids, batch in tokens.batches():
             ends_sentence[ids] = list(map(ends, batch))
-    if respells or not _are_normal(tokens.words):
+    if respells:
+        unchanged = keeps_plain and _stay_as_they_are(tokens.words, spell)
+    else:
+        unchanged = _are_normal(tokens.words)
+    if not unchanged:
         words = WordTable()
-        for ids, batch in tokens.batches():
-            found = words.add(list(map(spell, batch)), tokens.counts[ids])
+        for ids, batch in _spelled(tokens, spell, keeps_plain=keeps_plain):
+            found = words.add(batch, tokens.counts[ids])
             word_of[ids] = np.where(found < 0, NOTHING, found)
     word_of[marks] = SENTENCE_END
     return Lexicon(words, word_of, ends_sentence, parts)

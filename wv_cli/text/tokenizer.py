@@ -123,6 +123,7 @@ class Tokenizer:
             cut=self.parts if self.token_pattern else None,
             spell=self.word,
             respells=self.respells,
+            keeps_plain=not self.lemmatize,
             ends=ends_sentence if self.split_sentences and not self.token_pattern else None,
         )
 
