@@ -72,14 +72,6 @@ def trailing_zeros(_: Any, bits: Any) -> Any:
     return types.int64(types.uint64), emit
 
 
-@intrinsic
-def count_bits(_: Any, bits: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.ctpop(values[0])
-
-    return types.int64(types.int64), emit
-
-
 def _prefetcher(for_writing: bool) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pointer, int32 = ir.IntType(8).as_pointer(), ir.IntType(32)

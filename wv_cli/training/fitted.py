@@ -32,12 +32,12 @@ def _typical_count(counts: NDArray[np.float64]) -> float:
 def _epochs(counts: NDArray[np.float64], settings: Settings) -> float:
     """Many for a short text; few where all words are frequent, as in walks or a small shop."""
     typical, work = _typical_count(counts), max(counts.sum(), 1)
+    # The more uneven the counts, the more the rare words gain from repeats, however long the text.
+    fewest = min(max(counts.mean() / typical, 1), _USUAL_EPOCHS)
     if settings.pairs:
         typical, work = typical / _PAIRS_PER_TOKEN, work / _PAIRS_PER_TOKEN
     if settings.model == "softmax":
         work *= max(len(counts) / _SOFTMAX_OUTPUTS_PER_TOKEN, 1)
-    # The more uneven the counts, the more the rare words gain from repeats, however long the text.
-    fewest = min(max(counts.mean() / _typical_count(counts), 1), _USUAL_EPOCHS)
     affordable = max(_TOKENS_OF_A_RUN / work, _USUAL_EPOCHS)
     epochs = min(affordable, max(_STEPS_OF_A_TYPICAL_WORD / typical, fewest), _MOST_EPOCHS)
     if settings.subwords:  # an n-gram learns from many words, and repeats cost analogies of grammar
