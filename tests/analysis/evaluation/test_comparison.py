@@ -130,3 +130,22 @@ def test_also_adds_a_first_column(wv):
     ]
     assert "-k means nothing without --next" in wv("eval", "a", "set", "-k", 3, status=2).err
     assert "--lowercase means nothing" in wv("eval", "a", "set", "--lowercase", status=2).err
+
+
+def test_at_least_holds_the_main_score_of_each_file_to_a_floor(wv):
+    write_vectors("v", numbered(np.array([[1, 0], [1, 0.1], [1, 1], [0, 1]])))
+    write_vectors("worse", numbered(np.array([[1, 0], [0, 1], [1, 1], [1, 0.1]])))
+    Path("good").write_text("w0 w1 3\nw0 w2 2\nw0 w3 1\n")
+    Path("half").write_text("w0 w1 2\nw0 w2 3\nw0 w3 1\n")
+    assert len(wv("eval", "v", "good", "half", "--at-least", 0.5).rows) == 2
+    failed = wv("eval", "v", "good", "half", "--at-least", 0.6, status=1)
+    assert [row[3] for row in failed.rows] == ["1.000000", "0.500000"]
+    assert "half: spearman is 0.500000, below" in failed.err and "good:" not in failed.err
+    wv("eval", "v", "good", "--also", "worse", "--intervals", "--at-least", 1)
+    assert "takes a number" in wv("eval", "v", "good", "--at-least", "nan", status=2).err
+
+
+def test_at_least_takes_the_total_and_not_a_section_that_is_named_like_it(wv):
+    write_vectors("v", numbered(np.eye(4)))
+    Path("set").write_text(": all\nw0 w1 w2 w3\n: other\nw0 w1 w2 w0\n")
+    assert "accuracy is 0.500000" in wv("eval", "v", "set", "--at-least", 0.9, status=1).err

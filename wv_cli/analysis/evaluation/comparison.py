@@ -1,7 +1,7 @@
 """Scoring one model or several on a test set, with paired bootstrap intervals."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -31,14 +31,17 @@ class Score(NamedTuple):
     total: int
 
 
+Scored = TypeVar("Scored", Score, Measure)
+
+
 def _score(measure: Measure) -> Score:
     value = measure.value_on(slice(None))
     return Score(measure.section, measure.metric, value, measure.covered, measure.total)
 
 
-def _total(measures: Sequence[Measure]) -> Measure:
-    """Of a file's totals, the first. A section of questions may be named as they are."""
-    totals = [each for each in measures if each.section == WHOLE]
+def main_of(rows: Sequence[Scored]) -> Scored:
+    """Of one model's rows for a file, the first total. A section of questions may be named so."""
+    totals = [each for each in rows if each.section == WHOLE]
     return next(each for each in totals if each.total == totals[-1].total)
 
 
@@ -90,5 +93,5 @@ def evaluate(
     scores = [list(map(_score, own)) for own in measures]
     if resampling is None:
         return scores
-    totals = [_total(own) for own in measures]
+    totals = [main_of(own) for own in measures]
     return [own + more for own, more in zip(scores, _intervals(totals, resampling), strict=True)]
