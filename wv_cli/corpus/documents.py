@@ -41,6 +41,7 @@ class Batch(NamedTuple):
     ids: Ids  # LINE_END follows each document that ends here
     numbers: range  # of those, counted from 0 through all files
     keys: Sequence[Any]  # of those: a field, if one was asked for, or else their numbers from 1
+    text: bytes = b""  # as the source gave it, before any text option; LF ends each document
 
 
 class Documents:
@@ -50,6 +51,7 @@ class Documents:
         self.files: list[tuple[str, int]] = []  # read so far, with their numbers of documents
         self._keys = None if key is None else source.carry(key)
         self._separator = re.compile(b"[%s]" % re.escape(source.separators))
+        self._overlong: list[int] = []
 
     def _text(self) -> Iterator[bytes]:
         source = self.source
@@ -90,27 +92,28 @@ class Documents:
             else:
                 yield block, numbers, [self._keys.popleft() for _ in numbers]
 
+    def _words(self, tokens: WordTable, ids: Ids) -> tuple[WordTable, Ids]:
+        tokenizer = self.source.tokenizer
+        lexicon = tokenizer.lexicon(tokens)
+        ids = np.concatenate(list(tokenizer.encode(lexicon, [ids])))
+        if tokenizer.joins:
+            lexicon = in_first_seen_order(lexicon.words, [ids])
+            ids = lexicon.word_ids(ids)
+        return lexicon.words, ids
+
+    def _batch(self, text: bytes, numbers: range, keys: Sequence[Any]) -> Batch:
+        tokens, separators = WordTable(), self.source.separators
+        ids = tokens.count(text, separators, lambda _: self._overlong.append(1), LONGEST_TOKEN)
+        return Batch(*self._words(tokens, ids), numbers, keys, text)
+
     def map(
         self, work: Callable[[Batch], Result], most: int = BATCH_BYTES
     ) -> Generator[Result, None, None]:
         """What `work` makes of each batch of up to `most` documents: on threads, and in order."""
-        source, overlong = self.source, list[int]()
-
-        def run(task: tuple[bytes, range, Sequence[Any]]) -> Result:
-            block, numbers, keys = task
-            tokens = WordTable()
-            ids = tokens.count(
-                block, source.separators, lambda _: overlong.append(1), LONGEST_TOKEN
-            )
-            lexicon = source.tokenizer.lexicon(tokens)
-            ids = np.concatenate(list(source.tokenizer.encode(lexicon, [ids])))
-            if source.tokenizer.joins:
-                lexicon = in_first_seen_order(lexicon.words, [ids])
-                ids = lexicon.word_ids(ids)
-            return work(Batch(lexicon.words, ids, numbers, keys))
-
-        yield from in_threads(run, self._tasks(most), source.options.threads, in_order=True)
-        warn_of_overlong(len(overlong))
+        self._overlong.clear()
+        tasks, threads = self._tasks(most), self.source.options.threads
+        yield from in_threads(lambda task: work(self._batch(*task)), tasks, threads, in_order=True)
+        warn_of_overlong(len(self._overlong))
 
     def in_ids_of(self, words: WordTable) -> Iterator[Ids]:
         """Each batch's ids in one table, which gains the words and their counts."""
