@@ -186,7 +186,8 @@ IN_VENV = PATH=$(call quote,$(abspath $(BIN))):"$$PATH"
 # pytest's "-n auto" counts the host's cores, even in a container that may use only two.
 CORES = $(shell $(BIN)/python -c 'from wv_cli.runtime.machine import *; print(min(usable_cores(), 8))')
 TESTS = tests
-SECTIONS = skipgram
+SECTIONS =
+DATA =
 BENCH_FLAGS =
 PEERS = $(BUILD)/peers
 
@@ -203,28 +204,20 @@ $(PEERS)/bin/word2vec:
 	$(PYTHON) -m venv $(PEERS)
 	$(PEERS)/bin/python -m pip install --quiet --disable-pip-version-check word2vec==0.11.1
 
-EARLIER = 67e05a8
-
-$(PEERS)/bin/wv-earlier: | $(PEERS)/bin/word2vec
-	$(PYTHON) -m venv $(PEERS)/earlier
-	$(PEERS)/earlier/bin/python -m pip install --quiet --disable-pip-version-check \
-	$(call quote,git+file://$(CURDIR)@$(EARLIER))
-	ln -sf ../earlier/bin/wv $@
-
 # It brings an older NumPy, so it has an environment of its own.
 $(PEERS)/bin/pecanpy: | $(PEERS)/bin/word2vec
 	$(PYTHON) -m venv $(PEERS)/pecanpy
 	$(PEERS)/pecanpy/bin/python -m pip install --quiet --disable-pip-version-check pecanpy==2.0.9
 	ln -sf ../pecanpy/bin/pecanpy $@
 
-peers: $(addprefix $(PEERS)/bin/,word2vec wv-earlier pecanpy) ## install the C programs, PecanPy and an earlier wv for the benchmark (needs gcc)
+peers: $(addprefix $(PEERS)/bin/,word2vec pecanpy) ## install the C programs and PecanPy for the benchmark's longer sections (needs gcc)
 	@command -v fasttext >/dev/null || echo "fastText is absent; on Debian: apt install fasttext"
 
 BENCH_CORPUS = $(if $(NO_CORPUS_GIVEN),$(BUILD)/dictionaries.txt)
 
-bench: $(BENCH_CORPUS) | $(DEV_INSTALLED) ## time wv beside its peers (CORPUS=file, SECTIONS=all)
-	$(BIN)/python -m benchmarks $(or $(BENCH_CORPUS),$(SOURCE)) $(SECTIONS) \
-	--peers $(PEERS)/bin $(BENCH_FLAGS)
+bench: $(BENCH_CORPUS) | $(DEV_INSTALLED) ## time wv beside its peers (CORPUS=file, DATA=folder, SECTIONS=all)
+	@$(BIN)/python -m benchmarks $(or $(BENCH_CORPUS),$(SOURCE)) $(SECTIONS) \
+	--peers $(PEERS)/bin $(if $(DATA),--data $(call quote,$(DATA))) $(BENCH_FLAGS)
 
 clean: ## remove build/, with its corpora and vectors
 	rm -rf build

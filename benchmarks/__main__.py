@@ -1,13 +1,16 @@
-"""Measure wv beside its peers and print Markdown tables. docs/make.md lists the sections."""
+"""Measure wv beside its peers and print Markdown tables. docs/performance.md has the method."""
 
 import argparse
 import compileall
+import math
 import os
 import platform
+import re
 import shutil
 import sys
 import sysconfig
 import tempfile
+import time
 import traceback
 from importlib import import_module
 from importlib.metadata import version
@@ -18,11 +21,19 @@ from xopen import xopen
 
 import wv_cli
 from benchmarks import sections
-from benchmarks.bench import Bench
+from benchmarks.bench import LONG_RUN, Bench
 from benchmarks.process import Absent, Failed
-from benchmarks.report import note
+from benchmarks.report import note, print_summary
 
 SECTIONS = [module.name.replace("_", "-") for module in iter_modules(sections.__path__)]
+# The sections of docs/performance.md, with their titles there. Together they take under 30 minutes.
+HEADLINE = {
+    "training": "Training",
+    "classify": "Classifying",
+    "recommend": "Recommending",
+    "embed": "Sentences",
+    "queries": "Queries",
+}
 
 
 def positive(text: str) -> int:
@@ -35,25 +46,28 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     add = parser.add_argument
     add("corpus", type=Path, help="English text in one file, which may be compressed")
-    add("sections", nargs="*", default=["skipgram"], help=f"all, or of: {' '.join(SECTIONS)}")
-    add("--runs", type=positive, default=3, help="runs to take the median of (default: 3)")
-    add("--peer-runs", type=positive, help="the same for the peers (default: as --runs)")
+    choices = f"all, or of: {' '.join(SECTIONS)}"
+    headline = [name for name in HEADLINE if name in SECTIONS]
+    add("sections", nargs="*", default=headline, help=f"{choices} (default: {' '.join(headline)})")
+    few = f"3, or 1 that takes over {LONG_RUN} s"
+    add("--runs", type=positive, help=f"wv's runs to take the median of (default: {few})")
+    add("--peer-runs", type=positive, help="the same for the peers (default: 1)")
     add("--threads", type=positive, default=2, help="for wv and the peers alike (default: 2)")
     add("--peers", type=Path, help="a folder of peer programs, searched before PATH")
-    add("--data", type=Path, help="a folder of ratings and a graph; see docs/make.md")
+    add("--data", type=Path, help="a folder of labels, logs and a graph; see docs/performance.md")
     add("--big-words", type=positive, default=1_000_000, help="rows in big-queries' file")
     options = parser.parse_intermixed_args()
     if not options.corpus.is_file():
         parser.error(f"there is no file {options.corpus}")
     if unknown := set(options.sections) - {"all", *SECTIONS}:
-        parser.error(f"no section {min(unknown)}; choose all, or of: {' '.join(SECTIONS)}")
+        parser.error(f"no section {min(unknown)}; choose {choices}")
     return options
 
 
 def run_section(name: str, bench: Bench) -> bool:
     """Say whether the section ran through. Its failure must not cost the other sections."""
     section = import_module(f"benchmarks.sections.{name.replace('-', '_')}")
-    print(f"\n## {name}\n\n{section.__doc__}", flush=True)
+    print(f"\n## {HEADLINE.get(name, name)}\n\n{section.__doc__}", flush=True)
     try:
         section.run(bench)
     except Absent as absent:
@@ -66,28 +80,41 @@ def run_section(name: str, bench: Bench) -> bool:
     return True
 
 
+def describe(bench: Bench) -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", cpuinfo.read_text() if cpuinfo.exists() else "")
+    with bench.corpus.open("rb") as lines:
+        tokens = sum(len(line.split()) for line in lines)
+    return (
+        f"One run on {named[1] if named else platform.machine()} with {bench.threads} threads: "
+        f"{platform.system()}, Python {platform.python_version()}, Numba {version('numba')} and "
+        f"gensim {version('gensim')}. The corpus has {tokens:,} tokens."
+    )
+
+
 def main() -> None:
-    options = parse_options()
+    began, options = time.perf_counter(), parse_options()
     folders = [sysconfig.get_path("scripts"), options.peers, os.environ["PATH"]]
     os.environ["PATH"] = os.pathsep.join(str(folder) for folder in folders if folder)
     compileall.compile_dir(wv_cli.__path__[0], quiet=2)  # as pip does for the peers
-    versions = ", ".join(f"{name} {version(name)}" for name in ("wv-toolkit", "numba", "gensim"))
-    print(f"# Benchmark on {options.corpus.name}, {options.threads} threads")
-    note(f"{platform.platform()}, Python {platform.python_version()}, {versions}.")
     with tempfile.TemporaryDirectory(prefix="wv-bench-") as scratch:
         bench = Bench(
             Path(scratch),
             threads=options.threads,
-            runs=options.runs,
-            peer_runs=options.peer_runs or options.runs,
+            runs=options.runs or 3,
+            peer_runs=options.peer_runs or 1,
+            long_run=math.inf if options.runs or options.peer_runs else LONG_RUN,
             big_words=options.big_words,
             data=options.data,
         )
         # A plain copy: the peers read nothing else, and it puts the text in the page cache.
         with xopen(options.corpus, "rb", threads=0) as source, bench.corpus.open("wb") as copy:
             shutil.copyfileobj(source, copy)
+        print(describe(bench), flush=True)
         names = SECTIONS if "all" in options.sections else options.sections
         failed = [name for name in names if not run_section(name, bench)]
+    print_summary()
+    note(f"The run took {(time.perf_counter() - began) / 60:.1f} minutes.")
     if failed:
         sys.exit(f"error: these sections failed: {' '.join(failed)}")
 

@@ -11,14 +11,22 @@ from benchmarks.process import Command, Run, peer_script, run_once, run_warm
 
 # The job is word2vec's defaults, on a corpus of any size: wv is told those that it would fit.
 SIZE, WINDOW, NEGATIVE, SAMPLE, MIN_COUNT, EPOCHS, ALPHA = 100, 5, 5, 1e-3, 5, 5, 0.025
+SUBWORD_SAMPLE = 1e-4  # fastText's
 TINY_BYTES = 100_000
+LONG_RUN = 10  # seconds; repeats of a longer run cost more than they tell
 
 
 def as_the_peers(*flags: object) -> list[object]:
     """The flags, after the job's epochs and subsampling, unless they bring their own."""
     if {"--preset", "glove", "svd"} & set(flags):
         return list(flags)
-    return ["--epochs", EPOCHS, "--sample", 1e-4 if "--subwords" in flags else SAMPLE, *flags]
+    return [
+        "--epochs",
+        EPOCHS,
+        "--sample",
+        SUBWORD_SAMPLE if "--subwords" in flags else SAMPLE,
+        *flags,
+    ]
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,7 @@ class Bench:
     peer_runs: int
     big_words: int
     data: Path | None = None
+    long_run: float = LONG_RUN
     _history: dict[str, list[Run]] = field(default_factory=lambda: defaultdict(list))
     _outputs: dict[str, Path] = field(default_factory=dict)
 
@@ -66,6 +75,8 @@ class Bench:
         """The median time and highest peak. What any section has measured is not run again."""
         done = self._history[repr((command, stdin))]
         while len(done) < (runs or self.runs):
+            if done and done[0].seconds > self.long_run:
+                break
             done.append(run_warm(command, stdin))
         seconds, mib = median(run.seconds for run in done), max(run.mib for run in done)
         return Run(seconds, mib, done[-1].out, done[-1].err, len(done))
@@ -96,7 +107,19 @@ class Bench:
         output = self._output_of(command)
         return Trained(self.measure([*command, self.corpus, "-o", output], runs=runs), output)
 
-    def gensim_train(self, **changes: float) -> Trained:
+    def wv_subwords(
+        self, *flags: object, threads: int | None = None, runs: int | None = None
+    ) -> Trained:
+        """The timed run writes the n-grams too; its words are then exported for the evaluators."""
+        model = self.wv_train("--subwords", *flags, "--format", "model", threads=threads, runs=runs)
+        words = model.vectors.with_suffix(".words.bin")
+        run_once(["wv", "export", model.vectors, "-o", words])
+        return Trained(model.run, words)
+
+    def gensim_subwords(self, **changes: float) -> Trained:
+        return self.gensim_train("gensim_fasttext", alpha=0.05, sample=SUBWORD_SAMPLE, **changes)
+
+    def gensim_train(self, script: str = "gensim_train", **changes: float) -> Trained:
         settings = {
             "sg": 1,
             "vector_size": SIZE,
@@ -110,6 +133,6 @@ class Bench:
             **changes,
         }
         pairs = [f"{name}={value}" for name, value in settings.items()]
-        output = self._output_of(pairs)
-        command = [*peer_script("gensim_train"), self.corpus, output, *pairs]
+        output = self._output_of([script, *pairs])
+        command = [*peer_script(script), self.corpus, output, *pairs]
         return Trained(self.measure_peer(command), output)

@@ -5,6 +5,7 @@ from benchmarks.process import Run
 from benchmarks.quality import score
 
 COSTS = ("Case", "Runs", "Time", "Peak memory")
+_summary: list[tuple[str, ...]] = []
 
 
 def note(text: str) -> None:
@@ -21,12 +22,43 @@ def table(*columns: str) -> None:
     row(*["---"] * len(columns))
 
 
+def _rounded(value: float) -> str:
+    """To about three digits: the next run would not repeat more."""
+    return f"{value:,.{(value < 10) + (value < 100)}f}"
+
+
+def seconds(run: Run) -> str:
+    return f"{_rounded(run.seconds)} s"
+
+
+def mib(run: Run) -> str:
+    return f"{run.mib:,.0f}"
+
+
+def figure(score: float) -> str:
+    return f"{score:.3f}".replace("0.", ".")
+
+
 def costs(case: str, run: Run) -> tuple[object, ...]:
-    return case, run.runs, f"{run.seconds:.2f} s", f"{run.mib:,.0f} MiB"
+    return case, run.runs, seconds(run), f"{mib(run)} MiB"
 
 
 def speed_up(run: Run, peer: Run) -> str:
-    return f"{peer.seconds / run.seconds:.2f}×"
+    ratio = peer.seconds / run.seconds
+    return f"{ratio:.{1 + (ratio < 2)}f}×"
+
+
+def summarise(job: str, peer_name: str, peer: Run, ours: Run, quality: str) -> None:
+    """Keep a row for the README's table. `quality` names its measure, and has the peer's first."""
+    _summary.append((job, peer_name, seconds(peer), seconds(ours), speed_up(ours, peer), quality))
+
+
+def print_summary() -> None:
+    if _summary:
+        note("## For the README")
+        table("Job", "Peer", "Its time", "`wv`'s", "Speed-up", "Quality: the peer's, `wv`'s")
+    for cells in _summary:
+        row(*cells)
 
 
 def timing_table(comparison: str) -> None:

@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.bench import Bench
 from benchmarks.process import HERE, run_once
-from benchmarks.report import note, row, table, timing_table
-from benchmarks.sections.queries import compare
+from benchmarks.report import note, row, table
+from benchmarks.sections.queries import COLUMNS, compare
 
 SIZE = 300
 BLOCK = 10_000
@@ -38,8 +38,10 @@ def run(bench: Bench) -> None:
     binary, model = bench.scratch / "big.bin", bench.scratch / "big.safetensors"
     write_random_vectors(binary, words)
     run_once(["wv", "export", binary, "-o", model])
-    timing_table("Speed ÷ gensim's")
-    compare(bench, f"{words:,} × {SIZE}", [f"word{words // 2}"], binary, model)
+    table(*COLUMNS)
+    for copy in (binary, model):
+        case = f"one, of {words:,} × {SIZE}, `{copy.suffix}`"
+        compare(bench, case, [f"word{words // 2}"], binary, copy)
     note(f"The matrix takes {words * SIZE * 4 / 2**20:,.0f} MiB; peaks count mapped pages.")
     compare_warm(binary, model)
     binary.unlink()

@@ -1,14 +1,12 @@
-"""The mean vector of each line of the corpus, from the vectors of the skip-gram job to .npy."""
+"""The mean of the skip-gram vectors of each line of the corpus, written as `.npy`."""
 
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.bench import Bench
-from benchmarks.process import Absent, Failed, find, peer_script
-from benchmarks.report import note, speed_up, timing_row, timing_table
-
-TIMES = 10
+from benchmarks.process import Failed, peer_script
+from benchmarks.report import mib, note, row, seconds, speed_up, summarise, table
 
 
 def difference(ours: Path, theirs: Path) -> float:
@@ -20,39 +18,15 @@ def difference(ours: Path, theirs: Path) -> float:
 
 def run(bench: Bench) -> None:
     vectors, corpus = bench.wv_train(runs=1).vectors, bench.corpus
-    outputs = {name: bench.scratch / f"{name}.npy" for name in ("wv", "gensim", "fse", "ten")}
-    embed = ["wv", "embed", vectors, "--threads", bench.threads]
-
-    timing_table("Speed ÷ gensim's")
-    gensim = bench.measure_peer([*peer_script("gensim_embed"), vectors, corpus, outputs["gensim"]])
-    timing_row("gensim, `get_mean_vector`", gensim)
-    ours = bench.measure([*embed, corpus, "-o", outputs["wv"]])
-    remarks = [
-        f"No number is over {difference(outputs['wv'], outputs['gensim']):.0e} from gensim's."
-    ]
-    timing_row("`wv embed`", ours, speed_up(ours, gensim))
-    for flags in (["--weight", "sif"], ["--lowercase", "--strip-punctuation"]):
-        other = bench.measure([*embed, corpus, *flags, "-o", outputs["ten"]])
-        timing_row(f"`wv embed {' '.join(flags)}`", other)
-    try:
-        python = find("fse-python", install="pip install fse")
-    except Absent as absent:
-        remarks.append(f"Skipped: {absent} fse-python must start the Python that has it.")
-    else:
-        script = peer_script("fse_embed")[-1]
-        fse = bench.measure_peer([python, script, vectors, corpus, outputs["fse"], bench.threads])
-        difference(outputs["wv"], outputs["fse"])
-        timing_row("fse, `Average`", fse, speed_up(fse, gensim))
-        remarks.append(f"wv's speed is {speed_up(ours, fse)} fse's.")
-    note(" ".join(remarks))
-
-    timing_table("Beside the corpus once")
-    text = corpus.read_bytes().rstrip(b"\n") + b"\n"
-    for shape, once in (("lines", text), ("one line", text.replace(b"\n", b" "))):
-        (path := bench.scratch / f"ten as {shape}.txt").write_bytes(once * TIMES)
-        ten = bench.measure([*embed, path, "-o", outputs["ten"]], runs=1)
-        growth = f"{ten.seconds / ours.seconds:.1f}× time, {ten.mib / ours.mib - 1:+.0%} memory"
-        timing_row(f"`wv embed`, ten times, as {shape}", ten, growth)
-        path.unlink()
-    for path in outputs.values():
-        path.unlink(missing_ok=True)
+    ours_at, theirs_at = bench.scratch / "wv.npy", bench.scratch / "gensim.npy"
+    ours = bench.measure(
+        ["wv", "embed", vectors, "--threads", bench.threads, corpus, "-o", ours_at]
+    )
+    gensim = bench.measure_peer([*peer_script("gensim_embed"), vectors, corpus, theirs_at])
+    largest = difference(ours_at, theirs_at)
+    table("Program", "Time", "Speed-up", "MiB")
+    row("`wv embed`", seconds(ours), speed_up(ours, gensim), mib(ours))
+    row("gensim's `get_mean_vector`", seconds(gensim), "", mib(gensim))
+    note(f"The largest difference between their numbers is {largest:.0e}.")
+    lines = len(np.load(ours_at, mmap_mode="r"))
+    summarise(f"a vector for each of {lines:,} lines", "gensim", gensim, ours, "the same vectors")

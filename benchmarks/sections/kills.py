@@ -5,7 +5,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from benchmarks.bench import Bench
+from benchmarks.bench import Bench, as_the_peers
 from benchmarks.process import Failed, run_once
 from benchmarks.report import row, table
 
@@ -35,6 +35,7 @@ def run(bench: Bench) -> None:
     expected = bench.wv_train(threads=1, runs=1).vectors.read_bytes()
     checkpoint, output = bench.scratch / "killed.safetensors", bench.scratch / "killed.bin"
     command = ["wv", "train", str(bench.corpus), "--threads", "1", "-o", str(output), "--resume"]
+    command += map(str, as_the_peers())
     command += ["--checkpoint", str(checkpoint), "--checkpoint-every", str(MINUTES_BETWEEN_SAVES)]
     delays = random.Random(0)
     logs: list[str] = []

@@ -1,11 +1,15 @@
-"""Ten neighbours of each word, on the vectors of the skip-gram job."""
+"""Ten neighbours of each word, from the binary file of the skip-gram vectors."""
 
 from itertools import cycle, islice
 from pathlib import Path
 
+import wv_cli
 from benchmarks.bench import Bench
-from benchmarks.process import Failed, Run, peer_script, run_once
-from benchmarks.report import speed_up, timing_row, timing_table
+from benchmarks.process import Failed, Run, peer_script
+from benchmarks.report import mib, note, row, seconds, speed_up, summarise, table
+
+COLUMNS = ("Queries", "gensim", "`wv`", "Speed-up", "gensim's MiB", "`wv`'s MiB")
+MANY = 10_000
 
 
 def check_same_cosines(ours: Run, theirs: Run) -> None:
@@ -18,24 +22,24 @@ def check_same_cosines(ours: Run, theirs: Run) -> None:
         raise Failed("wv and gensim found different neighbours")
 
 
-def compare(bench: Bench, case: str, words: list[str] | None, vectors: Path, *copies: Path) -> None:
-    """Ask gensim about `vectors`, and wv about them and each copy; without words, about all."""
+def compare(
+    bench: Bench, case: str, words: list[str] | None, vectors: Path, copy: Path | None = None
+) -> tuple[Run, Run]:
+    """Ask gensim about `vectors`, and wv about them or their copy; without words, about all."""
     stdin, flags = "".join(f"{word}\n" for word in words or ()), [] if words else ["--all"]
     peer = bench.measure_peer([*peer_script("gensim_similar"), vectors, *flags], stdin)
-    timing_row(f"gensim, {case}, `{vectors.suffix}`", peer)
-    for path in (vectors, *copies):
-        ours = bench.measure(["wv", "similar", path, *flags], stdin)
-        check_same_cosines(ours, peer)
-        timing_row(f"wv, {case}, `{path.suffix}`", ours, speed_up(ours, peer))
+    ours = bench.measure(["wv", "similar", copy or vectors, *flags], stdin)
+    check_same_cosines(ours, peer)
+    row(case, seconds(peer), seconds(ours), speed_up(ours, peer), mib(peer), mib(ours))
+    return peer, ours
 
 
 def run(bench: Bench) -> None:
-    binary, text = bench.wv_train(runs=1).vectors, bench.scratch / "queried.txt"
-    run_once(["wv", "export", binary, "-o", text])
-    with text.open(encoding="utf-8") as rows:
-        words = [row.partition(" ")[0] for row in islice(rows, 1, 10_001)]
-    timing_table("Speed ÷ gensim's")
-    compare(bench, "one query", words[-1:], binary)
-    compare(bench, "one query", words[-1:], text)
-    compare(bench, "10,000 piped queries", list(islice(cycle(words), 10_000)), binary)
-    compare(bench, "every word (`--all`)", None, binary)
+    vectors = bench.wv_train(runs=1).vectors
+    vocabulary = wv_cli.load(vectors).words
+    words = list(islice(cycle(vocabulary), MANY))
+    table(*COLUMNS)
+    compare(bench, "one", words[-1:], vectors)
+    runs = compare(bench, f"{MANY:,}, piped", words, vectors)
+    note(f"The file has {len(vocabulary):,} words. Both programs give the same cosines, to 1e-4.")
+    summarise(f"the neighbours of {MANY:,} words", "gensim", *runs, "the same cosines")

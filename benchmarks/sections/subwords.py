@@ -3,17 +3,10 @@
 from pathlib import Path
 
 from benchmarks.bench import Bench, Trained
-from benchmarks.process import Failed, find, peer_script, run_once
+from benchmarks.process import Failed, find, run_once
 from benchmarks.report import TrainingTable, note, speed_up, timing_row, timing_table
 
 UNSEEN = "unkingliness"
-
-
-def gensim(bench: Bench, model: str) -> Trained:
-    output = bench.scratch / f"gensim-{model}.bin"
-    settings = f"sg={int(model == 'skipgram')} alpha=0.05 sample=1e-4 workers={bench.threads}"
-    command = [*peer_script("gensim_fasttext"), bench.corpus, output, *settings.split()]
-    return Trained(bench.measure_peer(command), output)
 
 
 def fasttext(bench: Bench, program: str, model: str) -> Trained:
@@ -22,20 +15,10 @@ def fasttext(bench: Bench, program: str, model: str) -> Trained:
     return Trained(bench.measure_peer([program, model, *flags]), stem.with_suffix(".vec"))
 
 
-def wv(
-    bench: Bench, *flags: object, threads: int | None = None, runs: int | None = None
-) -> Trained:
-    """The timed run writes the n-grams too; its words are then exported for the evaluators."""
-    trained = bench.wv_train("--subwords", *flags, "--format", "model", threads=threads, runs=runs)
-    words = trained.vectors.with_suffix(".words.bin")
-    run_once(["wv", "export", trained.vectors, "-o", words])
-    return Trained(trained.run, words)
-
-
 def compare_queries(bench: Bench, program: str, theirs: Path) -> None:
     ours = bench.scratch / "converted.safetensors"
     run_once(["wv", "export", theirs, "-o", ours])
-    trained = bench.wv_train("--subwords", "--model", "sgns", "--format", "model").vectors
+    trained = bench.wv_train("--subwords", "--format", "model").vectors
     timing_table("Speed ÷ fastText's")
     peer = bench.measure([program, "nn", theirs], f"{UNSEEN}\n")
     timing_row("`fasttext nn`, one unseen word", peer)
@@ -50,17 +33,17 @@ def compare_queries(bench: Bench, program: str, theirs: Path) -> None:
 
 def run(bench: Bench) -> None:
     program = find("fasttext", install="apt install fasttext")
-    for model, flag in (("skipgram", "sgns"), ("cbow", "cbow")):
-        ours = wv(bench, "--model", flag)
-        table = TrainingTable(f"gensim FastText, {model}", gensim(bench, model))
-        table.add(f"`wv train --subwords --model {flag}`", ours)
-        if flag == "sgns":
-            table.add("with `--preset quality`", wv(bench, "--preset", "quality", runs=1))
+    for model, flags in (("skipgram", ()), ("cbow", ("--model", "cbow"))):
+        ours = bench.wv_subwords(*flags)
+        table = TrainingTable(f"gensim FastText, {model}", bench.gensim_subwords(sg=int(not flags)))
+        table.add(f"`wv train --subwords`, {model}", ours)
+        if model == "skipgram":
+            table.add("with `--preset quality`", bench.wv_subwords("--preset", "quality", runs=1))
             table.add(
                 "with `--deterministic --threads 8`",
-                wv(bench, "--deterministic", threads=8, runs=1),
+                bench.wv_subwords("--deterministic", threads=8, runs=1),
             )
         table.add(f"fastText, {model}", peer := fasttext(bench, program, model))
         note(f"wv's speed is {speed_up(ours.run, peer.run)} fastText's.")
-        if flag == "sgns":
+        if model == "skipgram":
             compare_queries(bench, program, peer.vectors.with_suffix(".bin"))

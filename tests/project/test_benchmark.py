@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks import report
 from benchmarks.bench import Bench
 from benchmarks.peak import pairs_per_epoch
-from benchmarks.process import Failed, run_once, run_warm
+from benchmarks.process import Failed, Run, run_once, run_warm
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -37,6 +38,20 @@ def test_runs_are_shared_between_sections(tmp_path):
     assert (tmp_path / "log").read_text() == "run\n" * 3
 
 
+def test_a_long_run_is_not_repeated(tmp_path):
+    bench = Bench(tmp_path, threads=2, runs=3, peer_runs=1, big_words=1, long_run=0)
+    assert bench.measure(["true"]).runs == 1
+
+
+def test_the_summary_gives_the_peers_time_over_ours(capsys, monkeypatch):
+    monkeypatch.setattr(report, "_summary", [])
+    report.summarise("a job", "a peer", Run(123.4, 1, "", ""), Run(5.678, 1, "", ""), "Q .1, .2")
+    report.print_summary()
+    assert capsys.readouterr().out.endswith(
+        "| a job | a peer | 123 s | 5.68 s | 21.7× | Q .1, .2 |\n"
+    )
+
+
 def test_pairs_are_counted_by_the_chance_that_the_window_reaches(tmp_path):
     corpus = tmp_path / "corpus.txt"
     corpus.write_text("rare " + "a b c\n" * 5)
@@ -55,4 +70,4 @@ def test_a_failing_section_does_not_stop_the_next(tmp_path):
     )
     assert (done.returncode, done.stderr) == (1, "error: these sections failed: queries\n")
     assert "FAILED: `wv train" in done.stdout
-    assert "| wv, 50 × 300, `.safetensors` | 1 |" in done.stdout
+    assert "| one, of 50 × 300, `.safetensors` | " in done.stdout
