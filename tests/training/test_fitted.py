@@ -1,3 +1,4 @@
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -89,3 +90,13 @@ def test_the_preset_softens_many_epochs_and_a_resumed_run_keeps_that(tmp_path):
         4,
         2,
     ]
+
+
+def test_fitted_epochs_log_a_handful_of_lines_and_given_ones_each_their_own(wv):
+    def logged(*options):
+        text = "".join(" ".join(words) + "\n" for words in SENTENCES)
+        log = wv("train", "-", "-o", "v.bin", *options, stdin=text).err
+        return list(map(int, re.findall(r"epoch (\d+)/", log)))
+
+    assert logged() == [1, 13, 25, 37, 50]
+    assert logged("--epochs", 7) == [1, 2, 3, 4, 5, 6, 7]

@@ -30,6 +30,7 @@ from wv_cli.vectors.rows import Floats
 
 _LARGEST_WEIGHT = 1e3  # trained vectors stay near 1; diverging ones grow exponentially
 _MEASURED_TO_JUDGE = 20
+_LOGGED_EPOCHS = 5
 
 
 def _diverged(settings: Settings) -> DataError:
@@ -69,6 +70,11 @@ def _held_out_tally(
 
 def _loss_text(tally: Tally) -> str:
     return "none (no pairs)" if tally.mean_loss is None else f"{tally.mean_loss:.6f}"
+
+
+def _is_logged(epoch: int, epochs: int) -> bool:
+    """The first, the last and a few between, evenly; epochs count from 0."""
+    return any(epoch == n * (epochs - 1) // (_LOGGED_EPOCHS - 1) for n in range(_LOGGED_EPOCHS))
 
 
 def _checksum(data: Data) -> list[int]:
@@ -171,6 +177,8 @@ class Epochs:
         total = settings.epochs * scheduler.examples
         done = at.epoch * scheduler.examples + at.tally.read
         saw_pairs = done > 0
+        # Epochs are fitted to be many only where each is over in a moment.
+        log_all = held_out or "epochs" not in self._provenance.get("fitted", "").split(", ")
         learner.learn(tables, Chunk(0, 0, 0, 0.0, 0.0))  # compiles here, where Ctrl-C is heard
         with (
             stage("Training", total, learner.unit, done) as advance,
@@ -195,10 +203,11 @@ class Epochs:
                 ):
                     self._losses["held_out_losses"][at.epoch] = held.mean_loss
                     more = f", held-out loss {_loss_text(held)}"
-                log.info(
-                    f"epoch {at.epoch + 1}/{settings.epochs}: loss {_loss_text(at.tally)}{more}, "
-                    f"{at.tally.read:,} {learner.unit}, {speed:,.0f} {learner.unit}/s"
-                )
+                if log_all or _is_logged(at.epoch, settings.epochs):
+                    log.info(
+                        f"epoch {at.epoch + 1}/{settings.epochs}: loss {_loss_text(at.tally)}"
+                        f"{more}, {at.tally.read:,} {learner.unit}, {speed:,.0f} {learner.unit}/s"
+                    )
                 saw_pairs |= at.tally.measured > 0
                 at = Position(at.epoch + 1, steps=at.steps)
                 if settings.checkpoint is not None or at.epoch == settings.epochs or goes_on:
