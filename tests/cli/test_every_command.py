@@ -172,6 +172,14 @@ def test_help_shows_no_ranges_and_no_long_list(wv, command):
     assert command != "train" or shown.index("\n  --size") < shown.index("\n  --negative")
 
 
+def test_the_first_screen_of_train_has_what_most_users_need(wv):
+    shown = wv("train", "--help", env={"COLUMNS": "80"}).out
+    screen = re.match(r".*?Common options:\n.*?\n\n", shown, re.S)[0].splitlines()
+    assert len(screen) <= 40 and max(map(len, screen)) <= 80
+    flags = {line.split()[0] for line in screen if line.startswith("  --")}
+    assert {"--field", "--group-by", "--size", "--model"} <= flags and len(flags) <= 12
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_stops_a_run_even_where_exceptions_are_swallowed(wv, stop):
     """As they are in the callbacks and destructors that run while kernels load."""

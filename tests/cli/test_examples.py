@@ -1,5 +1,6 @@
 """Every example in the help and the manual runs as it is written."""
 
+import json
 import os
 import re
 import shutil
@@ -32,7 +33,7 @@ def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("files")
     shutil.copytree(ROOT / "corpora" / "words", folder, dirs_exist_ok=True)
     shutil.copytree(ROOT / "corpora", folder / "corpora")
-    for name in ("corpus.txt", "more.txt"):
+    for name in ("corpus.txt", "more.txt", "book.txt"):
         shutil.copy(ROOT / "corpora" / "sample.txt", folder / name)
     vectors = wv_cli.train(folder / "corpus.txt", size=16, threads=1)
     for name in ("vectors", "early", "late", "1960", "1975", "1990"):
@@ -48,6 +49,17 @@ def files(tmp_path_factory):
         (folder / "plays" / f"{name}.txt").write_text(text)
     shutil.copy(folder / "corpus.txt", folder / "notes.txt")
     (folder / "queries.txt").write_text("king queen\ndog\n")
+    lines = (folder / "corpus.txt").read_text().splitlines()[:500]
+    topics = ["pets" if "dog" in line else "other" for line in lines]
+    made = {
+        "pages.jsonl": [json.dumps({"text": line}) for line in lines],
+        "tickets.csv": ["text,topic", *map('"{}",{}'.format, lines, topics)],
+        "labelled.txt": map("__label__{} {}".format, topics, lines),
+        "log.csv": ["user,item,time", *(f"u{n // 9},i{n * n % 31},{n}" for n in range(900))],
+        "edges.csv": ["source,target", *(f"n{n % 20},n{n * n % 23}" for n in range(60))],
+    }
+    for name, rows in made.items():
+        (folder / name).write_text("".join(f"{row}\n" for row in rows))
     return folder
 
 

@@ -1,6 +1,6 @@
 """Flags that are made from the declarations of the settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any, Literal
@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from wv_cli.settings.declarations import Declaration, checked, declared
 from wv_cli.settings.reading import READING, TABLES, WORDS, TableOptions
-from wv_cli.settings.training import Settings
+from wv_cli.settings.training import COMMON, Settings
 from wv_cli.text.phrase_file import with_phrases
 
 Command = Callable[..., None]
@@ -83,7 +83,24 @@ def with_flags(
     return run
 
 
-def with_settings(*names: str, **defaults: Any) -> Callable[[Command], Command]:
+def _with_common(
+    known: dict[str, Declaration], common: Mapping[str, str]
+) -> dict[str, Declaration]:
+    """These come first, and are all of the common group. A help of "" is the declared one."""
+    first = {
+        name: known[name]._replace(group=COMMON, help=help or known[name].help)
+        for name, help in common.items()
+    }
+    return first | {
+        name: each._replace(group="Training") if each.group == COMMON else each
+        for name, each in known.items()
+        if name not in first
+    }
+
+
+def with_settings(
+    *names: str, common: Mapping[str, str] | None = None, **defaults: Any
+) -> Callable[[Command], Command]:
     """Add these settings' flags and the text options; the command gets those chosen as `given`."""
     known = declared(Settings)
     known = known | {
@@ -91,6 +108,8 @@ def with_settings(*names: str, **defaults: Any) -> Callable[[Command], Command]:
     }
     if "model" in names:
         known["threads"] = known["threads"]._replace(group=known["model"].group)
+    if common:
+        known = _with_common(known, common)
     wanted = [
         n
         for n in known

@@ -13,8 +13,21 @@ from wv_cli.runtime.errors import OptionError
 from wv_cli.settings.declarations import declared
 from wv_cli.settings.training import COMMON, Settings
 
+# With the examples, these fill the help's first screen.
+FIRST_SCREEN = {
+    "field": "Read this field of JSON, CSV, TSV or Parquet. May be repeated.",
+    "group_by": "Records that share this field are a sequence, and each --field an item.",
+    "order_by": "Order each sequence by this number or time.",
+    "lowercase": "",
+    "strip_punctuation": "Remove it from the edges of words.",
+    "min_count": "Leave out rarer words.",
+    "size": "",
+    "preset": "",
+    "model": "",
+}
 
-@with_settings(*declared(Settings))
+
+@with_settings(*declared(Settings), common=FIRST_SCREEN)
 def train_command(
     corpus: CorpusPaths,
     output: Annotated[
@@ -34,12 +47,15 @@ def train_command(
     *,
     given: dict[str, Any],
 ) -> None:
-    """Train word vectors on a corpus.
+    """Train on text, records, items or a graph.
 
     \b
-    Example:
-      wv train corpus.txt -o vectors.bin
-      wv train corpus.txt -o model.safetensors --model cbow --size 300 --lowercase
+    Examples:
+      wv train book.txt --lowercase --strip-punctuation -o m.safetensors # text
+      wv train pages.jsonl --field text -o m.safetensors                 # records
+      wv train log.csv --field item --group-by user --order-by time \\
+        -o m.safetensors                                                 # items
+      wv walks edges.csv | wv train - -o m.safetensors                   # a graph
     """
     from wv_cli.corpus.sources.source import source_of
     from wv_cli.training.parallel.mpi import join_ranks
