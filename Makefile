@@ -1,4 +1,4 @@
-# `make help` lists the targets; docs/make.md describes them. Needs GNU make and Python 3.11+.
+# `make help` lists the targets; docs/commands.md describes them. Needs GNU make and Python 3.11+.
 
 PYTHON ?= python3
 VENV = .venv

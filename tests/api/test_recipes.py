@@ -15,7 +15,8 @@ from vector_samples import unit
 from wv_cli import Vectors, load, train
 
 ROOT = Path(__file__).parents[2]
-_, *PARTS = re.split(r"^## (.*)\n", (ROOT / "docs/recipes.md").read_text("utf-8"), flags=re.M)
+PAGE = (ROOT / "docs/python.md").read_text("utf-8").partition("## Recipes for other tools")[2]
+_, *PARTS = re.split(r"^### (.*)\n", PAGE, flags=re.M)
 RECIPES = dict(zip(PARTS[::2], PARTS[1::2], strict=True))
 ODD_WORDS = ["null", "007", "=1+1", 'say "hi", twice', "back\\slash", "tab\there", "東京"]
 
@@ -50,7 +51,9 @@ def nearest(vectors, k):
 
 
 def test_every_recipe_has_a_test():
-    assert all(f"test_{name.lower().replace('-', '_')}" in globals() for name in RECIPES)
+    assert RECIPES and all(
+        f"test_{name.lower().replace('-', '_')}" in globals() for name in RECIPES
+    )
 
 
 def test_gensim(vectors):

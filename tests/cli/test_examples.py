@@ -48,6 +48,9 @@ def files(tmp_path_factory):
     }.items():
         (folder / "plays" / f"{name}.txt").write_text(text)
     shutil.copy(folder / "corpus.txt", folder / "notes.txt")
+    sample = (folder / "corpus.txt").read_text().splitlines(True)
+    (folder / "early.txt").write_text("".join(sample[:300]))
+    (folder / "late.txt").write_text("".join(sample[-300:]))
     (folder / "queries.txt").write_text("king queen\ndog\n")
     lines = (folder / "corpus.txt").read_text().splitlines()[:500]
     topics = ["pets" if "dog" in line else "other" for line in lines]
@@ -89,16 +92,10 @@ def test_the_examples_in_the_manual(run, page):
     run("bash", "-eo", "pipefail", "-c", "".join(shell_examples(page)))
 
 
-def test_the_python_examples(run):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S)
-    assert blocks
-    run(sys.executable, "-c", "".join(blocks))
-
-
 def test_the_manual_names_every_command_and_its_links_lead_somewhere():
     listing = (ROOT / "docs/commands.md").read_text("utf-8")
     assert all(f"`wv {command}`" in listing for command in COMMANDS)
-    for page in [*PAGES, ROOT / "docs/tutorial.md"]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("[dc]*/*.md")]:
         for target, anchor in re.findall(
             r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
         ):
@@ -109,3 +106,11 @@ def test_the_manual_names_every_command_and_its_links_lead_somewhere():
                 assert anchor in [
                     re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
                 ]
+
+
+def test_the_readme_lists_every_page_and_the_code_names_only_pages_that_exist():
+    pages = {f"docs/{page.name}" for page in ROOT.glob("docs/*.md")}
+    contents = (ROOT / "README.md").read_text("utf-8").partition("## Manual")[2]
+    assert set(re.findall(r"docs/[\w-]+\.md", contents)) == pages
+    for path in [ROOT / "Makefile", *ROOT.glob("wv_cli/**/*.py"), *ROOT.glob("benchmarks/**/*.py")]:
+        assert set(re.findall(r"docs/[\w-]+\.md", path.read_text("utf-8"))) <= pages, path

@@ -1,4 +1,4 @@
-"""The recipes of docs/reading.md that need something installed, on small stand-ins."""
+"""The recipes of docs/text.md that need something installed, on small stand-ins."""
 
 import os
 import re
@@ -10,11 +10,11 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-PAGE = (Path(__file__).parents[2] / "docs/reading.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/text.md").read_text("utf-8")
 
 
 def neighbours(title, folder):
-    script = re.search(rf"### Recipe: {title}.*?```sh\npip .*?\n(.*?)```", PAGE, re.S)[1]
+    script = re.search(rf"## {title}.*?```sh\npip .*?\n(.*?)```", PAGE, re.S)[1]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
         ["bash", "-eo", "pipefail", "-c", script],
@@ -33,7 +33,7 @@ def test_a_parquet_dump(tmp_path):
     for part in range(2):
         path = tmp_path / f"20231101.en/train-0000{part}-of-00002.parquet"
         pyarrow.parquet.write_table(pyarrow.Table.from_pylist([row] * 10), path)
-    assert neighbours("a Hugging Face", tmp_path) == {"the", "a", "ruler", "queen", "too"}
+    assert neighbours("A Hugging Face", tmp_path) == {"the", "a", "ruler", "queen", "too"}
 
 
 def test_chinese(tmp_path):

@@ -299,6 +299,6 @@ def test_nightly_updates_keep_rows_and_report_the_hit_rate(make, tmp_path):
 def test_every_target_in_help_is_documented(make):
     make()
     targets = [line.split()[1] for line in make.out.splitlines()]
-    manual = (CHECKOUT / "docs/make.md").read_text()
+    manual = (CHECKOUT / "docs/commands.md").read_text()
     assert {"demo", "test", "vectors", "bench"} <= set(targets)
     assert [target for target in targets if f"`make {target}" not in manual] == []

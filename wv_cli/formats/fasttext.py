@@ -1,6 +1,6 @@
 """fastText's `.bin`: settings, a dictionary, then the input and output matrices.
 
-The input matrix has the words' own rows, then a row for every bucket. docs/subwords.md has the
+The input matrix has the words' own rows, then a row for every bucket. docs/formats.md has the
 layout. The n-grams stay in the mapped file; only the words' composed vectors take memory.
 """
 
