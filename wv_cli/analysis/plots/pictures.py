@@ -48,10 +48,11 @@ def label(text: str) -> str:
 
 
 def _font_families(font: str | None) -> list[str]:
-    from matplotlib.font_manager import findSystemFonts, fontManager, get_font
-
     if font is None:
         return [_BUNDLED_FONT]
+    import_extra("matplotlib", "plot")
+    from matplotlib.font_manager import findSystemFonts, fontManager, get_font
+
     if os.path.isfile(font):
         with suppress(OSError, RuntimeError, ValueError):
             fontManager.addfont(font)
@@ -96,6 +97,7 @@ class Picture:
     format: str
     families: list[str]
     title: str | None
+    font_file: str | None = None
 
     @contextmanager
     def figure(self) -> Iterator["Figure"]:
@@ -127,14 +129,18 @@ def plan_picture(
     format: str | None = None,
     font: str | None = None,
     title: str | None = None,
+    or_page: bool = False,
 ) -> Picture:
-    """Check, before any work, that the picture can be drawn and written."""
+    """Check, before any work, that the picture, or perhaps a page, can be drawn and written."""
     format = format or content_suffix(path).removeprefix(".")
-    if format not in _METADATA:
+    if or_page and format in ("html", "htm"):
+        format = "html"
+    elif format not in _METADATA:
         raise OptionError(
             f"cannot tell the picture format of {os.fspath(path)}; "
-            "end its name in .png, .svg or .pdf"
+            f"end its name in {'.html, ' * or_page}.png, .svg or .pdf"
         )
     check_output(path, inputs)
-    import_extra("matplotlib", "plot")
-    return Picture(path, format, _font_families(font), title)
+    import_extra("sklearn" if format == "html" else "matplotlib", "plot")
+    font_file = font if font and os.path.isfile(font) else None
+    return Picture(path, format, _font_families(font), title, font_file)

@@ -1,9 +1,12 @@
 """Choosing the words of a plot, their groups, and what is drawn with them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
 
 from wv_cli.analysis.plots.pictures import Picture
 from wv_cli.analysis.plots.projection import project
+from wv_cli.analysis.series import above_floor
 from wv_cli.io.decoding import read_lines
 from wv_cli.io.paths import input_name
 from wv_cli.io.table import Columns, Table
@@ -23,7 +26,7 @@ _COLUMNS = Columns(
     lambda cells: sum(map(bool, cells)) > 1,
     usual=("words?|term|token", "groups?|category|class|cluster|label"),
 )
-_MOST_WORDS = 2000
+_MOST_IN_PICTURE, _MOST_IN_PAGE = 2000, 50_000
 
 
 def read_groups(path: str, options: TableOptions) -> dict[str, str]:
@@ -52,40 +55,71 @@ def read_groups(path: str, options: TableOptions) -> dict[str, str]:
     return groups
 
 
-def _check_count(words: int) -> None:
-    if words > _MOST_WORDS:
-        raise DataError(f"a plot holds at most {_MOST_WORDS:,} words, not {words:,}; name fewer")
-
-
 class Selection:
-    """Words to plot, in the order asked for. One that cannot be had is reported and skipped."""
+    """Words to plot, in the order asked for. One that cannot be had is reported and skipped.
 
-    def __init__(self, vectors: Model) -> None:
-        self._vectors = vectors
+    A page can show several models. A word is then taken from the first that has it.
+    """
+
+    def __init__(self, models: Sequence[Model], picture: Picture) -> None:
+        self.models, self._picture = models, picture
         self._terms: dict[str, Term] = {}
         self._groups: dict[str, str] = {}
         self._bold: list[str] = []
         self._arrows: list[tuple[str, str]] = []
 
-    def add_rows(self, rows: Iterable[int]) -> None:
-        self._terms |= {self._vectors.words[row]: row for row in map(int, rows)}
+    def _check_count(self, words: int) -> None:
+        if self._picture.format == "html" and words > _MOST_IN_PAGE:
+            raise DataError(
+                f"a page holds at most {_MOST_IN_PAGE:,} words, not {words:,}; "
+                "lower `top`, or name fewer"
+            )
+        if self._picture.format != "html" and words > _MOST_IN_PICTURE:
+            raise DataError(
+                f"a picture holds at most {_MOST_IN_PICTURE:,} words, not {words:,}; name fewer, "
+                "or write a page with -o map.html"
+            )
+
+    def _holder(self, word: str) -> Model:
+        holders = (model for model in self.models if model.lookup.row(word) is not None)
+        return next(holders, self.models[0])
+
+    def add_frequent(self, top: int, paths: Sequence[str]) -> None:
+        """The `top` words, by the best rank that each has in any model."""
+        self._check_count(min(top, max(map(len, self.models))))
+        ranked = []
+        for model, path in zip(self.models, paths, strict=True):
+            rows = np.flatnonzero(above_floor(model, path, top, None))
+            if model.counts is not None and model.counts.all():
+                rows = rows[np.argsort(-model.counts[rows], kind="stable")]
+            ranked += [(rank, model.words[row], row) for rank, row in enumerate(rows.tolist())]
+        frequent: dict[str, int] = {}
+        for _, word, row in sorted(ranked, key=lambda each: each[0]):
+            if len(frequent) < top:
+                frequent.setdefault(word, row)
+        self._terms |= frequent
 
     def add_words(self, words: Iterable[str]) -> None:
         distinct = dict.fromkeys(words)
-        _check_count(len(distinct))  # before any slow search for close spellings
+        self._check_count(len(distinct))  # before any slow search for close spellings
         for word in distinct:
             self._add_word(word)
 
     def _add_word(self, word: str) -> str | None:
+        vectors = self._holder(word)
         with reported():
-            self._terms[name := name_of(self._vectors, word)] = encode(self._vectors, word)
+            self._terms[name := name_of(vectors, word)] = encode(vectors, word)
             return name
         return None
 
     def add_near(self, word: str, k: int) -> None:
-        term, name = term_of(self._vectors, word), name_of(self._vectors, word)
-        [nearest] = answers(self._vectors, [Query((term,))], k)
-        terms = {name: term} | {self._vectors.words[row]: row for row in nearest.rows.tolist()}
+        vectors = self._holder(word)
+        term, name = term_of(vectors, word), name_of(vectors, word)
+        terms = {name: term}
+        for model in self.models:
+            if (own := term if model is vectors else model.lookup.row(word)) is not None:
+                [nearest] = answers(model, [Query((own,))], k)
+                terms |= {model.words[row]: row for row in nearest.rows.tolist()}
         self._terms |= terms
         self._bold.append(name)
         self._groups = dict.fromkeys(terms, f"near {name}") | self._groups | {name: f"near {name}"}
@@ -99,7 +133,7 @@ class Selection:
             self._arrows.append((tail, head))
 
     def _knows(self, word: str) -> bool:
-        return self._vectors.lookup.row(word) is not None
+        return self._holder(word).lookup.row(word) is not None
 
     def add_listed(
         self, words: Iterable[tuple[str, str]], source: str, *, plot: bool = True
@@ -107,14 +141,16 @@ class Selection:
         """Of each entry of a file, as written and tidied, that has a vector: its name."""
         names, missing = {}, []
         for written, word in words:
-            row = find_entry(self._vectors, written, word)
-            if row is None and self._vectors.term(word) is None:
+            holders = (each for each in self.models if find_entry(each, written, word) is not None)
+            vectors = next(holders, self.models[0])
+            row = find_entry(vectors, written, word)
+            if row is None and vectors.term(word) is None:
                 missing.append(word)
                 continue
-            names[word] = word if row is None else self._vectors.words[row]
+            names[word] = word if row is None else vectors.words[row]
             if plot:
-                self._terms[names[word]] = encode(self._vectors, names[word])
-                _check_count(len(self._terms))
+                self._terms[names[word]] = encode(vectors, names[word])
+                self._check_count(len(self._terms))
         report_missing(source, missing, len(names))
         return names
 
@@ -123,19 +159,48 @@ class Selection:
         names = self.add_listed(zip(groups, groups, strict=True), source, plot=add)
         self._groups = {name: groups[word] for word, name in names.items()}
 
-    def draw(self, picture: Picture, *, normalize: bool) -> None:
-        from wv_cli.analysis.plots.word_map import WordMap, draw_word_map
-
+    def check(self) -> None:
         if not self._terms:
             raise DataError("none of the words can be plotted; name words of the vocabulary")
-        _check_count(len(names := list(self._terms)))
-        word_map = WordMap(
-            words=names,
-            groups=[self._groups.get(name) for name in names],
-            bold=list(map(names.index, self._bold)),
-            arrows=[(names.index(tail), names.index(head)) for tail, head in self._arrows],
-            parallelograms=True,
-        )
-        matrix = (units if normalize else stacked)(self._vectors, list(self._terms.values()))
-        with picture.figure() as figure:
+        self._check_count(len(self._terms))
+
+    @property
+    def words(self) -> list[str]:
+        return list(self._terms)
+
+    @property
+    def groups(self) -> list[str | None]:
+        return [self._groups.get(word) for word in self._terms]
+
+    @property
+    def bold(self) -> list[int]:
+        return list(map(self.words.index, self._bold))
+
+    @property
+    def arrows(self) -> list[tuple[int, int]]:
+        words = self.words
+        return [(words.index(tail), words.index(head)) for tail, head in self._arrows]
+
+    def terms_in(self, model: Model) -> dict[int, Term]:
+        """By their places in `words`, the vectors that a model has, in the order of its rows.
+
+        Where `King` and `king` are one row there, the word that is spelled as the row gets it.
+        """
+        places: dict[int, int] = {}
+        composed: dict[int, Term] = {}
+        for place, (word, term) in enumerate(self._terms.items()):
+            found = model.lookup.row(word) if isinstance(term, int) else model.term(word)
+            if isinstance(found, int):
+                if found not in places or model.words[found] == word:
+                    places[found] = place
+            elif found is not None:
+                composed[place] = found
+        return {places[row]: row for row in sorted(places)} | composed
+
+    def draw(self, *, normalize: bool) -> None:
+        from wv_cli.analysis.plots.word_map import WordMap, draw_word_map
+
+        word_map = WordMap(self.words, self.groups, self.bold, self.arrows, parallelograms=True)
+        matrix = (units if normalize else stacked)(self.models[0], list(self._terms.values()))
+        with self._picture.figure() as figure:
             draw_word_map(figure, project(matrix), word_map)
