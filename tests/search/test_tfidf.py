@@ -93,8 +93,9 @@ def test_rankings_match_the_reference_across_batch_edges(monkeypatch, tmp_path, 
         cosines = weights[:-1] @ weights[row]
         order = sorted(np.flatnonzero(cosines), key=lambda i: -round(cosines[i], 10))
         expected = [(names[i], pytest.approx(cosines[i])) for i in order if i != row]
-        assert index.rank(asked, 1000).named(every) == expected
-        assert index.rank(asked, 3).named(every) == expected[:3]
+        own = [row] if row >= 0 else []
+        assert index.rank(index.query(asked), 1000, own).named(every) == expected
+        assert index.rank(index.query(asked), 3, own).named(every) == expected[:3]
 
 
 def test_blank_lines_keep_their_numbers_and_change_no_score(wv):

@@ -265,13 +265,13 @@ def test_search_ranks_lines_by_cosine_with_ties_in_order(small_blocks, caplog):
     for sought, query in (("w1 w2 other", unit(ROWS[1] + ROWS[2])), (like, units[like])):
         cosines = (units * query).sum(axis=1)
         rows = [r for r in np.argsort(-cosines, kind="stable") if units[r].any() and r != sought]
-        found, scores = index.rank(sought, 1000)
+        found, scores = index.rank(index.query(sought), 1000, [like] if sought == like else [])
         assert found.tolist() == rows
         assert_close(scores, cosines[rows])
     assert "the vectors lack 'other'" in caplog.text
     for sought in ("other", "", lines.index("")):
         with pytest.raises(DataError, match=r"zero vector|no known word"):
-            index.rank(sought, 1)
+            index.query(sought)
     with pytest.raises(DataError, match="no word of the documents"):
         index_of([put("b", "other\n")], lines=True)
 

@@ -1,6 +1,9 @@
 """Ranking documents by the cosine of their embedded text."""
 
+from collections.abc import Collection
+
 import numpy as np
+from numpy.typing import NDArray
 
 from wv_cli.corpus.documents import Documents
 from wv_cli.runtime.errors import DataError
@@ -10,7 +13,7 @@ from wv_cli.runtime.wording import some_of
 from wv_cli.search.index import Answer, Index
 from wv_cli.vectors.features import Features, Weight
 from wv_cli.vectors.model import Model
-from wv_cli.vectors.rows import Floats, precise_units, row_lengths
+from wv_cli.vectors.rows import Floats, Matrix, precise_units, row_lengths
 
 
 class EmbeddedSearch:
@@ -52,13 +55,22 @@ class EmbeddedSearch:
             )
         return vector
 
-    def rank(self, sought: str | int, k: int) -> Answer:
-        """For a text or a document, the `k` best documents."""
+    def query(self, sought: str | int) -> Matrix:
+        """The vector of a text or of a document, at length 1."""
         if isinstance(sought, str):
-            query, own = self._query_of_text(sought), []
+            query = self._query_of_text(sought)
         elif not (query := self._rows[sought]).any():
             [name] = self._documents.names(np.array([sought]))
             raise DataError(f"{name} has no known word, so nothing is like it")
-        else:
-            own = [sought]
-        return next(self._index.top(precise_units(query[None]), k, exclude=[own]))
+        return precise_units(query[None])
+
+    def rank(self, query: Matrix, k: int, without: Collection[int] = ()) -> Answer:
+        """The `k` best documents."""
+        return next(self._index.top(query, k, exclude=[without]))
+
+    def scores(self, query: Matrix, passages: Documents) -> NDArray[np.float64]:
+        """Their cosines. One without a known word comes last."""
+        batches = self._features.embed(passages)
+        return np.concatenate(
+            [np.where(counts, precise_units(rows) @ query[0], -2) for rows, counts, _ in batches]
+        )

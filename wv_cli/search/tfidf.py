@@ -4,7 +4,7 @@ weight = (1 + log10 count) log10(N / df), where df of the N documents hold the t
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from wv_cli.kernels.tokens import LINE_END
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log, stage
 from wv_cli.search.index import Answer, Index
-from wv_cli.text.word_table import WordTable
+from wv_cli.text.word_table import WordTable, by_id
 from wv_cli.vectors.rows import Matrix, row_slices
 
 _MOST_DOCUMENTS = 2**31 - 2
@@ -144,11 +144,27 @@ class TfIdfSearch:
             raise DataError(f"{name} has a zero tf-idf vector, so nothing is like it: {why}")
         return self._matrix[document : document + 1]
 
-    def rank(self, sought: str | int, k: int) -> Answer:
-        """For a text or a document, the `k` best documents that share a weighted term with it."""
+    def query(self, sought: str | int) -> Matrix:
+        """The vector of a text or of a document, at length 1."""
         if isinstance(sought, str):
-            query, own = self._query_of_text(sought), []
+            query = self._query_of_text(sought)
         else:
-            query, own = self._query_of_document(sought), [sought]
-        rows, cosines = next(self._index.top(query / np.linalg.norm(query.data), k, exclude=[own]))
+            query = self._query_of_document(sought)
+        return query / np.linalg.norm(query.data)
+
+    def rank(self, query: Matrix, k: int, without: Collection[int] = ()) -> Answer:
+        """The `k` best documents that share a weighted term with the query."""
+        rows, cosines = next(self._index.top(query, k, exclude=[without]))
         return Answer(rows[cosines > 0], cosines[cosines > 0])
+
+    def scores(self, query: Matrix, passages: Documents) -> NDArray[np.float64]:
+        """Dot products, since by cosine a one-word heading would beat the sentence below it."""
+        cells, scores = query.tocoo(), []
+        (sought := WordTable()).add(self._terms.words.at(cells.col))
+        for batch in passages.map(lambda batch: batch):
+            terms = by_id(sought.find(batch.words), -1)[batch.ids]
+            rows = np.cumsum(batch.ids == LINE_END)[terms >= 0]
+            (rows, terms), counts = np.unique([rows, terms[terms >= 0]], axis=1, return_counts=True)
+            products = _weights(counts, self._idf[cells.col[terms]]) * cells.data[terms]
+            scores.append(np.bincount(rows, products, len(batch.numbers)))
+        return np.concatenate(scores)

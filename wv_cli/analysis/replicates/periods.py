@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from wv_cli.corpus.documents import Documents
 from wv_cli.corpus.encoded import Data, encode_corpus, require_pairs
+from wv_cli.corpus.passages import KeptDocuments
 from wv_cli.corpus.scan import Scan
 from wv_cli.corpus.sources.source import source_of
 from wv_cli.corpus.training_data import vocabulary_rule
@@ -35,8 +36,9 @@ class _Period(NamedTuple):
     ids: Spool
 
 
-def _read(path: str, settings: Settings) -> _Period:
-    documents, words = Documents(source_of(expand_paths([path]), settings)), WordTable()
+def _read(path: str, settings: Settings, keeps_text: bool) -> _Period:
+    source, words = source_of(expand_paths([path]), settings), WordTable()
+    documents = KeptDocuments(source) if keeps_text else Documents(source)
     ids = spooled(documents.in_ids_of(words), settings.temp_dir)
     choose_vocabulary(words, settings.min_count, 1, input_name(path))  # is any word frequent?
     return _Period(documents, words, ids)
@@ -85,10 +87,16 @@ class Periods:
     """
 
     def __init__(
-        self, paths: Sequence[str], settings: Settings, *, by_file: bool | None = None
+        self,
+        paths: Sequence[str],
+        settings: Settings,
+        *,
+        by_file: bool | None = None,
+        keeps_text: bool = False,
     ) -> None:
         self.paths, self.settings = paths, settings
-        periods = [_read(path, settings) for path in paths]
+        periods = [_read(path, settings, keeps_text) for path in paths]
+        self.texts = [p.documents for p in periods if isinstance(p.documents, KeptDocuments)]
         self.vocabulary = _common_vocabulary(periods, settings)
         if by_file is None:  # the lines of a file share its topic, so they are not independent
             by_file = any(p.documents.files[1:] for p in periods)

@@ -27,11 +27,17 @@ Sampling = Literal["real", "resampled", "shuffled"]  # methods of `Periods`
 
 class Study:
     def __init__(
-        self, paths: Sequence[str], given: Mapping[str, Any], *, by_file: bool | None = None
+        self,
+        paths: Sequence[str],
+        given: Mapping[str, Any],
+        *,
+        by_file: bool | None = None,
+        keeps_text: bool = False,
     ) -> None:
         """`given` holds the checked settings that the user chose."""
         self._settings = Run(given, Ranks()).settings
-        self.paths, self._periods = paths, Periods(paths, self._settings, by_file=by_file)
+        self._periods = Periods(paths, self._settings, by_file=by_file, keeps_text=keeps_text)
+        self.paths, self.texts = paths, self._periods.texts
         self.min_count = max(self._settings.min_count, 1)
         self._words = list(self._periods.vocabulary.words)
         # Once, for a mean period: periods that were trained differently would seem to differ.

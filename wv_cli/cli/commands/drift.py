@@ -1,3 +1,5 @@
+import sys
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal
 
 from typer import Option
@@ -17,7 +19,7 @@ from wv_cli.cli.options import (
     Train,
     refuse_without,
 )
-from wv_cli.cli.rows import print_rows
+from wv_cli.cli.rows import Row, print_rows
 from wv_cli.cli.setting_options import with_settings
 from wv_cli.runtime.errors import OptionError
 from wv_cli.runtime.progress import reported
@@ -27,6 +29,20 @@ from wv_cli.settings.models import MODELS
 _RANKED_WORDS, _NEIGHBOURS = 20, 10
 _MOST_PLOTTED_NEIGHBOURS = 100
 _FDR = 0.05
+
+
+def _print_examples(
+    columns: Sequence[str], rows: Iterable[Row], found: Iterable[Sequence[Row]], as_json: bool
+) -> None:
+    """A row of the ranking is repeated for each of its examples; a terminal gets two tables."""
+    added, both = ("period", "document", "text"), list(zip(rows, found, strict=True))
+    if as_json or not sys.stdout.isatty():
+        none: list[Row] = [(None,) * len(added)]
+        joined = [(*row, *example) for row, own in both for example in own or none]
+        print_rows((*columns, *added), joined, as_json=as_json)
+        return
+    print_rows(columns, [row for row, _ in both])
+    print_rows(("word", *added[1:]), [(row[0], *each[1:]) for row, own in both for each in own])
 
 
 @with_settings(*STUDY_SETTINGS)
@@ -79,6 +95,16 @@ def drift_command(
             help=f"Flag words at this false discovery rate.  [default: {_FDR}]",
         ),
     ] = None,
+    examples: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=100,
+            metavar="N",
+            rich_help_panel=STUDY,
+            help="For each flagged word, N lines from each period that show its use there.",
+        ),
+    ] = None,
     by_file: ByFile = None,
     plot: PlotPath = None,
     title: Title = None,
@@ -96,7 +122,7 @@ def drift_command(
     Example:
       wv drift early.bin late.bin
       wv drift early.bin late.bin --word mouse --plot mouse.png
-      wv drift corpus.txt more.txt --train --replicates 5 --size 16
+      wv drift corpus.txt more.txt --train --replicates 5 --size 16 --examples 2
     """
     threads = search_threads()
     from wv_cli.analysis.drift.history import draw_path, word_in
@@ -109,7 +135,7 @@ def drift_command(
     if len(paths) < 2:
         raise OptionError("drift compares periods; name two or more vector files, or corpora")
     if not train:
-        own = {"replicates": replicates, "fdr": fdr, "by_file": by_file}
+        own = {"replicates": replicates, "fdr": fdr, "examples": examples, "by_file": by_file}
         refuse_without("--train", given | own, allowed=["min_count"])
     elif word is not None or method == "overlap":
         raise OptionError("--train ranks all words by procrustes; leave out --word and --method")
@@ -135,7 +161,7 @@ def drift_command(
             from wv_cli.analysis.drift.study import study_drift
             from wv_cli.analysis.replicates.study import Study
 
-            study = Study(paths, given, by_file=by_file)
+            study = Study(paths, given, by_file=by_file, keeps_text=bool(examples))
             ranking = study_drift(study, replicates or REPLICATES, fdr or _FDR, top, steps)
         else:
             models = [read_vectors(path)[0] for path in paths]
@@ -147,7 +173,15 @@ def drift_command(
 
             with picture.figure() as figure:
                 draw_ranking(figure, ranking, count, short_names(paths))
-        print_rows(columns, ranking.rows(count, paths if steps else None), as_json=as_json)
+        if not examples:
+            print_rows(columns, ranking.rows(count, paths if steps else None), as_json=as_json)
+            return
+        from wv_cli.analysis.drift.examples import examples_of
+
+        if count and k is None:  # no flagged word is left out
+            count = max(count, int(ranking.columns["flagged"].any(axis=0).sum()))
+        found = examples_of(ranking, count, list(zip(paths, study.texts, strict=True)), examples)
+        _print_examples(columns, ranking.rows(count, paths if steps else None), found, as_json)
         return
 
     models = [read_vectors(path)[0] for path in paths]

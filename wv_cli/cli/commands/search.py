@@ -1,12 +1,14 @@
 """`wv search`."""
 
+import sys
 from collections.abc import Iterable
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from wv_cli.cli.options import AsJson
-from wv_cli.cli.rows import print_rows
+from wv_cli.cli.rows import Row, print_rows
 from wv_cli.cli.setting_options import with_settings
 from wv_cli.io.paths import STANDARD_STREAM, check_one_stdin, expand_paths
 from wv_cli.runtime.errors import OptionError
@@ -36,6 +38,12 @@ def search_command(
         int | None,
         Option("-k", min=1, metavar="K", help=f"Answers for each query.  [default: {_DEFAULT_K}]"),
     ] = None,
+    show: Annotated[
+        bool,
+        Option(
+            "--show", help="Add the part of each document that matched best, as a terminal does."
+        ),
+    ] = False,
     show_query: Annotated[
         bool, Option("--show-query", help="Begin each row with the query that it answers.")
     ] = False,
@@ -59,7 +67,7 @@ def search_command(
 
     \b
     Example:
-      wv search corpus.txt --lines --query 'king queen' -k 5
+      wv search corpus.txt --lines --query 'king queen' -k 5 --show
       wv search corpus.txt --lines --like corpus.txt:3
       wv search corpus.txt --lines --query 'king queen' --vectors vectors.bin
       wv search corpus.txt --lines --matrix tfidf
@@ -69,8 +77,8 @@ def search_command(
     asked = [name for name, value in tasks.items() if value is not None]
     if len(asked) > 1:
         raise OptionError(f"{' and '.join(asked)} ask for different things; give one of them")
-    if matrix and (k or show_query):
-        raise OptionError("-k and --show-query mean nothing with --matrix, which has no queries")
+    if matrix and (k or show or show_query):
+        raise OptionError("-k, --show and --show-query mean nothing with --matrix")
     if matrix and vectors is not None:
         raise OptionError("--matrix holds counts of words; leave out --vectors")
     if weight and vectors is None:
@@ -85,29 +93,32 @@ def search_command(
     paths, lines = expand_paths(documents), lines or bool(settings.field)
 
     from wv_cli.corpus.documents import Documents, distinct_paths, locate
+    from wv_cli.corpus.passages import KeptDocuments
     from wv_cli.corpus.sources.source import options_for, source_of
+    from wv_cli.search.documents import EmbeddedSearch
 
     paths = distinct_paths(paths)
     place = None if like is None else locate(like, paths, lines=lines)
+    show = show or (sys.stdout.isatty() and not (as_json or matrix))
+    read = KeptDocuments if show else Documents
     if vectors is None:
         from wv_cli.search.tfidf import TfIdfSearch
 
-        stream = Documents(source_of(paths, settings), by_file=not lines)
+        stream = read(source_of(paths, settings), by_file=not lines)
         tfidf = TfIdfSearch(stream, weighted=matrix != "count")
         if matrix != "count":
             tfidf.warn_of_zero_vectors()
         if matrix:
             print_rows(("term", "document", "value"), tfidf.cells(), as_json=as_json)
             return
-        rank = tfidf.rank
+        search: TfIdfSearch | EmbeddedSearch = tfidf
     else:
         from wv_cli.formats.reading import read_vectors
-        from wv_cli.search.documents import EmbeddedSearch
 
         model = read_vectors(vectors, for_queries=True, encoding=settings.encoding)[0]
         options = options_for(model.lookup.text_tokenizer, settings, given)
-        stream = Documents(source_of(paths, options), by_file=not lines)
-        rank = EmbeddedSearch(model, weight or "mean", stream).rank
+        stream = read(source_of(paths, options), by_file=not lines)
+        search = EmbeddedSearch(model, weight or "mean", stream)
 
     queries: Iterable[str] | None = query if like is None else [like]
     if queries is None:
@@ -115,14 +126,20 @@ def search_command(
 
         batches = typed_lines(settings.encoding, "type a query on each line")
         queries = (line for batch in batches for line in batch if line.strip())
+    columns = ("query", "document", "cosine", "text")[: 3 + show]
     first = 0 if show_query else 1
     for wanted in queries:
-        rows = []
+        rows: list[Row] = []
         with reported():
-            sought = stream.number(*place) if place else wanted
-            found, cosines = rank(sought, k or _DEFAULT_K)
-            if not (ranking := list(zip(stream.names(found), cosines.tolist(), strict=True))):
+            own = [stream.number(*place)] if place else []
+            sought = search.query(own[0] if own else wanted)
+            found, cosines = search.rank(sought, k or _DEFAULT_K, own)
+            if not len(found):
                 cause = "shares a weighted word with" if vectors is None else "can be compared with"
                 log.warning(f"no other document {cause} {wanted}")
-            rows = [(" ".join(wanted.split()), *row)[first:] for row in ranking]
-        print_rows(("query", "document", "cosine")[first:], rows, as_json=as_json)
+            cells = [[" ".join(wanted.split())] * len(found), stream.names(found), cosines.tolist()]
+            if isinstance(stream, KeptDocuments):
+                scores = partial(search.scores, sought)
+                cells.append([stream.best_passage(number, scores) for number in found.tolist()])
+            rows = list(zip(*cells[first:], strict=True))
+        print_rows(columns[first:], rows, as_json=as_json)
