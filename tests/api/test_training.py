@@ -34,7 +34,7 @@ def scratch(tmp_path, monkeypatch):
 
 def test_the_keywords_are_the_declared_settings():
     hints, settings = get_type_hints(Keywords), get_type_hints(Settings)
-    assert hints.keys() == declared(Settings).keys(), "give each setting a line in keywords.py"
+    assert hints.keys() == declared(Settings).keys(), "give each setting a line in Keywords"
     for name, hint in hints.items():
         assert {*(get_args(settings[name]) or [settings[name]]), type(None)} <= set(get_args(hint))
 
@@ -209,8 +209,9 @@ def test_a_corpus_of_the_wrong_kind_is_refused(arguments, error, message):
 def test_a_sentence_is_a_list_of_strings_or_integers(sentence):
     with pytest.raises(TypeError, match="not the"):
         wv_cli.train([["a", 1, np.int32(2)], sentence])
-    with pytest.raises(TypeError, match="not the"):
-        wv_cli.Vectors(["a"], [[1]]).embed([sentence])
+    if sentence is not None:  # which is a missing text
+        with pytest.raises(TypeError, match="not the"):
+            wv_cli.Vectors(["a"], [[1]]).embed([sentence])
 
 
 def test_dir_gives_the_public_names():

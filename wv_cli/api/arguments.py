@@ -62,6 +62,8 @@ def tokens(sentence: Any, wanted: str) -> list[str]:
 
 def streamed(given: Any, wanted: str) -> Iterator[Any]:
     """As `listed`, but lazily. A data frame would give the names of its columns."""
+    if hasattr(given, "to_pylist") and not hasattr(given, "columns"):  # a column of Arrow's
+        given = given.to_pylist()
     if not (isinstance(given, bytes | Mapping) or hasattr(given, "columns")):
         with suppress(TypeError):
             items: Iterator[Any] = iter(given)
@@ -69,9 +71,18 @@ def streamed(given: Any, wanted: str) -> Iterator[Any]:
     raise wrong_kind(given, wanted)
 
 
+def is_missing(value: object) -> bool:
+    """None, NaN or pandas.NA: what a table's column holds for an empty cell."""
+    is_nan = isinstance(value, float | np.floating) and value != value
+    return value is None or bool(is_nan) or type(value).__name__ == "NAType"
+
+
 def text(given: Any) -> str | list[str]:
+    """A missing text is empty, so that the rows of a result stay in step with a table's."""
     if isinstance(given, str):
         return given
+    if is_missing(given):
+        return ""
     return tokens(given, "a string or a list of tokens for each text")
 
 

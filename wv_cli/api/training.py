@@ -2,23 +2,25 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from itertools import chain
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
-from wv_cli.api.arguments import streamed, text, tokens, wrong_kind
+from wv_cli.api.arguments import is_missing, streamed, text, tokens, wrong_kind
+from wv_cli.api.interrupts import interruptible
+from wv_cli.api.keywords import ReadingKeywords
 from wv_cli.api.vectors import Vectors, as_vectors, model_of
 from wv_cli.corpus.sources.source import Source, source_of
 from wv_cli.corpus.sources.token_lists import TokenLists, texts_as_source
 from wv_cli.io.paths import STANDARD_STREAM, StrPath, expand_paths, file_of
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.progress import log
+from wv_cli.runtime.workers import Ranks
 from wv_cli.settings.declarations import checked
 from wv_cli.settings.models import MODELS
-from wv_cli.settings.reading import Joins
 from wv_cli.settings.training import Settings
 from wv_cli.text.phrase_file import with_phrases
 from wv_cli.training.parallel.mpi import join_ranks
@@ -26,31 +28,9 @@ from wv_cli.training.run import Run
 from wv_cli.vectors.model import Model
 
 
-class Keywords(TypedDict, total=False):
+class Keywords(ReadingKeywords, total=False):
     """For editors and type checkers; a test holds them to `Settings`. None is the default."""
 
-    encoding: str | None
-    delimiter: str | None
-    header: bool | None
-    columns: str | None
-    field: str | Sequence[str] | None
-    lists: str | None
-    group_by: str | Sequence[str] | None
-    order_by: str | Sequence[str] | None
-    date_order: str | None
-    plain_text: bool | None
-    paragraphs: bool | None
-    token_pattern: str | None
-    phrases: StrPath | None
-    joins: Joins | None
-    lowercase: bool | None
-    strip_punctuation: bool | None
-    split_sentences: bool | None
-    lemmatize: str | None
-    errors: str | None
-    temp_dir: StrPath | None
-    pairs: bool | None
-    threads: int | None
     model: str | None
     preset: str | None
     size: int | None
@@ -105,6 +85,15 @@ def _files(paths: Iterable[Any], settings: Settings) -> Source:
     return source_of(expand_paths(paths, without=settings.checkpoint), settings)
 
 
+def _present(texts: Iterable[Any]) -> Iterator[str | list[str]]:
+    count = missing = 0
+    for each in texts:
+        count, missing = count + 1, missing + is_missing(each)
+        yield text(each)
+    if missing:
+        log.warning(f"{missing:,} of {count:,} texts are missing (None or NaN), and were left out")
+
+
 def _source(corpus: Any, texts: Any, settings: Settings) -> Source:
     if texts is None:
         corpus = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
@@ -117,7 +106,7 @@ def _source(corpus: Any, texts: Any, settings: Settings) -> Source:
         source: Source = TokenLists((tokens(each, wanted) for each in items), settings)
     else:
         items = streamed([texts] if isinstance(texts, str) else texts, "strings for texts")
-        source = texts_as_source(map(text, items), settings)
+        source = texts_as_source(_present(items), settings)
     for name in ("pairs", "mpi", "field", "delimiter"):
         if getattr(settings, name):
             raise OptionError(f"`{name}` is for reading files; give their paths")
@@ -141,7 +130,7 @@ def _logging_to_stderr() -> Iterator[None]:
 def train(
     corpus: StrPath | Iterable[StrPath] | Iterable[Iterable[str | int]] | None = None,
     *,
-    texts: Iterable[str] | None = None,
+    texts: Iterable[str | None] | None = None,
     on_epoch: Callable[[int, float, Vectors], object] | None = None,
     progress: bool = False,
     **settings: Unpack[Keywords],
@@ -149,10 +138,11 @@ def train(
     """Train vectors on a path, several paths, or an iterable of token lists, which is read once.
 
     Or give `texts`: raw strings, one for each document, which the text options cut into words.
+    Missing values, as in a column of pandas, are left out with a warning.
     Settings are named as the flags of `wv train`, with underscores: `min_count=1`.
     After each epoch, `on_epoch` gets its number (from 1), its mean loss and a copy of the vectors;
     returning False stops training. `progress` prints a line for each epoch to stderr.
-    Bad data or settings raise ValueError.
+    Bad data or settings raise ValueError. Ctrl-C ends the run, after any `checkpoint` is saved.
     """
     if (corpus is None) == (texts is None):
         raise TypeError("give either a corpus (paths, or lists of tokens) or texts= (raw strings)")
@@ -166,13 +156,16 @@ def train(
         answer = on_epoch(epoch, loss, as_vectors(so_far))
         return answer is not False and answer is not np.False_
 
-    with (
-        _logging_to_stderr() if progress else nullcontext(),
-        join_ranks(mpi=bool(settings.get("mpi"))) as ranks,
-    ):
+    def trained(ranks: Ranks) -> Model:
         given = with_phrases(checked(Settings, settings))
         run = Run(given | {"init": model_of(init)} if isinstance(init, Vectors) else given, ranks)
         if on_epoch and "epochs" not in MODELS[run.settings.model].options:
             raise OptionError(f"`model` {run.settings.model} has no epochs for `on_epoch`")
         data = run.read(_source(corpus, texts, run.settings))
-        return as_vectors(run.train(data, on_epoch=goes_on if on_epoch else None))
+        return run.train(data, on_epoch=goes_on if on_epoch else None)
+
+    with (
+        _logging_to_stderr() if progress else nullcontext(),
+        join_ranks(mpi=bool(settings.get("mpi"))) as ranks,
+    ):
+        return as_vectors(interruptible(lambda: trained(ranks)))

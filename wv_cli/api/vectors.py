@@ -4,14 +4,17 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, TypeVar, Unpack, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.api import arguments
 from wv_cli.api.arguments import Terms, Word, is_word, listed, word_from
+from wv_cli.api.display import as_html
+from wv_cli.api.evaluation import Score, scores_of
 from wv_cli.api.keyed_vectors import from_keyed_vectors, to_keyed_vectors
+from wv_cli.api.keywords import ReadingKeywords
 from wv_cli.formats.migration import pickled_state, unpickled
 from wv_cli.formats.reading import read_vectors
 from wv_cli.formats.writing import check_keeps_ngrams, format_for, save
@@ -105,6 +108,9 @@ class Vectors:
     def __repr__(self) -> str:
         return f"<Vectors: {len(self):,} words, size {self.matrix.shape[1]:,}>"
 
+    def _repr_html_(self) -> str:
+        return as_html(self._model)
+
     def __iter__(self) -> Iterator[str]:
         return iter(self.words)
 
@@ -186,7 +192,7 @@ class Vectors:
         return given[int(np.argmin(Search(self._model, self._model).scores(query, query.plus)))]
 
     def embed(
-        self, texts: Iterable[str | Iterable[Word]], weight: Literal["mean", "sif"] = "mean"
+        self, texts: Iterable[str | Iterable[Word] | None], weight: Literal["mean", "sif"] = "mean"
     ) -> NDArray[np.float32]:
         """A row for each string or token list: the mean of its words' vectors, or else zeros.
 
@@ -200,6 +206,43 @@ class Vectors:
         )
         matrix = Features(self._model, weight).matrix_of(arguments.texts(texts), options)
         return matrix[0] if isinstance(texts, str) else matrix
+
+    def tokenize(self, text: str) -> list[str]:
+        """The words of a text as the model sees them, whether or not it has vectors for them."""
+        if not isinstance(text, str) and not arguments.is_missing(text):
+            raise arguments.wrong_kind(text, "one string")
+        lookup = self._model.lookup
+        return lookup.joined(lookup.text_tokenizer.words(text if isinstance(text, str) else ""))
+
+    def evaluate(
+        self,
+        path: StrPath | Iterable[StrPath],
+        *,
+        next: bool = False,
+        k: int | None = None,
+        top: int | None = None,
+        case_sensitive: bool = False,
+        unseen: bool = False,
+        rename_spaced: bool = False,
+        intervals: bool = False,
+        **reading: Unpack[ReadingKeywords],
+    ) -> list[Score]:
+        """The rows of `wv eval`, for analogies, scored word pairs or, with `next`, sequences.
+
+        Options are named as its flags, with underscores.
+        """
+        return scores_of(
+            self._model,
+            path,
+            reading,
+            next_item=next,
+            k=k,
+            top=top,
+            case_sensitive=case_sensitive,
+            unseen=unseen,
+            rename_spaced=rename_spaced,
+            intervals=intervals,
+        )
 
     def save(self, path: StrPath, format: str | None = None) -> None:
         """Write the vectors in `format`, or else in the format that the name implies."""

@@ -26,6 +26,9 @@ class Stopped(KeyboardInterrupt):
     def __init__(self, number: int) -> None:
         self.number = number
 
+    def __str__(self) -> str:
+        return "the checkpoint holds the work so far, and `resume` continues it"
+
 
 def stop_signals() -> list[int]:
     """Those that end a run, less any that this process was told to ignore, as by nohup."""

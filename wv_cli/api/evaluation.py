@@ -1,0 +1,52 @@
+"""`Vectors.evaluate`: from a program's arguments to the command's `Exam`."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from wv_cli.api.arguments import count, listed, wrong_kind
+from wv_cli.api.keywords import ReadingKeywords
+from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.machine import usable_cores
+from wv_cli.settings.declarations import checked, declared
+from wv_cli.settings.reading import TableOptions
+from wv_cli.settings.training import Settings
+from wv_cli.text.phrase_file import with_phrases
+from wv_cli.vectors.model import Model
+
+
+class Score(NamedTuple):
+    """A row of `wv eval`. `covered` of the `total` items had words that the vectors know."""
+
+    file: str
+    section: str
+    metric: str
+    value: float
+    covered: int
+    total: int
+
+
+def _paths(given: Any) -> list[str]:
+    wanted = "the path of a test file, or several"
+    paths = [given] if isinstance(given, str | os.PathLike) else listed(given, wanted)
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise wrong_kind(given, wanted)
+    return [os.fspath(path) for path in paths]
+
+
+def scores_of(model: Model, paths: Any, reading: Mapping[str, Any], **options: Any) -> list[Score]:
+    """`options` are those of an `Exam`."""
+    from wv_cli.analysis.evaluation.exam import Exam  # which a query need not load
+
+    if unknown := sorted(reading.keys() - ReadingKeywords.__optional_keys__):
+        raise TypeError(f"evaluate() has no option {unknown[0]!r}; they are named as the flags")
+    given = with_phrases(checked(Settings, reading))
+    (tables := TableOptions(**{n: given[n] for n in declared(TableOptions) if n in given})).check()
+    options |= {n: count(options[n], n) for n in ("k", "top") if options[n] is not None}
+    if not options["next_item"]:
+        of_sequences = [name for name in ("k", "repeats") if options.get(name)]
+        for name in (*of_sequences, *sorted(given.keys() - {*declared(TableOptions), "threads"})):
+            raise OptionError(f"`{name}` means nothing without `next`")
+    exam = Exam(**options, tables=tables, given=given, threads=given.get("threads", usable_cores()))
+    sheets = exam.sheets([("the model", model)], _paths(paths))
+    return [Score(file, *score) for file, [scores] in sheets for score in scores]
