@@ -187,7 +187,7 @@ def test_errors_decides_about_half_a_character():
         ({"corpus": "c.txt", "texts": ["a"]}, TypeError, "either"),
         ({"corpus": {"c.txt": 1}}, TypeError, "not the dict"),
         ({"texts": {"a b": 1}}, TypeError, "not the dict"),
-        ({"texts": ["a", float("nan")]}, TypeError, "not the float nan"),
+        ({"texts": ["a", 1.5]}, TypeError, "not the float 1.5"),
         ({"texts": ["a"], "field": "text"}, OptionError, "`field` is for reading files"),
     ],
 )

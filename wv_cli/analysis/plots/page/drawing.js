@@ -84,7 +84,7 @@ export class Drawing {
     return best;
   }
 
-  /** `view` has the middle x and y, the `scale`, and the `width` and `height` in CSS pixels. */
+  /** `view` has the middle x and y, `scale`, `width` and `height` in CSS pixels, and `isMoving`. */
   draw(view, hovered) {
     const context = this.#context;
     const { main, others } = this.marks;
@@ -160,7 +160,8 @@ export class Drawing {
     const { main, group } = this.marks;
     const spacing = this.#view.scale / Math.sqrt(words.length);
     const radius = Math.min(Math.max(0.55 * Math.sqrt(spacing), 1), 3.8);
-    const isSpeck = radius * devicePixelRatio < 2; // a square then looks the same, and is quicker
+    // Squares are much quicker to draw, and look the same while they are tiny or moving.
+    const isSpeck = radius < (this.#view.isMoving ? 2.5 : 1.5 / devicePixelRatio);
     const inView = [];
     let current = null;
     for (const word of byGroup) {

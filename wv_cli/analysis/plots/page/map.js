@@ -6,6 +6,7 @@ import { Drawing } from "./drawing.js";
 const LEAST_SCALE = 120; // pixels across the whole map
 const MOST_SCALE = 4000 * Math.sqrt(words.length);
 const FLIGHT_MS = 450;
+const SETTLE_MS = 150;
 const KEY_STEP = 60;
 const CLICK_SLACK = 5; // a pointer that moves farther is dragging
 
@@ -41,6 +42,7 @@ export class WordMap {
   #aims = false; // the keyboard is in use, so the word in the middle is hovered
   #flight = null;
   #isDue = false;
+  #settling = null; // a timer, which runs while the view moves
 
   constructor(canvas, { onMove, onChoose }) {
     this.#canvas = canvas;
@@ -106,6 +108,14 @@ export class WordMap {
     const to = this.#bounded(view);
     this.#flight = flies ? { from: this.view, to, start: performance.now() } : null;
     if (!flies) this.view = to;
+    clearTimeout(this.#settling);
+    this.#settling = setTimeout(
+      () => {
+        this.#settling = null;
+        this.#redraw();
+      },
+      SETTLE_MS + flies * FLIGHT_MS,
+    );
     this.#redraw();
     this.#onMove();
   }
@@ -169,7 +179,13 @@ export class WordMap {
       Object.assign(canvas, { width: across, height: down });
     }
     canvas.getContext("2d").setTransform(across / width, 0, 0, down / height, 0, 0);
-    const view = { ...this.view, scale: this.#scale, width, height };
+    const view = {
+      ...this.view,
+      scale: this.#scale,
+      width,
+      height,
+      isMoving: this.#settling !== null,
+    };
     this.#drawing.draw(view, this.#aims ? this.#middleWord() : this.#hovered);
   }
 
