@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -227,6 +228,16 @@ def test_the_address_keeps_the_view_and_back_returns(visit):
     expect(page.locator("#name")).to_have_text("a&b=c#d%")
 
 
+def test_a_sandboxed_preview_works_without_an_address(visit, folder):
+    page = visit()
+    show = """html => document.body.replaceChildren(Object.assign(document.createElement("iframe"),
+        {sandbox: "allow-scripts", srcdoc: html, width: 900, height: 600}))"""
+    page.evaluate(show, (folder / "map.html").read_text("utf-8"))
+    frame = page.frame_locator("iframe")
+    frame.locator("#legend button").first.click()
+    expect(frame.locator("#legend button").first).to_have_attribute("aria-pressed", "true")
+
+
 def test_a_broken_address_shows_the_whole_map(visit):
     assert labels(visit("#word=%E0%zz&view=1,x&group=9&a=w1")) == labels(visit())
 
@@ -236,6 +247,25 @@ def test_a_group_of_the_legend_is_shown_alone(visit):
     page.click("#legend button")
     expect(page.locator("#legend button").first).to_have_attribute("aria-pressed", "true")
     assert set(labels(page)) == {"w1", "w2"}
+
+
+def test_dots_that_are_copied_lie_where_their_words_are(browser, wv):
+    rows = np.vstack([(-50, -30), (50, 30), np.random.default_rng(0).normal(size=(1600, 2))])
+    Vectors([f"w{number}" for number in range(len(rows))], rows).save("flat.bin")
+    wv("plot", "flat.bin", "-o", "flat.html")
+    page = browser.new_page(device_scale_factor=2)
+    page.add_init_script(WATCH_LABELS)
+    page.goto(Path("flat.html").resolve().as_uri() + "#view=0.05,0.02,0.7")
+    page.wait_for_function("window.labels?.length")
+    pixel = "([x, y]) => [...document.getElementById('map').getContext('2d')"
+    pixel += ".getImageData(2 * x, 2 * y, 1, 1).data]"
+    for word in ("w0", "w1"):
+        x, y = (labels(page)[word][axis] for axis in "xy")
+        paper, dot, beside = (
+            page.evaluate(pixel, at) for at in ([0, 0], [x, y + 11], [x + 6, y + 11])
+        )
+        assert dot != paper == beside
+    page.close()
 
 
 def test_a_dark_phone_is_tapped_and_pinched(visit):

@@ -1,13 +1,13 @@
 // Drawing one frame of the map: dots, lines and labels.
 
 import { arrows, dotColour, groupOf, groups, hueOf, NONE, points, words } from "./data.js";
+import { Dots } from "./dots.js";
 import { Boxes, LABEL_HEIGHT, Labels, labelOf } from "./labels.js";
 
 const BEYOND = 120; // pixels outside the canvas from which a label may reach in
 const FEW = 900; // with no more words in view, any free spot gets a label
 
 const everyWord = words.map((_, word) => word);
-const byGroup = [...everyWord].sort((one, other) => groupOf[other] - groupOf[one]);
 
 /** Places for a label at each of these distances from its dot, best first. */
 function around(...gaps) {
@@ -25,8 +25,8 @@ const ABOVE = BESIDE.slice(0, 1);
 const AROUND = around(6, 11, 26, 46, 70, 98);
 
 export class Drawing {
-  /** `main` words are linked to the `others`; with a `group`, the rest of the map fades. */
-  marks = { main: [], others: [], lines: [], arrows: [], group: null };
+  #marks = { main: [], others: [], lines: [], arrows: [], group: null };
+  #dots;
   #context;
   #leastScale;
   #labels = new Map(); // for each group, and for null
@@ -53,6 +53,16 @@ export class Drawing {
       main: `700 17px ${style.fontFamily}`,
     };
     this.#labels.clear();
+    this.mark(this.#marks);
+  }
+
+  /** The `main` and `others` words stand out, and so does a `group`; the rest fades. */
+  mark(marks) {
+    this.#marks = marks;
+    this.#dots = new Dots(this.#theme, (group) => {
+      if (marks.group !== null) return group === marks.group ? 0.8 : 0.14;
+      return group === NONE || marks.main.length ? 0.4 : 0.8;
+    });
   }
 
   #x(word) {
@@ -87,16 +97,16 @@ export class Drawing {
   /** `view` has the middle x and y, `scale`, `width` and `height` in CSS pixels, and `isMoving`. */
   draw(view, hovered) {
     const context = this.#context;
-    const { main, others } = this.marks;
+    const { main, others } = this.#marks;
     this.#view = view;
     this.#drawn = [];
     context.fillStyle = this.#theme.paper;
     context.fillRect(0, 0, view.width, view.height);
     Object.assign(context, { textAlign: "center", textBaseline: "middle", lineJoin: "round" });
-    const inView = this.#dots();
-    for (const ends of this.marks.lines) this.#line(ends, this.#theme.muted, 1, 0.5);
+    this.#dots.draw(context, view);
+    for (const ends of this.#marks.lines) this.#line(ends, this.#theme.muted, 1, 0.5);
     for (const ends of arrows) this.#arrow(ends, this.#theme.muted);
-    for (const ends of this.marks.arrows) this.#arrow(ends, this.#theme.accent);
+    for (const ends of this.#marks.arrows) this.#arrow(ends, this.#theme.accent);
 
     const taken = new Boxes();
     const marked = new Set([...main, ...others, ...arrows.flat()]);
@@ -123,9 +133,12 @@ export class Drawing {
       this.#text(box, this.#theme.labels[groupOf[word]] ?? this.#theme.muted, taken);
     };
     for (const word of steady) place(word, ABOVE);
+    const inView = labels.candidates.filter((word) =>
+      this.#isWithin(this.#x(word), this.#y(word), BEYOND),
+    );
     if (inView.length <= FEW) {
       for (const word of inView) taken.add(this.#spot(word, 5));
-      for (const word of inView.sort((one, other) => one - other)) place(word, BESIDE);
+      for (const word of inView) place(word, BESIDE);
     }
     context.globalAlpha = 1;
   }
@@ -144,7 +157,7 @@ export class Drawing {
   }
 
   #labelsInUse() {
-    const { group } = this.marks;
+    const { group } = this.#marks;
     if (!this.#labels.has(group)) {
       const measure = (text) => this.#context.measureText(text).width;
       const inGroup = everyWord.filter((word) => group === null || groupOf[word] === group);
@@ -152,38 +165,6 @@ export class Drawing {
     }
     this.#context.font = this.#theme.plain; // which they are measured in
     return this.#labels.get(group);
-  }
-
-  /** Returns the words in view that may have labels. */
-  #dots() {
-    const context = this.#context;
-    const { main, group } = this.marks;
-    const spacing = this.#view.scale / Math.sqrt(words.length);
-    const radius = Math.min(Math.max(0.55 * Math.sqrt(spacing), 1), 3.8);
-    // Squares are much quicker to draw, and look the same while they are tiny or moving.
-    const isSpeck = radius < (this.#view.isMoving ? 2.5 : 1.5 / devicePixelRatio);
-    const inView = [];
-    let current = null;
-    for (const word of byGroup) {
-      const x = this.#x(word);
-      const y = this.#y(word);
-      if (!this.#isWithin(x, y, BEYOND)) continue;
-      if (groupOf[word] !== current) {
-        current = groupOf[word];
-        const isFaded = group === null ? current === NONE || main.length : current !== group;
-        context.fillStyle = this.#theme.dots[current] ?? this.#theme.muted;
-        context.globalAlpha = isFaded ? (group === null ? 0.4 : 0.14) : 0.8;
-      }
-      if (isSpeck) context.fillRect(x - 0.9 * radius, y - 0.9 * radius, 1.8 * radius, 1.8 * radius);
-      else {
-        context.beginPath();
-        context.arc(x, y, radius, 0, 2 * Math.PI);
-        context.fill();
-      }
-      if (group === null || current === group) inView.push(word);
-    }
-    context.globalAlpha = 1;
-    return inView;
   }
 
   #ring(word, radius) {
@@ -224,7 +205,7 @@ export class Drawing {
   #markedLabel(word, taken) {
     const spot = [this.#x(word), this.#y(word)];
     if (!this.#isWithin(...spot, 0)) return;
-    const isMain = this.marks.main.includes(word);
+    const isMain = this.#marks.main.includes(word);
     this.#context.font = isMain ? this.#theme.main : this.#theme.marked;
     const width = this.#context.measureText(labelOf(word)).width + 8;
     const height = isMain ? 22 : 18;

@@ -47,13 +47,12 @@ export class Labels {
   #levels = [];
   #widths = new Float32Array(words.length);
   #measure;
-  #candidates;
   #leastScale;
   #margin;
 
   /** Earlier `candidates` are labelled first. `measure` gives the width of a text. */
   constructor(candidates, measure, leastScale) {
-    this.#candidates = candidates;
+    this.candidates = candidates;
     this.#measure = measure;
     this.#leastScale = leastScale;
     this.#margin = candidates.length > 300 ? 14 : 4; // a crowded map needs air between labels
@@ -76,7 +75,7 @@ export class Labels {
 
   #nextLevel() {
     const shown = new Set(this.#levels.at(-1));
-    if (shown.size === this.#candidates.length) return this.#levels.at(-1);
+    if (shown.size === this.candidates.length) return this.#levels.at(-1);
     const scale = this.#leastScale * 2 ** (this.#levels.length / LEVELS_PER_DOUBLING);
     const taken = new Boxes();
     const boxOf = (word, width) => ({
@@ -86,7 +85,7 @@ export class Labels {
       height: LABEL_HEIGHT + this.#margin,
     });
     for (const word of shown) taken.add(boxOf(word, this.width(word)));
-    for (const word of this.#candidates) {
+    for (const word of this.candidates) {
       if (shown.has(word) || !taken.isFree(boxOf(word, 0))) continue; // saves measuring most
       const box = boxOf(word, this.width(word));
       if (!taken.isFree(box)) continue;

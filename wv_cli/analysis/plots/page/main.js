@@ -45,7 +45,11 @@ function writeAddress(how) {
   const view = `view=${[x.toFixed(6), y.toFixed(6), zoom.toPrecision(5)].map(Number)}`;
   const url = new URL(location);
   url.hash = [`${address}`, view].filter(Boolean).join("&");
-  history[how](null, "", url);
+  try {
+    history[how](null, "", url);
+  } catch {
+    // A preview in a sandboxed frame has no address to keep.
+  }
 }
 
 async function readAddress() {

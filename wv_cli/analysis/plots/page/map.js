@@ -67,7 +67,7 @@ export class WordMap {
   }
 
   mark(marks) {
-    Object.assign(this.#drawing.marks, marks);
+    this.#drawing.mark(marks);
     this.#redraw();
   }
 
