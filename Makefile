@@ -96,6 +96,7 @@ vectors: $(VECTORS) ## train on CORPUS=path, with TEXT_FLAGS and TRAIN_FLAGS, if
 UPDATE_FLAGS = --keep-rows
 NEXT_FLAGS =
 LEAST_KNOWN = 50
+LEAST_HITS = 50
 BASE := $(JOB)/base.safetensors
 UPDATES := $(JOB)/nights-$(call checksum,$(abspath $(NIGHTS)))
 
@@ -111,13 +112,17 @@ endif
 $(BASE): $(CORPUS_FILES) $(JOB)/flags-base.$(call checksum,$(CORPUS_SIZES) $(TEXT_FLAGS) $(TRAIN_FLAGS)) | $(INSTALLED)
 	$(WV) train $(SOURCE) $(TEXT_FLAGS) $(TRAIN_FLAGS) -o $@
 
-# A row of scores ends in the numbers of steps that the model knows, and that there are.
-CHECK_KNOWN = awk -F '[^0-9]+' 'NR == 1 && sub(/[^0-9]*$$/, " ") && \
-	100 * $$(NF - 2) < $(LEAST_KNOWN) * $$(NF - 1) { \
-	print "error: the model knows " $$(NF - 2) " of the " $$(NF - 1) " steps in $1; move it away," \
-	" or if it is right, give a lower percentage than LEAST_KNOWN=$(LEAST_KNOWN)"; exit 1 }' >&2
+# nightly.sh holds the steps. A night that it cannot use leaves FAILED, and the others go on.
+FAILED := $(UPDATES)/.failed
+NIGHTLY_VARIABLES = WV TEXT_FLAGS TRAIN_FLAGS UPDATE_FLAGS NEXT_FLAGS LEAST_KNOWN LEAST_HITS FAILED
+NIGHTLY_SCRIPT := $(dir $(lastword $(MAKEFILE_LIST)))nightly.sh
+NIGHTLY = $(foreach name,$(NIGHTLY_VARIABLES),$(name)=$(call quote,$($(name)))) sh $(NIGHTLY_SCRIPT)
 
-# Each night is first a test for the model that has not seen it, and then trains the next one.
+STATE := $(JOB)/.base
+$(STATE)/usual: $(CORPUS_FILES) \
+		$(JOB)/flags-usual.$(call checksum,$(CORPUS_SIZES) $(TEXT_FLAGS) $(TRAIN_FLAGS) $(NEXT_FLAGS)) | $(BASE)
+	@$(NIGHTLY) usual $(@D) $(SOURCE)
+
 # HISTORY is a checksum of all the nights so far. Like the flags it names an empty file, so a night
 # that is removed, inserted or replaced makes those after it stale, whatever the files' dates.
 LATEST := $(BASE)
@@ -128,12 +133,10 @@ HISTORY := $$(firstword $$(shell (echo $$(HISTORY) $(notdir $1); \
 $(UPDATES)/.history/$(notdir $1)/$$(HISTORY):
 	@rm -rf $$(@D) && mkdir -p $$(@D) && touch $$@
 $(UPDATES)/$(notdir $1).safetensors: $(LATEST) $1 $(UPDATES)/.history/$(notdir $1)/$$(HISTORY) \
-		$(JOB)/flags-update.$(call checksum,$(UPDATE_FLAGS))
-	$$(WV) eval $$< $1 --next $$(TEXT_FLAGS) $$(NEXT_FLAGS) > $$(basename $$@).scores
-	@cat $$(basename $$@).scores
-	@$$(call CHECK_KNOWN,$1) $$(basename $$@).scores
-	$$(WV) train $1 $$(TEXT_FLAGS) --init $$< $$(UPDATE_FLAGS) -o $$@
+		$(JOB)/.base/usual $(JOB)/flags-update.$(call checksum,$(UPDATE_FLAGS) $(LEAST_KNOWN) $(LEAST_HITS))
+	@$$(NIGHTLY) night $(UPDATES)/.history/$(notdir $1) $1 $$@ $(STATE) $$<
 LATEST := $(UPDATES)/$(notdir $1).safetensors
+STATE := $(UPDATES)/.history/$(notdir $1)
 # Earlier models may be deleted: they are made again only if one that is wanted is stale.
 .SECONDARY: $(LATEST)
 endef
@@ -141,11 +144,17 @@ $(foreach file,$(NIGHT_FILES),$(eval $(call night,$(file))))
 
 # The model of a night that was taken away would still hold its words.
 GONE = $(filter-out $(notdir $(NIGHT_FILES)),$(notdir $(wildcard $(UPDATES)/.history/*)))
+OF_A_NIGHT = %.safetensors %.scores %.held-out.scores %.verdict .history/%
+SERVED = $(JOB)/latest.safetensors
+SERVE = ln -sf $(<:$(JOB)/%=%) $(SERVED)
 
-nightly: $(LATEST) ## update a model of CORPUS with each new file in the folder NIGHTS
-	@ln -sf $(<:$(JOB)/%=%) $(JOB)/latest.safetensors
-	@rm -rf $(foreach name,$(GONE),$(addprefix $(UPDATES)/,$(name).safetensors $(name).scores .history/$(name)))
-	@echo "Vectors: $(JOB)/latest.safetensors"
+# A night that is set aside has a copy of the model before it, and the link stays where it is.
+nightly: $(LATEST) ## update a model of CORPUS with each new file in the folder NIGHTS, if no worse
+	@cmp -s $< $(SERVED) || $(SERVE)
+	@rm -rf $(foreach name,$(GONE),$(addprefix $(UPDATES)/,$(subst %,$(name),$(OF_A_NIGHT))))
+	@test -e $(SERVED) || $(SERVE)
+	@echo "Vectors: $(SERVED)"
+	@! rm $(FAILED) 2>/dev/null
 
 # ---- Real corpora
 

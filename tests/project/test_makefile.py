@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import random
 import shlex
 import subprocess
 import sys
@@ -9,18 +10,20 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from samples import topic_sentences
 
 import wv_cli
 
 CHECKOUT = Path(__file__).parents[2]
 REAL_WV = f"{shlex.quote(sys.executable)} -m wv_cli"
+NIGHT = ["split", "eval", "train"]
+TRIAL = ["split", "train", "eval"]  # which finds the usual hit rate
 RECORDER = """\
 echo "$1" >> "$(dirname "$0")/calls"
-case "$*" in *--fail*) exit 1;; esac
-test "$1" = eval && exit
-for output; do :; done
-test -e "$2" && printf '%s\\n' "$@" > "$output"
+case "$*" in *--fail*) exit 2;; esac
+test "$1" = eval && printf 'log\\tall\\t%s\\t1\\t1\\t1\\n' hit@10 ci_high && exit
+test "$1" = split && cat "$2" > "$4" && : > "$6" && exit
+for word; do test "${last-}" = -o && output=$word; last=$word; done
+test -e "$2" && { printf '%s\\n' "$@"; test -d "$2" || cat "$2"; } > "$output"
 """
 
 
@@ -178,23 +181,24 @@ def test_each_night_is_tested_and_learned_once(make, tmp_path):
     job = {"CORPUS": write(tmp_path / "the history.txt"), "NIGHTS": tmp_path / "nights"}
     job["NIGHTS"].mkdir()
     assert make("nightly", **job) == ["train"]
-    second, _ = (write(job["NIGHTS"] / name) for name in ("01-02.csv", "01-01.csv"))
+    second, _ = (write(job["NIGHTS"] / name, name) for name in ("01-02.csv", "01-01.csv"))
     write(job["NIGHTS"] / ".01-03.csv.part")
-    assert make("nightly", **job) == ["eval", "train"] * 2
+    assert make("nightly", **job) == TRIAL + NIGHT * 2
     latest = make.vectors
     first = latest.resolve().with_name("01-01.csv.safetensors")
-    assert {str(second), str(first), "--keep-rows"} <= set(make.vectors.read_text().split())
+    assert {second.name, str(first), "--keep-rows"} <= set(make.vectors.read_text().split())
     make.let_time_pass()
     first.unlink()
     make.vectors.with_name("base.safetensors").unlink()
     assert make("nightly", **job) == []
-    third = write(job["NIGHTS"] / "01-03.csv")
-    assert make("nightly", **job, NEXT_FLAGS="--fail", status=2) == ["eval"]
-    assert str(second) in latest.read_text()
-    assert make("nightly", **job) == ["eval", "train"]
-    assert str(third) in make.vectors.read_text()
+    third = write(job["NIGHTS"] / "01-03.csv", "01-03.csv")
+    failing = f"sh {tmp_path}/recorder --fail"
+    assert len(make("nightly", **job, WV=failing, status=2)) == 1
+    assert second.name in latest.read_text()
+    assert make("nightly", **job) == NIGHT
+    assert third.name in make.vectors.read_text()
     make.let_time_pass()
-    assert make("nightly", **job, UPDATE_FLAGS="--freeze") == ["train"] + ["eval", "train"] * 3
+    assert make("nightly", **job, UPDATE_FLAGS="--freeze") == ["train"] + NIGHT * 3
 
 
 @pytest.mark.parametrize(
@@ -218,7 +222,7 @@ def test_what_follows_a_changed_night_is_replayed(
         moved = nights[1] if change == "rename" else older
         moved.replace(job["NIGHTS"] / before_last)
     again = tidied and change == "insert"
-    assert make("nightly", **job) == ["eval", "train"] * (replayed + again)
+    assert make("nightly", **job) == NIGHT * (replayed + again)
     assert f"/{before_last}.safetensors\n" in make.vectors.read_text()
     assert make("nightly", **job) == []
 
@@ -232,7 +236,7 @@ def test_a_night_that_is_taken_away_leaves_no_files(make, tmp_path, gone, kept):
     nights[gone].unlink()
     make("nightly", **job)
     left = {path.name for path in make.vectors.resolve().parent.iterdir()}
-    assert left == {".history", f"{kept}.safetensors", f"{kept}.scores"}
+    assert left == {".history", f"{kept}.safetensors", f"{kept}.scores", f"{kept}.verdict"}
 
 
 def test_a_corpus_that_an_older_file_replaces_is_stale(make, tmp_path):
@@ -251,20 +255,6 @@ def test_the_vectors_keep_their_text_options_and_subwords(make, tmp_path):
     assert (vectors["KING"] == vectors["king"]).all() and vectors["kingdom"].any()
 
 
-@pytest.mark.parametrize("flags", ["", "--json"])
-def test_a_night_that_is_mostly_unknown_stops_the_run(make, tmp_path, flags):
-    job = {"CORPUS": write(tmp_path / "history", "a b c\n" * 500), "NIGHTS": tmp_path / "nights"}
-    job |= {"WV": REAL_WV, "TRAIN_FLAGS": "--size 4 --sample 0", "NEXT_FLAGS": flags}
-    job["NIGHTS"].mkdir()
-    make("nightly", **job)
-    latest = make.vectors
-    write(job["NIGHTS"] / "1", "a b\n" * 40 + "server error\n" * 60)
-    make("nightly", **job, status=2)
-    assert "knows 40 of the 100 steps" in make.err and "error" not in wv_cli.load(latest)
-    make("nightly", **job, LEAST_KNOWN=40)
-    assert "error" in wv_cli.load(latest)
-
-
 @pytest.mark.parametrize("nights", ["", "absent", "nights"])
 def test_nights_that_make_cannot_name_are_refused(make, tmp_path, nights):
     write(tmp_path / "nights/monday 10:00.csv")
@@ -272,28 +262,72 @@ def test_nights_that_make_cannot_name_are_refused(make, tmp_path, nights):
     assert "NIGHTS must be a folder" in make.err
 
 
-def test_nightly_updates_keep_rows_and_report_the_hit_rate(make, tmp_path):
-    def baskets(name, lines):
-        return write(tmp_path / name, "".join(", item ".join(["", *s])[2:] + "\n" for s in lines))
+def chains(count, seed, items=40):
+    """Sessions in which an item is followed by the next."""
+    starts = random.Random(seed).choices(range(items), k=count)
+    return [[f"item {(start + step) % items}" for step in range(4)] for start in starts]
 
-    history = baskets("history.csv", topic_sentences(1000))
-    for night, new in enumerate(["a-new", "b-new"], 1):
-        lines = topic_sentences(200, night)
-        baskets(f"nights/{night}.csv", [[*s, new] if s[0][0] == new[0] else s for s in lines])
-    make(
-        "nightly",
-        "--silent",
-        WV=REAL_WV,
-        CORPUS=history,
-        NIGHTS=tmp_path / "nights",
-        TEXT_FLAGS="--delimiter ,",
-        TRAIN_FLAGS="--size 16 --sample 0",
+
+def write_log(path, sessions):
+    """With the latest session first."""
+    rows = [f"s{n},{item},{n}.{at}\n" for n, s in enumerate(sessions) for at, item in enumerate(s)]
+    return write(path, "session,item,time\n" + "".join(reversed(rows)))
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return {
+        "WV": REAL_WV,
+        "CORPUS": write_log(tmp_path / "history.csv", chains(400, 0)),
+        "NIGHTS": tmp_path / "nights",
+        "TEXT_FLAGS": "--field item --group-by session --order-by time --threads 1",
+        "TRAIN_FLAGS": "--size 8 --threads 1",
+        "UPDATE_FLAGS": "--keep-rows --threads 1",
+        "NEXT_FLAGS": "-k 1",
+    }
+
+
+def test_garbage_leaves_no_trace_and_what_is_held_back_is_learned_next(make, shop):
+    nights, shuffled = shop["NIGHTS"], random.Random(1)
+    first = chains(100, 1)
+    for sessions, new in ((first[:10], "early"), (first[-10:], "late")):
+        for session in sessions:
+            session.append(new)
+    write_log(nights / "1.csv", first)
+    write_log(
+        nights / "2.csv", [[f"item {i}" for i in shuffled.sample(range(40), 4)] for _ in first]
     )
-    scores = [line.split("\t") for line in make.out.splitlines()[:-1]]
-    assert [row[1:3] for row in scores] == [["all", "hit@10"], ["popularity", "hit@10"]] * 2
-    assert float(scores[2][3]) > 0.7 > 0.2 > float(scores[3][3])
-    base, latest = map(wv_cli.load, (make.vectors.with_name("base.safetensors"), make.vectors))
-    assert list(latest.words) == [*base.words, "item a-new", "item b-new"]
+    make("nightly", **shop)
+    assert "1.csv is learned: hit@1 was" in make.out and "2.csv is set aside: hit@1 is" in make.err
+    latest = make.vectors
+    served, base = latest.read_bytes(), wv_cli.load(latest.with_name("base.safetensors"))
+    assert served == latest.resolve().with_name("1.csv.safetensors").read_bytes()
+    assert list(wv_cli.load(latest).words) == [*base.words, "early"]
+
+    link = latest.resolve()
+    write_log(nights / "3.csv", chains(10, 3) + [["server", "error"]] * 90)
+    (nights / "4.csv").write_bytes(bytes(range(256)))
+    make("nightly", **shop, status=2)
+    assert "knows 30 of the 110 steps" in make.err and "4.csv is set aside" in make.err
+    assert latest.resolve() == link
+
+    write_log(nights / "5.csv", chains(100, 5))
+    make("nightly", **shop)
+    assert list(wv_cli.load(latest).words) == [*base.words, "early", "late"]
+    served = latest.read_bytes()
+    for garbage in "234":
+        (nights / f"{garbage}.csv").unlink()
+    make("nightly", **shop)
+    assert "5.csv is learned" in make.out and latest.read_bytes() == served
+
+
+def test_a_model_that_is_clearly_worse_on_the_latest_sessions_is_not_served(make, shop):
+    """Robots fill the night's earlier sessions with an item that no customer wants."""
+    robots = [[each for item in s for each in (item, "spam")] * 9 for s in chains(270, 1)]
+    write_log(shop["NIGHTS"] / "1.csv", robots + chains(30, 2))
+    make("nightly", **shop | {"NEXT_FLAGS": "-k 1 --json"}, LEAST_HITS=0)
+    assert "clearly worse" in make.err
+    assert make.vectors.read_bytes() == make.vectors.with_name("base.safetensors").read_bytes()
 
 
 def test_every_target_in_help_is_documented(make):

@@ -21,9 +21,11 @@ from wv_cli.formats.writing import check_keeps_ngrams, format_for, save
 from wv_cli.io.paths import StrPath
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.machine import usable_cores
+from wv_cli.search.histories import history_from, tokens_on
 from wv_cli.search.index import Among
 from wv_cli.search.neighbours import Metric, Search, answers
 from wv_cli.search.queries import Query, cosine_between
+from wv_cli.search.recommendations import recommender_of
 from wv_cli.search.typed_words import analogy_query, sum_query, vectors_of
 from wv_cli.settings.reading import TableOptions, TextOptions
 from wv_cli.text.packed import PackedWords
@@ -190,6 +192,29 @@ class Vectors:
             raise DataError(f"an odd one out needs three or more words, not {len(given)}")
         query = self._query(list(map(word_from, given)))
         return given[int(np.argmin(Search(self._model, self._model).scores(query, query.plus)))]
+
+    def recommend(
+        self,
+        history: Word | Iterable[Word],
+        k: int = 10,
+        among: Iterable[Word] | None = None,
+        repeats: bool = False,
+    ) -> Neighbours:
+        """The `k` likeliest (item, score) after a history of items, oldest first.
+
+        Unknown items are passed over, and with no known item the most popular are offered.
+        Offers come only from `among`, and not from the history unless `repeats`.
+        """
+        recommender = recommender_of(self._model, "the model")
+        model = recommender.items
+        if is_word(history):
+            items = tokens_on(word_from(history), model, None)
+        else:
+            items = arguments.tokens(history, "a list of items, oldest first")
+        asked = history_from(items, model, model.tokenizer, repeats)
+        rows = _last_candidates(model).rows(model, among, None)
+        [answer] = recommender.answers([asked], arguments.count(k, "k"), rows)
+        return answer.named(model.words)
 
     def embed(
         self, texts: Iterable[str | Iterable[Word] | None], weight: Literal["mean", "sif"] = "mean"

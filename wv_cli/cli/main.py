@@ -22,15 +22,15 @@ from wv_cli.runtime.errors import DataError, FileChanged, OptionError, exit_stat
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
 
-# Each is the function of that name (plus `_command`) in the module of that name in `commands`.
+# Each is the function of that name (plus `_command`) in the module of that name in `commands`,
+# or for these first ones, in `commands.corpus`.
+_ON_A_CORPUS = ("vocab", "pairs", "phrases", "walks", "split")
 COMMANDS = (
-    "vocab",
-    "pairs",
-    "phrases",
-    "walks",
+    *_ON_A_CORPUS,
     "train",
     "similar",
     "analogy",
+    "recommend",
     "embed",
     "export",
     "info",
@@ -138,7 +138,8 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     for name in names:
-        module = import_module(f"wv_cli.cli.commands.{name}")
+        folder = "commands.corpus" if name in _ON_A_CORPUS else "commands"
+        module = import_module(f"wv_cli.cli.{folder}.{name}")
         command, settings = (
             getattr(module, f"{name}_command"),
             getattr(module, "CONTEXT_SETTINGS", None),

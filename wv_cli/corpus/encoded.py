@@ -37,6 +37,7 @@ class Corpus(Data):
 
     sentences: int
     company: NDArray[np.bool_]  # for each word, whether it was SEEN first in a sentence, and PAIRED
+    unabridged: "Corpus | None" = None  # with the words that the vocabulary leaves out
 
 
 def encode_corpus(scanned: Scan, vocabulary: Vocabulary) -> Corpus:

@@ -74,6 +74,11 @@ class Scan(NamedTuple):
 
         return list(in_threads(work, self.pieces, self.threads, in_order=True))
 
+    def copy(self) -> "Scan":
+        """To be rewritten in other ids."""
+        spool = spooled(self.token_ids(), self.spool.folder)
+        return Scan.of_words(spool, self.lexicon, self.threads)
+
     def token_ids(self) -> Iterator[Ids]:
         """The corpus in order, in the ids that the lexicon takes."""
         for piece in self.pieces:

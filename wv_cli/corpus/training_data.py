@@ -1,5 +1,6 @@
 """From a source to training data. Each rank spools its own shards, and all agree on the words."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -83,7 +84,11 @@ def read_data(
         vocabulary = rule.fixed[0] if rule.fixed else rule.words(table)
     vocabulary = ranks.gather(vocabulary)[0]
     assert vocabulary is not None
-    corpus = encode_corpus(scanned, vocabulary)
+    unabridged = None
+    if rule.keeps_rest and rule.keeps_rest(vocabulary):
+        whole = ranks.gather(vocabulary.and_rest_of(table) if ranks.leads else vocabulary)[0]
+        unabridged = encode_corpus(scanned.copy(), whole)
+    corpus = replace(encode_corpus(scanned, vocabulary), unabridged=unabridged)
     words, sentences = np.sum(ranks.gather((len(corpus), corpus.sentences)), axis=0).tolist()
     company = np.max(ranks.gather(corpus.company), axis=0)
     if ranks.leads:

@@ -30,6 +30,13 @@ class Vocabulary:
         ids[NOTHING:] = -1
         return ids
 
+    def and_rest_of(self, table: WordTable) -> "Vocabulary":
+        """These words, then the table's others."""
+        is_other = self.ids_of(table)[: len(table)] < 0
+        rest = np.flatnonzero(is_other & (table.counts > 0))
+        words = [*self.words, *table.words.at(rest)]
+        return Vocabulary(words, np.append(self.counts, table.counts[rest]))
+
 
 ChooseVocabulary = Callable[[WordTable], Vocabulary]
 
@@ -40,6 +47,7 @@ class VocabularyRule(NamedTuple):
     fixed: tuple[Vocabulary, Vocabulary] | None = (
         None  # words and contexts, whatever the text holds
     )
+    keeps_rest: Callable[[Vocabulary], bool] | None = None  # whether to make `Corpus.unabridged`
 
 
 def require_words(table: WordTable, place: str = "the corpus") -> None:

@@ -46,10 +46,14 @@ def grouped(
 
 
 def batch_of_windows(
-    ids: NDArray[np.int32], centres: slice, words: int, weights: NDArray[np.float64]
+    ids: NDArray[np.int32],
+    centres: slice,
+    words: int,
+    weights: NDArray[np.float64],
+    backward: float,
 ) -> _Batch:
     starts, order = grouped(ids[centres], words, centres.start)
-    occurrences = Occurrences(ids, starts, order, weights)
+    occurrences = Occurrences(ids, starts, order, weights, backward)
     return _Batch(len(order), occurrences, np.zeros(0, CELL), np.zeros_like(starts))
 
 
@@ -121,14 +125,17 @@ def sum_batches(
     return sums[0]
 
 
-def _windows(corpus: Data, window: int, distance: str, start: int, most: int) -> _Batch:
+def _windows(
+    corpus: Data, window: int, distance: str, backward: float, start: int, most: int
+) -> _Batch:
     stop = min(start + min(most, _PAIRS_PER_BATCH // window), len(corpus))
     low = max(start - window, 0)
     ids = corpus.spool.read(low, stop + window)
     longest_sentence = np.diff(np.flatnonzero(ids < 0), prepend=0, append=len(ids)).max()
     reach = min(window, longest_sentence)
     weights = 1 / np.arange(1, reach + 1) if distance == "harmonic" else np.ones(reach)
-    return batch_of_windows(ids, slice(start - low, stop - low), len(corpus.vocabulary), weights)
+    centres = slice(start - low, stop - low)
+    return batch_of_windows(ids, centres, len(corpus.vocabulary), weights, backward)
 
 
 def _listed(data: PairRows, start: int, most: int) -> _Batch:
@@ -139,10 +146,13 @@ def _listed(data: PairRows, start: int, most: int) -> _Batch:
 
 
 def count_cooccurrences(
-    data: Data, *, window: int, distance: str, memory: int, threads: int
+    data: Data, *, window: int, distance: str, memory: int, threads: int, backward: float = 1.0
 ) -> CellMatrix:
-    """A pair counts 1, or 1/distance if `distance` is "harmonic". Listed pairs bring counts."""
-    read, unit = partial(_windows, data, window, distance), "words"
+    """A pair counts 1, or 1/distance if `distance` is "harmonic". Listed pairs bring counts.
+
+    A context that stands before its word counts `backward` times as much.
+    """
+    read, unit = partial(_windows, data, window, distance, backward), "words"
     if isinstance(data, PairRows):
         read, unit = partial(_listed, data), "rows"
     shape, budget = (len(data.vocabulary), len(data.contexts)), Budget(memory, data.spool.folder)

@@ -26,9 +26,10 @@ from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.machine import require_memory
 from wv_cli.text.ngrams import LONGEST_NGRAM, NgramRule
 from wv_cli.text.packed import PackedWords
-from wv_cli.vectors.model import Model
+from wv_cli.vectors.model import CENTRES, Model
 from wv_cli.vectors.rows import Matrix, is_sparse
 from wv_cli.vectors.subwords import Subwords
+from wv_cli.vectors.successors import PREFIX
 
 _HALVED = ("w", "c", "w.data", "c.data", "ngrams.rows")
 _KEY = "wv"  # the only metadata key
@@ -83,7 +84,9 @@ def _halved(array: NDArray[np.float32]) -> NDArray[np.float16]:
 def write_model(model: Model, file: BinaryIO, *, float16: bool = False) -> None:
     if float16:  # training state would not bear the rounding
         provenance = {**model.provenance, "float16": True}
-        model = replace(model, extra={}, run={}, provenance=provenance)
+        serving = (PREFIX, *CENTRES.values())
+        extra = {name: each for name, each in model.extra.items() if name.startswith(serving)}
+        model = replace(model, extra=extra, run={}, provenance=provenance)
     tied = model.c is model.w
     check_unchanged(model.w)
     tensors = _word_tensors("words", model.w_words) | _matrix_tensors("w", model.w)

@@ -24,6 +24,7 @@ class Occurrences(NamedTuple):
     starts: NDArray[np.int64]
     order: NDArray[np.int32]
     weights: NDArray[np.float64]  # of a pair, by its distance less one
+    backward: float = 1.0  # a factor for the contexts that stand before the word
 
 
 class Accumulator(NamedTuple):
@@ -79,16 +80,19 @@ def _add(sums: Any, touched: Any, used: int, column: Any, value: float) -> Any:
 
 
 @helper
-def _add_window(ids: Any, centre: Any, weights: Any, sums: Any, touched: Any, used: int) -> int:
+def _add_window(
+    ids: Any, centre: Any, weights: Any, backward: float, sums: Any, touched: Any, used: int
+) -> int:
     for gap in range(min(len(weights), centre)):
         if ids[np.uint64(centre - gap)] < 0:
             break
-        used = _add(sums, touched, used, _plain(ids[np.uint64(centre - gap - 1)]), weights[gap])
+        context = _plain(ids[np.uint64(centre - gap - 1)])
+        used = _add(sums, touched, used, context, backward * weights[gap])
     for gap in range(min(len(weights), len(ids) - centre - 1)):
-        context = ids[np.uint64(centre + gap + 1)]
-        if context < 0:
+        encoded = ids[np.uint64(centre + gap + 1)]
+        if encoded < 0:
             break
-        used = _add(sums, touched, used, np.uint64(context), weights[gap])
+        used = _add(sums, touched, used, np.uint64(encoded), weights[gap])
     return used
 
 
@@ -130,7 +134,7 @@ def sum_rows(
     Row r of matrix m is addends[addend_starts[m, r]:addend_starts[m, r + 1]], in any order and
     perhaps with repeats. The result's rows follow each other in `cells`.
     """
-    ids, starts, order, weights = occurrences
+    ids, starts, order, weights, backward = occurrences
     sums, touched = accumulator.sums, accumulator.touched
     written = 0
     for row in range(len(lengths)):
@@ -143,7 +147,7 @@ def sum_rows(
             upcoming = address_of(ids) + 4 * order[min(index + _AHEAD, len(order) - 1)]
             prefetch(upcoming - 32)
             prefetch(upcoming + 32)
-            used = _add_window(ids, np.int64(order[index]), weights, sums, touched, used)
+            used = _add_window(ids, np.int64(order[index]), weights, backward, sums, touched, used)
         lengths[row] = used
         written = _drain(accumulator, used, cells, written)
     return written

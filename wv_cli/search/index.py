@@ -60,6 +60,29 @@ class Answer(NamedTuple):
         return [(names[row], score) for row, score in zip(rows, scores, strict=True)]
 
 
+class Boosts(NamedTuple):
+    """Cells whose score s becomes ln(exp(s) + exp(log)), in the order of row, then query."""
+
+    queries: NDArray[np.intp]
+    rows: RowNumbers
+    logs: NDArray[np.float64]
+
+    def add_to_block(self, scores: Scores, block: slice) -> None:
+        own = slice(*self.rows.searchsorted([block.start, block.stop]))
+        cells = self.queries[own], self.rows[own] - block.start
+        old, logs = scores[cells], self.logs[own].astype(np.float32)
+        # As np.logaddexp, which takes one number at a time.
+        scores[cells] = np.maximum(old, logs) + np.log1p(np.exp(-np.abs(old - logs).clip(max=80)))
+
+    def add_to_winners(self, scores: Scores, rows: RowNumbers) -> None:
+        """Both are (queries, k)."""
+        keys, count = self.rows * len(rows) + self.queries, len(rows)
+        wanted = rows * count + np.arange(count)[:, None]
+        places = keys.searchsorted(wanted).clip(max=len(keys) - 1)
+        are_here = keys[places] == wanted
+        scores[are_here] = np.logaddexp(scores[are_here], self.logs[places[are_here]])
+
+
 class Scoring(Protocol):
     """How a batch of queries scores rows."""
 
@@ -71,7 +94,10 @@ class Scoring(Protocol):
 
 
 class DotProducts:
-    def __init__(self, queries: Matrix) -> None:
+    boosts: Boosts | None = None
+
+    def __init__(self, queries: Matrix, boosts: Boosts | None = None) -> None:
+        self.boosts = boosts
         self._queries, self._probes = queries, queries.astype(np.float32)
         if is_sparse(queries):
             self._probes = queries.tocsc()  # or SciPy would convert them for each block
@@ -149,6 +175,7 @@ class Index:
         def answer(part: slice) -> list[Answer]:
             scoring, barred = scoring_of(part), index._places(exclude[part] if exclude else ())
             best = TopK(part.stop - part.start, wanted)
+            boosts = index._own(scoring.boosts) if isinstance(scoring, DotProducts) else None
 
             def search(block: slice) -> None:
                 if stop.is_set():
@@ -156,13 +183,15 @@ class Index:
                 scores = scoring.roughly(partial(index._products, block))
                 if index._bias is not None:
                     scores += index._bias[block]
+                if boosts:
+                    boosts.add_to_block(scores, block)
                 queries, places = barred[:, (barred[1] >= block.start) & (barred[1] < block.stop)]
                 scores[queries, places - block.start] = -np.inf
                 best.offer(scores, slice(None), block.start)
 
             blocks = index._blocks(part.stop - part.start, wanted)
             list(in_threads(search, blocks, min(for_blocks, len(blocks))))
-            return index._answers(scoring, *best.ranked(), k)
+            return index._answers(scoring, *best.ranked(), k, boosts)
 
         with closing(in_threads(answer, parts, for_batches, in_order=True)) as found:
             try:
@@ -231,17 +260,32 @@ class Index:
         index._narrowed, self._narrowed = None, (among, index)
         return index
 
+    def _found(self, rows: RowNumbers) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """The places here of rows of the whole index, and which of them are candidates."""
+        if self._numbers is not None:
+            places = self._numbers.searchsorted(rows)
+            return places, self._numbers.take(places, mode="clip") == rows
+        are_here = rows < self._count
+        if self._bias is not None:
+            are_here &= self._bias.take(rows, mode="clip") > -np.inf
+        return rows, are_here
+
     def _places(self, excluded: Sequence[Collection[int]]) -> NDArray[np.intp]:
         """(2, cells): each query, and the place here of a row that it excludes."""
         queries = np.arange(len(excluded)).repeat(np.fromiter(map(len, excluded), np.intp))
-        rows = np.fromiter(chain.from_iterable(excluded), np.intp)
-        if self._numbers is None:
-            return np.array([queries, rows])
-        places = self._numbers.searchsorted(rows)
-        cells: NDArray[np.intp] = np.array([queries, places])[
-            :, self._numbers.take(places, mode="clip") == rows
-        ]
-        return cells
+        if excluded and all(isinstance(each, np.ndarray) for each in excluded):
+            rows: RowNumbers = np.concatenate(excluded)  # type: ignore[arg-type]
+        else:
+            rows = np.fromiter(chain.from_iterable(excluded), np.intp)
+        places, are_here = self._found(rows)
+        return np.array([queries[are_here], places[are_here]])
+
+    def _own(self, boosts: Boosts | None) -> Boosts | None:
+        """Those of the candidates, by their places here."""
+        if boosts is None:
+            return None
+        places, kept = self._found(boosts.rows)
+        return Boosts(boosts.queries[kept], places[kept], boosts.logs[kept]) if kept.any() else None
 
     def _block_length(self, k: int) -> int:
         if getattr(self._rows, "format", None) == "csc":
@@ -287,7 +331,14 @@ class Index:
             scores *= self._factors[block]
         return scores.astype(np.float32, copy=False)
 
-    def _answers(self, scoring: Scoring, rows: RowNumbers, rough: Scores, k: int) -> list[Answer]:
+    def _answers(
+        self,
+        scoring: Scoring,
+        rows: RowNumbers,
+        rough: Scores,
+        k: int,
+        boosts: Boosts | None = None,
+    ) -> list[Answer]:
         scores = rough
         if not is_sparse(self._rows):
             scores = np.empty(rows.shape)
@@ -298,6 +349,8 @@ class Index:
                     scores[queries, columns] = scoring.precisely(queries, found)
             if self._bias is not None:
                 scores += self._bias[rows]
+            if boosts:
+                boosts.add_to_winners(scores, rows)
             scores[rough == -np.inf] = -np.inf
             order = np.lexsort((rows, -scores.round(12)), axis=1)
             rows, scores = np.take_along_axis(rows, order, 1), np.take_along_axis(scores, order, 1)

@@ -104,9 +104,12 @@ class Tokenizer:
         return unicodedata.normalize("NFC", lowered(word) if self.lowercase else word)
 
     def words(self, text: str) -> list[str]:
+        return self.words_of(tokens_in(text))
+
+    def words_of(self, whole_tokens: Iterable[str]) -> list[str]:
         tokens = (
             token if len(word_bytes(token)) <= LONGEST_TOKEN else SENTENCE_BREAK
-            for token in tokens_in(text)
+            for token in whole_tokens
         )
         parts = (part for token in tokens for part in self.parts(token))
         words = list(filter(None, (p if p == SENTENCE_BREAK else self.word(p) for p in parts)))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.settings.training import Settings
-from wv_cli.vectors.model import Model
+from wv_cli.vectors.model import CENTRES, Model
 
 Centres = dict[str, NDArray[np.float32]]  # by the name of their table
 
@@ -15,7 +15,6 @@ Centres = dict[str, NDArray[np.float32]]  # by the name of their table
 QUALITY = {"sample": 1e-4, "alpha": 0.05, "negative": 13}
 _MOST_EPOCHS, _FEWEST_EPOCHS = 15, 5
 _WORDS_THAT_GET_THE_MOST = 10_000_000
-_CENTRES = {"w": "w_centre", "c": "c_centre"}  # their names in the model file
 
 
 def quality_epochs(words: float) -> int:
@@ -39,15 +38,8 @@ def for_many_epochs(epochs: int) -> dict[str, float]:
 def centred(model: Model) -> Model:
     """Negative sampling pushes all vectors one way, which says nothing of any word."""
     tables = model.tables
-    means = {name: tables[name].mean(axis=0, dtype=float) for name in tables.keys() & _CENTRES}
+    means = {name: tables[name].mean(axis=0, dtype=float) for name in tables.keys() & CENTRES}
     return less(model, {name: mean.astype(np.float32) for name, mean in means.items()})
-
-
-def centres_of(model: Model) -> Centres:
-    """What has been subtracted. Training needs it back: it holds the odds against any pair."""
-    stored = {name: model.extra.get(key) for name, key in _CENTRES.items()}
-    size = model.w.shape[1:]
-    return {name: row for name, row in stored.items() if row is not None and row.shape == size}
 
 
 def less(model: Model, centres: Centres) -> Model:
@@ -59,7 +51,7 @@ def less(model: Model, centres: Centres) -> Model:
         c, totals["c"] = w, centres["w"]
     elif c is not None and "c" in centres:
         c, totals["c"] = c - centres["c"], centres["c"]
-    before = centres_of(model)
-    record = {_CENTRES[name]: before.get(name, 0) + centre for name, centre in totals.items()}
+    before = model.centres
+    record = {CENTRES[name]: before.get(name, 0) + centre for name, centre in totals.items()}
     subwords = model.subwords and model.subwords.after(centre=centres["w"])
     return replace(model, w=w, c=c, extra={**model.extra, **record}, subwords=subwords)

@@ -8,9 +8,10 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from wv_cli import __version__
-from wv_cli.corpus.encoded import Data
+from wv_cli.corpus.encoded import Corpus, Data
 from wv_cli.corpus.sources.source import Source, source_of
 from wv_cli.corpus.training_data import read_data, vocabulary_rule
+from wv_cli.corpus.vocabulary import Vocabulary
 from wv_cli.formats.format import word_file
 from wv_cli.formats.writing import (
     check_keeps_ngrams,
@@ -34,6 +35,7 @@ from wv_cli.training.checkpoint import UnfinishedRun
 from wv_cli.training.epochs import Epochs
 from wv_cli.training.fitted import FITTED, fitted
 from wv_cli.training.preset import QUALITY, centred
+from wv_cli.training.successors import can_blend, count_successors, is_log
 from wv_cli.training.warm_start import EarlierModel
 from wv_cli.vectors.model import Model
 
@@ -114,7 +116,7 @@ class Run:
             rule = self._earlier.extending(rule)
         if kept := self._unfinished.vocabulary():
             rule = rule._replace(fixed=(kept, kept))
-        data = read_data(source, rule, self._ranks)
+        data = read_data(source, rule._replace(keeps_rest=self._keeps_rare_items), self._ranks)
         total = data.vocabulary.counts.sum(dtype=float)
         log.info(f"vocabulary: {len(data.vocabulary):,} words, counted {total:,.0f} times")
         if output:
@@ -139,22 +141,43 @@ class Run:
             raise OptionError(f"`model` {settings.model} has no context vectors for `vectors`")
         if is_computed:
             return self._delivered(replace(built, provenance=provenance), settings, output)
+        successors = {}
+        if isinstance(data, Corpus) and self._counts_successors(data.vocabulary):
+            successors = count_successors(data, settings, self._ranks).as_extra()
         epochs = Epochs(
             built, data, settings, self._ranks, self._earlier, self._unfinished.take(), provenance
         )
 
+        def trained() -> Model:
+            return replace(model := epochs.model(), extra={**model.extra, **successors})
+
         def goes_on(epoch: int, loss: float) -> bool:
             assert on_epoch is not None
-            so_far = self._delivered(deepcopy(epochs.model()), settings)
+            so_far = self._delivered(deepcopy(trained()), settings)
             return all(self._ranks.gather(on_epoch(epoch, loss, so_far)))
 
         finished = epochs.run(
             None if held_out is None else build(held_out, settings), goes_on if on_epoch else None
         )
-        vectors = self._delivered(epochs.model(), settings, output)
+        vectors = self._delivered(trained(), settings, output)
         if finished:
             epochs.checkpoints.finish()
         return vectors
+
+    def _counts_successors(self, vocabulary: Vocabulary) -> bool:
+        """An update does if the model before it did."""
+        if not can_blend(self.settings):
+            return False
+        if self._earlier:
+            return self._earlier.successors is not None
+        return is_log(vocabulary, self.settings)
+
+    def _keeps_rare_items(self, vocabulary: Vocabulary) -> bool:
+        """Among the successors, unless the user has said which items the model is to know."""
+        earlier = self._earlier and self._earlier.successors
+        if self._given.keys() & {"min_count", "max_vocab", "vocab"}:
+            return False
+        return self._counts_successors(vocabulary) and not (earlier and earlier.rare is None)
 
     def _delivered(self, model: Model, settings: Settings, output: Output | None = None) -> Model:
         if self._earlier:

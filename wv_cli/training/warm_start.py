@@ -21,10 +21,11 @@ from wv_cli.settings.models import MODELS
 from wv_cli.settings.resolve import completed
 from wv_cli.settings.training import Settings
 from wv_cli.text.word_table import WordTable
-from wv_cli.training.preset import centres_of, less
+from wv_cli.training.preset import less
 from wv_cli.vectors.model import Model, are_mostly_undecoded
 from wv_cli.vectors.rows import Floats, is_sparse, row_slices
 from wv_cli.vectors.subwords import Subwords
+from wv_cli.vectors.successors import Successors, merged
 
 
 class EarlierModel:
@@ -40,7 +41,8 @@ class EarlierModel:
         if is_sparse(self._stored.w):
             raise DataError(f"`init` needs dense vectors, and those of {self.name} are sparse")
         # A centred model is trained where it was before, and then moved back.
-        self._centres = centres_of(self._stored)
+        self._centres = self._stored.centres
+        self.successors = Successors.stored(vectors.extra, len(vectors.w_words))
         self._model = less(self._stored, {name: -row for name, row in self._centres.items()})
         if not self._centres and any(map(self._settings.get, ("preset", "center"))):
             log.warning(
@@ -221,6 +223,9 @@ class EarlierModel:
             rows = _old_ones_first(kept, len(contexts))
             c, contexts = c[rows], [contexts[row] for row in rows]
         words = [new.w_words[row] for row in order]
+        if self.successors and (added := Successors.stored(new.extra, len(words))):
+            both = merged([(old.w_words, self.successors), (new.w_words, added)], words)
+            new = replace(new, extra={**new.extra, **both.as_extra()})
         return replace(new, w_words=words, w_counts=counts[order], w=w, c=c, c_words=contexts)
 
 

@@ -136,6 +136,12 @@ class Lookup:
         except ValueError:
             return None
 
+    def stored(self, word: str) -> int | None:
+        """As `rows`, for one word that the tokenizer has made."""
+        if (row := self.exact(word)) is not None or word.isascii():
+            return row
+        return self._other_forms.get(word)
+
     def _forms(self, word: str) -> Iterator[str]:
         yield word
         yield unicodedata.normalize("NFC", word)

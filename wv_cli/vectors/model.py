@@ -31,6 +31,7 @@ from wv_cli.vectors.subwords import Subwords
 
 Term = int | NDArray[np.floating[Any]]  # a vector; a row's number stands for it until it is needed
 Derived = TypeVar("Derived")
+CENTRES = {"w": "w_centre", "c": "c_centre"}  # by table, their names in `extra`
 
 
 def are_mostly_undecoded(words: Sequence[str]) -> bool:
@@ -71,6 +72,12 @@ class Model:
     @property
     def tables(self) -> dict[str, Matrix]:
         return {"w": self.w, **({} if self.c is None else {"c": self.c}), **self.extra}
+
+    @property
+    def centres(self) -> dict[str, Floats]:
+        """What has been subtracted from each table. It holds the odds against any pair."""
+        stored = {name: self.extra[key] for name, key in CENTRES.items() if key in self.extra}
+        return {name: row for name, row in stored.items() if row.shape == self.w.shape[1:]}
 
     @property
     def role(self) -> str:

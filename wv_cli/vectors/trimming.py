@@ -12,6 +12,7 @@ from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import Joins
 from wv_cli.vectors.model import Model
 from wv_cli.vectors.rows import RowNumbers
+from wv_cli.vectors.successors import Successors
 
 _SEPARATOR = re.compile(r"[\W_]")
 _MOST_CUTS = 40  # in a context, which has the square of that many pieces
@@ -76,8 +77,10 @@ def subset(vectors: Model, rows: RowNumbers, words: Sequence[str] | None = None)
         raise DataError("no words are left to write; choose more")
     kept = [vectors.words[row] for row in rows.tolist()]
     trimmed = _with_contexts if vectors.shows_own_contexts else _with_words
-    centres = {name: row for name, row in vectors.extra.items() if name.endswith("_centre")}
-    model = replace(trimmed(vectors, rows, words or kept), extra=centres, run={})
+    extra = {name: row for name, row in vectors.extra.items() if name.endswith("_centre")}
+    if successors := Successors.stored(vectors.extra, len(vectors.w_words)):
+        extra |= successors.moved(rows, np.arange(len(rows)), len(rows)).as_extra()
+    model = replace(trimmed(vectors, rows, words or kept), extra=extra, run={})
     if len(kept) == len(vectors):
         return model
     if model.c_words is not None:

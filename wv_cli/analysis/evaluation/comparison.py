@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from wv_cli.analysis.evaluation.next_items import Steps, next_item_measures
+from wv_cli.analysis.evaluation.recommending import RECOMMEND, recommending_measures
 from wv_cli.analysis.evaluation.scores import (
     WHOLE,
     Examined,
@@ -18,6 +19,7 @@ from wv_cli.analysis.evaluation.test_sets import Ratings, RelatedPairs, Section
 from wv_cli.analysis.evaluation.translations import Translations, translation_measures
 from wv_cli.analysis.resampling import Floats, Resampling
 from wv_cli.runtime.progress import stage
+from wv_cli.search.recommendations import why_not_recommendable
 
 TestSet = list[Section] | RelatedPairs | Ratings | Steps | Translations
 BOOTSTRAP = Resampling(count=2000, confidence=0.95, seed=1)
@@ -39,10 +41,29 @@ def _score(measure: Measure) -> Score:
     return Score(measure.section, measure.metric, value, measure.covered, measure.total)
 
 
-def main_of(rows: Sequence[Scored]) -> Scored:
-    """Of one model's rows for a file, the first total. A section of questions may be named so."""
+def _total(rows: Sequence[Scored]) -> Scored:
+    """Of a file's totals, the first. A section of questions may be named as they are."""
     totals = [each for each in rows if each.section == WHOLE]
     return next(each for each in totals if each.total == totals[-1].total)
+
+
+def main_of(rows: Sequence[Scored]) -> Scored:
+    """Of one model's rows for a file: the hit rate of its recommendations, or else the total."""
+    served = (each for each in rows if each.section == RECOMMEND and each.metric.startswith("hit@"))
+    return next(served, None) or _total(rows)
+
+
+def _sequence_measures(
+    models: Sequence[Examined], steps: Steps, name: str, k: int, repeats: bool, threads: int
+) -> list[list[Measure]]:
+    """Popularity is scored as the best that the models can do is: recommendations or neighbours."""
+    nearest = next_item_measures(models, steps, name, k, threads)
+    if any(why_not_recommendable(model.vectors) for model in models):
+        return nearest
+    return [
+        [own[0], *recommending_measures(model, steps, k, repeats, threads)]
+        for model, own in zip(models, nearest, strict=True)
+    ]
 
 
 def _bootstrap(measures: Sequence[Measure], resampling: Resampling) -> Floats:
@@ -76,6 +97,7 @@ def evaluate(
     name: str,
     *,
     k: int = 10,
+    repeats: bool = False,
     resampling: Resampling | None = None,
     threads: int = 1,
 ) -> list[list[Score]]:
@@ -83,7 +105,7 @@ def evaluate(
     if isinstance(test_set, Ratings):
         measures = rating_measures(models, test_set, name)
     elif isinstance(test_set, Steps):
-        measures = next_item_measures(models, test_set, name, k, threads)
+        measures = _sequence_measures(models, test_set, name, k, repeats, threads)
     elif isinstance(test_set, Translations):
         measures = translation_measures(models, test_set, k, threads)
     elif isinstance(test_set, RelatedPairs):
@@ -93,5 +115,8 @@ def evaluate(
     scores = [list(map(_score, own)) for own in measures]
     if resampling is None:
         return scores
-    totals = [main_of(own) for own in measures]
-    return [own + more for own, more in zip(scores, _intervals(totals, resampling), strict=True)]
+    totals, mains = ([pick(own) for own in measures] for pick in (_total, main_of))
+    for chosen in (totals,) if totals[0] is mains[0] else (totals, mains):
+        if chosen[0].cases:
+            scores = [a + b for a, b in zip(scores, _intervals(chosen, resampling), strict=True)]
+    return scores

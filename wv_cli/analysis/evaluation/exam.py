@@ -15,6 +15,7 @@ from wv_cli.analysis.series import above_floor
 from wv_cli.io.paths import expand_paths, input_name
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log, reported
+from wv_cli.search.recommendations import why_not_recommendable
 from wv_cli.settings.reading import TableOptions
 from wv_cli.settings.resolve import resolve_settings
 from wv_cli.vectors.model import Model
@@ -31,6 +32,7 @@ class Exam:
     """The options of `wv eval`."""
 
     next_item: bool = False
+    repeats: bool = False
     k: int | None = None
     top: int | None = None
     case_sensitive: bool = False
@@ -87,6 +89,11 @@ class Exam:
                 f"`unseen` needs n-grams, and {input_name(named[0][0])} has none; train with "
                 "`subwords` to a .safetensors file"
             )
+        for name, model in named if self.next_item else ():
+            if reason := why_not_recommendable(model):
+                if self.repeats:
+                    raise DataError(f"{input_name(name)} {reason}")
+                log.warning(f"only neighbours are scored: {input_name(name)} {reason}")
         test_sets = self._test_sets(models, files, other)
         log.info(
             "using %s words%s; case %s",
@@ -102,6 +109,7 @@ class Exam:
                     test_set,
                     input_name(file),
                     k=self.k or 10,
+                    repeats=self.repeats,
                     resampling=BOOTSTRAP if self.intervals else None,
                     threads=self.threads,
                 )

@@ -1,4 +1,4 @@
-"""Scoring vectors as a recommender: is the next item among the nearest to this one?"""
+"""Scoring neighbours on sequences: is the next item among the nearest to this one?"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from wv_cli.vectors.model import Term
 from wv_cli.vectors.order import is_sorted
 
 Numbers = NDArray[np.intp]
+POPULARITY = "popularity"  # the section of the baseline
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,12 @@ class Steps:
     sources: Numbers
     targets: Numbers
     sequences: Numbers  # which one the step is in
+    documents: Sequence[Numbers]  # the items of each, across the ends of its sentences
 
 
 def _nearest(model: Examined, terms: list[Term], k: int, threads: int) -> Iterable[list[int]]:
     queries = [Query((term,)) for term in terms]
-    with stage("Recommending", len(terms), "items") as advance:
+    with stage("Searching", len(terms), "items") as advance:
         for answer in answers(model.vectors, queries, k, among=model.among, threads=threads):
             yield answer.rows.tolist()
             advance(1)
@@ -78,6 +80,6 @@ def next_item_measures(
         if model.vectors.counts is None and is_sorted(model.vectors.words):
             log.info("no baseline of popularity: the words are sorted, and have no counts")
             return found
-        return [*found, measure("popularity", _most_popular(model, terms, k))]
+        return [*found, measure(POPULARITY, _most_popular(model, terms, k))]
 
     return list(map(measures, models))

@@ -7,7 +7,7 @@ from wv_cli.corpus.documents import Documents
 from wv_cli.corpus.sources.source import source_of
 from wv_cli.corpus.vocabulary import require_words
 from wv_cli.io.paths import expand_paths, input_name
-from wv_cli.kernels.tokens import OVERLONG
+from wv_cli.kernels.tokens import LINE_END, OVERLONG
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import TextOptions
 from wv_cli.text.word_table import WordTable
@@ -23,4 +23,5 @@ def read_steps(path: str, options: TextOptions) -> Steps:
             f"{input_name(path)} holds no sequence of two items; put one on each line, or say how "
             "to read it with `delimiter` or `group_by`"
         )
-    return Steps(list(items.words), ids[later - 1], ids[later], np.cumsum(ids < 0)[later])
+    whole = np.split(ids[ids >= 0], np.cumsum(ids >= 0)[ids == LINE_END])
+    return Steps(list(items.words), ids[later - 1], ids[later], np.cumsum(ids < 0)[later], whole)

@@ -36,6 +36,9 @@ def eval_command(
         bool,
         Option("--next", help="Predict each next item of sequences, read as a corpus is."),
     ] = False,
+    repeats: Annotated[
+        bool, Option("--repeats", help="With --next: offer and count items that came before, too.")
+    ] = False,
     other: Annotated[
         str | None,
         Option("--in", metavar="OTHER", help="Translate a dictionary's words into this model."),
@@ -103,7 +106,7 @@ def eval_command(
     if at_least is not None and not math.isfinite(at_least):
         raise OptionError(f"--at-least takes a number, such as 0.25, not {at_least}")
     if not next_item:
-        refuse_without("--next", given, TABLE_OPTIONS)
+        refuse_without("--next", {**given, "repeats": repeats or None}, TABLE_OPTIONS)
         if other is None:
             refuse_without("--next or --in", {"k": k})
     elif other is not None:
@@ -118,6 +121,7 @@ def eval_command(
 
     exam = Exam(
         next_item=next_item,
+        repeats=repeats,
         k=k,
         top=top,
         case_sensitive=case_sensitive,

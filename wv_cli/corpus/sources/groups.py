@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
 from itertools import chain, groupby, repeat
@@ -24,6 +25,7 @@ from wv_cli.settings.reading import TextOptions, names_in
 
 # A group's name, the number and id of its first record, and each record's order and tokens.
 Group = tuple[str, int, Any, list[Any], list[str]]
+GROUP_NAME = "\0"  # for `carry`, in place of a field
 _BYTES_IN_MEMORY = 1 << 26
 _BYTES_PER_RECORD, _BYTES_PER_GROUP = 120, 400  # as Python holds them, besides their text
 _FEWEST_STEPS, _SAMPLED_STEPS = 20, 50_000  # by which to tell that items are sorted
@@ -45,11 +47,9 @@ def _size(group: Group) -> int:
     return _BYTES_PER_GROUP + _BYTES_PER_RECORD * len(group[4]) + sum(map(len, group[4]))
 
 
-def _in_order(
-    orders: list[Any], tokens: list[str], orderings: list[Ordering], random: Random | None
-) -> list[str]:
-    """Ties stay as they stand, or are shuffled. Records without an order come last."""
-    places = list(range(len(tokens)))
+def _in_order(orders: list[Any], orderings: list[Ordering], random: Random | None) -> list[int]:
+    """The records' places. Ties stay, or are shuffled. Records without an order come last."""
+    places = list(range(len(orders)))
     if random:
         random.shuffle(places)
     for at in reversed(range(len(orderings))):
@@ -57,7 +57,13 @@ def _in_order(
         unknown = [place for place in places if keys[place] is None]
         known = [place for place in places if keys[place] is not None] if unknown else places
         places = sorted(known, key=keys.__getitem__) + unknown
-    return [tokens[place] for place in places]
+    return places
+
+
+def _moment(order: Any, orderings: list[Ordering]) -> list[tuple[bool, Any]]:
+    """One record's order, in a form that sorts."""
+    parts = zip(orderings, order if orderings[1:] else [order], strict=False)
+    return [(key is None, each.settled([key])[0] or 0) for each, key in parts]
 
 
 def _natural(item: str) -> list[Any]:
@@ -83,6 +89,12 @@ class Groups(Records):
         super().__init__(paths, options)
         self._orderings = [Ordering(f, options.date_order) for f in names_in(options.order_by)]
         self._steps: list[tuple[str, str]] = []  # between items that only the file has ordered
+        self._carries_names = False
+        self.by_time = False  # groups come by their first `order_by`, not as the file has them
+
+    def carry(self, field: str) -> deque[Any]:
+        self._carries_names = field == GROUP_NAME
+        return self._ids if self._carries_names else super().carry(field)
 
     def _orders(self, batch: Columnar, place: int, ordering: Ordering) -> list[Any]:
         if (keys := ordering.plain_keys(batch.columns[place])) is None:
@@ -158,17 +170,18 @@ class Groups(Records):
                 held, size = {}, 0
         yield from held.values()
 
-    def _sentences(self) -> Iterator[tuple[int, Any, bytes]]:
+    def _sentences(self) -> Iterator[tuple[Any, Any, bytes]]:
         by_name = SortedRuns(self.options.temp_dir, _size, _BYTES_IN_MEMORY)
         for _, parts in groupby(by_name.sorted(self._parts_of_groups()), itemgetter(0)):
-            (_, first, id, orders, tokens), *later = parts
+            (name, first, id, orders, tokens), *later = parts
             for part in later:
                 orders += part[3]
                 tokens += part[4]
+            places = _in_order(orders, self._orderings, self._shuffler)
             yield (
-                first,
-                id,
-                token_lines([_in_order(orders, tokens, self._orderings, self._shuffler)]),
+                (_moment(orders[places[0]], self._orderings), first) if self.by_time else first,
+                name.replace("\0", ",") if self._carries_names else id,
+                token_lines([[tokens[place] for place in places]]),
             )
 
     def _group_lines(self) -> Iterator[bytes]:
@@ -176,7 +189,7 @@ class Groups(Records):
             self.options.temp_dir, lambda each: _BYTES_PER_GROUP + len(each[2]), _BYTES_IN_MEMORY
         )
         for _, id, line in by_start.sorted(self._sentences()):
-            if self._id_fields:
+            if self._id_fields or self._carries_names:
                 self._ids.append(id)
             yield line
         self._warn_of_empty_fields()

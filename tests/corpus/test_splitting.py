@@ -1,0 +1,40 @@
+from pathlib import Path
+
+from wv_cli.corpus import splitting
+from wv_cli.settings.reading import TextOptions
+
+OUTPUTS = ("-o", "a.tsv", "--held-out", "b.tsv")
+
+
+def test_the_sessions_that_start_last_are_held_out(wv):
+    Path("log.csv").write_text(
+        'user,item,time\ncy,Up,2024-03-01\nann,"Matrix, The",2024-09-01\nbo,Up,2024-02-01\n'
+        'ann,"""Q"" 2",2024-01-01\ncy,Heat,2024-03-02\n'
+    )
+    flags = ["--field", "item", "--group-by", "user", "--order-by", "time", "--lowercase"]
+    assert "latest 1 of 3" in wv("split", "log.csv", *flags, *OUTPUTS).err
+    assert Path("b.tsv").read_text() == "Up\tHeat\n"
+    assert Path("a.tsv").read_text() == '"""Q"" 2"\tMatrix, The\nUp\n'
+    assert '"Q" 2' in wv("vocab", "a.tsv", "--delimiter", "tab").out
+
+
+def test_lines_are_cut_as_they_stand_whatever_the_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr(splitting, "_IDS_AT_ONCE", 2)
+    log, earlier, latest = (tmp_path / name for name in "lab")
+    log.write_text("\na b c\n\n\nd\ne f\ng h i j")
+    for share, kept in ((0.5, 2), (0.99, 1)):
+        splitting.split_by_time([str(log)], TextOptions(), share, str(earlier), str(latest))
+        lines = ["a\tb\tc\n", "d\n", "e\tf\n", "g\th\ti\tj\n"]
+        assert (earlier.read_text(), latest.read_text()) == (
+            "".join(lines[:kept]),
+            "".join(lines[kept:]),
+        )
+
+
+def test_wrong_options_lose_nothing(wv):
+    Path("a.tsv").write_text("a b\n")
+    assert "also an input" in wv("split", "a.tsv", *OUTPUTS, status=1).err
+    assert "one file" in wv("split", "a.tsv", "-o", "x", "--held-out", "./x", status=2).err
+    assert "between 0 and 1" in wv("split", "a.tsv", *OUTPUTS, "--share", 10, status=2).err
+    assert "no .csv" in wv("split", "a.tsv", "-o", "x.csv", "--held-out", "y", status=2).err
+    assert Path("a.tsv").read_text() == "a b\n"

@@ -1,0 +1,1 @@
+"""The commands that count, make or cut a corpus, and need no vectors."""

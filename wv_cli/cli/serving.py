@@ -1,0 +1,117 @@
+"""What `recommend` prints: rows for documents or typed lines, or a reply to each line."""
+
+import json
+import sys
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from itertools import count, repeat
+from typing import Any
+
+from wv_cli.cli.rows import Row, json_object, print_rows
+from wv_cli.cli.standard_input import MAX_LINE_CHARACTERS, TOO_LONG, typed_lines
+from wv_cli.io.output import open_output
+from wv_cli.io.paths import STANDARD_STREAM
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import log, stage
+from wv_cli.search.histories import histories_in, history_from, tokens_on
+from wv_cli.search.index import Among
+from wv_cli.search.recommendations import History, Recommender
+from wv_cli.settings.reading import TextOptions
+from wv_cli.text.tokenizer import Tokenizer
+
+_HINT = "type a history on each line, oldest item first"
+
+
+@dataclass
+class Server:
+    recommender: Recommender
+    k: int
+    among: Among
+    repeats: bool
+    threads: int
+    rank: bool
+    as_json: bool
+    _asked = _unknown = 0
+
+    @property
+    def _columns(self) -> tuple[str, ...]:
+        return ("history", "item", "score", "rank")[: 3 + self.rank]
+
+    def _rows(self, keys: Iterable[Any], histories: Sequence[History]) -> Iterator[list[Row]]:
+        """Those of each history."""
+        self._asked += len(histories)
+        self._unknown += sum(not len(history.rows) for history in histories)
+        answers = self.recommender.answers(histories, self.k, self.among, self.threads)
+        words = self.recommender.items.words
+        for key, (rows, scores) in zip(keys, answers, strict=False):
+            columns = repeat(key), [words[row] for row in rows.tolist()], scores.tolist(), count(1)
+            yield list(zip(*columns[: 3 + self.rank], strict=False))
+
+    def _print(self, keys: Iterable[Any], histories: Sequence[History]) -> None:
+        rows = (row for own in self._rows(keys, histories) for row in own)
+        print_rows(self._columns, rows, as_json=self.as_json)
+
+    def _report_unknown(self) -> None:
+        said = f"{self._unknown:,} of {self._asked:,} histories hold no known item, and got the "
+        if 2 * self._unknown > self._asked:
+            log.warning(
+                f"{said}most popular; read them with the options of training, such as "
+                "`delimiter`, or `field` and `group_by`"
+            )
+        elif self._unknown:
+            log.info(f"{said}most popular")
+
+    def print_documents(
+        self, paths: Sequence[str], options: TextOptions, given: Collection[str], key: str | None
+    ) -> None:
+        from wv_cli.corpus.documents import Documents  # which loads Numba
+        from wv_cli.corpus.sources.groups import GROUP_NAME
+        from wv_cli.corpus.sources.source import options_for, source_of
+
+        source = source_of(paths, options_for(self.recommender.items.tokenizer, options, given))
+        documents = Documents(source, key=key or (GROUP_NAME if options.group_by else None))
+        # On a terminal the tables show the progress, and a bar would draw over them.
+        bar = nullcontext() if sys.stdout.isatty() else stage("Recommending", unit="histories")
+        with bar as advance:
+            for keys, histories in histories_in(documents, self.recommender.items, self.repeats):
+                self._print(keys, histories)
+                if advance:
+                    advance(len(histories))
+        self._report_unknown()
+
+    def print_lines(self, options: TextOptions, given: Collection[str], reply: bool) -> None:
+        """Answer the lines of stdin as they arrive."""
+        chosen = {name: getattr(options, name) for name in given}
+        tokenizer = Tokenizer.of(self.recommender.items.tokenizer.settings | chosen).check()
+
+        def history(line: str) -> History:
+            if len(line) > MAX_LINE_CHARACTERS:
+                raise DataError(TOO_LONG)
+            tokens = tokens_on(line, self.recommender.items, options.separator)
+            return history_from(tokens, self.recommender.items, tokenizer, self.repeats)
+
+        def history_or_error(line: str) -> History | str:
+            try:
+                return history(line)
+            except DataError as error:
+                return str(error)
+
+        for lines in typed_lines(options.encoding, _HINT, verbatim=reply):
+            if reply:
+                self._reply(lines, list(map(history_or_error, lines)))
+            else:
+                self._print(count(self._asked + 1), list(map(history, lines)))
+        if not reply:
+            self._report_unknown()
+
+    def _reply(self, lines: Sequence[str], asked: Sequence[History | str]) -> None:
+        """Errors stay off stderr: a program that never reads it would see us block on it."""
+        found = self._rows(repeat(None), [each for each in asked if isinstance(each, History)])
+        with open_output(STANDARD_STREAM) as file:
+            for line, history in zip(lines, asked, strict=True):
+                reply: dict[str, object] = {"query": line[:80], "error": history}
+                if isinstance(history, History):
+                    answers = [json_object(self._columns[1:], row[1:]) for row in next(found)]
+                    reply = {"query": line, "answers": answers}
+                file.write(json.dumps(reply).encode() + b"\n")
