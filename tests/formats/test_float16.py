@@ -28,7 +28,8 @@ def test_every_matrix_is_rounded_and_reads_as_float32(settings):
     save(model_of(load("full.safetensors")), "half.safetensors", float16=True)
     load("half.safetensors").save("again.safetensors")
     full, half, again = (load_file(f"{name}.safetensors") for name in ("full", "half", "again"))
-    assert half.keys() == again.keys() == {name for name in full if "extra." not in name}
+    served = {name for name in full if "extra." not in name or "successors." in name}
+    assert half.keys() == again.keys() == served
     for name in half:
         wanted = full[name].astype(np.float16) if full[name].dtype == np.float32 else full[name]
         np.testing.assert_array_equal(half[name], wanted, strict=True)

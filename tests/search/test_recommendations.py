@@ -120,7 +120,8 @@ def test_centring_changes_no_offer(trained):
 
 @pytest.mark.parametrize("model", ["cbow", "softmax", "glove", "svd"])
 def test_other_models_recommend_too(model):
-    vectors = wv_cli.train(LOG, model=model, size=16, epochs=60, threads=1)
+    epochs = 60 if model == "glove" else None
+    vectors = wv_cli.train(LOG, model=model, size=16, epochs=epochs, threads=1)
     offers = [{item for item, _ in vectors.recommend([f"i{n}"], 6)} for n in range(39)]
     assert np.mean([f"i{n + 1}" in own for n, own in enumerate(offers)]) > 0.8
 
