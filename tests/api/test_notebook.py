@@ -54,7 +54,10 @@ def test_evaluate_gives_the_commands_rows(wv):
     Path("log").write_text("".join(",".join(each) + "\n" for each in sentences[:30]))
     for found, arguments in [
         (vectors.evaluate([Path("pairs"), "questions"]), "pairs questions"),
-        (vectors.evaluate("log", next=True, k=3, delimiter=","), "log --next -k 3 --delimiter ,"),
+        (
+            vectors.evaluate("log", next=True, repeats=True, k=3, delimiter=","),
+            "log --next --repeats -k 3 --delimiter ,",
+        ),
     ]:
         printed = wv("eval", "m.safetensors", *arguments.split()).rows
         assert [[*s[:3], f"{s.value:.6f}", str(s.covered), str(s.total)] for s in found] == printed

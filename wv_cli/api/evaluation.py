@@ -44,7 +44,7 @@ def scores_of(model: Model, paths: Any, reading: Mapping[str, Any], **options: A
     (tables := TableOptions(**{n: given[n] for n in declared(TableOptions) if n in given})).check()
     options |= {n: count(options[n], n) for n in ("k", "top") if options[n] is not None}
     if not options["next_item"]:
-        of_sequences = [name for name in ("k", "repeats") if options.get(name)]
+        of_sequences = [name for name in ("k", "repeats") if options[name]]
         for name in (*of_sequences, *sorted(given.keys() - {*declared(TableOptions), "threads"})):
             raise OptionError(f"`{name}` means nothing without `next`")
     exam = Exam(**options, tables=tables, given=given, threads=given.get("threads", usable_cores()))

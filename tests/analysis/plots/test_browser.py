@@ -228,7 +228,7 @@ def test_the_address_keeps_the_view_and_back_returns(visit):
     expect(page.locator("#name")).to_have_text("a&b=c#d%")
 
 
-def test_a_sandboxed_preview_works_without_an_address(visit, folder):
+def test_a_sandboxed_preview_works(visit, folder):
     page = visit()
     show = """html => document.body.replaceChildren(Object.assign(document.createElement("iframe"),
         {sandbox: "allow-scripts", srcdoc: html, width: 900, height: 600}))"""

@@ -45,11 +45,7 @@ function writeAddress(how) {
   const view = `view=${[x.toFixed(6), y.toFixed(6), zoom.toPrecision(5)].map(Number)}`;
   const url = new URL(location);
   url.hash = [`${address}`, view].filter(Boolean).join("&");
-  try {
-    history[how](null, "", url);
-  } catch {
-    // A preview in a sandboxed frame has no address to keep.
-  }
+  history[how](null, "", url);
 }
 
 async function readAddress() {
