@@ -31,7 +31,8 @@ def test_every_matrix_is_rounded_and_reads_as_float32(settings):
     served = {name for name in full if "extra." not in name or "successors." in name}
     assert half.keys() == again.keys() == served
     for name in half:
-        wanted = full[name].astype(np.float16) if full[name].dtype == np.float32 else full[name]
+        is_halved = full[name].dtype == np.float32 and "extra." not in name
+        wanted = full[name].astype(np.float16) if is_halved else full[name]
         np.testing.assert_array_equal(half[name], wanted, strict=True)
         np.testing.assert_array_equal(again[name], wanted.astype(full[name].dtype), strict=True)
     with safe_open("half.safetensors", "np") as file:

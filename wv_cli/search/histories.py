@@ -43,7 +43,9 @@ def histories_in(
     begun = np.zeros(0, np.intp)  # of a document that goes on in the next batch
     batch: Batch
     for batch in documents.map(lambda batch: batch, _PER_BATCH):
-        rows = np.append(model.lookup.rows(batch.words), -1)[batch.ids.clip(min=-1)]
+        # `lookup.rows` would build a second index of all items, to save a microsecond for each.
+        found = (-1 if row is None else row for row in map(model.lookup.stored, batch.words.words))
+        rows = np.array([*found, -1])[batch.ids.clip(min=-1)]
         is_known = rows >= 0
         ends = np.cumsum(is_known)[batch.ids == LINE_END] + len(begun)
         *whole, begun = np.split(np.append(begun, rows[is_known]), ends)

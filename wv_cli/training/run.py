@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -116,7 +117,8 @@ class Run:
             rule = self._earlier.extending(rule)
         if kept := self._unfinished.vocabulary():
             rule = rule._replace(fixed=(kept, kept))
-        data = read_data(source, rule._replace(keeps_rest=self._keeps_rare_items), self._ranks)
+        rule = rule._replace(keeps_rest=partial(self._keeps_rare_items, output))
+        data = read_data(source, rule, self._ranks)
         total = data.vocabulary.counts.sum(dtype=float)
         log.info(f"vocabulary: {len(data.vocabulary):,} words, counted {total:,.0f} times")
         if output:
@@ -142,7 +144,7 @@ class Run:
         if is_computed:
             return self._delivered(replace(built, provenance=provenance), settings, output)
         successors = {}
-        if isinstance(data, Corpus) and self._counts_successors(data.vocabulary):
+        if isinstance(data, Corpus) and self._counts_successors(output, data.vocabulary):
             successors = count_successors(data, settings, self._ranks).as_extra()
         epochs = Epochs(
             built, data, settings, self._ranks, self._earlier, self._unfinished.take(), provenance
@@ -164,20 +166,22 @@ class Run:
             epochs.checkpoints.finish()
         return vectors
 
-    def _counts_successors(self, vocabulary: Vocabulary) -> bool:
-        """An update does if the model before it did."""
-        if not can_blend(self.settings):
+    def _counts_successors(self, output: Output | None, vocabulary: Vocabulary) -> bool:
+        """Only a model file can keep them. An update does if the model before it did."""
+        if not can_blend(self.settings) or (output and output.format != "model"):
             return False
         if self._earlier:
             return self._earlier.successors is not None
         return is_log(vocabulary, self.settings)
 
-    def _keeps_rare_items(self, vocabulary: Vocabulary) -> bool:
+    def _keeps_rare_items(self, output: Output | None, vocabulary: Vocabulary) -> bool:
         """Among the successors, unless the user has said which items the model is to know."""
         earlier = self._earlier and self._earlier.successors
         if self._given.keys() & {"min_count", "max_vocab", "vocab"}:
             return False
-        return self._counts_successors(vocabulary) and not (earlier and earlier.rare is None)
+        return self._counts_successors(output, vocabulary) and not (
+            earlier and earlier.rare is None
+        )
 
     def _delivered(self, model: Model, settings: Settings, output: Output | None = None) -> Model:
         if self._earlier:
