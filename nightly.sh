@@ -12,14 +12,14 @@ rm -rf "$work" && mkdir -p "$work"
 trap 'rm -rf "$work"' EXIT
 SESSIONS='--delimiter tab --plain-text' # as `wv split` writes them
 
-# wv FLAGS ARGUMENT...: the flags are read as a shell reads them.
-wv() {
+# run_wv FLAGS ARGUMENT...: the flags are read as a shell reads them.
+run_wv() {
     flags=$1 && shift
     eval "$WV" '"$@"' "$flags"
 }
 
 split_log() {
-    wv "$TEXT_FLAGS" split "$log" -o "$work/earlier.tsv" --held-out "$work/held.tsv"
+    run_wv "$TEXT_FLAGS" split "$log" -o "$work/earlier.tsv" --held-out "$work/held.tsv"
 }
 
 # score FILE METRIC: the main section's last "metric value covered total", from rows or from JSON.
@@ -43,8 +43,8 @@ usual() {
     # Text is read as text again, since baskets would train a better recommender than the base is.
     case $TEXT_FLAGS in *--field* | *--delimiter*) ;; *) SESSIONS=--plain-text ;; esac
     if split_log &&
-        wv "$SESSIONS $TRAIN_FLAGS" train "$work/earlier.tsv" -q -o "$work/trial.safetensors" &&
-        wv "$SESSIONS $NEXT_FLAGS" eval "$work/trial.safetensors" "$work/held.tsv" --next > "$work/scores"
+        run_wv "$SESSIONS $TRAIN_FLAGS" train "$work/earlier.tsv" -q -o "$work/trial.safetensors" &&
+        run_wv "$SESSIONS $NEXT_FLAGS" eval "$work/trial.safetensors" "$work/held.tsv" --next > "$work/scores"
     then
         add_to_usual "$work/scores" 0 0
     else
@@ -91,17 +91,17 @@ night() {
     rm -f "$notes.scores" "$notes.held-out.scores" "$notes.verdict"
 
     split_log || unusable $?
-    wv "$SESSIONS $NEXT_FLAGS" eval "$before" "$work/earlier.tsv" --next --intervals > "$notes.scores" ||
+    run_wv "$SESSIONS $NEXT_FLAGS" eval "$before" "$work/earlier.tsv" --next --intervals > "$notes.scores" ||
         unusable $?
     check_sane "$notes.scores" "its earlier sessions"
     verdict=$(score "$notes.scores" hit@ | awk '{ print $1, "was", $2, "on its earlier sessions" }')
 
     cat "$state_before/held.tsv" "$work/earlier.tsv" > "$work/lesson.tsv"
-    wv "$SESSIONS $UPDATE_FLAGS" train "$work/lesson.tsv" --init "$before" -o "$new"
+    run_wv "$SESSIONS $UPDATE_FLAGS" train "$work/lesson.tsv" --init "$before" -o "$new"
 
     if grep -q "$(printf '\t')" "$work/held.tsv"; then # else there is no step to test on
         held=$notes.held-out.scores
-        wv "$SESSIONS $NEXT_FLAGS" eval "$before" "$work/held.tsv" --also "$new" --next --intervals > "$held" ||
+        run_wv "$SESSIONS $NEXT_FLAGS" eval "$before" "$work/held.tsv" --also "$new" --next --intervals > "$held" ||
             unusable $?
         check_sane "$held" "its latest sessions"
         set -- $(score "$held" hit@) $(score "$held" difference_high) 0 0
