@@ -34,7 +34,7 @@ def test_the_public_names():
     assert (len(vectors), list(vectors), "king" in vectors) == (2, ["king", "queen"], True)
     assert {name for name in dir(vectors) if not name.startswith("_")} == {
         *("words", "matrix", "counts", "settings", "contexts", "losses", "index", "save"),
-        *("similar", "similar_many", "analogy", "similarity", "odd_one_out"),
+        *("similar", "similar_many", "analogy", "similarity", "odd_one_out", "recommend"),
         *("embed", "tokenize", "evaluate", "to_gensim", "from_gensim"),
     }
     with pytest.raises(ValueError, match="one row each"):
