@@ -26,7 +26,7 @@ split_log() {
 score() {
     awk -F '\t|"?, "[a-z]+": "?' -v metric="$2" '
         $(NF - 4) == "recommend" { main = "recommend" }
-        index($(NF - 3), metric) == 1 { row[$(NF - 4)] = $(NF - 3) " " $(NF - 2) " " $(NF - 1) " " $NF + 0 }
+        $(NF - 3) ~ "^" metric "[0-9]*$" { row[$(NF - 4)] = $(NF - 3) " " $(NF - 2) " " $(NF - 1) " " $NF + 0 }
         END { print row[main ? main : "all"] }' "$1"
 }
 
@@ -94,21 +94,23 @@ night() {
     run_wv "$SESSIONS $NEXT_FLAGS" eval "$before" "$work/earlier.tsv" --next --intervals > "$notes.scores" ||
         unusable $?
     check_sane "$notes.scores" "its earlier sessions"
-    verdict=$(score "$notes.scores" hit@ | awk '{ print $1, "was", $2, "on its earlier sessions" }')
 
     cat "$state_before/held.tsv" "$work/earlier.tsv" > "$work/lesson.tsv"
     run_wv "$SESSIONS $UPDATE_FLAGS" train "$work/lesson.tsv" --init "$before" -o "$new"
 
-    if grep -q "$(printf '\t')" "$work/held.tsv"; then # else there is no step to test on
+    verdict="it has no latest sessions to test on"
+    if grep -q "$(printf '\t')" "$work/held.tsv"; then
         held=$notes.held-out.scores
         run_wv "$SESSIONS $NEXT_FLAGS" eval "$before" "$work/held.tsv" --also "$new" --next --intervals > "$held" ||
             unusable $?
         check_sane "$held" "its latest sessions"
-        set -- $(score "$held" hit@) $(score "$held" difference_high) 0 0
-        if holds "$6 < 0"; then
+        # Sessions of nothing but repeats have no steps, and so no interval.
+        set -- $(score "$held" hit@) $(score "$held" difference) $(score "$held" difference_high) 0 0 0 0 0 0
+        # An interval from a few sessions is too narrow, so a loss of a fiftieth is let pass.
+        if holds "${10} < -($2 - ($6)) / 50"; then
             set_aside warning "learning it makes $1 clearly worse on its latest sessions; see $held"
         fi
-        verdict="$verdict, and is now $2 on its latest"
+        verdict="$1 on its latest sessions went from $(awk "BEGIN { printf \"%.6f\", $2 - ($6) }") to $2"
     fi
     add_to_usual "$notes.scores" "$hits" "$steps"
     mv "$work/held.tsv" "$state"

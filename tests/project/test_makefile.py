@@ -298,7 +298,10 @@ def test_garbage_leaves_no_trace_and_what_is_held_back_is_learned_next(make, sho
         nights / "2.csv", [[f"item {i}" for i in shuffled.sample(range(40), 4)] for _ in first]
     )
     make("nightly", **shop)
-    assert "1.csv is learned: hit@1 was" in make.out and "2.csv is set aside: hit@1 is" in make.err
+    assert (
+        "1.csv is learned: hit@1 on its latest" in make.out
+        and "2.csv is set aside: hit@1 is" in make.err
+    )
     latest = make.vectors
     served, base = latest.read_bytes(), wv_cli.load(latest.with_name("base.safetensors"))
     assert served == latest.resolve().with_name("1.csv.safetensors").read_bytes()

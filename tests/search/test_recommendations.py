@@ -136,6 +136,11 @@ def test_no_known_item_gets_the_most_popular(trained):
     assert [item for item, _ in trained.recommend([], 2, among=some[::-1])] == some[:2]
 
 
+def test_an_item_that_only_stood_alone_gets_the_most_popular():
+    vectors = wv_cli.train([["i1", "i2"]] * 9 + [["i2"], ["i3"]], size=2, threads=1)
+    assert [item for item, _ in vectors.recommend(["i3"])] == ["i2", "i1"]
+
+
 def rows_for(trained, histories, keys, **options):
     return [
         [str(key), item, f"{score:.6f}"]

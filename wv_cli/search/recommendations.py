@@ -20,7 +20,7 @@ Subsampling leaves the noise as it is. Undoing its thinning of frequent items re
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -86,13 +86,19 @@ class _Candidates:
         rows = rows[np.argsort(-self._counts[rows], kind="stable")]
         return Answer(rows, np.log(self._counts[rows].clip(min=1) / max(self._counts.sum(), 1)))
 
+    @cached_property
+    def _ranks(self) -> RowNumbers:
+        """Of each row in `_by_count`. The last stands for all that have no vector."""
+        ranks = np.full(len(self._counts) + 1, len(self._counts))
+        ranks[self._by_count.rows] = np.arange(len(self._by_count.rows))
+        return ranks
+
     def most_popular(self, barred: RowNumbers, k: int) -> Answer:
         """Their score is the logarithm of their share."""
-        rows, scores = self._by_count
-        seen, first = set(barred.tolist()), rows[: k + len(barred)].tolist()
-        places = list(
-            islice((at for at, row in enumerate(first) if row not in seen), min(k, len(first)))
-        )
+        (rows, scores), ranks = self._by_count, self._ranks.take(barred, mode="clip")
+        is_free = np.ones(min(k + len(barred), len(rows)), bool)
+        is_free[ranks[ranks < len(is_free)]] = False
+        places = is_free.nonzero()[0][:k]
         return Answer(rows[places], scores[places])
 
 
