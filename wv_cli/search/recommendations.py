@@ -139,6 +139,10 @@ class Recommender:
         self.items = Model(names, no_vectors, settings=model.settings)
         self._last = _Candidates(None, self._counts)
 
+    @property
+    def has_successors(self) -> bool:
+        return self._table is not None
+
     def _candidates(self, among: Among) -> _Candidates:
         if (last := self._last).among is not among:
             last = self._last = _Candidates(among, self._counts)

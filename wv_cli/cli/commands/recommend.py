@@ -9,6 +9,7 @@ from wv_cli.cli.setting_options import with_settings
 from wv_cli.cli.standard_input import Rank, Reply
 from wv_cli.io.paths import STANDARD_STREAM, check_one_stdin, expand_paths, input_name
 from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.progress import log
 from wv_cli.runtime.workers import search_threads
 from wv_cli.settings.reading import TableOptions
 from wv_cli.settings.resolve import resolve_settings
@@ -67,6 +68,11 @@ def recommend_command(
 
     model = read_vectors(path, encoding=settings.encoding)[0]
     recommender, listed = recommender_of(model, input_name(path)), None
+    if not recommender.has_successors:
+        log.info(
+            f"{input_name(path)} holds no successors, so its vectors alone rank; a log does better "
+            "if skip-gram is trained on it with `group_by` or `delimiter`, which may be space"
+        )
     if among is not None:
         (listed := listed_rows(recommender.items, among, TableOptions(settings.encoding))).sort()
     threads = given.get("threads", threads)
