@@ -48,8 +48,8 @@ def recommend_command(
 
     \b
     Example:
-      wv train corpus.txt -o items.safetensors
-      echo king queen | wv recommend items.safetensors -k 5
+      wv train log.csv --field item --group-by user --order-by time -o items.safetensors
+      echo i1 i4 | wv recommend items.safetensors -k 5
     """
     settings = resolve_settings(given, {})
     if id_field is not None and "field" not in given:

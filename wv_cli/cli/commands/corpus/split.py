@@ -33,7 +33,7 @@ def split_command(
 
     \b
     Example:
-      wv split corpus.txt -o earlier.tsv --held-out latest.tsv
+      wv split log.csv --field item --group-by user --order-by time -o a.tsv --held-out b.tsv
     """
     if not 0 < share < 1:
         raise OptionError(f"--share must be between 0 and 1, such as 0.1, not {share:g}")
