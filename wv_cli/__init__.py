@@ -4,13 +4,14 @@ import importlib as _importlib
 import typing as _typing
 
 if _typing.TYPE_CHECKING:
+    from wv_cli.api.classifier import Classifier
     from wv_cli.api.training import train
     from wv_cli.api.vectors import Vectors, load
 
-__all__ = ["Vectors", "load", "train"]
+__all__ = ["Classifier", "Vectors", "load", "train"]
 __version__ = "0.2.0"
 
-_HOMES = {"Vectors": "vectors", "load": "vectors", "train": "training"}
+_HOMES = {"Classifier": "classifier", "Vectors": "vectors", "load": "vectors", "train": "training"}
 
 
 def __getattr__(name: str) -> _typing.Any:

@@ -51,6 +51,8 @@ class Keywords(ReadingKeywords, total=False):
     tied: bool | None
     vectors: str | None
     cbow_gradient: str | None
+    label: str | None
+    word_ngrams: int | None
     subwords: bool | None
     min_n: int | None
     max_n: int | None
@@ -114,7 +116,7 @@ def _source(corpus: Any, texts: Any, settings: Settings) -> Source:
 
 
 @contextmanager
-def _logging_to_stderr() -> Iterator[None]:
+def logging_to_stderr() -> Iterator[None]:
     handler, level, propagates = logging.StreamHandler(), log.level, log.propagate
     log.addHandler(handler)
     log.setLevel(logging.INFO)
@@ -165,7 +167,7 @@ def train(
         return run.train(data, on_epoch=goes_on if on_epoch else None)
 
     with (
-        _logging_to_stderr() if progress else nullcontext(),
+        logging_to_stderr() if progress else nullcontext(),
         join_ranks(mpi=bool(settings.get("mpi"))) as ranks,
     ):
         return as_vectors(interruptible(lambda: trained(ranks)))

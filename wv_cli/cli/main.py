@@ -32,6 +32,7 @@ COMMANDS = (
     "analogy",
     "recommend",
     "embed",
+    "classify",
     "export",
     "info",
     "eval",

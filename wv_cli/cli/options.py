@@ -14,11 +14,11 @@ from wv_cli.settings.training import Settings
 
 PICTURE = "Picture"  # a group in the help
 TABLE_OPTIONS = tuple(declared(TableOptions))
-# A study passes on the settings of `train`, but for those about one long run or listed pairs.
+# A study passes on the settings of `train`, but for those about one long run, labels or pairs.
 STUDY_SETTINGS = [
     name
     for name, each in declared(Settings).items()
-    if each.group not in (declared(Settings)["checkpoint"].group, TABLES)
+    if each.group not in (*(declared(Settings)[n].group for n in ("checkpoint", "label")), TABLES)
 ]
 REPLICATES = 20
 STUDY = "Training with controls"  # a group in the help

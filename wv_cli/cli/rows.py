@@ -81,14 +81,22 @@ def _csv_line(row: Row) -> str:
     return ",".join(guarded_cell(c) if isinstance(c, str) else _text(c) for c in row) + "\n"
 
 
-def _write_parquet(columns: Sequence[str], rows: Iterable[Row], file: BinaryIO) -> None:
+def _write_parquet(
+    columns: Sequence[str], kinds: Sequence[type], rows: Iterable[Row], file: BinaryIO
+) -> None:
     arrow, parquet = import_extra("pyarrow", "tables"), import_extra("pyarrow.parquet", "tables")
+    types = [arrow.string() if kind is str else arrow.float64() for kind in kinds]
+    named = (
+        {"schema": arrow.schema(zip(columns, types, strict=True))}
+        if kinds
+        else {"names": list(columns)}
+    )
     tables = (
-        arrow.table(list(map(list, zip(*batch, strict=True))), list(columns))
+        arrow.table(list(map(list, zip(*batch, strict=True))), **named)
         for batch in _batches(rows, _ROWS_PER_GROUP)
     )
     try:
-        first = next(tables, None) or arrow.table([[] for _ in columns], list(columns))
+        first = next(tables, None) or arrow.table([[] for _ in columns], **named)
         with parquet.ParquetWriter(file, first.schema) as writer:
             for table in chain([first], tables):
                 writer.write_table(table)
@@ -126,16 +134,18 @@ def print_rows(
     as_json: bool = False,
     output: str = STANDARD_STREAM,
     separator: str | None = None,
+    kinds: Sequence[type] = (),
 ) -> None:
     """Write rows and flush them. Scores must be Python floats, which get six decimals.
 
-    The name of the output chooses the format, unless a `separator` is given.
+    The name of the output chooses the format, unless a `separator` is given. Parquet needs the
+    `kinds` of columns that may begin with None: str or float.
     """
     format = None if separator else row_format(output, as_json)
     as_table = output == STANDARD_STREAM and not format and sys.stdout.isatty()
     with open_output(output) as file:
         if format == "parquet":
-            _write_parquet(columns, rows, file)
+            _write_parquet(columns, kinds, rows, file)
             return
         if format == "csv":
             file.write(word_bytes(_csv_line(columns)))

@@ -31,6 +31,14 @@ Result = TypeVar("Result")
 BATCH_BYTES = 1 << 20
 
 
+class Labels(NamedTuple):
+    """Document `documents[i]` of a batch has the label `names[places[i]]`. They are in order."""
+
+    names: list[str]
+    documents: NDArray[np.int64]
+    places: NDArray[np.int64]
+
+
 class Batch(NamedTuple):
     """Whole documents, the first of which may have begun earlier; or a part of one long one.
 
@@ -42,6 +50,7 @@ class Batch(NamedTuple):
     numbers: range  # of those, counted from 0 through all files
     keys: Sequence[Any]  # of those: a field, if one was asked for, or else their numbers from 1
     text: bytes = b""  # as the source gave it, before any text option; LF ends each document
+    labels: Labels | None = None  # if they were asked for, and any has one
 
 
 class Documents:

@@ -12,6 +12,7 @@ class Entry(NamedTuple):
 FORMATS = {
     "model": Entry("model:FORMAT", ".safetensors"),
     "fasttext": Entry("fasttext:FORMAT"),
+    "ftz": Entry("fasttext_classifier:FTZ", ".ftz"),
     "npy": Entry("npy:FORMAT", ".npy"),
     "parquet": Entry("parquet:FORMAT", ".parquet"),
     "jsonl": Entry("jsonl:FORMAT", ".jsonl"),
@@ -24,5 +25,5 @@ FORMATS = {
 }
 BY_SUFFIX = {entry.suffix: name for name, entry in FORMATS.items() if entry.suffix}
 # Text under such a name would open in no program that goes by it.
-FOREIGN = {".json", ".ndjson", ".npz", ".h5", ".hdf5", ".pkl", ".pickle", ".pt", ".pth", ".ftz"}
+FOREIGN = {".json", ".ndjson", ".npz", ".h5", ".hdf5", ".pkl", ".pickle", ".pt", ".pth"}
 FOREIGN |= {".xlsx", ".xls", ".arrow", ".feather", ".pq", ".sqlite", ".zip", ".tar", ".tgz"}

@@ -120,6 +120,7 @@ class Format(NamedTuple):
     only_utf8: bool = False
     check_installed: Callable[[], object] = lambda: None
     holds_subwords: bool = False
+    holds_labels: bool = False  # a classifier's
     holds_everything: bool = False  # any words and size, sparse rows, and the weights behind them
     write_batches: Callable[[Batches, BinaryIO], None] | None = None  # so `embed` can write it
 

@@ -26,15 +26,17 @@ from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.machine import require_memory
 from wv_cli.text.ngrams import LONGEST_NGRAM, NgramRule
 from wv_cli.text.packed import PackedWords
+from wv_cli.vectors.classifier import Calibration, LabelTables, TextRule
 from wv_cli.vectors.model import CENTRES, Model
 from wv_cli.vectors.rows import Matrix, is_sparse
 from wv_cli.vectors.subwords import Subwords
 from wv_cli.vectors.successors import PREFIX
 
-_HALVED = ("w", "c", "w.data", "c.data", "ngrams.rows")
+_HALVED = ("w", "c", "w.data", "c.data", "ngrams.rows", "classifier.inputs")
 _KEY = "wv"  # the only metadata key
 _EXTRA = "extra."
 _SUBWORD_TYPES = {"rows": "<f4", "buckets": "<i4", "turn": "<f8", "offset": "<f8"}
+_CLASSIFIER_ARRAYS = ("inputs", "outputs", "label_counts", "kept")
 # What JSON of the wrong shape raises, wherever it is first used.
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
@@ -81,6 +83,19 @@ def _halved(array: NDArray[np.float32]) -> NDArray[np.float16]:
         ) from error
 
 
+def _store_classifier(classifier: LabelTables, tensors: Tensors) -> dict[str, Any]:
+    """Add its arrays, and return the rest."""
+    parts = {f"classifier.{name}": getattr(classifier, name) for name in _CLASSIFIER_ARRAYS}
+    tensors |= {name: part for name, part in parts.items() if part is not None}
+    tensors |= _word_tensors("classifier.labels", classifier.labels)
+    return {
+        "rule": classifier.rule._asdict(),
+        "link": classifier.link,
+        "calibration": classifier.calibration and classifier.calibration._asdict(),
+        "verbatim": classifier.verbatim,
+    }
+
+
 def write_model(model: Model, file: BinaryIO, *, float16: bool = False) -> None:
     if float16:  # training state would not bear the rounding
         provenance = {**model.provenance, "float16": True}
@@ -116,6 +131,9 @@ def write_model(model: Model, file: BinaryIO, *, float16: bool = False) -> None:
             for name, part in parts.items()
             if part is not None
         }
+    if model.classifier:
+        del tensors["w"]
+        about["classifier"] = _store_classifier(model.classifier, tensors)
     if float16:
         tensors |= {name: _halved(tensors[name]) for name in _HALVED if name in tensors}
     write_tensors(file, tensors, {_KEY: json.dumps(about, sort_keys=True, default=_plain)})
@@ -189,6 +207,21 @@ def _read_subwords(tensors: Tensors, about: dict[str, Any], w: Matrix) -> Subwor
     return Subwords(rule, **parts, encoding=encoding)
 
 
+def _read_classifier(tensors: Tensors, about: dict[str, Any], words: int) -> LabelTables:
+    classifier = LabelTables(
+        rule=TextRule(**about["rule"]),
+        labels=_read_words(tensors, "classifier.labels"),
+        link=about["link"],
+        calibration=about["calibration"] and Calibration(**about["calibration"]),
+        verbatim=bool(about["verbatim"]),
+        **{
+            n: tensors.pop(key) for n in _CLASSIFIER_ARRAYS if (key := f"classifier.{n}") in tensors
+        },
+    )
+    _require(classifier.fits(words), "the parts of its classifier do not fit")
+    return classifier
+
+
 def _widened(array: NDArray[Any]) -> NDArray[Any]:
     return array.astype(np.float32) if array.dtype == np.float16 else array
 
@@ -208,7 +241,10 @@ def _read_model(tensors: Tensors, about: dict[str, Any]) -> Model:
     tensors |= {name: _widened(tensors[name]) for name in _HALVED if name in tensors}
     words = _read_words(tensors, "words")
     contexts = _read_words(tensors, "context_words") if "context_words" in tensors else None
-    w = _read_matrix(tensors, "w")
+    classifier = None
+    if "classifier" in about:
+        classifier = _read_classifier(tensors, about["classifier"], len(words))
+    w = classifier.inputs[: len(words)] if classifier else _read_matrix(tensors, "w")
     if w is None or not words or w.shape[0] != len(words):
         raise ValueError("it lacks one vector for each word")
     c = w if about["tied"] else _read_matrix(tensors, "c")
@@ -230,6 +266,7 @@ def _read_model(tensors: Tensors, about: dict[str, Any]) -> Model:
         c,
         contexts,
         subwords=subwords,
+        classifier=classifier,
         extra=extra,
         settings=about["settings"],
         provenance=provenance,
@@ -279,9 +316,15 @@ def _read(file: VectorFile) -> Model | None:
         raise _damaged(name, error) from error
 
 
+def model_in(buffer: bytearray) -> Model:
+    """What `write_model` wrote."""
+    header, start = read_header(buffer)
+    return _read_model(read_tensors(buffer, header, start), _read_about(header, "the pickle"))
+
+
 def _damaged(name: str, error: Exception) -> DataError:
     cause = f"it lacks {error}" if isinstance(error, KeyError) else error
     return DataError(f"the model file {name} is damaged or cut short ({cause}); fetch it again")
 
 
-FORMAT = Format(write_model, _read, holds_everything=True, holds_subwords=True)
+FORMAT = Format(write_model, _read, holds_everything=True, holds_subwords=True, holds_labels=True)

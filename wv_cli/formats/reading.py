@@ -12,7 +12,7 @@ from wv_cli.io.opening import is_archive_file, open_bytes
 from wv_cli.io.paths import StrPath
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
-from wv_cli.vectors.model import Model, are_mostly_undecoded
+from wv_cli.vectors.model import Model, are_mostly_undecoded, word_vectors
 
 
 def _recoded(vectors: Model, encoding: str, name: str) -> Model:
@@ -41,10 +41,18 @@ def read_vectors(
     limit: int | None = None,
     for_queries: bool = False,
     encoding: str = "utf-8",
+    with_labels: bool = False,
 ) -> tuple[Model, str]:
-    """The vectors and their format's name. `VectorFile` explains the options."""
+    """The vectors and their format's name. `VectorFile` explains the options.
+
+    A classifier gives its words' vectors, unless it is wanted `with_labels`.
+    """
     with open_bytes(path) as stream:
         vectors, format = _read(file := VectorFile(path, stream, partial, limit, for_queries))
+    if vectors.classifier:
+        if with_labels:
+            return vectors, format
+        vectors = word_vectors(vectors).finite()
     return _recoded(vectors, encoding, file.name), format
 
 
@@ -54,10 +62,9 @@ def rewritable_format(path: StrPath) -> str:
     if is_archive_file(path):
         raise DataError(f"the output {name} is also an input, and an archive; choose another name")
     with open_bytes(path) as stream:
-        format = _read(file := VectorFile(path, stream, True, 1, True))[1]
-    if file.left_out:
+        model, format = _read(file := VectorFile(path, stream, True, 1, True))
+    if left_out := "its labels" if model.classifier else file.left_out:
         raise DataError(
-            f"the output {name} is also an input, and would lose {file.left_out}; "
-            "choose another name"
+            f"the output {name} is also an input, and would lose {left_out}; choose another name"
         )
     return format

@@ -21,7 +21,7 @@ from wv_cli.io.paths import StrPath
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
-from wv_cli.vectors.model import Model
+from wv_cli.vectors.model import Model, word_vectors
 from wv_cli.vectors.rows import check_densifiable, inverse, is_sparse, row_lengths, row_slices
 
 _has_stray_bytes = re.compile("[\ud800-\udfff]").search
@@ -39,6 +39,19 @@ def format_for(path: StrPath, format: str | None = None) -> str:
         return BY_SUFFIX.get(suffix, "text")
     if format not in FORMATS:
         raise OptionError(f"there is no format '{format}'; choose from {', '.join(FORMATS)}")
+    return format
+
+
+def classifier_format(path: StrPath, format: str | None = None) -> str:
+    """As `format_for`. A classifier's `.bin` is fastText's, and no name drops its labels."""
+    if format is not None:
+        return format_for(path, format)
+    format = "fasttext" if content_suffix(path) == ".bin" else format_for(path)
+    if not format_named(format).holds_labels:
+        raise OptionError(
+            f"the {format} format would drop the labels; end the name in .safetensors, or for "
+            f"fastText in .bin or .ftz (or choose `format` {format}, for the words' vectors alone)"
+        )
     return format
 
 
@@ -145,6 +158,10 @@ def save(
     """Write the whole file or nothing. `float16` is for the model format."""
     format = format_for(path, format)
     check_vector_output(path, format, is_checkpoint=bool(vectors.run))
+    if not format_named(format).holds_labels:
+        vectors = word_vectors(vectors)
+    elif format == "ftz" and not vectors.classifier:
+        raise DataError("a .ftz file holds a whole classifier, not word vectors; name another file")
     if not len(vectors):
         raise DataError("there are no vectors to save")
     vectors.check()

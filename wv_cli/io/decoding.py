@@ -39,20 +39,30 @@ def without_surrogates(text: str, errors: str) -> str:
 
 
 def decoded_blocks(
-    stream: Any, name: str, encoding: str, errors: str, fix: str, *, from_start: bool = True
+    stream: Any,
+    name: str,
+    encoding: str,
+    errors: str,
+    fix: str,
+    *,
+    from_start: bool = True,
+    newline: str | None = None,
+    size: int = 0,
 ) -> Iterator[str]:
-    """Decode a stream in blocks, with LF for every kind of line end and no BOM."""
+    """Decode a stream in blocks with no BOM; without a `newline`, each kind of line end is LF."""
     check_encoding(encoding)
     if from_start and (kind := known_kind(stream.peek(HEAD_BYTES)[:HEAD_BYTES])):
         raise DataError(f"{name} is not text: it is {kind}")
-    text = io.TextIOWrapper(stream, encoding, errors)
+    text = io.TextIOWrapper(stream, encoding, errors, newline)
     try:
         first_line = None
-        while block := text.read(BLOCK_CHARACTERS):
+        while block := text.read(size or BLOCK_CHARACTERS):
             if "\0" in block:
                 raise UnicodeError("it holds NUL characters, as UTF-16 and binary files do")
             if first_line is None:
-                first_line = block[: block.find("\n") + 1] if block[0] == BOM else ""
+                first_line = (
+                    block[: block.find("\n") + 1] if block[0] == BOM and not newline else ""
+                )
             if first_line:  # it comes again where `cat` has joined files, perhaps within a line
                 block = re.sub(f"{BOM}(?<=.{BOM})(?={re.escape(first_line[1:])})", "\n", block)
             if block := block.replace(BOM, ""):
@@ -62,6 +72,12 @@ def decoded_blocks(
         if isinstance(error, UnicodeDecodeError):
             cause = f"byte 0x{error.object[error.start]:02x}: {error.reason}"
         raise DataError(f"{name} is not {encoding} text ({cause}); {fix}") from error
+
+
+def line_end_in(stream: io.BufferedReader) -> str:
+    """LF, as `wc` and `paste` count lines; or CR in a file that starts with several, and no LF."""
+    head = stream.peek(HEAD_BYTES)
+    return "\r" if b"\n" not in head and head.count(b"\r") > 1 else "\n"
 
 
 def whole_lines(blocks: Iterable[str], name: str, longest: int, expected: str) -> Iterator[str]:
@@ -142,8 +158,8 @@ _DECODING_FIX = (
 
 
 def decoded(
-    stream: BinaryIO, name: str, options: TextOptions, from_start: bool = True
+    stream: BinaryIO, name: str, options: TextOptions, from_start: bool = True, **more: Any
 ) -> Iterator[str]:
     return decoded_blocks(
-        stream, name, options.encoding, options.errors, _DECODING_FIX, from_start=from_start
+        stream, name, options.encoding, options.errors, _DECODING_FIX, from_start=from_start, **more
     )

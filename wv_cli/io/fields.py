@@ -17,6 +17,7 @@ class Columnar(NamedTuple):
     columns: list[list[Any]]
     numbers: Sequence[int]
     numbered: str  # what the numbers count, as in "posts.csv, line"
+    written: Callable[[int], str] | None = None  # a record's text, unless each is one line
 
     def error(self, record: int, problem: object) -> DataError:
         return DataError(f"{self.numbered} {self.numbers[record]}: {problem}")

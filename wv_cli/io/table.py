@@ -5,7 +5,9 @@ groups, test sets, pairs, edges, vocabularies and vectors differ only in their `
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -328,7 +330,7 @@ class Table:
                         numbers.append(number)
                         rows.append(values)
             columns = [[row[place] for row in rows] for place in places]
-            yield Columnar(columns, numbers, f"{self.name}, line")
+            yield Columnar(columns, numbers, f"{self.name}, line", partial(_text, batch, numbers))
 
     def _places_under(self, cells: Cells, names: Cells, known: set[str]) -> list[int]:
         """Where `cat` has joined files: the places of the fields, if this is a later header."""
@@ -369,6 +371,10 @@ class Table:
 
     def error(self, row: Row, problem: str) -> DataError:
         return DataError(f"{self.name}, line {row.number}: {problem}")
+
+
+def _text(batch: RowBatch, numbers: list[int], record: int) -> str:
+    return batch.text(bisect_left(batch.numbers, numbers[record]))
 
 
 def _repeats_a_name(cells: Cells, headings: Cells) -> bool:

@@ -47,12 +47,20 @@ def _kahan(total: Any, lost: Any, term: Any) -> tuple[Any, Any]:
 
 @helper
 def _sum_columns(
-    rows: Any, weights: Any, start: int, stop: int, table: int, row_bytes: int, at: Any, to: int
+    rows: Any,
+    weights: Any,
+    start: int,
+    stop: int,
+    table: int,
+    row_bytes: int,
+    at: Any,
+    to: int,
+    in_turn: bool,
 ) -> None:
     """Four vectors of columns, at these offsets. They may overlap."""
     zero = splat(np.float32(0))
     a = b = c = d = lost_a = lost_b = lost_c = lost_d = zero
-    run = _RUN if stop - start > _LONG_BAG else _LONG_BAG
+    run = _RUN if stop - start > _LONG_BAG and not in_turn else stop - start + 1
     for first in range(start, stop, run):
         w = x = y = z = zero
         for index in range(first, min(first + run, stop)):
@@ -75,9 +83,20 @@ def _sum_columns(
 
 @helper
 def sum_bag(
-    rows: Any, weights: Any, start: int, stop: int, table: int, row_bytes: int, size: int, to: int
+    rows: Any,
+    weights: Any,
+    start: int,
+    stop: int,
+    table: int,
+    row_bytes: int,
+    size: int,
+    to: int,
+    in_turn: bool,
 ) -> None:
-    """Write the weighted sum of rows[start:stop] at `to`. Nothing past `size` floats is touched."""
+    """Write the weighted sum of rows[start:stop] at `to`. Nothing past `size` floats is touched.
+
+    `in_turn` keeps one running float32 sum however many rows there are, as fastText does.
+    """
     if size < LANES:
         for column in range(0, 4 * size, 4):
             total = 0.0
@@ -85,6 +104,7 @@ def sum_bag(
                 total += np.float64(weights[index]) * load_float(
                     table + rows[index] * row_bytes + column
                 )
+                total = np.float64(np.float32(total)) if in_turn else total
             store_float(to + column, np.float32(total))
         return
     last = 4 * size - VECTOR_BYTES
@@ -95,7 +115,7 @@ def sum_bag(
             min(first + 2 * VECTOR_BYTES, last),
             min(first + 3 * VECTOR_BYTES, last),
         )
-        _sum_columns(rows, weights, start, stop, table, row_bytes, at, to)
+        _sum_columns(rows, weights, start, stop, table, row_bytes, at, to, in_turn)
 
 
 @kernel
@@ -106,7 +126,9 @@ def sum_bags(
     table: int,
     row_bytes: int,
     sums: NDArray[np.float32],
+    in_turn: bool,
 ) -> None:
     for bag in range(len(sums)):
         to = address_of(sums) + bag * sums.strides[0]
-        sum_bag(rows, weights, starts[bag], starts[bag + 1], table, row_bytes, sums.shape[1], to)
+        start, stop = starts[bag], starts[bag + 1]
+        sum_bag(rows, weights, start, stop, table, row_bytes, sums.shape[1], to, in_turn)

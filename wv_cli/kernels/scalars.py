@@ -72,6 +72,11 @@ def trailing_zeros(_: Any, bits: Any) -> Any:
     return types.int64(types.uint64), emit
 
 
+@intrinsic
+def count_ones(_: Any, bits: Any) -> Any:
+    return types.int64(types.uint64), lambda _, builder, __, values: builder.ctpop(values[0])
+
+
 def _prefetcher(for_writing: bool) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pointer, int32 = ir.IntType(8).as_pointer(), ir.IntType(32)

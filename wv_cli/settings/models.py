@@ -27,6 +27,11 @@ MODELS = {
         {"x_max", *_COUNTS, *_EPOCHS},
         {"alpha": 0.05, "vectors": "w+c", "distance": "harmonic"},
     ),
+    "classifier": Method(
+        "classifier:LabelLearner",
+        {"label", "word_ngrams", "min_n", "max_n", "buckets", *_EPOCHS},
+        {"alpha": 0.5, "min_count": 1, "min_n": 2, "max_n": 5},
+    ),
     "ppmi": Method("ppmi:ppmi_model", _PMI, sparse=True),
     "svd": Method("svd:svd_model", {"size", "power", *_PMI}),
 }

@@ -15,6 +15,7 @@ Joins = Sequence[Sequence[Sequence[str]]]  # for each pass, the pairs of words t
 
 TABLES = "Reading tables and lists"  # a group in the help
 SPACES = " "  # as a delimiter: any run of spaces and tabs
+LABEL_PREFIX = "__label__"  # marks a label among a line's tokens, as in fastText
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": SPACES}
 

@@ -22,13 +22,16 @@ def _why_meaningless(name: str, settings: Settings) -> str | None:
     users = [model for model, entry in MODELS.items() if name in entry.options]
     if users and settings.model not in users:
         return f"for `model` {settings.model}; it is for {', '.join(users)}"
+    classifies = settings.model == "classifier"
+    if classifies and name in ("window", "vectors", "vocab"):
+        return "for `model` classifier"
     if settings.pairs and name in ("window", "fixed_window", "distance"):
         return "with `pairs`, whose rows are the pairs already"
     if name in ("resume", "checkpoint_every") and settings.checkpoint is None:
         return "without `checkpoint` FILE"
     if name in ("keep_rows", "freeze") and settings.init is None:
         return "without `init` FILE"
-    if name in ("min_n", "max_n", "buckets") and not settings.subwords:
+    if name in ("min_n", "max_n", "buckets") and not (settings.subwords or classifies):
         return "without `subwords`"
     if name == "subwords" and settings.pairs:
         return "with `pairs`"
@@ -65,7 +68,7 @@ def _conflicts(settings: Settings, chosen: Mapping[str, Any]) -> Iterator[_Confl
         )
     if settings.freeze and settings.preset:
         yield _Conflict("`preset` centres all vectors, so it cannot be had with `freeze`")
-    if settings.min_n > settings.max_n:
+    if settings.min_n > settings.max_n and (settings.max_n or settings.subwords):
         yield _Conflict(
             f"`min_n` {settings.min_n} is above `max_n` {settings.max_n}", "min_n", "max_n"
         )
@@ -83,6 +86,8 @@ def _conflicts(settings: Settings, chosen: Mapping[str, Any]) -> Iterator[_Confl
         )
     if settings.deterministic and settings.mpi and settings.threads > 1:
         yield _Conflict("`deterministic` with `mpi` needs `threads` 1: a rank's threads race")
+    if settings.model == "classifier" and bool(settings.field) != bool(settings.label):
+        yield _Conflict("a classifier reads records by `field` and `label`; give both, or neither")
     if settings.mpi and settings.pairs:
         yield _Conflict("`mpi` reads text, not `pairs`; train on one machine with `threads`")
     if settings.split_sentences and settings.pairs:

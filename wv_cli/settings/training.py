@@ -9,7 +9,7 @@ from wv_cli.settings.models import MODELS
 from wv_cli.settings.reading import TextOptions
 
 COMMON, _WORDS, _LEARNING = "Common options", "Vocabulary", "Learning"
-_SUBWORDS, _COUNTS, _RUNNING = "Subwords", "Count models", "Long runs"
+_LABELS, _SUBWORDS, _COUNTS, _RUNNING = "Classifier", "Subwords", "Count models", "Long runs"
 _HUGE = 2**62
 _RATE = (ABOVE_ZERO, 1e30)
 
@@ -60,7 +60,7 @@ class Settings(TextOptions):
         _LEARNING,
         "Learning rate at the start.",
         range=_RATE,
-        shown="0.025; 0.05 for cbow, glove and --subwords",
+        shown="0.025; 0.05 for cbow, glove and --subwords; 0.5 for classifier",
     )
     min_alpha: float = setting(1e-4, _LEARNING, "Learning rate at the end.", range=(0, 1e30))
     # For `classic`: W starts in half the range, and all words have one rate.
@@ -80,13 +80,38 @@ class Settings(TextOptions):
         choices=("original", "corrected"),
     )
 
+    label: str | None = setting(
+        None,
+        _LABELS,
+        "With --field: learn to give the labels in this field.",
+        metavar="NAME",
+        inherited=False,
+    )
+    word_ngrams: int = setting(2, _LABELS, "Words in the longest run that counts.", range=(1, 100))
+
     subwords: bool = setting(
         False, _SUBWORDS, "Learn character n-grams too, so that any word has a vector."
     )
-    min_n: int = setting(3, _SUBWORDS, "Characters in the shortest n-gram.", range=(1, 100))
-    max_n: int = setting(6, _SUBWORDS, "Characters in the longest n-gram.", range=(1, 100))
+    min_n: int = setting(
+        3,
+        _SUBWORDS,
+        "Characters in the shortest n-gram.",
+        range=(1, 100),
+        shown="3; 2 for classifier",
+    )
+    max_n: int = setting(
+        6,
+        _SUBWORDS,
+        "Characters in the longest n-gram.",
+        range=(0, 100),
+        shown="6; 5 for classifier, which takes 0 for none",
+    )
     buckets: int = setting(
-        2_000_000, _SUBWORDS, "N-grams are hashed to this many.", range=(1, 2**31 - 1)
+        2_000_000,
+        _SUBWORDS,
+        "N-grams are hashed to this many.",
+        range=(1, 2**31 - 1),
+        shown="2000000; fitted for classifier",
     )
 
     distance: str = setting(

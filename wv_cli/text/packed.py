@@ -6,7 +6,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.io.decoding import word_text
+from wv_cli.io.decoding import word_bytes, word_text
 
 WORDS_PER_BATCH = 1 << 13
 
@@ -16,6 +16,11 @@ class PackedWords(Sequence[str]):
 
     def __init__(self, spellings: NDArray[np.uint8], starts: NDArray[np.int64]) -> None:
         self.spellings, self.starts = spellings, starts
+
+    @classmethod
+    def of(cls, words: Sequence[str]) -> "PackedWords":
+        spellings = np.frombuffer(bytearray(word_bytes("\n".join([*words, ""]))), np.uint8)
+        return cls(spellings, np.append(0, np.flatnonzero(spellings == ord("\n")) + 1))
 
     def __len__(self) -> int:
         return len(self.starts) - 1

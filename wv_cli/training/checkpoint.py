@@ -192,8 +192,9 @@ class Checkpoints:
                 raise _refusal(self._settings, f"{name} is not the same")
         self.resumed_at = at = _position(saved.run)
         self.provenance, stored = saved.provenance, saved.tables
-        if saved.subwords and "own" in stored:
-            stored |= {"w": stored.pop("own"), "ngrams": saved.subwords.rows}
+        if "own" in stored:
+            stored["w"] = stored.pop("own")
+            stored |= {"ngrams": saved.subwords.rows} if saved.subwords else {}
         fits = {name: table.shape for name, table in stored.items()} == {
             name: table.shape for name, table in tables.items()
         }

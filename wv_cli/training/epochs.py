@@ -102,11 +102,11 @@ class Epochs:
         resumed: Model | None,
         provenance: Mapping[str, Any],
     ) -> None:
-        self._learner, self._data, self._settings = learner, data, settings
+        self.learner, self._data, self._settings = learner, data, settings
         self._provenance = provenance
         local_replicas = settings.threads if settings.deterministic else 1
         replicas = local_replicas * ranks.size
-        self._tables = tables = new_tables(learner.shapes, copies=local_replicas + (replicas > 1))
+        self.tables = tables = new_tables(learner.shapes, copies=local_replicas + (replicas > 1))
         learner.initialise(tables)
         if earlier is not None:
             earlier.copy_into(tables, learner, data, freeze=settings.freeze)
@@ -141,13 +141,15 @@ class Epochs:
 
     def model(self, *, to_resume: bool = False) -> Model:
         """Views of the live tables."""
-        extra, words = dict(self._tables), self._data.vocabulary
+        extra, words = dict(self.tables), self._data.vocabulary
         w, c = extra.pop("w"), extra.pop("c", None)
-        if subwords := self._learner.subwords(self._tables):
+        if subwords := self.learner.subwords(self.tables):
             del extra["ngrams"]
             if to_resume:  # composing rounds, so it cannot be undone to the bit
                 extra["own"] = w
             w = subwords.composed(words.words, w)
+        elif len(w) > len(words):  # a classifier's buckets follow its words
+            extra["own"], w = w, w[: len(words)]
         losses = {
             name: [by_epoch.get(epoch) for epoch in range(max(by_epoch) + 1)]
             for name, by_epoch in self._losses.items()
@@ -171,7 +173,7 @@ class Epochs:
 
         After each epoch, `goes_on` gets its number and its loss, and may end the run.
         """
-        learner, scheduler, tables = self._learner, self._scheduler, self._tables
+        learner, scheduler, tables = self.learner, self._scheduler, self.tables
         settings, checkpoints = self._settings, self.checkpoints
         at = replace(checkpoints.resumed_at, steps=scheduler.steps)
         total = settings.epochs * scheduler.examples

@@ -1,7 +1,7 @@
 """One run, from the user's options to vectors."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
@@ -54,6 +54,8 @@ def _provenance(data: Data) -> dict[str, Any]:
 
 
 class Run:
+    learns_labels = False
+
     def __init__(self, given: Mapping[str, Any], ranks: Ranks) -> None:
         """`given` holds the checked settings that the user chose."""
         self._given, self._ranks = given, ranks
@@ -70,6 +72,13 @@ class Run:
             kept = {*FITTED, *self._unfinished.fitted().split(", ")}
             defaults |= {name: resumed[name] for name in kept & resumed.keys()}
         self.settings = resolve_settings(given, defaults, inherited)
+        if (self.settings.model == "classifier") != self.learns_labels:
+            raise OptionError(
+                f"`label` means nothing for `model` {self.settings.model}"
+                if self.learns_labels
+                else "`model` classifier gives labels, and this needs word vectors; for a "
+                "classifier use `wv train`, or in Python Classifier.train"
+            )
         self._chosen = {*given, *inherited, *(resumed or ())}
         Tokenizer.of(vars(self.settings)).check()
         carried = [
@@ -87,6 +96,8 @@ class Run:
         """Settle the format, and refuse one that would not hold what the run learns."""
         settings = self.settings
         output = Output(path, format_after(settings.init, path, format))
+        if output.format == "ftz" and not self.learns_labels:
+            raise OptionError("a .ftz file holds a classifier; add `model` classifier")
         if MODELS[settings.model].sparse and output.format != "model":
             raise OptionError(
                 "this `model` gives sparse vectors; write them to a .safetensors file"
@@ -100,6 +111,9 @@ class Run:
         ):
             raise OptionError("`checkpoint` and `output` name one file; give each its own")
         return output
+
+    def source(self, paths: Iterable[StrPath]) -> Source:
+        return source_of(expand_paths(paths, without=self.settings.checkpoint), self.settings)
 
     def read(self, source: Source, output: Output | None = None) -> Data:
         """Read the corpus, after everything that can be checked without it."""
@@ -130,13 +144,12 @@ class Run:
     def train(
         self, data: Data, output: Output | None = None, on_epoch: OnEpoch | None = None
     ) -> Model:
-        values = self._fitted_to(data)
+        data, values = self._fitted_to(data)
         settings, provenance = self._for_contexts(data, values), _provenance(data)
         if names := ", ".join(values) or self._unfinished.fitted():
             provenance["fitted"] = names
-        build = resolve_name(f"wv_cli.models.{MODELS[settings.model].builder}")
         held_out = self._read_held_out(data)
-        built = build(data, settings)
+        built = self._built(data, settings)
         is_computed = isinstance(built, Model)
         has_contexts = "c" in (built.tables if is_computed else built.shapes) or settings.tied
         if settings.vectors != "w" and not has_contexts:
@@ -159,9 +172,9 @@ class Run:
             return all(self._ranks.gather(on_epoch(epoch, loss, so_far)))
 
         finished = epochs.run(
-            None if held_out is None else build(held_out, settings), goes_on if on_epoch else None
+            None if held_out is None else self._built(held_out, settings), goes_on if on_epoch else None
         )
-        vectors = self._delivered(trained(), settings, output)
+        vectors = self._delivered(self._result(trained(), epochs, settings), settings, output)
         if finished:
             epochs.checkpoints.finish()
         return vectors
@@ -182,6 +195,13 @@ class Run:
         return self._counts_successors(output, vocabulary) and not (
             earlier and earlier.rare is None
         )
+
+    def _built(self, data: Data, settings: Settings) -> Any:
+        """A `Learner`, or the `Model` itself."""
+        return resolve_name(f"wv_cli.models.{MODELS[settings.model].builder}")(data, settings)
+
+    def _result(self, trained: Model, epochs: Epochs, settings: Settings) -> Model:
+        return trained
 
     def _delivered(self, model: Model, settings: Settings, output: Output | None = None) -> Model:
         if self._earlier:
@@ -215,11 +235,11 @@ class Run:
             source_of(expand_paths([path]), self.settings), rule, name=input_name(path)
         )
 
-    def _fitted_to(self, data: Data) -> dict[str, Any]:
+    def _fitted_to(self, data: Data) -> tuple[Data, dict[str, Any]]:
         counts = data.vocabulary.counts.astype(float)
         if self.settings.vocab is not None and not self._earlier and not self.settings.pairs:
             counts *= sum(self._ranks.gather(len(data))) / max(counts.sum(), 1)  # of another text?
-        return fitted(counts, self.settings, self._chosen)
+        return data, fitted(counts, self.settings, self._chosen)
 
     def _for_contexts(self, data: Data, values: Mapping[str, Any]) -> Settings:
         settings = replace(self.settings, **values)

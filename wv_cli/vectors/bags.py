@@ -17,8 +17,8 @@ class Bags(NamedTuple):
     rows: NDArray[np.int32]
     weights: Floats | None = None  # None if each is 1
 
-    def sums(self, table: Floats, *, compiled: bool = True) -> Floats:
-        """The table may be padded, or mapped at any alignment.
+    def sums(self, table: Floats, *, compiled: bool = True, in_turn: bool = False) -> Floats:
+        """The table may be padded, or mapped at any alignment. `sum_bag` explains `in_turn`.
 
         Loading Numba takes longer than a whole query, so queries ask for NumPy's sums.
         """
@@ -31,7 +31,9 @@ class Bags(NamedTuple):
         if table.strides[1] != 4:
             table = np.ascontiguousarray(table)
         weights = np.ones(len(self.rows), np.float32) if self.weights is None else self.weights
-        sum_bags(self.starts, self.rows, weights, table.ctypes.data, table.strides[0], sums)
+        sum_bags(
+            self.starts, self.rows, weights, table.ctypes.data, table.strides[0], sums, in_turn
+        )
         return sums
 
     def _add_up(self, table: Floats, sums: Floats) -> None:

@@ -14,6 +14,7 @@ from wv_cli.io.mapping import check_unchanged, release_pages
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.wording import some_of
 from wv_cli.text.tokenizer import Tokenizer
+from wv_cli.vectors.classifier import LabelTables
 from wv_cli.vectors.lookup import Lookup
 from wv_cli.vectors.order import is_sorted
 from wv_cli.vectors.rows import (
@@ -58,6 +59,7 @@ class Model:
     c_words: Sequence[str] | None = None  # names the rows of `c` if they are not the words
     _: KW_ONLY
     subwords: Subwords | None = None  # `w` then holds the composed vectors
+    classifier: LabelTables | None = None  # `w` then is the start of its inputs
     extra: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # biases, tree nodes, ...
     settings: Mapping[str, Any] = field(default_factory=dict)  # named as the flags
     provenance: Mapping[str, Any] = field(default_factory=dict)  # release, corpus and losses
@@ -208,6 +210,19 @@ class Model:
             return None
         [vector], [usable] = self.composed([word])
         return vector if usable else None
+
+
+def word_vectors(model: Model) -> Model:
+    """Of a classifier: for the words that it was trained on, composed with their n-grams."""
+    if model.classifier is None:
+        return model
+    count = len(model) if model.w_counts is None else max(np.count_nonzero(model.w_counts), 1)
+    words, own, subwords = model.w_words[:count], model.w[:count], model.classifier.subwords
+    w = subwords.composed(words, own) if subwords else np.array(own)  # BLAS needs aligned rows
+    counts = None if model.w_counts is None else model.w_counts[:count]
+    settings = {name: value for name, value in model.tokenizer.settings.items() if value}
+    settings |= subwords.rule._asdict() | {"subwords": True} if subwords else {}
+    return Model(words, w, counts, subwords=subwords, settings=settings)
 
 
 def once_per_model(derive: Callable[[Model], Derived]) -> Callable[[Model], Derived]:

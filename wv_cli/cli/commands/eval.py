@@ -1,6 +1,7 @@
 """`wv eval`."""
 
 import math
+import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -8,15 +9,17 @@ from typer import Argument, Option
 from wv_cli.cli.options import TABLE_OPTIONS, AsJson, Partial, VectorsPath, refuse_without
 from wv_cli.cli.rows import Row, print_rows
 from wv_cli.cli.setting_options import with_settings, with_tables
-from wv_cli.io.paths import check_one_stdin, input_name
+from wv_cli.io.paths import check_one_stdin, expand_paths, input_name
 from wv_cli.runtime.errors import OptionError
-from wv_cli.runtime.progress import log
+from wv_cli.runtime.progress import log, reported
 from wv_cli.runtime.workers import search_threads
 from wv_cli.settings.reading import TableOptions
+from wv_cli.settings.resolve import resolve_settings
 
 if TYPE_CHECKING:
-    from wv_cli.analysis.evaluation.exam import Sheet
+    from wv_cli.analysis.evaluation.exam import Named, Sheet
 
+_CONFUSIONS = 10  # shown for each file
 _COMPARING = "Comparing models"  # a group in the help
 
 
@@ -29,7 +32,7 @@ def eval_command(
         Argument(
             metavar="FILE...",
             help="Analogy questions, word pairs with human scores, for --in a dictionary, "
-            "or for --next sequences.",
+            "for --next sequences, or for a classifier labelled texts.",
         ),
     ],
     next_item: Annotated[
@@ -43,9 +46,20 @@ def eval_command(
         str | None,
         Option("--in", metavar="OTHER", help="Translate a dictionary's words into this model."),
     ] = None,
+    label: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help="For a classifier, with --field: the field of the true labels."
+        ),
+    ] = None,
     k: Annotated[
         int | None,
-        Option("-k", min=1, metavar="K", help="Offers for --next and --in.  [default: 10]"),
+        Option(
+            "-k",
+            min=1,
+            metavar="K",
+            help="Offers for --next and --in, or labels.  [default: 10; 1 for a classifier]",
+        ),
     ] = None,
     top: Annotated[
         int | None,
@@ -90,7 +104,7 @@ def eval_command(
     tables: TableOptions,
     given: dict[str, Any],
 ) -> None:
-    """Score vectors on analogies, similarity, translation, or the next item of a sequence.
+    """Score vectors on analogies, similarity, translation or the next item; or a classifier.
 
     What holds an unknown word is left out, so compare models with --also, which gives them the
     same coverage.
@@ -100,22 +114,21 @@ def eval_command(
       wv eval vectors.bin questions-words.txt wordsim353.tsv
       wv eval early.bin wordsim353.tsv --also late.bin --intervals
       wv eval vectors.bin more.txt --next -k 20
+      wv eval topics.safetensors labelled.txt
     """
     paths = [path, *(also or [])]
     check_one_stdin([*paths, *files, other])
     if at_least is not None and not math.isfinite(at_least):
         raise OptionError(f"--at-least takes a number, such as 0.25, not {at_least}")
     if not next_item:
-        refuse_without("--next", {**given, "repeats": repeats or None}, TABLE_OPTIONS)
-        if other is None:
-            refuse_without("--next or --in", {"k": k})
+        refuse_without("--next", {"repeats": repeats or None})
     elif other is not None:
         raise OptionError("choose one of --next and --in")
     elif tables.columns:
         raise OptionError("--next reads sequences, not --columns; name their field by --field")
 
     threads = search_threads()
-    from wv_cli.analysis.evaluation.exam import Exam, Named
+    from wv_cli.analysis.evaluation.exam import Exam
     from wv_cli.formats.reading import read_vectors
     from wv_cli.vectors.order import rows_to_read
 
@@ -134,12 +147,58 @@ def eval_command(
         goes_on=True,
     )
 
-    def read(path: str) -> Named:
+    def read(path: str, with_labels: bool = False) -> "Named":
         limit = exam.most_words and rows_to_read(exam.most_words)
-        return path, read_vectors(path, partial=partial, limit=limit, encoding=tables.encoding)[0]
+        return path, read_vectors(
+            path, partial=partial, limit=limit, encoding=tables.encoding, with_labels=with_labels
+        )[0]
 
-    sheets = exam.sheets(list(map(read, paths)), files, None if other is None else read(other))
-    _print_scores(paths, sheets, as_json, at_least)
+    first = read(path, with_labels=not next_item and other is None)
+    if first[1].classifier:
+        of_words = {"top": top, "columns": tables.columns, "intervals": intervals or None}
+        flags = {"unseen": unseen, "case_sensitive": case_sensitive, "rename_spaced": rename_spaced}
+        refuse_without("word vectors", of_words | {name: on or None for name, on in flags.items()})
+        models = [first, *(read(each, with_labels=True) for each in paths[1:])]
+        sheets, confusions = _label_sheets(models, files, label, k or 1, given)
+        _print_scores(paths, sheets, as_json, at_least)
+        if confusions and sys.stdout.isatty() and not as_json:
+            print_rows(("file", "label", "taken for", "texts"), confusions)
+        return
+    refuse_without("a classifier", {"label": label})
+    if not next_item:
+        refuse_without("--next or a classifier", given, TABLE_OPTIONS)
+        if other is None:
+            refuse_without("--next, --in or a classifier", {"k": k})
+    models = [first, *map(read, paths[1:])]
+    _print_scores(
+        paths, exam.sheets(models, files, None if other is None else read(other)), as_json, at_least
+    )
+
+
+def _label_sheets(
+    models: list["Named"], files: list[str], label: str | None, k: int, given: dict[str, Any]
+) -> tuple[list["Sheet"], list[Row]]:
+    """And the labels that the first model most often takes for others."""
+    from wv_cli.analysis.evaluation.labels import label_scores
+    from wv_cli.corpus.sources.source import options_for
+    from wv_cli.corpus.sources.texts import Texts
+    from wv_cli.search.labels import Labeller
+
+    if "field" in given and label is None:
+        raise OptionError("--field needs --label, to name the field of the true labels")
+    settings = resolve_settings(given, {})
+    labellers = [Labeller(model, input_name(path)) for path, model in models]
+    sheets, confusions = list["Sheet"](), list[Row]()
+    for file in files:
+        with reported():
+            found = []
+            for labeller, (_, model) in zip(labellers, models, strict=True):
+                options = options_for(model.tokenizer, settings, given)
+                texts = Texts(expand_paths([file]), options, verbatim=labeller.tables.verbatim)
+                found.append(label_scores(labeller, texts, label, k, input_name(file)))
+            sheets.append((file, [scores for scores, _ in found]))
+            confusions += [(file, *each) for each in found[0][1][:_CONFUSIONS]]
+    return sheets, confusions
 
 
 def _print_scores(

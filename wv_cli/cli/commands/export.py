@@ -65,7 +65,7 @@ def export_command(
     *,
     tables: TableOptions,
 ) -> None:
-    """Convert, trim or post-process vectors.
+    """Convert, trim or post-process vectors; or convert a classifier, for fastText.
 
     \b
     Example:
@@ -79,10 +79,12 @@ def export_command(
     from wv_cli.formats.reading import read_vectors
     from wv_cli.formats.writing import check_vector_output, format_after, format_for, save
     from wv_cli.vectors import transforms
+    from wv_cli.vectors.model import word_vectors
     from wv_cli.vectors.order import rows_to_read
     from wv_cli.vectors.trimming import subset
     from wv_cli.vectors.word_lists import listed_rows
 
+    asked = format
     if rename_spaced and drop_spaced:
         raise OptionError("choose one of --rename-spaced and --drop-spaced")
     if classes and (format or format_for(output) != "text"):
@@ -100,7 +102,18 @@ def export_command(
         raise OptionError("--float16 is for the model file; name a .safetensors file")
 
     limit = rows_to_read(top) if top and not others else None
-    vectors, _ = read_vectors(path, partial=partial, limit=limit, encoding=tables.encoding)
+    vectors, _ = read_vectors(
+        path, partial=partial, limit=limit, encoding=tables.encoding, with_labels=True
+    )
+    if vectors.classifier:
+        steps = (role, align_to, top, words, rename_spaced, drop_spaced, center, normalize, classes)
+        if any(steps) or all_but_the_top is not None:
+            vectors = word_vectors(vectors).finite()
+        elif asked is None and format == "binary":  # a classifier's .bin is fastText's
+            format = "fasttext"
+        if not (vectors.classifier and format and format_named(format).holds_labels):
+            log.info(f"{output} will hold the classifier's word vectors, and no labels")
+            vectors = word_vectors(vectors).finite()
     if vectors.subwords and not (format and format_named(format).holds_subwords):
         log.info(f"{output} will hold the known words, and no n-grams")
         vectors = replace(vectors, subwords=None)

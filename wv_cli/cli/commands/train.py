@@ -8,7 +8,7 @@ from typer import Option
 from wv_cli.cli.help import OUTPUT
 from wv_cli.cli.options import BY_NAME, FormatName
 from wv_cli.cli.setting_options import CorpusPaths, with_settings
-from wv_cli.io.paths import STANDARD_STREAM, expand_paths
+from wv_cli.io.paths import STANDARD_STREAM
 from wv_cli.runtime.errors import OptionError
 from wv_cli.settings.declarations import declared
 from wv_cli.settings.training import COMMON, Settings
@@ -57,14 +57,17 @@ def train_command(
         -o m.safetensors                                                 # items
       wv walks edges.csv | wv train - -o m.safetensors                   # a graph
     """
-    from wv_cli.corpus.sources.source import source_of
     from wv_cli.training.parallel.mpi import join_ranks
     from wv_cli.training.run import Run
 
     with join_ranks(mpi="mpi" in given) as ranks:
-        run = Run(given, ranks)
+        if "label" in given or given.get("model") == "classifier":
+            from wv_cli.training.classifier.run import ClassifierRun
+
+            run: Run = ClassifierRun(given, ranks)
+        else:
+            run = Run(given, ranks)
         target = run.output(output, format)
         if output == STANDARD_STREAM and target.format != "text" and sys.stdout.isatty():
             raise OptionError("this format is not for a terminal; name a file, or use a pipe")
-        source = source_of(expand_paths(corpus, without=run.settings.checkpoint), run.settings)
-        run.train(run.read(source, target), target)
+        run.train(run.read(run.source(corpus), target), target)

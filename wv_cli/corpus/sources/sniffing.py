@@ -14,7 +14,7 @@ from itertools import islice, pairwise
 from wv_cli.io.dialect import Cells
 from wv_cli.io.records.json_records import LISTS_REMEDY
 from wv_cli.io.table import NUMBER
-from wv_cli.settings.reading import TextOptions
+from wv_cli.settings.reading import LABEL_PREFIX, TextOptions
 
 _SAMPLED_CHARACTERS = 1 << 16
 _SAMPLED_ROWS = 20, 1000  # a few rule most files out, and many confirm the rest
@@ -138,10 +138,10 @@ def lacks_spaces(block: str, options: TextOptions) -> str | None:
     return None
 
 
-def what_else(block: str, options: TextOptions) -> str | None:
-    """What the file that starts with `block` is, and the remedy; None for plain text."""
+def what_records(block: str, *, baskets: bool = False) -> str | None:
+    """What the file that starts with `block` is, and the remedy; None if it has no structure."""
     text = block[:_SAMPLED_CHARACTERS]
-    if text.startswith("__label__"):  # fastText's lines, which may have a tab and any script
+    if text.startswith(LABEL_PREFIX):  # fastText's lines, which may have a tab
         return None
     if _MARKUP.match(text):
         is_one_long_record = text.startswith('{"') and block != text and "\n" not in text
@@ -163,8 +163,13 @@ def what_else(block: str, options: TextOptions) -> str | None:
             _is_table(_rows(text, delimiter, most), delimiter) for most in _SAMPLED_ROWS
         ):
             named = "tab" if delimiter == "\t" else f"'{delimiter}'"
-            return (
-                "a table; name the column of text with `field`, or read each row as a basket "
-                f"with `delimiter` {named}"
-            )
-    return lacks_spaces(text, options)
+            or_else = f", or read each row as a basket with `delimiter` {named}" * baskets
+            return f"a table; name the column of text with `field`{or_else}"
+    return None
+
+
+def what_else(block: str, options: TextOptions) -> str | None:
+    """As `what_records`, for a corpus of words; None for plain text."""
+    if block.startswith(LABEL_PREFIX):  # in any script
+        return None
+    return what_records(block, baskets=True) or lacks_spaces(block, options)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
@@ -31,6 +31,7 @@ class _Records(NamedTuple):
     numbers: Sequence[int]
     records: Sequence[Any]
     text: str  # that holds them
+    written: Callable[[int], str] | None = None
 
 
 def _record(line: str, name: str, number: int) -> dict[str, Any]:
@@ -72,6 +73,7 @@ def _by_values(blocks: Iterator[str], name: str) -> Iterator[_Records]:
     text, done, is_open, wanted, problem = "", 0, False, 1, ""
     while more := "".join(islice(blocks, wanted)):
         text, at, records, problem, goes_on = text + more, 0, [], "", True
+        written: list[str] = []
         while not problem and (found := _NEXT.search(text, at)):
             if found[0] == "[]"[is_open]:
                 is_open, at = not is_open, found.end()
@@ -81,12 +83,14 @@ def _by_values(blocks: Iterator[str], name: str) -> Iterator[_Records]:
                 try:
                     record, at = _DECODER.raw_decode(text, found.start())
                     records.append(record)
+                    written.append(text[found.start() : at])
                 except json.JSONDecodeError as error:
                     problem = error.msg.removesuffix(" at").removesuffix(" starting").lower()
                     goes_on = "unterminated" in problem or error.pos > len(text) - len("-Infinity")
                 except (ValueError, RecursionError):
                     problem, goes_on = _TOO_MUCH, False
-        yield _Records(range(done + 1, (done := done + len(records)) + 1), records, text)
+        numbers = range(done + 1, (done := done + len(records)) + 1)
+        yield _Records(numbers, records, text, written.__getitem__)
         text, wanted = text[at:] if problem else "", 1 if records else 2 * wanted
         if not goes_on or len(text) > LONGEST_RECORD:
             break
@@ -136,12 +140,12 @@ def json_batches(
     unseen, existing, held = list(fields), dict[str, None](), []
     first = next(blocks)
     read, unit = (_by_values, "record") if _NOT_BY_LINES.match(first) else (_by_lines, "line")
-    for numbers, records, text in read(chain([first], blocks), name):
+    for numbers, records, text, written in read(chain([first], blocks), name):
         columns = [
             [each[field] if field in each else reach_or_none(each, field) for each in records]
             for field in fields
         ]
-        held.append(batch := Columnar(columns, numbers, f"{name}, {unit}"))
+        held.append(batch := Columnar(columns, numbers, f"{name}, {unit}", written))
         if _LONE_SURROGATE.search(text):
             valid = partial(as_unicode, errors=errors)
             columns[:] = [batch.converted(*each, valid) for each in enumerate(fields)]

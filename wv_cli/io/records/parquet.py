@@ -1,6 +1,7 @@
 """Parquet, by PyArrow. Only the columns that are asked for are read."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import IO, Any
 
@@ -110,13 +111,18 @@ def _batches(
             done += len(batch)
 
 
+@contextmanager
+def blaming_parquet(name: str) -> Iterator[None]:
+    arrow = import_extra("pyarrow", "tables")
+    try:
+        yield
+    except (arrow.ArrowException, OSError, UnicodeError) as error:
+        cause = " ".join(str(error).split())
+        raise DataError(f"cannot read {name} as Parquet ({cause}); fetch it again") from error
+
+
 def parquet_batches(
     stream: IO[bytes], name: str, fields: Sequence[str], options: TextOptions
 ) -> Iterator[Columnar]:
-    arrow = import_extra("pyarrow", "tables")
-    with seekable(stream, options.temp_dir) as file:
-        try:
-            yield from _batches(file, name, fields, options)
-        except (arrow.ArrowException, OSError, UnicodeError) as error:
-            cause = " ".join(str(error).split())
-            raise DataError(f"cannot read {name} as Parquet ({cause}); fetch it again") from error
+    with seekable(stream, options.temp_dir) as file, blaming_parquet(name):
+        yield from _batches(file, name, fields, options)

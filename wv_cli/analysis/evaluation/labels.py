@@ -1,0 +1,100 @@
+"""Scoring a classifier on labelled texts. A label that it lacks is a miss."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from wv_cli.analysis.evaluation.comparison import Score
+from wv_cli.analysis.evaluation.scores import WHOLE
+from wv_cli.corpus.documents import Batch
+from wv_cli.corpus.labelled import label_name
+from wv_cli.corpus.sources.texts import Texts
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import log, stage
+from wv_cli.runtime.wording import some_of
+from wv_cli.search.labels import Labeller
+from wv_cli.settings.reading import LABEL_PREFIX
+
+
+class Confusion(NamedTuple):
+    """So many texts had the first label, and got the second as their best, which was wrong."""
+
+    label: str
+    taken_for: str
+    texts: int
+
+
+class _Tally:
+    def __init__(self, known: list[str]) -> None:
+        self.known, self._is_known = known, set(known).__contains__
+        self.true, self.given, self.hits = Counter[str](), Counter[str](), Counter[str]()
+        self.confused = Counter[tuple[str, str]]()
+        self.labelled = self.covered = self.unlabelled = 0
+
+    def add(self, true: list[str], given: list[str]) -> None:
+        self.labelled, self.covered = (
+            self.labelled + 1,
+            self.covered + any(map(self._is_known, true)),
+        )
+        self.true.update(true)
+        self.given.update(given)
+        self.hits.update(each for each in given if each in true)
+        if given and given[0] not in true:
+            self.confused.update((each, given[0]) for each in true)
+
+    def of_label(self, name: str) -> list[Score]:
+        hits, given, true = self.hits[name], self.given[name], self.true[name]
+        values = hits / max(given, 1), hits / max(true, 1), 2 * hits / (given + true)
+        named = zip(("precision", "recall", "f1"), values, strict=True)
+        return [Score(name, *each, true * self._is_known(name), true) for each in named]
+
+    def scores(self, k: int) -> list[Score]:
+        """The most frequent labels come first; those that neither side has are left out."""
+        names = sorted(self.true | self.given, key=lambda name: (-self.true[name], name))
+        by_label, hits = list(map(self.of_label, names)), self.hits.total()
+        totals = {
+            f"precision@{k}": hits / max(self.given.total(), 1),
+            f"recall@{k}": hits / self.true.total(),
+            "macro-f1": float(np.mean([f1.value for *_, f1 in by_label])),
+        }
+        rows = [Score(WHOLE, *each, self.covered, self.labelled) for each in totals.items()]
+        return rows + [score for scores in by_label for score in scores]
+
+
+def label_scores(
+    labeller: Labeller, texts: Texts, field: str | None, k: int, name: str
+) -> tuple[list[Score], list[Confusion]]:
+    """Of the `k` best labels of each text. `field` holds the true labels of records."""
+    tally = _Tally(list(map(label_name, labeller.labels)))
+
+    def answered(batch: Batch) -> tuple[list[list[str]], list[list[int]], int]:
+        true: list[list[str]] = [[] for _ in batch.numbers]
+        if labels := batch.labels:
+            for text, place in zip(labels.documents.tolist(), labels.places.tolist(), strict=True):
+                true[text].append(labels.names[place])
+        lines = batch.text.split(b"\n")
+        unlabelled = sum(
+            bool(line.strip()) for line, own in zip(lines, true, strict=False) if not own
+        )
+        return true, labeller.best(batch, k, 0).labels.tolist(), unlabelled
+
+    with stage("Classifying", unit="texts") as advance:
+        for true, best, unlabelled in labeller.map(answered, texts, field):
+            for own, numbers in zip(true, best, strict=True):
+                if own:
+                    tally.add(own, [tally.known[number] for number in numbers if number >= 0])
+            tally.unlabelled += unlabelled
+            advance(len(true))
+    if not tally.labelled:
+        raise DataError(
+            f"no record of {name} has a label in its field '{field}'; check `label`"
+            if field
+            else f"{name} has no label to test a classifier on; begin each line with "
+            f"{LABEL_PREFIX}NAME, or for records name `field` and `label`"
+        )
+    if tally.unlabelled:
+        log.warning(f"{name}: left out {tally.unlabelled:,} texts, which have no label")
+    if unknown := sorted(tally.true.keys() - set(tally.known)):
+        log.warning(f"{name}: the model lacks {len(unknown):,} of its labels ({some_of(unknown)})")
+    return tally.scores(k), [Confusion(*pair, n) for pair, n in tally.confused.most_common()]

@@ -1,0 +1,140 @@
+"""`wv_cli.Classifier`, for Python programs."""
+
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from itertools import zip_longest
+from typing import Any, Self, Unpack
+
+import numpy as np
+
+from wv_cli.api.arguments import count, is_missing, streamed, text, wrong_kind
+from wv_cli.api.interrupts import interruptible
+from wv_cli.api.training import Keywords, logging_to_stderr
+from wv_cli.corpus.sources.source import options_for
+from wv_cli.corpus.sources.texts import Strings, labels_of
+from wv_cli.formats.model import model_in, write_model
+from wv_cli.formats.reading import read_vectors
+from wv_cli.formats.writing import classifier_format, save
+from wv_cli.io.paths import StrPath, input_name
+from wv_cli.runtime.errors import DataError, OptionError
+from wv_cli.runtime.machine import usable_cores
+from wv_cli.runtime.workers import Ranks
+from wv_cli.search.labels import Labeller
+from wv_cli.settings.declarations import checked
+from wv_cli.settings.reading import TextOptions
+from wv_cli.settings.training import Settings
+from wv_cli.text.phrase_file import with_phrases
+from wv_cli.training.classifier.run import ClassifierRun
+from wv_cli.vectors.model import Model
+
+Label = str | int
+_ENDED = object()
+_TEXTS_PER_THREAD = 2000
+
+
+def _string(given: Any) -> str:
+    return found if isinstance(found := text(given), str) else " ".join(found)
+
+
+def _labels(given: Any) -> list[str]:
+    """Of one text: a label, several, or none for a missing value."""
+    if is_missing(given):
+        return []
+    if hasattr(given, "tolist"):  # NumPy's numbers, strings and arrays
+        given = given.tolist()
+    if isinstance(given, str | int | float):
+        return labels_of(given)
+    return [name for each in streamed(given, "a label, or several") for name in _labels(each)]
+
+
+def _pairs(texts: Any, labels: Any) -> Iterator[tuple[str, list[str]]]:
+    if isinstance(texts, str) or isinstance(labels, str):
+        raise wrong_kind(
+            texts if isinstance(texts, str) else labels, "a list of texts and of labels"
+        )
+    if getattr(labels, "ndim", 1) > 1 and np.isin(labels, (0, 1)).all():
+        raise DataError("give each text's labels by name or number, not as a matrix of 0 and 1")
+    both = streamed(texts, "a list of texts"), streamed(labels, "a list of labels")
+    for number, (one, own) in enumerate(zip_longest(*both, fillvalue=_ENDED)):
+        if one is _ENDED or own is _ENDED:
+            shorter, longer = ("texts", "labels") if one is _ENDED else ("labels", "texts")
+            raise DataError(f"there are {number:,} {shorter}, but more {longer}; give one for each")
+        yield _string(one), _labels(own)
+
+
+class Classifier:
+    """Gives texts their labels. Make one with `train` or `load`."""
+
+    def __init__(self, model: Model, name: str = "the model") -> None:
+        self._model, self._labeller = model, Labeller(model, name)
+
+    @classmethod
+    def train(
+        cls,
+        texts: Iterable[str | None],
+        labels: Iterable[Label | Iterable[Label] | None],
+        *,
+        progress: bool = False,
+        **settings: Unpack[Keywords],
+    ) -> Self:
+        """Learn from raw texts, each with a label or a list of labels. Both are read once.
+
+        Settings are named as the flags of `wv train`, such as `word_ngrams=3`; none is needed.
+        Texts without a label are left out with a warning. Bad data or settings raise ValueError.
+        """
+        given = with_phrases(checked(Settings, settings))
+        for name in sorted(given.keys() & {"field", "label", "delimiter"}):
+            raise OptionError(f"`{name}` is for reading files, which `wv train` does")
+
+        def trained() -> Model:
+            run = ClassifierRun(given, Ranks())
+            return run.train(run.read(Strings(_pairs(texts, labels), run.settings, verbatim=False)))
+
+        with logging_to_stderr() if progress else nullcontext():
+            return cls(interruptible(trained))
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """From a model file, or fastText's `.bin` or `.ftz`."""
+        return cls(read_vectors(path, for_queries=True, with_labels=True)[0], input_name(path))
+
+    @property
+    def labels(self) -> list[str]:
+        """The most frequent first, and without `__label__`."""
+        return self._labeller.tables.names
+
+    def predict(
+        self, texts: str | Iterable[str | None], k: int = 1, threshold: float = 0.0
+    ) -> list[list[tuple[str, float]]]:
+        """For each text, up to `k` pairs of label and probability, best first; -1 is all.
+
+        One bare string is the only text.
+        """
+        labeller = self._labeller
+        k = len(labeller.labels) if k == -1 else count(k, "k")
+        if not 0 <= threshold <= 1:
+            raise OptionError(f"threshold is a probability, from 0 to 1, not {threshold}")
+        given = [texts] if isinstance(texts, str) else streamed(texts, "a list of texts")
+        pairs = [(_string(each), list[str]()) for each in given]
+        threads = min(usable_cores(), len(pairs) // _TEXTS_PER_THREAD + 1)
+        options = options_for(self._model.tokenizer, TextOptions(threads=threads), ())
+        source = Strings(pairs, options, verbatim=labeller.tables.verbatim)
+        batches = labeller.map(lambda batch: labeller.best(batch, k, threshold), source)
+        return [found for best in batches for found in labeller.named(best)]
+
+    def save(self, path: StrPath, format: str | None = None) -> None:
+        """The name chooses the format: `.safetensors`, or fastText's `.bin` or `.ftz`."""
+        save(self._model, path, classifier_format(path, format))
+
+    def __repr__(self) -> str:
+        return f"<Classifier of {len(self.labels):,} labels, size {self._model.size}>"
+
+    def __getstate__(self) -> bytes:
+        """Its model file, which every later release opens."""
+        write_model(self._model, file := io.BytesIO())
+        return file.getvalue()
+
+    def __setstate__(self, state: bytes) -> None:
+        self._model = model_in(bytearray(state))
+        self._labeller = Labeller(self._model)

@@ -1,0 +1,161 @@
+"""Texts to be labelled. Each line or record is one, whatever it holds and however long it is.
+
+Tokens lie between fastText's separators, and may be of any length, as in scripts without spaces.
+"""
+
+import codecs
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from io import BufferedReader
+from itertools import chain, islice
+from typing import Any
+
+from wv_cli.corpus.blocks import with_ascii_spaces
+from wv_cli.corpus.sources.shards import Place
+from wv_cli.corpus.sources.sniffing import what_records
+from wv_cli.corpus.sources.source import Shard, Source
+from wv_cli.io.decoding import BOM, decoded, line_end_in, without_surrogates, word_bytes, word_text
+from wv_cli.io.dialect import LONGEST_RECORD
+from wv_cli.io.fields import DUMPED_NULLS, Columnar
+from wv_cli.io.opening import HEAD_BYTES
+from wv_cli.io.records.lists import with_printed_lists
+from wv_cli.io.records.recognition import read_fields
+from wv_cli.io.records.values import tokens_of
+from wv_cli.io.signatures import known_kind
+from wv_cli.runtime.errors import DataError, OptionError
+from wv_cli.runtime.workers import Ranks
+from wv_cli.settings.reading import LABEL_PREFIX, TextOptions
+
+_BLOCK_BYTES = 1 << 18
+_TEXTS_PER_BLOCK = 2000
+
+
+def _whole_lines(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
+    unfinished: list[bytes] = []
+    for block in blocks:
+        if end := block.rfind(b"\n") + 1:
+            yield b"".join([*unfinished, memoryview(block)[:end]])
+            unfinished.clear()
+        unfinished.append(block[end:])
+        if sum(map(len, unfinished)) > LONGEST_RECORD:
+            raise DataError(
+                f"{name} has a line of over {LONGEST_RECORD:,} bytes; put a text on each line"
+            )
+    if any(unfinished):
+        yield b"".join([*unfinished, b"\n"])
+
+
+def labels_of(value: Any) -> list[str]:
+    """Those that a field's value names: none, one, or a list's."""
+    return [name for each in tokens_of(value) if (name := each.strip().removeprefix(LABEL_PREFIX))]
+
+
+class Texts(Source):
+    """A model of fastText's takes them `verbatim`: as bytes, of which none is changed."""
+
+    separators = b" \n\t\r\v\f\0"
+    parses_in_python = True
+
+    def __init__(self, paths: Sequence[str], options: TextOptions, *, verbatim: bool) -> None:
+        super().__init__(paths, options)
+        for name in ("group_by", "paragraphs", "lists", "split_sentences"):
+            if getattr(options, name):
+                raise OptionError(
+                    f"`{name}` means nothing to a classifier, which takes whole texts"
+                )
+        if options.delimiter and not options.field:
+            raise OptionError("`delimiter` needs `field`, to name the column of text")
+        self.verbatim = verbatim
+        self._label_fields: list[str] = []
+        self._labels: deque[list[str]] = deque()
+
+    def carry(self, field: str) -> deque[Any]:
+        """The labels in this field."""
+        if not self.options.field:
+            raise OptionError("`label` needs `field`, to name the field of text")
+        if field in self.options.fields:
+            raise OptionError(f"`label` and `field` both name '{field}'; the text is another field")
+        self._label_fields = [field]
+        return self._labels
+
+    def _lines(self, texts: list[str]) -> bytes:
+        joined = "\n".join([*texts, ""])
+        if joined.count("\n") > len(texts):
+            joined = "".join(text.replace("\n", " ") + "\n" for text in texts)
+        return word_bytes(joined) if self.verbatim else with_ascii_spaces(joined.replace(BOM, ""))
+
+    def _present(self, column: list[Any]) -> list[Any]:
+        if self.options.plain_text:
+            return column
+        values = [None if type(each) is str and each in DUMPED_NULLS else each for each in column]
+        return with_printed_lists(values)
+
+    def of_records(self, batch: Columnar) -> bytes:
+        batch.columns[:] = map(self._present, batch.columns)
+        for field in self._label_fields:
+            self._labels.extend(batch.converted(-1, field, labels_of))
+        columns = [
+            batch.converted(at, field, lambda v: v if type(v) is str else " ".join(tokens_of(v)))
+            for at, field in enumerate(self.options.fields)
+        ]
+        return self._lines(list(map(" ".join, zip(*columns, strict=True))))
+
+    def _as_stored(self, stream: BufferedReader, name: str, line_end: str) -> Iterator[bytes]:
+        head = stream.peek(HEAD_BYTES)[:HEAD_BYTES]
+        is_utf16 = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        if kind := "UTF-16; name that as its `encoding`" if is_utf16 else known_kind(head):
+            raise DataError(f"{name} is not utf-8 text: it is {kind}")
+        stream.read(len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8))
+        blocks = iter(partial(stream.read, _BLOCK_BYTES), b"")
+        return blocks if line_end == "\n" else (each.replace(b"\r", b"\n") for each in blocks)
+
+    def _plain_lines(self, stream: BufferedReader, name: str) -> Iterator[bytes]:
+        options, line_end = self.options, line_end_in(stream)
+        if self.verbatim and (options.encoding, options.errors) == ("utf-8", "strict"):
+            blocks = self._as_stored(stream, name, line_end)
+        else:
+            newline = line_end if line_end == "\n" else None
+            text = decoded(stream, name, options, newline=newline, size=_BLOCK_BYTES)
+            blocks = map(word_bytes if self.verbatim else with_ascii_spaces, text)
+        first = next(blocks, b"")
+        start = word_text(first[: 1 << 16]).replace("\r\n", "\n")
+        if not options.plain_text and (kind := what_records(start)):
+            raise DataError(f"{name} looks like {kind}; or take it as it is with `plain_text`")
+        return _whole_lines(chain([first], blocks), name)
+
+    def records(self, stream: BufferedReader, name: str) -> Iterator[Columnar]:
+        return read_fields(stream, name, [*self.options.fields, *self._label_fields], self.options)
+
+    def read(self, stream: BufferedReader, name: str) -> Iterator[bytes]:
+        """Blocks of whole lines."""
+        if self.options.field:
+            return map(self.of_records, self.records(stream, name))
+        return self._plain_lines(stream, name)
+
+
+class Strings(Texts):
+    """From a Python program, or a terminal."""
+
+    def __init__(
+        self, pairs: Iterable[tuple[str, list[str]]], options: TextOptions, *, verbatim: bool
+    ) -> None:
+        """`pairs` holds each text with its labels."""
+        super().__init__([], options, verbatim=verbatim)
+        self._pairs = iter(pairs)
+
+    def carry(self, field: str) -> deque[Any]:
+        self._label_fields = [field]
+        return self._labels
+
+    def _blocks(self) -> Iterator[bytes]:
+        while pairs := list(islice(self._pairs, _TEXTS_PER_BLOCK)):
+            if self._label_fields:
+                self._labels.extend(labels for _, labels in pairs)
+            try:
+                yield self._lines([without_surrogates(t, self.options.errors) for t, _ in pairs])
+            except ValueError as error:
+                raise DataError(f"a text {error}") from None
+
+    def shards(self, ranks: Ranks) -> Iterator[Shard]:
+        yield Shard([(Place(0), self._blocks())])

@@ -1,0 +1,139 @@
+"""fastText's classifiers: the `.bin`, and the `.ftz`, which is pruned and quantised."""
+
+import re
+from dataclasses import replace
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.formats.format import Format, VectorFile, write_float32
+from wv_cli.formats.parsing.fasttext_layout import (
+    NEGATIVES,
+    ONE_VS_ALL,
+    SOFTMAX,
+    SUPERVISED,
+    TREE,
+    VERSION,
+    Arguments,
+    Stored,
+    damaged,
+    start_plain,
+    write_head,
+    write_quantised,
+)
+from wv_cli.formats.parsing.quantised import quantised
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import log
+from wv_cli.runtime.wording import some_of
+from wv_cli.text.tokenizer import Tokenizer
+from wv_cli.vectors.classifier import END_OF_LINE, LabelTables, TextRule
+from wv_cli.vectors.model import Model
+from wv_cli.vectors.rows import row_lengths
+
+_LINKS = {TREE: "tree", NEGATIVES: "steps", SOFTMAX: "softmax", ONE_VS_ALL: "steps"}
+# The steps of its own sigmoid would tie labels that ours tells apart; a softmax keeps their order.
+_LOSSES = {"tree": TREE, "steps": ONE_VS_ALL, "softmax": SOFTMAX, "sigmoid": SOFTMAX}
+_SEPARATOR = re.compile("[ \t\r\v\f\0]")
+_MOST_ROW_BYTES = 8_000_000  # of a .ftz
+_BYTES_PER_BUCKET, _BYTES_PER_WORD = 9, 20  # besides their codes
+_KEPT_ENERGY = 0.999  # the share of the rows' squared lengths that pruning leaves
+
+
+def classifier_from(stored: Stored, file: VectorFile) -> Model:
+    given, count = stored.arguments, len(stored.words)
+    min_n, has_buckets = max(given.min_n, 1), given.buckets > 0
+    has_ngrams = has_buckets and min_n <= given.max_n and stored.version == VERSION
+    word_ngrams = max(given.word_ngrams, 1) if has_buckets else 1
+    rule = TextRule(min_n * has_ngrams, given.max_n * has_ngrams, word_ngrams, given.buckets)
+    parts = stored.inputs, stored.outputs, stored.labels, stored.counts[count:]
+    classifier = LabelTables(
+        rule, *parts, _LINKS.get(given.loss, ""), kept=stored.kept, verbatim=True
+    )
+    if not classifier.fits(count) or any("\n" in word for word in stored.words):
+        raise damaged(file, "its settings or its dictionary are impossible")
+    settings = {name: getattr(given, name) for name in ("size", "epochs", "min_count")}
+    return Model(
+        stored.words,
+        stored.inputs[:count],
+        stored.counts[:count],
+        classifier=classifier,
+        settings={"model": "classifier", **settings, **rule._asdict()},
+        provenance={"quantised": True} if stored.is_quantised else {},
+    )
+
+
+def _spelled_labels(classifier: LabelTables) -> list[str]:
+    """A label is a token there."""
+    labels = [_SEPARATOR.sub("_", label) for label in classifier.labels]
+    if changed := [n for n in classifier.names if _SEPARATOR.search(n)]:
+        if len(set(labels)) < len(labels):
+            raise DataError(
+                f"fastText's labels hold no spaces, and with _ for those of {some_of(changed, 3)} "
+                "two would be alike; rename one, or write a .safetensors file"
+            )
+        log.info(f"fastText's labels hold no spaces, so {some_of(changed, 3)} get _ for them")
+    return labels
+
+
+def check_fasttext_reads(tokenizer: Tokenizer) -> None:
+    if options := [f"`{name}`" for name, value in tokenizer.settings.items() if value]:
+        raise DataError(
+            f"fastText cannot apply {' and '.join(options)}, so it would give other labels; write "
+            "a .safetensors file, or train without, as raw text needs no preparation"
+        )
+
+
+def _write_head(model: Model, file: BinaryIO) -> None:
+    classifier = model.classifier
+    assert classifier and model.w_counts is not None
+    check_fasttext_reads(model.tokenizer)
+    arguments = Arguments(model.size, loss=_LOSSES[classifier.link], model=SUPERVISED)._replace(
+        **classifier.rule._asdict(),
+        **{name: min(model.settings.get(name, 1), 2**31 - 1) for name in ("epochs", "min_count")},
+    )
+    counts = np.append(model.w_counts, classifier.label_counts)
+    words = [*model.w_words, *_spelled_labels(classifier)]
+    write_head(file, arguments, words, counts, len(classifier.labels), classifier.kept)
+
+
+def _write_outputs(classifier: LabelTables, file: BinaryIO) -> None:
+    start_plain(file, *classifier.outputs.shape)
+    write_float32(file, classifier.outputs)
+
+
+def write_classifier(model: Model, file: BinaryIO) -> None:
+    classifier = model.classifier
+    assert classifier
+    if classifier.kept is not None:
+        raise DataError("fastText loads a pruned classifier only as a .ftz file; write that")
+    _write_head(model, file)
+    start_plain(file, *classifier.inputs.shape)
+    write_float32(file, classifier.inputs)
+    _write_outputs(classifier, file)
+
+
+def _longest_rows(model: Model, lengths: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Ascending; as many as matter, and fit."""
+    order = np.argsort(-lengths, kind="stable")
+    sizes = -(-model.size // 2) + np.where(order < len(model), _BYTES_PER_WORD, _BYTES_PER_BUCKET)
+    energy = np.cumsum(lengths[order] ** 2)
+    count = energy.searchsorted(_KEPT_ENERGY * energy[-1]) + 1
+    rows = order[: min(count, sizes.cumsum().searchsorted(_MOST_ROW_BYTES))]
+    return np.union1d(rows, model.words.index(END_OF_LINE) if END_OF_LINE in model.words else 0)
+
+
+def _write_ftz(model: Model, file: BinaryIO) -> None:
+    whole = model.classifier
+    assert whole and model.w_counts is not None
+    rows = _longest_rows(model, lengths := row_lengths(whole.inputs))
+    own, buckets = rows[rows < len(model)], rows[rows >= len(model)] - len(model)
+    kept = buckets.astype(np.int32) if whole.kept is None else whole.kept[buckets]
+    pruned = replace(whole, inputs=whole.inputs[rows], kept=kept)
+    words, counts = [model.words[row] for row in own.tolist()], model.w_counts[own]
+    _write_head(replace(model, w_words=words, w_counts=counts, classifier=pruned), file)
+    write_quantised(file, quantised(pruned.inputs, lengths[rows]))
+    _write_outputs(pruned, file)
+
+
+FTZ = Format(_write_ftz, unwritable="\0", holds_subwords=True, holds_labels=True)

@@ -1,0 +1,75 @@
+"""fastText's quantised matrix: a row is cut into parts, and a byte names each part's centroid."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.vectors.rows import Floats, inverse, row_slices
+
+CENTROIDS = 256
+_LEVELS = 16  # of each of a part's two numbers
+_SAMPLED_ROWS, _ROUNDS = 10_000, 10
+
+
+class Quantised(NamedTuple):
+    codes: NDArray[np.uint8]  # (rows, parts)
+    width: int  # of a part; the last has what is left
+    centroids: Floats  # CENTROIDS for each part in turn
+    length_codes: NDArray[np.uint8] | None  # if rows are coded at length 1
+    lengths: Floats | None
+
+    def rows(self, order: NDArray[np.intp]) -> Floats:
+        size, width = len(self.centroids) // CENTROIDS, self.width
+        parts = self.codes.shape[1]
+        table = np.zeros((parts, CENTROIDS, width), np.float32)
+        whole = (parts - 1) * CENTROIDS * width
+        table[:-1] = self.centroids[:whole].reshape(-1, CENTROIDS, width)
+        table[-1, :, : size - (parts - 1) * width] = self.centroids[whole:].reshape(CENTROIDS, -1)
+        table, firsts = table.reshape(-1, width), CENTROIDS * np.arange(parts)
+        rows = np.empty((len(order), size), np.float32)
+        for part in row_slices(len(rows), size, 1 << 16):
+            found = table.take(self.codes[order[part]] + firsts, axis=0)
+            rows[part] = found.reshape(len(found), -1)[:, :size]
+            if self.lengths is not None and self.length_codes is not None:
+                rows[part] *= self.lengths[self.length_codes[order[part]], None]
+        return rows
+
+
+def _levels(values: Floats, count: int) -> NDArray[np.float64]:
+    """Lloyd's k-means on a line: rising levels that the values are near."""
+    values = np.sort(values)
+    levels = np.linspace(*np.quantile(values, [0.002, 0.998]), count)
+    sums = np.append(0, values.cumsum(dtype=float))
+    for _ in range(_ROUNDS):
+        edges = np.concatenate(([0], values.searchsorted(_between(levels)), [len(values)]))
+        sizes = np.diff(edges)
+        levels = np.where(sizes > 0, np.diff(sums[edges]) / np.maximum(sizes, 1), levels)
+    return levels
+
+
+def _between(levels: NDArray[np.float64]) -> NDArray[np.float64]:
+    return (levels[1:] + levels[:-1]) / 2
+
+
+def quantised(rows: Floats, lengths: NDArray[np.float64]) -> Quantised:
+    """Parts of two numbers. A grid of centroids is nearly as close as k-means', and far quicker."""
+    count, size = rows.shape
+    scales, step = inverse(lengths).astype(np.float32), max(count // _SAMPLED_ROWS, 1)
+    codes, centroids = np.zeros((count, -(-size // 2)), np.uint8), []
+    for part in range(codes.shape[1]):
+        columns = rows[:, 2 * part : 2 * part + 2].T * scales
+        levels = [
+            _levels(each[::step], _LEVELS if len(columns) > 1 else CENTROIDS) for each in columns
+        ]
+        places = [
+            _between(own).searchsorted(each) for own, each in zip(levels, columns, strict=True)
+        ]
+        codes[:, part] = np.ravel_multi_index(places, list(map(len, levels)))
+        centroids.append(np.stack(np.meshgrid(*levels, indexing="ij"), axis=-1).ravel())
+    longest = lengths.max() or 1.0
+    steps = np.append(0, np.geomspace(longest / 1e4, longest, CENTROIDS - 1))
+    length_codes = _between(steps).searchsorted(lengths).astype(np.uint8)
+    return Quantised(
+        codes, 2, np.concatenate(centroids).astype("<f4"), length_codes, steps.astype("<f4")
+    )

@@ -1,0 +1,126 @@
+"""A linear classifier of texts, in fastText's shape. `kernels/hinge.py` has its step."""
+
+import threading
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from wv_cli.corpus.examples import FIRST_LABEL, Examples
+from wv_cli.kernels.hinge import Layer, Scratch, Texts, learn_labels
+from wv_cli.kernels.simd import LANES, PANEL
+from wv_cli.kernels.text_bags import count_holders
+from wv_cli.kernels.tile import aligned_zeros
+from wv_cli.kernels.tokens import LINE_END
+from wv_cli.models.learner import Chunk, Learner, Shape, Tables, Tally, padded
+from wv_cli.runtime.random_streams import stream_key
+from wv_cli.settings.training import Settings
+from wv_cli.vectors.classifier import END_OF_LINE, TextRule
+from wv_cli.vectors.rows import Floats, row_slices
+from wv_cli.vectors.text_features import TextFeatures
+
+_OUTPUT_RATE = 0.4  # as a share of the inputs'
+_FIRST_OUTPUT_LENGTH = 0.6
+_FIRST_SQUARES = {"w_squares": 0.1, "output_squares": 0.01}
+_SLACK = 0.05
+_BIAS_WEIGHT = 15  # in place of END_OF_LINE's idf: it learns how common each label is
+_IDS_PER_CHUNK, _FEWEST_CHUNKS = 8192, 16
+_IDS_FOR_IDF = 1 << 21
+
+
+def text_rule(settings: Settings) -> TextRule:
+    min_n = settings.min_n if settings.max_n else 0
+    buckets = settings.buckets if settings.max_n or settings.word_ngrams > 1 else 0
+    return TextRule(min_n, settings.max_n, settings.word_ngrams, buckets)
+
+
+class LabelLearner(Learner):
+    """Its table "w" has the words' rows and then the buckets'."""
+
+    unit, diverged_loss = "texts", 1e6
+
+    def __init__(self, data: Examples, settings: Settings) -> None:
+        self.data, self.rule, self._seed = data, text_rule(settings), settings.seed
+        self._features = TextFeatures(data.vocabulary.words, self.rule)
+        self._end = data.tokens.add([END_OF_LINE])
+        self._own_rows = self._features.own_rows(data.tokens)
+        texts = min(_IDS_PER_CHUNK * data.count // len(data), data.count // _FEWEST_CHUNKS)
+        self.chunk_size = max(texts // PANEL, 1) * PANEL
+        rows, labels = len(data.vocabulary) + self.rule.buckets, len(data.labels)
+        self.shapes = {
+            "w": Shape(rows, settings.size),
+            "outputs": Shape(labels, settings.size),
+            "w_squares": Shape(1, rows, holds_vectors=False),
+            "output_squares": Shape(1, labels, holds_vectors=False),
+        }
+        self.idf = self._idf(rows)
+        self._local = threading.local()
+        self.hold_out([])
+
+    def hold_out(self, stretches: Sequence[range]) -> None:
+        """From now on, an epoch has all texts but these, which are in order."""
+        edges = [0, *(at for each in stretches for at in (each.start, each.stop)), self.data.count]
+        self._stretches = list(map(range, edges[::2], edges[1::2]))
+        self.examples = sum(map(len, self._stretches))
+
+    def texts(self, first: int, stop: int) -> Iterator[Texts]:
+        """Each is valid until the next is taken."""
+        ids = self.data.read(first, stop)
+        places = np.flatnonzero(ids <= FIRST_LABEL)
+        labels = FIRST_LABEL - ids[places]
+        label_starts = np.append(0, places.searchsorted(np.flatnonzero(ids == LINE_END)))
+        chosen, own = np.unique(np.append(ids[ids >= 0], self._end), return_inverse=True)
+        ids[ids >= 0] = own[:-1]
+        tokens = self.data.tokens.words, chosen, self._own_rows[chosen], int(own[-1])
+        for starts, rows, _ in self._features.bags_of(*tokens, ids, stop - first):
+            yield Texts(starts, rows, label_starts[: len(starts)], labels)
+            label_starts = label_starts[len(starts) - 1 :]
+
+    def _idf(self, rows: int) -> Floats:
+        """From the first texts, which are a random sample."""
+        count = min(self.data.count, -(-_IDS_FOR_IDF * self.data.count // len(self.data)))
+        holders, done = np.zeros((rows, 2), np.int32), 0
+        for part in row_slices(count, 1, 8 * self.chunk_size):
+            for texts in self.texts(part.start, part.stop):
+                count_holders(texts.starts, texts.rows, done, holders)
+                done += len(texts.starts) - 1
+        idf: Floats = (1 + np.log((1 + count) / (1 + holders[:, 0]))).astype(np.float32)
+        idf[self._own_rows[self._end]] = _BIAS_WEIGHT
+        return idf
+
+    def initialise(self, tables: Tables) -> None:
+        """Inputs stay zero, so that a row which no text had adds nothing.
+
+        Outputs are orthogonal, as far as there is room, so that no label starts out like another.
+        """
+        labels, size = tables["outputs"].shape
+        random = np.random.default_rng(stream_key(self._seed, "outputs"))
+        orthogonal = np.linalg.qr(random.normal(size=(max(labels, size), min(labels, size))))[0]
+        rows = orthogonal if labels >= size else orthogonal.T
+        tables["outputs"][:] = rows / np.linalg.norm(rows, axis=1)[:, None] * _FIRST_OUTPUT_LENGTH
+        for name, value in _FIRST_SQUARES.items():
+            tables[name][:] = value
+
+    def _scratch(self) -> Scratch:
+        if not hasattr(self._local, "scratch"):
+            (rows, size, *_), labels = self.shapes["w"], len(self.data.labels)
+            vectors = aligned_zeros(PANEL + 1, padded(size))
+            addresses = vectors.ctypes.data + vectors.strides[0] * np.arange(PANEL + 1)
+            places, stops = np.zeros(rows, np.int32), np.zeros(PANEL, np.int64)
+            scores = aligned_zeros(labels + 1, LANES)
+            self._local.scratch = Scratch(places, vectors, addresses, stops, scores)
+        scratch: Scratch = self._local.scratch
+        return scratch
+
+    def learn(self, tables: Tables, chunk: Chunk) -> Tally:
+        inputs = Layer(self.address(tables, "w"), tables["w_squares"][0], 1.0)
+        outputs = Layer(self.address(tables, "outputs"), tables["output_squares"][0], _OUTPUT_RATE)
+        rate, loss, before = (chunk.first_rate + chunk.last_rate) / 2, 0.0, 0
+        for stretch in self._stretches:
+            own = stretch[max(chunk.start - before, 0) : max(chunk.stop - before, 0)]
+            before += len(stretch)
+            for texts in self.texts(own.start, own.stop) if own else ():
+                weights, layers = np.empty(len(texts.rows), np.float32), (inputs, outputs)
+                loss += learn_labels(
+                    texts, weights, self.idf, *layers, rate, _SLACK, self._scratch()
+                )
+        return Tally(chunk.stop - chunk.start, loss, chunk.stop - chunk.start)

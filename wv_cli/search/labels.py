@@ -1,0 +1,196 @@
+"""The labels of texts, and their probabilities."""
+
+from collections.abc import Callable, Generator, Iterator
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.corpus.documents import Batch
+from wv_cli.corpus.labelled import LabelledDocuments, label_name
+from wv_cli.corpus.sources.texts import Texts
+from wv_cli.io.mapping import check_unchanged
+from wv_cli.kernels.huffman import join_lightest
+from wv_cli.kernels.labels import (
+    COLUMNS_AT_ONCE,
+    NUDGE,
+    ROW_BYTES,
+    score_labels,
+    walk_tree,
+    write_label_rows,
+)
+from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.wording import as_cell, some_of
+from wv_cli.search.top_k import TopK
+from wv_cli.settings.reading import LABEL_PREFIX
+from wv_cli.text.packed import PackedWords
+from wv_cli.vectors.bags import Bags
+from wv_cli.vectors.model import Model
+from wv_cli.vectors.rows import Floats
+from wv_cli.vectors.text_features import TextFeatures
+
+Result = TypeVar("Result")
+_NUMBERS_AT_ONCE = 1 << 16
+_NONE = np.float32(-1)  # the probability of a label that is not offered
+_STEP, _LAST_STEP = 32, 8  # fastText's sigmoid has so many to a unit, as far as ±8
+
+
+class Best(NamedTuple):
+    """(texts, k), best first. A text with fewer labels has -1 for the rest."""
+
+    labels: NDArray[np.int64]
+    probabilities: Floats
+
+
+def _children(counts: NDArray[np.int64]) -> NDArray[np.int32]:
+    """Left and right, in fastText's Huffman tree. `counts` rise; label i is ~i."""
+    labels = len(counts)
+    weights = np.append(counts, np.zeros(labels - 1))
+    parents, depths = np.zeros(len(weights), np.int32), np.zeros(len(weights), np.int64)
+    join_lightest(np.arange(labels), weights, parents, depths)
+    children, own, parents = (
+        np.empty((labels - 1, 2), np.int32),
+        np.arange(len(weights) - 1),
+        parents[:-1],
+    )
+    places = np.maximum(parents, ~parents), (parents < 0).astype(np.intp)
+    children[places] = np.where(own < labels, ~own, own - labels)
+    return children
+
+
+def _sigmoid(scores: Floats) -> Floats:
+    return 1 / (1 + np.exp(-scores))
+
+
+class Labeller:
+    """It numbers the labels from the rarest, since that one wins a tie in fastText."""
+
+    def __init__(self, model: Model, name: str = "the model") -> None:
+        if model.classifier is None:
+            raise DataError(
+                f"{name} holds {'an unfinished run' if model.run else 'word vectors'}, and no "
+                "classifier; train one with `model` classifier"
+            )
+        self._name, self.tables = name, (classifier := model.classifier)
+        self.labels, size = classifier.names[::-1], classifier.inputs.shape[1]
+        self._features = TextFeatures(
+            model.words, classifier.rule, classifier.kept, verbatim=classifier.verbatim
+        )
+        self._most = max(_NUMBERS_AT_ONCE // max(len(self.labels), size), 16)
+        self._cells = PackedWords.of([as_cell(label) for label in self.labels])
+        if classifier.link == "tree":
+            self._children = _children(classifier.label_counts[::-1])
+            self._outputs = np.array(classifier.outputs)
+        else:
+            rows = np.pad(
+                classifier.outputs[::-1], ((0, -len(self.labels) % COLUMNS_AT_ONCE), (0, 0))
+            )
+            self._outputs = rows.reshape(-1, COLUMNS_AT_ONCE, size).swapaxes(1, 2).copy()
+
+    def number(self, label: str) -> int:
+        known = list(map(label_name, self.labels))
+        if label_name(label) not in known:
+            raise DataError(
+                f"{self._name} has no label '{label[:60]}'; it has {some_of(self.labels[::-1], 30)}"
+            )
+        return known.index(label_name(label))
+
+    def _along_tree(self, texts: Floats, least: float, only_best: bool) -> Floats:
+        count = len(self.labels)
+        probabilities = np.full((len(texts), count), _NONE if count > 1 else 1, np.float32)
+        if count > 1:
+            scratch = np.empty(count + 1, np.int32), np.empty(count + 1)
+            limits = least + NUDGE, only_best
+            walk_tree(texts, self._outputs, self._children, *limits, *scratch, probabilities)
+        return probabilities
+
+    def _of_scores(self, texts: Floats, sizes: NDArray[np.int64]) -> Floats:
+        link, calibration = self.tables.link, self.tables.calibration
+        scores = np.empty((len(texts), len(self._outputs) * COLUMNS_AT_ONCE), np.float32)
+        score_labels(texts, self._outputs, scores)
+        scores = scores[:, : len(self.labels)]
+        scores = calibration.logits(scores, sizes) if calibration else scores
+        if link == "sigmoid":
+            return _sigmoid(scores)
+        if link == "steps":
+            stepped = _sigmoid(np.floor((scores + _LAST_STEP) * _STEP) / _STEP - _LAST_STEP)
+            stepped[scores > _LAST_STEP], stepped[scores < -_LAST_STEP] = 1, 0
+            return stepped
+        best = np.take_along_axis(scores, scores.argmax(axis=1)[:, None], 1)  # quicker than `max`
+        weights: Floats = np.exp(scores - best)
+        weights /= np.einsum("ij->i", weights)[:, None]
+        return weights
+
+    def _probabilities(self, bags: Bags, least: float, only_best: bool) -> Floats:
+        sizes, texts = np.diff(bags.starts), bags.sums(self.tables.inputs, in_turn=True)
+        texts *= (1 / np.maximum(sizes, 1)).astype(np.float32)[:, None]
+        with np.errstate(all="ignore"):
+            if self.tables.link == "tree":
+                probabilities = self._along_tree(texts, least, only_best)
+            else:
+                probabilities = self._of_scores(texts, sizes)
+            if not np.isfinite(texts.sum() + probabilities.sum()):
+                raise DataError(f"{self._name} holds nan or inf, so it is damaged; fetch it again")
+        probabilities[sizes == 0] = _NONE
+        return probabilities
+
+    def probabilities(self, batch: Batch, least: float, only_best: bool) -> Iterator[Floats]:
+        """(texts, labels), some texts at a time. What is below `least` may be left out as -1."""
+        check_unchanged(self.tables.inputs)
+        for bags in self._features.bags(batch.words, batch.ids, self._most):
+            yield self._probabilities(bags, least, only_best)
+
+    def best(self, batch: Batch, k: int, threshold: float) -> Best:
+        k, parts = min(k, len(self.labels)), list[tuple[NDArray[np.intp], Floats]]()
+        for found in self.probabilities(batch, threshold, k == 1):
+            if k == 1:
+                places = found.argmax(axis=1)[:, None]
+            else:
+                (top := TopK(len(found), k)).offer(found, slice(None), 0)
+                places = top.ranked()[0]
+            parts.append((places, np.take_along_axis(found, places, 1)))
+        labels, probabilities = map(np.concatenate, zip(*parts, strict=True))
+        labels[probabilities < threshold] = -1
+        return Best(labels, probabilities)
+
+    def chooser(
+        self, wanted: list[int], unwanted: list[int], threshold: float | None
+    ) -> Callable[[Batch], NDArray[np.bool_]]:
+        """Says which texts have a `wanted` label, if any is, and no `unwanted` one.
+
+        A text has its best label or, with a threshold, all that reach it.
+        """
+
+        def chosen(found: Floats) -> NDArray[np.bool_]:
+            if threshold is None:
+                best = np.where(found.max(axis=1) < 0, -1, found.argmax(axis=1))
+                has, lacks = np.isin(best, wanted), ~np.isin(best, unwanted)
+            else:
+                has, lacks = (
+                    (found[:, wanted] >= threshold).any(1),
+                    (found[:, unwanted] < threshold).all(1),
+                )
+            return lacks & (has | (not wanted))
+
+        asked = threshold or 0, threshold is None
+        return lambda batch: np.concatenate(list(map(chosen, self.probabilities(batch, *asked))))
+
+    def named(self, best: Best) -> list[list[tuple[str, float]]]:
+        return [
+            [(self.labels[label], p) for label, p in zip(*row, strict=True) if label >= 0]
+            for row in zip(best.labels.tolist(), best.probabilities.tolist(), strict=True)
+        ]
+
+    def rows(self, best: Best) -> bytes:
+        """As `print_rows` would write them to a pipe, which takes longer than finding them."""
+        spellings, starts = self._cells.spellings, self._cells.starts
+        size = int(np.diff(starts)[best.labels].sum()) + ROW_BYTES * best.labels.size
+        text = np.empty(size, np.uint8)
+        return text[: write_label_rows(*best, spellings, starts, text)].tobytes()
+
+    def map(
+        self, work: Callable[[Batch], Result], source: Texts, field: str | None = None
+    ) -> Generator[Result, None, None]:
+        """What `work` makes of each batch, on threads and in order. `field` has records' labels."""
+        marked = [each for each in self.tables.labels if not each.startswith(LABEL_PREFIX)]
+        return LabelledDocuments(source, field, marked).map(work)

@@ -1,0 +1,104 @@
+"""Scoring texts while they are unseen, and then learning from them too.
+
+Of many texts, one stretch is held out, and catches up afterwards. Of few, there are many models,
+each without some of them. They cost little, their mean is better than any, and each text tests
+those that have not seen it.
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from wv_cli.corpus.examples import Examples
+from wv_cli.models.classifier import LabelLearner
+from wv_cli.models.learner import Tables, new_tables
+from wv_cli.runtime.progress import stage
+from wv_cli.runtime.random_streams import stream_key
+from wv_cli.settings.training import Settings
+from wv_cli.training.classifier.calibration import Outcomes, outcomes_of
+from wv_cli.training.parallel.hogwild import Hogwild
+from wv_cli.training.parallel.schedule import Pause
+from wv_cli.vectors.bags import Bags
+from wv_cli.vectors.rows import Floats, row_slices
+
+_MOST_HELD_OUT, _SHARE_HELD_OUT = 1500, 0.2
+_FEW_TEXTS, _FEW_IDS = 1000, 50_000
+_MODELS, _APART = 13, (0, 1, 4)  # the parts that one leaves out; no two share two of them
+
+
+def held_out_texts(data: Examples) -> list[list[range]]:
+    """For each model, those that it shall not see."""
+    texts = range(data.count)
+    if len(texts) > _FEW_TEXTS and len(data) > _FEW_IDS:
+        return [[texts[: min(int(_SHARE_HELD_OUT * len(texts)), _MOST_HELD_OUT)]]]
+    count = min(_MODELS, len(texts))
+    parts = [
+        texts[len(texts) * at // count : len(texts) * (at + 1) // count] for at in range(count)
+    ]
+    apart = _APART if count == _MODELS else (0,)
+    return [
+        [parts[at] for at in sorted((first + n) % count for n in apart)] for first in range(count)
+    ]
+
+
+def _train(learner: LabelLearner, tables: Tables, settings: Settings) -> None:
+    scheduler = Hogwild(learner, tables, replace(settings, checkpoint=None), None)
+    for epoch in range(settings.epochs):
+        list(scheduler.run(epoch, 0, lambda: Pause.NO))
+
+
+def _vectors(learner: LabelLearner, tables: Tables, texts: range) -> Floats:
+    """As they will be once the idf is part of the rows."""
+    return np.concatenate(
+        [
+            Bags(starts, rows, learner.idf[rows]).sums(tables["w"]) / np.diff(starts)[:, None]
+            for starts, rows, _, _ in learner.texts(texts.start, texts.stop)
+        ],
+        dtype=np.float32,
+    )
+
+
+def _outcomes(learner: LabelLearner, texts: range, scores: Floats) -> Outcomes:
+    is_true, sizes = np.zeros(scores.shape, np.bool_), list[int]()
+    for starts, _, label_starts, labels in learner.texts(texts.start, texts.stop):
+        own = np.arange(len(sizes), len(sizes) + len(starts) - 1).repeat(np.diff(label_starts))
+        is_true[own, labels[label_starts[0] : label_starts[-1]]] = True
+        sizes += np.diff(starts).tolist()
+    return outcomes_of(scores, is_true, np.array(sizes))
+
+
+def _average(
+    learner: LabelLearner, tables: Tables, settings: Settings, unseen: dict[range, list[Floats]]
+) -> None:
+    """Make `tables` the mean of all the models, and add the others' vectors to `unseen`."""
+    _, *others = held_out_texts(learner.data)
+    with stage("Averaging", len(others), "models") as advance:
+        for number, held_out in enumerate(others):
+            learner.hold_out(held_out)
+            learner.initialise(own := new_tables(learner.shapes))
+            _train(learner, own, replace(settings, seed=stream_key(settings.seed, "model", number)))
+            for texts in held_out:
+                unseen[texts].append(_vectors(learner, own, texts))
+            tables["w"] += own["w"]
+            tables["outputs"] += own["outputs"]
+            advance(1)
+    tables["w"] /= len(others) + 1
+    tables["outputs"] /= len(others) + 1
+
+
+def score_and_learn_the_rest(learner: LabelLearner, tables: Tables, settings: Settings) -> Outcomes:
+    """`tables` hold the first of the models of `held_out_texts`, and then the final one."""
+    first, *others = held_out_texts(learner.data)
+    unseen = defaultdict(list, {texts: [_vectors(learner, tables, texts)] for texts in first})
+    if others:
+        _average(learner, tables, settings, unseen)
+    found = [
+        _outcomes(learner, texts[part], np.mean([v[part] for v in own], 0) @ tables["outputs"].T)
+        for texts, own in unseen.items()
+        for part in row_slices(len(texts), len(tables["outputs"]), 1 << 20)
+    ]
+    if not others:  # beside as many other texts, so as not to push those aside
+        learner.hold_out([range(2 * first[0].stop, learner.data.count)])
+        _train(learner, tables, replace(settings, alpha=settings.alpha / 2))
+    return Outcomes(*map(np.concatenate, zip(*found, strict=True)))
