@@ -49,7 +49,7 @@ class LabelledDocuments(Documents):
 
     def _label_tokens(self, tokens: WordTable) -> NDArray[np.intp]:
         spellings, starts = tokens.words.spellings, tokens.words.starts
-        found = np.flatnonzero(spellings[starts[:-1]] == _PREFIX[0])
+        found: NDArray[np.intp] = np.flatnonzero(spellings[starts[:-1]] == _PREFIX[0])
         found = found[starts[found + 1] - starts[found] > len(_PREFIX)]
         found = found[(spellings[starts[found, None] + np.arange(len(_PREFIX))] == _PREFIX).all(1)]
         if self._marked is None:

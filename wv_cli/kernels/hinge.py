@@ -190,7 +190,7 @@ def learn_labels(
             for at in range(0, row_bytes, VECTOR_BYTES):
                 store(gradient + at, splat(np.float32(0)))
             for at in range(label_starts[text], label_starts[text + 1]):
-                label = np.int64(labels[at])
+                label = int(labels[at])
                 error, scores[label, member] = np.float32(MARGIN) - scores[label, member], 0
                 if not error <= slack:  # so that NaN reaches the loss
                     _move_output(outputs, label, error, square, rate, vector, gradient, row_bytes)

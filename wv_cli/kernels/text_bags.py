@@ -48,7 +48,7 @@ def _remainder(code: Any, divisor: Any, inverse: Any) -> Any:
 
 
 @helper
-def _add_bucket(buckets: Buckets, bucket: Any, rows: Any, size: int) -> int:
+def _add_bucket(buckets: Buckets, bucket: Any, rows: Any, size: Any) -> Any:
     if len(buckets.kept) == 0:
         rows[np.uint64(size)] = buckets.first_row + np.int64(bucket)
         return size + 1
@@ -62,13 +62,13 @@ def _add_bucket(buckets: Buckets, bucket: Any, rows: Any, size: int) -> int:
 def _add_ngrams(
     word: Any,
     edges: Any,
-    length: int,
+    length: Any,
     min_n: int,
     max_n: int,
     buckets: Buckets,
     rows: Any,
-    size: int,
-) -> int:
+    size: Any,
+) -> Any:
     """Of word[:edges[length]], whose characters begin at `edges`."""
     divisor = np.uint64(buckets.number)
     inverse = np.uint64(2**64 - 1) // divisor + _ONE
@@ -138,7 +138,8 @@ def fill_text_bags(
     LINE_END stands for the token `line_end`. With `end_cuts`, that token itself ends a line's text.
     Other negative ids are left out. `hashes` is scratch, as long as `rows`.
     """
-    bags = size = words = taken = starts[0] = np.int64(0)
+    zero: Any = np.int64(0)  # a literal would have Numba compile the helpers twice
+    bags = size = words = taken = starts[0] = zero
     is_cut = False
     for at in range(len(ids)):
         token = line_end if ids[at] == LINE_END else ids[at]
@@ -158,7 +159,7 @@ def fill_text_bags(
             for last in range(first + 1, min(first + word_ngrams, words)):
                 code = code * _NEXT_WORD + np.uint64(np.int64(hashes[np.uint64(last)]))
                 size = _add_bucket(buckets, code % np.uint64(buckets.number), rows, size)
-        bags, taken, words, is_cut = bags + 1, at + 1, np.int64(0), False
+        bags, taken, words, is_cut = bags + 1, at + 1, zero, False
         starts[bags] = size
         if bags == len(starts) - 1:
             break

@@ -115,6 +115,10 @@ class LabelLearner(Learner):
         inputs = Layer(self.address(tables, "w"), tables["w_squares"][0], 1.0)
         outputs = Layer(self.address(tables, "outputs"), tables["output_squares"][0], _OUTPUT_RATE)
         rate, loss, before = (chunk.first_rate + chunk.last_rate) / 2, 0.0, 0
+        if chunk.start == chunk.stop:  # only to compile
+            starts, rows = np.zeros(1, np.int64), np.zeros(0, np.int32)
+            none = Texts(starts, rows, starts, rows)
+            learn_labels(none, self.idf, self.idf, inputs, outputs, rate, _SLACK, self._scratch())
         for stretch in self._stretches:
             own = stretch[max(chunk.start - before, 0) : max(chunk.stop - before, 0)]
             before += len(stretch)

@@ -1,7 +1,7 @@
 """The labels of texts, and their probabilities."""
 
 from collections.abc import Callable, Generator, Iterator
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,7 +45,7 @@ class Best(NamedTuple):
 def _children(counts: NDArray[np.int64]) -> NDArray[np.int32]:
     """Left and right, in fastText's Huffman tree. `counts` rise; label i is ~i."""
     labels = len(counts)
-    weights = np.append(counts, np.zeros(labels - 1))
+    weights = np.pad(counts.astype(float), (0, labels - 1))
     parents, depths = np.zeros(len(weights), np.int32), np.zeros(len(weights), np.int64)
     join_lightest(np.arange(labels), weights, parents, depths)
     children, own, parents = (
@@ -58,8 +58,8 @@ def _children(counts: NDArray[np.int64]) -> NDArray[np.int32]:
     return children
 
 
-def _sigmoid(scores: Floats) -> Floats:
-    return 1 / (1 + np.exp(-scores))
+def _sigmoid(scores: NDArray[Any]) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-scores)), np.float32)
 
 
 class Labeller:
@@ -162,15 +162,14 @@ class Labeller:
         """
 
         def chosen(found: Floats) -> NDArray[np.bool_]:
-            if threshold is None:
-                best = np.where(found.max(axis=1) < 0, -1, found.argmax(axis=1))
-                has, lacks = np.isin(best, wanted), ~np.isin(best, unwanted)
-            else:
-                has, lacks = (
-                    (found[:, wanted] >= threshold).any(1),
-                    (found[:, unwanted] < threshold).all(1),
-                )
-            return lacks & (has | (not wanted))
+            best = found.argmax(axis=1)
+
+            def has(labels: list[int]) -> Any:
+                if threshold is None:
+                    return np.isin(best, labels) & (found[np.arange(len(found)), best] >= 0)
+                return (found[:, labels] >= threshold).any(axis=1)
+
+            return np.asarray(~has(unwanted) & (has(wanted) if wanted else True))
 
         asked = threshold or 0, threshold is None
         return lambda batch: np.concatenate(list(map(chosen, self.probabilities(batch, *asked))))

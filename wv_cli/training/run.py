@@ -172,7 +172,8 @@ class Run:
             return all(self._ranks.gather(on_epoch(epoch, loss, so_far)))
 
         finished = epochs.run(
-            None if held_out is None else self._built(held_out, settings), goes_on if on_epoch else None
+            None if held_out is None else self._built(held_out, settings),
+            goes_on if on_epoch else None,
         )
         vectors = self._delivered(self._result(trained(), epochs, settings), settings, output)
         if finished:

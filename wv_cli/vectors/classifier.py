@@ -46,7 +46,7 @@ class Calibration(NamedTuple):
 
     def logits(self, scores: NDArray[Any], rows: NDArray[np.int64]) -> NDArray[Any]:
         scales = self.bend * (np.maximum(rows, 1) / self.usual_rows) ** self.power
-        logits = np.abs(scores) * scales.astype(scores.dtype)[:, None]
+        logits: NDArray[Any] = np.abs(scores) * scales.astype(scores.dtype)[:, None]
         logits = np.copysign(np.log(logits + 1), scores) * self.height
         if not (self.offset or self.rivalry):
             return logits

@@ -216,7 +216,7 @@ def word_vectors(model: Model) -> Model:
     """Of a classifier: for the words that it was trained on, composed with their n-grams."""
     if model.classifier is None:
         return model
-    count = len(model) if model.w_counts is None else max(np.count_nonzero(model.w_counts), 1)
+    count = len(model) if model.w_counts is None else max(int(np.count_nonzero(model.w_counts)), 1)
     words, own, subwords = model.w_words[:count], model.w[:count], model.classifier.subwords
     w = subwords.composed(words, own) if subwords else np.array(own)  # BLAS needs aligned rows
     counts = None if model.w_counts is None else model.w_counts[:count]

@@ -39,7 +39,8 @@ class Quantised(NamedTuple):
 def _levels(values: Floats, count: int) -> NDArray[np.float64]:
     """Lloyd's k-means on a line: rising levels that the values are near."""
     values = np.sort(values)
-    levels = np.linspace(*np.quantile(values, [0.002, 0.998]), count)
+    low, high = np.quantile(values, [0.002, 0.998]).tolist()
+    levels: NDArray[np.float64] = np.linspace(low, high, count)
     sums = np.append(0, values.cumsum(dtype=float))
     for _ in range(_ROUNDS):
         edges = np.concatenate(([0], values.searchsorted(_between(levels)), [len(values)]))

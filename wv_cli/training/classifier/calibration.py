@@ -1,13 +1,13 @@
 """Fitting a classifier's probabilities to held-out texts, so that they mean what they say."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.vectors.classifier import Calibration
 
-Numbers = NDArray[np.float64]
+Numbers = NDArray[Any]
 _BEST, _OTHERS = 20, 20  # labels of a text; each of the others stands for a run of like ones
 # Where the fit starts, and how firmly each value is held there, which matters for few texts:
 # the power, the logarithms of the bend and the height, the offset and the rivalry.
@@ -52,15 +52,16 @@ def calibrated(outcomes: Outcomes, labels: int, *, several: bool) -> tuple[float
 
     def calibration(values: Numbers) -> Calibration:
         offset, rivalry = (float(values[3]), max(float(values[4]), 0)) if several else (0.0, 0.0)
-        return Calibration(
-            usual_rows, float(values[0]), *np.exp(values[1:3]).tolist(), offset, rivalry
-        )
+        bend, height = np.exp(values[1:3]).tolist()
+        return Calibration(usual_rows, float(values[0]), bend, height, offset, rivalry)
 
     def logits(values: Numbers) -> Numbers:
         if several:
             return calibration(values).logits(scores[:, :_BEST], outcomes.rows).ravel()
         each = calibration(values).logits(scores, outcomes.rows)
-        return each[:, 0] - each[:, 1] - np.log(np.exp(each[:, 1:] - each[:, 1:2]) @ sizes)
+        return np.asarray(
+            each[:, 0] - each[:, 1] - np.log(np.exp(each[:, 1:] - each[:, 1:2]) @ sizes)
+        )
 
     def loss(values: Numbers) -> float:
         own = logits(values)
