@@ -49,11 +49,11 @@ class LabelledDocuments(Documents):
 
     def _label_tokens(self, tokens: WordTable) -> NDArray[np.intp]:
         spellings, starts = tokens.words.spellings, tokens.words.starts
-        found: NDArray[np.intp] = np.flatnonzero(spellings[starts[:-1]] == _PREFIX[0])
+        found = np.flatnonzero(spellings[starts[:-1]] == _PREFIX[0])
         found = found[starts[found + 1] - starts[found] > len(_PREFIX)]
         found = found[(spellings[starts[found, None] + np.arange(len(_PREFIX))] == _PREFIX).all(1)]
         if self._marked is None:
-            return found
+            return np.asarray(found)
         return np.union1d(found, np.flatnonzero(self._marked.find(tokens) >= 0))
 
     def _without_labels(self, tokens: WordTable, ids: Ids) -> tuple[Ids, Labels | None]:

@@ -127,4 +127,4 @@ def write_label_rows(
                 digits //= np.uint64(10)
             text[size], text[size + 2], size = ord("\t"), ord("."), size + ROW_BYTES - 1
         text[size], size = ord("\n"), size + 1
-    return size
+    return int(size)

@@ -44,9 +44,9 @@ class Calibration(NamedTuple):
     offset: float  # this and `rivalry` are 0 where a text has one label
     rivalry: float  # the share of the best other label's logit that a label loses
 
-    def logits(self, scores: NDArray[Any], rows: NDArray[np.int64]) -> NDArray[Any]:
+    def logits(self, scores: NDArray[Any], rows: NDArray[np.int64]) -> Any:
         scales = self.bend * (np.maximum(rows, 1) / self.usual_rows) ** self.power
-        logits: NDArray[Any] = np.abs(scores) * scales.astype(scores.dtype)[:, None]
+        logits = np.abs(scores) * scales.astype(scores.dtype)[:, None]
         logits = np.copysign(np.log(logits + 1), scores) * self.height
         if not (self.offset or self.rivalry):
             return logits

@@ -26,10 +26,10 @@ class Quantised(NamedTuple):
         whole = (parts - 1) * CENTROIDS * width
         table[:-1] = self.centroids[:whole].reshape(-1, CENTROIDS, width)
         table[-1, :, : size - (parts - 1) * width] = self.centroids[whole:].reshape(CENTROIDS, -1)
-        table, firsts = table.reshape(-1, width), CENTROIDS * np.arange(parts)
+        listed, firsts = table.reshape(-1, width), CENTROIDS * np.arange(parts)
         rows = np.empty((len(order), size), np.float32)
         for part in row_slices(len(rows), size, 1 << 16):
-            found = table.take(self.codes[order[part]] + firsts, axis=0)
+            found = listed.take(self.codes[order[part]] + firsts, axis=0)
             rows[part] = found.reshape(len(found), -1)[:, :size]
             if self.lengths is not None and self.length_codes is not None:
                 rows[part] *= self.lengths[self.length_codes[order[part]], None]
