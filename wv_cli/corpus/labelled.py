@@ -73,6 +73,6 @@ class LabelledDocuments(Documents):
             names = list(chain.from_iterable(keys))
             documents = np.arange(len(keys)).repeat(list(map(len, keys)))
             labels = _distinct(names, documents, np.arange(len(names)))
-        if not self.source.verbatim or self.source.tokenizer != Tokenizer():
+        if self.source.tokenizer != Tokenizer():  # which would only repeat the source's NFC
             words, ids = self._words(words, ids)
         return Batch(words, ids, numbers, keys, text, labels)

@@ -50,7 +50,7 @@ def classifier_from(stored: Stored, file: VectorFile) -> Model:
     classifier = LabelTables(
         rule, *parts, _LINKS.get(given.loss, ""), kept=stored.kept, verbatim=True
     )
-    if not classifier.fits(count) or any("\n" in word for word in stored.words):
+    if not classifier.fits(count) or "\n" in "".join(stored.words):
         raise damaged(file, "its settings or its dictionary are impossible")
     settings = {name: getattr(given, name) for name in ("size", "epochs", "min_count")}
     return Model(

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper, kernel
-from wv_cli.kernels.scalars import address_of, load_float, prefetch, store_float
+from wv_cli.kernels.scalars import CACHE_LINE, address_of, load_float, prefetch_to_read, store_float
 from wv_cli.kernels.simd import LANES, VECTOR_BYTES, fma, load, splat, store
 from wv_cli.kernels.tokens import LINE_END
 
@@ -47,26 +47,18 @@ def _kahan(total: Any, lost: Any, term: Any) -> tuple[Any, Any]:
 
 @helper
 def _sum_columns(
-    rows: Any,
-    weights: Any,
-    start: int,
-    stop: int,
-    table: int,
-    row_bytes: int,
-    at: Any,
-    to: int,
-    in_turn: bool,
+    rows: Any, weights: Any, start: int, stop: int, table: int, row_bytes: int, at: Any, to: int
 ) -> None:
     """Four vectors of columns, at these offsets. They may overlap."""
     zero = splat(np.float32(0))
     a = b = c = d = lost_a = lost_b = lost_c = lost_d = zero
-    run = _RUN if stop - start > _LONG_BAG and not in_turn else stop - start + 1
+    run = _RUN if stop - start > _LONG_BAG else _LONG_BAG
     for first in range(start, stop, run):
         w = x = y = z = zero
         for index in range(first, min(first + run, stop)):
             ahead = table + rows[np.uint64(min(index + _AHEAD, len(rows) - 1))] * row_bytes
             for offset in at:
-                prefetch(ahead + offset)
+                prefetch_to_read(ahead + offset)
             row, weight = (
                 table + rows[np.uint64(index)] * row_bytes,
                 splat(weights[np.uint64(index)]),
@@ -83,20 +75,9 @@ def _sum_columns(
 
 @helper
 def sum_bag(
-    rows: Any,
-    weights: Any,
-    start: int,
-    stop: int,
-    table: int,
-    row_bytes: int,
-    size: int,
-    to: int,
-    in_turn: bool,
+    rows: Any, weights: Any, start: int, stop: int, table: int, row_bytes: int, size: int, to: int
 ) -> None:
-    """Write the weighted sum of rows[start:stop] at `to`. Nothing past `size` floats is touched.
-
-    `in_turn` keeps one running float32 sum however many rows there are, as fastText does.
-    """
+    """Write the weighted sum of rows[start:stop] at `to`. Nothing past `size` floats is touched."""
     if size < LANES:
         for column in range(0, 4 * size, 4):
             total = 0.0
@@ -104,7 +85,6 @@ def sum_bag(
                 total += np.float64(weights[index]) * load_float(
                     table + rows[index] * row_bytes + column
                 )
-                total = np.float64(np.float32(total)) if in_turn else total
             store_float(to + column, np.float32(total))
         return
     last = 4 * size - VECTOR_BYTES
@@ -115,7 +95,7 @@ def sum_bag(
             min(first + 2 * VECTOR_BYTES, last),
             min(first + 3 * VECTOR_BYTES, last),
         )
-        _sum_columns(rows, weights, start, stop, table, row_bytes, at, to, in_turn)
+        _sum_columns(rows, weights, start, stop, table, row_bytes, at, to)
 
 
 @kernel
@@ -126,9 +106,55 @@ def sum_bags(
     table: int,
     row_bytes: int,
     sums: NDArray[np.float32],
-    in_turn: bool,
 ) -> None:
     for bag in range(len(sums)):
         to = address_of(sums) + bag * sums.strides[0]
+        sum_bag(rows, weights, starts[bag], starts[bag + 1], table, row_bytes, sums.shape[1], to)
+
+
+@helper
+def _add_four(rows: Any, first: int, table: int, row_bytes: int, whole: int, to: int) -> None:
+    a, b = (
+        table + rows[np.uint64(first)] * row_bytes,
+        table + rows[np.uint64(first + 1)] * row_bytes,
+    )
+    c, d = (
+        table + rows[np.uint64(first + 2)] * row_bytes,
+        table + rows[np.uint64(first + 3)] * row_bytes,
+    )
+    for at in range(0, whole, VECTOR_BYTES):
+        store(to + at, load(to + at) + load(a + at) + load(b + at) + load(c + at) + load(d + at))
+
+
+@kernel
+def sum_bags_in_turn(
+    starts: NDArray[np.int64],
+    rows: NDArray[np.int32],
+    table: int,
+    row_bytes: int,
+    sums: NDArray[np.float32],
+) -> None:
+    """Add the rows to `sums` one after another, without weights, and so round as fastText does."""
+    size = sums.shape[1]
+    whole, last = size // LANES * VECTOR_BYTES, 4 * size - VECTOR_BYTES
+    for bag in range(len(sums)):
         start, stop = starts[bag], starts[bag + 1]
-        sum_bag(rows, weights, start, stop, table, row_bytes, sums.shape[1], to, in_turn)
+        to, fours = address_of(sums) + bag * sums.strides[0], stop - (stop - start) % 4
+        end = splat(np.float32(0))  # of the row, which may overlap the whole vectors
+        for index in range(start, stop):
+            row = table + rows[np.uint64(index)] * row_bytes
+            ahead = table + rows[np.uint64(min(index + 2 * _AHEAD, len(rows) - 1))] * row_bytes
+            for at in range(0, 4 * size + CACHE_LINE - 4, CACHE_LINE):
+                prefetch_to_read(ahead + at)
+            if size < LANES:
+                for column in range(size):
+                    sums[bag, column] += load_float(row + 4 * column)
+                continue
+            end += load(row + last)
+            if index >= fours:
+                for at in range(0, whole, VECTOR_BYTES):
+                    store(to + at, load(to + at) + load(row + at))
+            elif (index - start) % 4 == 0:
+                _add_four(rows, index, table, row_bytes, whole, to)
+        if size >= LANES:
+            store(to + last, end)

@@ -178,7 +178,7 @@ def learn_labels(
                 row_bytes,
             )
             size = row_bytes // 4
-            sum_bag(rows, weights, start, stops[member], inputs.address, row_bytes, size, to, False)
+            sum_bag(rows, weights, start, stops[member], inputs.address, row_bytes, size, to)
         for label in range(0, count, 2):
             row = outputs.address + label * row_bytes
             both = dots_with_two(panel, row, row + row_bytes * (label + 1 < count), row_bytes)

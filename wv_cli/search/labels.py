@@ -122,14 +122,13 @@ class Labeller:
         return weights
 
     def _probabilities(self, bags: Bags, least: float, only_best: bool) -> Floats:
-        sizes, texts = np.diff(bags.starts), bags.sums(self.tables.inputs, in_turn=True)
-        texts *= (1 / np.maximum(sizes, 1)).astype(np.float32)[:, None]
+        sizes, texts = np.diff(bags.starts), bags.means_in_turn(self.tables.inputs)
         with np.errstate(all="ignore"):
             if self.tables.link == "tree":
                 probabilities = self._along_tree(texts, least, only_best)
             else:
                 probabilities = self._of_scores(texts, sizes)
-            if not np.isfinite(texts.sum() + probabilities.sum()):
+            if not np.isfinite(texts).all() or np.isnan(probabilities).any():
                 raise DataError(f"{self._name} holds nan or inf, so it is damaged; fetch it again")
         probabilities[sizes == 0] = _NONE
         return probabilities

@@ -17,8 +17,8 @@ class Bags(NamedTuple):
     rows: NDArray[np.int32]
     weights: Floats | None = None  # None if each is 1
 
-    def sums(self, table: Floats, *, compiled: bool = True, in_turn: bool = False) -> Floats:
-        """The table may be padded, or mapped at any alignment. `sum_bag` explains `in_turn`.
+    def sums(self, table: Floats, *, compiled: bool = True) -> Floats:
+        """The table may be padded, or mapped at any alignment.
 
         Loading Numba takes longer than a whole query, so queries ask for NumPy's sums.
         """
@@ -31,9 +31,16 @@ class Bags(NamedTuple):
         if table.strides[1] != 4:
             table = np.ascontiguousarray(table)
         weights = np.ones(len(self.rows), np.float32) if self.weights is None else self.weights
-        sum_bags(
-            self.starts, self.rows, weights, table.ctypes.data, table.strides[0], sums, in_turn
-        )
+        sum_bags(self.starts, self.rows, weights, table.ctypes.data, table.strides[0], sums)
+        return sums
+
+    def means_in_turn(self, table: Floats) -> Floats:
+        """To the last bit as fastText finds them; zero for an empty bag. There are no weights."""
+        from wv_cli.kernels.bags import sum_bags_in_turn
+
+        sums = np.zeros((len(self.starts) - 1, table.shape[1]), np.float32)
+        sum_bags_in_turn(self.starts, self.rows, table.ctypes.data, table.strides[0], sums)
+        sums *= (1 / np.maximum(np.diff(self.starts), 1)).astype(np.float32)[:, None]
         return sums
 
     def _add_up(self, table: Floats, sums: Floats) -> None:

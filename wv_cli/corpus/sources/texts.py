@@ -4,18 +4,27 @@ Tokens lie between fastText's separators, and may be of any length, as in script
 """
 
 import codecs
+import unicodedata
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from io import BufferedReader
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 from wv_cli.corpus.blocks import with_ascii_spaces
 from wv_cli.corpus.sources.shards import Place
 from wv_cli.corpus.sources.sniffing import what_records
 from wv_cli.corpus.sources.source import Shard, Source
-from wv_cli.io.decoding import BOM, decoded, line_end_in, without_surrogates, word_bytes, word_text
+from wv_cli.io.decoding import (
+    BOM,
+    decoded,
+    line_end_in,
+    whole_lines,
+    without_surrogates,
+    word_bytes,
+    word_text,
+)
 from wv_cli.io.dialect import LONGEST_RECORD
 from wv_cli.io.fields import DUMPED_NULLS, Columnar
 from wv_cli.io.opening import HEAD_BYTES
@@ -27,23 +36,13 @@ from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.workers import Ranks
 from wv_cli.settings.reading import LABEL_PREFIX, TextOptions
 
-_BLOCK_BYTES = 1 << 18
+_BLOCK_BYTES = 1 << 17
 _TEXTS_PER_BLOCK = 2000
 
 
-def _whole_lines(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
-    unfinished: list[bytes] = []
-    for block in blocks:
-        if end := block.rfind(b"\n") + 1:
-            yield b"".join([*unfinished, memoryview(block)[:end]])
-            unfinished.clear()
-        unfinished.append(block[end:])
-        if sum(map(len, unfinished)) > LONGEST_RECORD:
-            raise DataError(
-                f"{name} has a line of over {LONGEST_RECORD:,} bytes; put a text on each line"
-            )
-    if any(unfinished):
-        yield b"".join([*unfinished, b"\n"])
+def _check_is_plain(block: bytes, name: str) -> None:
+    if kind := what_records(word_text(block[: 2 * _BLOCK_BYTES]).replace("\r\n", "\n")):
+        raise DataError(f"{name} looks like {kind}; or take it as it is with `plain_text`")
 
 
 def labels_of(value: Any) -> list[str]:
@@ -79,11 +78,18 @@ class Texts(Source):
         self._label_fields = [field]
         return self._labels
 
+    def _encoded(self, lines: str) -> bytes:
+        if self.verbatim or lines.isascii():
+            return word_bytes(lines)
+        # Most lines pass Unicode's quick check, where a whole block would not.
+        normal = map(partial(unicodedata.normalize, "NFC"), lines.replace(BOM, "").split("\n"))
+        return with_ascii_spaces("\n".join(normal))
+
     def _lines(self, texts: list[str]) -> bytes:
         joined = "\n".join([*texts, ""])
         if joined.count("\n") > len(texts):
             joined = "".join(text.replace("\n", " ") + "\n" for text in texts)
-        return word_bytes(joined) if self.verbatim else with_ascii_spaces(joined.replace(BOM, ""))
+        return self._encoded(joined)
 
     def _present(self, column: list[Any]) -> list[Any]:
         if self.options.plain_text:
@@ -112,17 +118,20 @@ class Texts(Source):
 
     def _plain_lines(self, stream: BufferedReader, name: str) -> Iterator[bytes]:
         options, line_end = self.options, line_end_in(stream)
-        if self.verbatim and (options.encoding, options.errors) == ("utf-8", "strict"):
-            blocks = self._as_stored(stream, name, line_end)
+        as_stored = self.verbatim and (options.encoding, options.errors) == ("utf-8", "strict")
+        text: Iterator[str]
+        if as_stored:  # Latin-1 carries any bytes
+            text = (each.decode("latin-1") for each in self._as_stored(stream, name, line_end))
         else:
             newline = line_end if line_end == "\n" else None
             text = decoded(stream, name, options, newline=newline, size=_BLOCK_BYTES)
-            blocks = map(word_bytes if self.verbatim else with_ascii_spaces, text)
-        first = next(blocks, b"")
-        start = word_text(first[: 1 << 16]).replace("\r\n", "\n")
-        if not options.plain_text and (kind := what_records(start)):
-            raise DataError(f"{name} looks like {kind}; or take it as it is with `plain_text`")
-        return _whole_lines(chain([first], blocks), name)
+        for number, lines in enumerate(
+            whole_lines(text, name, LONGEST_RECORD, "a text on each line")
+        ):
+            block = lines.encode("latin-1") if as_stored else self._encoded(lines)
+            if number == 0 and not options.plain_text:
+                _check_is_plain(block, name)
+            yield block
 
     def records(self, stream: BufferedReader, name: str) -> Iterator[Columnar]:
         return read_fields(stream, name, [*self.options.fields, *self._label_fields], self.options)

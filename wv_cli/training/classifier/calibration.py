@@ -57,7 +57,7 @@ def calibrated(outcomes: Outcomes, labels: int, *, several: bool) -> tuple[float
 
     def logits(values: Numbers) -> Numbers:
         if several:
-            return calibration(values).logits(scores[:, :_BEST], outcomes.rows).ravel()
+            return np.ravel(calibration(values).logits(scores[:, :_BEST], outcomes.rows))
         each = calibration(values).logits(scores, outcomes.rows)
         return np.asarray(
             each[:, 0] - each[:, 1] - np.log(np.exp(each[:, 1:] - each[:, 1:2]) @ sizes)
