@@ -63,6 +63,8 @@ def files(tmp_path_factory):
     }
     for name, rows in made.items():
         (folder / name).write_text("".join(f"{row}\n" for row in rows))
+    royal = ["royal" if "king" in line else each for line, each in zip(lines, topics, strict=True)]
+    wv_cli.Classifier.train(lines, royal, threads=1).save(folder / "topics.safetensors")
     return folder
 
 

@@ -158,7 +158,7 @@ def test_a_cut_or_absurd_file_is_refused_before_allocating(pack):
         tracemalloc.stop()
 
 
-def test_a_quantised_file_is_named():
+def test_pruning_without_quantising_is_damage():
     data = Path(NEW).read_bytes()
     Path("m.ftz").write_bytes(data[:84] + bytes(8) + data[92:])
     with pytest.raises(DataError, match="quantised"):

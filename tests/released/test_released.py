@@ -133,3 +133,11 @@ def test_version_4_gives_what_it_gave():
     assert (len(model), model.settings["epochs"]) == (expected["words"], expected["epochs"])
     for word, vector in expected["vectors"].items():
         np.testing.assert_allclose(model[word.upper()], vector, 1e-5)
+
+
+def test_a_classifier_of_version_4_gives_what_it_gave():
+    expected = json.loads((HERE / "version4/labels.json").read_text())
+    stored = pickle.loads((HERE / "version4/classifier.pickle").read_bytes())
+    for model in (wv_cli.Classifier.load(HERE / "version4/classifier.safetensors"), stored):
+        for row, wanted in zip(model.predict(expected, -1), expected.values(), strict=True):
+            assert dict(row) == pytest.approx(wanted, abs=1e-5)

@@ -122,8 +122,8 @@ class Sieve(Texts):
                 above = list(islice(lines, number - at))
                 if at == 1:
                     waiting.append(self._header(name, kind, above))
-                elif "".join(above).strip():
-                    waiting.append(_Waiting("".join(above), []))
+                elif header := "".join(filter(str.strip, above)):
+                    waiting.append(_Waiting(header, []))
                 length = batch.written(place).count("\n") if batch.written else 1
                 waiting[-1].records.append("".join(islice(lines, length)))
                 at = number + length

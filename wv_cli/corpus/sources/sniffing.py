@@ -25,6 +25,7 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3
 # Most files are settled by one search near their start; a folder may hold a million of them.
 _MARKUP = re.compile(r"(.{1,200}\n){0,2}\s*[\[{<]")
 _DELIMITED = re.compile(r'[\t|]|::\w|[,;](?:[^\s"]|"\w| \w+\n)')
+_LABELLED = re.compile(rf"\s*(.*[ \t])?{LABEL_PREFIX}")
 _KEY = r'"[^"\n]*"\s*:'
 _JSON_FILE = re.compile(rf"\s*(\[\s*\{{|\{{\s*\n)\s*{_KEY}")
 _JSON_LINE = re.compile(rf"\s*\{{\s*{_KEY}.*\}},?\s*")
@@ -141,7 +142,7 @@ def lacks_spaces(block: str, options: TextOptions) -> str | None:
 def what_records(block: str, *, baskets: bool = False) -> str | None:
     """What the file that starts with `block` is, and the remedy; None if it has no structure."""
     text = block[:_SAMPLED_CHARACTERS]
-    if text.startswith(LABEL_PREFIX):  # fastText's lines, which may have a tab
+    if _LABELLED.match(text):  # fastText's lines, which may have a tab
         return None
     if _MARKUP.match(text):
         is_one_long_record = text.startswith('{"') and block != text and "\n" not in text

@@ -19,6 +19,7 @@ class Quantised(NamedTuple):
     length_codes: NDArray[np.uint8] | None  # if rows are coded at length 1
     lengths: Floats | None
 
+    @np.errstate(over="ignore")  # what uses the rows refuses inf
     def rows(self, order: NDArray[np.intp]) -> Floats:
         size, width = len(self.centroids) // CENTROIDS, self.width
         parts = self.codes.shape[1]

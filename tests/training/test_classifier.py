@@ -1,0 +1,205 @@
+"""Training a classifier: what it learns, from what, and what it refuses."""
+
+import json
+import pickle
+import random
+import signal
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from labelled import TOPICS, as_lines, labelled_texts
+from running import WV, start, wait_until
+
+import wv_cli
+from wv_cli import Classifier
+from wv_cli.corpus import examples
+from wv_cli.corpus.sources.texts import Strings
+from wv_cli.settings.reading import TextOptions
+from wv_cli.training.classifier import shape
+
+PAIRS = labelled_texts(200)
+ONE_THREAD = ["--threads", 1, "-o", "m.safetensors"]
+
+
+def trained(pairs, **settings):
+    return Classifier.train(*zip(*pairs, strict=True), **{"threads": 1, **settings})
+
+
+def answers(model, pairs):
+    """Whether each best label is right, and its probability."""
+    best = model.predict([text for text, _ in pairs])
+    return np.array([(a == b, p) for [(a, p)], (_, b) in zip(best, pairs, strict=True)]).T
+
+
+@pytest.mark.parametrize("count", [600, 9000])  # a mean of models, and one model
+def test_probabilities_are_how_often_the_label_is_right(count):
+    model = trained(labelled_texts(count, wrong=0.45))
+    right, chances = answers(model, labelled_texts(4000, seed=2, wrong=0.45))
+    assert 0.55 < right.mean() < 0.73 and abs(chances.mean() - right.mean()) < 1.5 / count**0.5 + 0.015
+    assert sum(p for _, p in model.predict("a dog", -1)[0]) == pytest.approx(1)
+
+
+def test_several_labels_each_have_their_own_probability():
+    pairs = [(text, [label, *["old"] * ("old" in text)]) for text, label in labelled_texts(500)]
+    found = trained(pairs).predict(["the old dog and cat", "the new dog and cat"], -1, 0.5)
+    assert [{label for label, _ in row} for row in found] == [{"pets", "old"}, {"pets"}]
+
+
+@pytest.mark.parametrize("threads", [1, 16])
+def test_a_sorted_file_trains_as_well_as_a_shuffled_one(threads):
+    pairs, test = labelled_texts(9000, wrong=0.3), labelled_texts(1000, seed=2)
+    model = trained(sorted(pairs, key=lambda pair: pair[1]), threads=threads)
+    assert answers(model, test)[0].mean() > 0.9
+
+
+def test_texts_beyond_memory_are_shuffled_evenly_and_none_is_lost(monkeypatch):
+    monkeypatch.setattr(examples, "_IDS_PER_PILE", 500)
+    pairs = [
+        (f"{at} " * (at % 5 + 1), ["ab"[at >= 1000], *["c"] * (at % 7 == 0)]) for at in range(2000)
+    ]
+    data = examples.read_examples(Strings(pairs, TextOptions(), verbatim=False), "label", 1)
+    found = []
+    for at in range(data.count):
+        ids = data.read(at, at + 1).tolist()
+        labels = [data.labels.words[examples.FIRST_LABEL - each] for each in ids if each < -1]
+        found.append(("".join(data.tokens.words[n] + " " for n in ids if n >= 0), sorted(labels)))
+    assert sorted(found) == sorted(pairs)
+    shares = np.mean(np.reshape([labels[0] == "a" for _, labels in found], (10, -1)), axis=1)
+    assert np.abs(shares - 0.5).max() < 0.12
+
+
+def test_a_label_that_only_held_out_texts_have_is_learned():
+    rare = [(f"only{at}x {at * 7919:x}", f"label{at}") for at in range(40)]
+    assert answers(trained(labelled_texts(8000) + rare), rare)[0].mean() > 0.95
+
+
+def test_capitals_and_punctuation_need_no_preparation():
+    test = labelled_texts(200, seed=2)
+    model = trained(PAIRS)
+    for change in (str.upper, str.title, lambda text: text.replace(" ", ", ") + "?"):
+        assert answers(model, [(change(text), label) for text, label in test])[0].mean() > 0.97
+
+
+def test_long_texts_without_spaces():
+    rng, scripts = random.Random(1), {"a": "王后城冠", "b": "犬猫馬兎"}
+    pairs = [
+        ("".join(rng.choices(scripts[label] + "的一是不了人我在有他" * 3, k=400)), label)
+        for label in "ab" * 30
+    ]
+    assert answers(trained(pairs[:40]), pairs[40:])[0].all()
+
+
+def test_the_model_keeps_within_its_budget(monkeypatch, tmp_path):
+    monkeypatch.setattr(shape, "_MOST_BYTES", 2_000_000)
+    pairs = [(f"{at:x}q {at * 31:x}z {at * 77:x}y", at % 2) for at in range(15000)]
+    trained(pairs).save(tmp_path / "m.safetensors")
+    assert 1_500_000 < (tmp_path / "m.safetensors").stat().st_size < 2_100_000
+
+
+def test_every_kind_of_file_gives_the_same_model(wv):
+    records = [{"text": text, "topic": label} for text, label in PAIRS]
+    Path("l.txt").write_text(as_lines(PAIRS))
+    Path("windows.txt").write_text("\ufeff" + as_lines(PAIRS), newline="\r\n")
+    Path("last.txt").write_text("\n\n".join(f"{text}\t__label__{label}" for text, label in PAIRS))
+    Path("r.csv").write_text(
+        "topic,text\n" + "".join(f'{b} ,"{a.replace(" ", chr(10), 1)}"\n' for a, b in PAIRS)
+    )
+    Path("r.jsonl").write_text(
+        "".join(json.dumps(r | {"topic": [r["topic"]] * 2}) + "\n" for r in records)
+    )
+    pq.write_table(pa.Table.from_pylist(records), "r.parquet")
+    expected = trained(PAIRS).predict(["my dog", "the king's rice"], -1)
+    for name in ("l.txt", "windows.txt", "last.txt", "r.csv", "r.jsonl", "r.parquet"):
+        flags = (
+            ["--field", "text", "--label", "topic"] if "r." in name else ["--model", "classifier"]
+        )
+        assert "warning" not in wv("train", name, *flags, *ONE_THREAD).err
+        assert (
+            Classifier.load("m.safetensors").predict(["my dog", "the king's rice"], -1) == expected
+        )
+
+
+def test_text_options_are_kept_and_spare_the_labels(wv):
+    text = as_lines((text, f"{label.title()}!") for text, label in PAIRS) + "no label\nnone\n\n"
+    flags = ["--model", "classifier", "--lowercase", "--strip-punctuation", "--word-ngrams", 1]
+    said = wv("train", "-", *flags, "--max-n", 0, "--size", 4, *ONE_THREAD, stdin=text).err
+    assert "left out 2 of 202 lines" in said
+    plain, loud = wv("classify", "m.safetensors", stdin="kitten\n(KiTTen)\n").rows
+    assert plain == loud and plain[0] == "Pets!"
+    facts = dict(wv("info", "m.safetensors").rows)
+    assert [facts[key] for key in ("size", "labels", "word_ngrams", "max_n")] == list("4310")
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "status", "message"),
+    [
+        ("a b\nc d\n", "--model classifier", 1, "no line has a label"),
+        ("__label__x a\n__label__x b\n", "--model classifier", 1, "the only label is 'x'"),
+        ("__label__x\n__label__y\n", "--model classifier", 1, "holds no words"),
+        ("t,y\na b,\nc,NULL\n", "--field t --label y", 1, "no record has a label"),
+        ("t,y\na b,1\n", "--field t --label z", 1, "has no field 'z'"),
+        ("t,y\na b,1\nc d,2\ne f,3\n", "--model classifier", 1, "looks like a table"),
+        (
+            "t,y\n" + "".join(f"a,{n}\n" for n in range(1000)),
+            "--field t --label y",
+            1,
+            "of its own",
+        ),
+        ("", "--field t --model classifier", 2, "--field and --label"),
+        ("", "--label y", 2, "--field and --label"),
+        ("", "--field t --label t", 2, "both name 't'"),
+        ("", "--field t --label y --model cbow", 2, "--label means nothing"),
+        ("", "--field t --label y --group-by u", 2, "--group-by means nothing"),
+        ("", "--model classifier --window 3", 2, "--window means nothing"),
+        ("", "--model classifier --init absent.bin", 2, "--init means nothing"),
+        ("", "--model classifier -o v.txt", 2, "would drop the labels"),
+        ("", "--model classifier --lowercase -o m.ftz", 1, "cannot apply --lowercase"),
+        ("", "-o m.ftz", 2, "holds a classifier"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_bad_input_is_named_and_the_old_model_stays(wv, text, flags, status, message):
+    Path("m.safetensors").write_text("old")
+    output = [] if "-o" in flags.split() else ["-o", "m.safetensors"]
+    assert message in wv("train", "-", *flags.split(), *output, stdin=text, status=status).err
+    assert [path.read_text() for path in Path().iterdir()] == ["old"]
+
+
+def test_a_stopped_run_resumes_to_the_same_model(wv):
+    Path("l.txt").write_text(as_lines(labelled_texts(8000, wrong=0.3)))
+    command = ["train", "l.txt", "--model", "classifier", "--epochs", 25, *ONE_THREAD]
+    wv(*command)
+    whole = Path("m.safetensors").read_bytes()
+    process = start(*WV, *command, "--checkpoint", "run.safetensors")
+    wait_until(Path("run.safetensors").exists, process)
+    process.send_signal(signal.SIGTERM)
+    assert process.wait() == 128 + signal.SIGTERM
+    assert "unfinished run" in wv("classify", "run.safetensors", status=1).err
+    assert "resuming" in wv(*command, "--checkpoint", "run.safetensors", "--resume").err
+    assert Path("m.safetensors").read_bytes() == whole
+
+
+def test_python_takes_columns_numbers_and_missing_values(caplog):
+    texts, labels = (np.array(each, object) for each in zip(*PAIRS, strict=True))
+    numbers = np.array([list(TOPICS).index(label) for label in labels], float)
+    texts[0], numbers[1] = None, np.nan
+    model = Classifier.train(iter(texts), numbers)
+    assert sorted(model.labels) == ["0", "1", "2"] and "left out 1 of 200" in caplog.text
+    found = model.predict(["my\ndog", ["the", "king"], None])
+    assert [row[0][0] for row in found[:2]] == ["0", "1"] and len(found) == 3
+    assert pickle.loads(pickle.dumps(model)).predict("my\ndog") == found[:1]
+    assert model.predict([]) == [] and model.predict("of", threshold=1) == [[]]
+
+
+def test_python_refuses_what_does_not_pair_up():
+    with pytest.raises(ValueError, match="2 labels, but more texts"):
+        Classifier.train(["a", "b", "c"], ["x", "y"])
+    with pytest.raises(ValueError, match="matrix of 0 and 1"):
+        Classifier.train(["a", "b"], np.eye(2, dtype=int))
+    with pytest.raises(TypeError):
+        Classifier.train(["a", "b"], "xy")
+    with pytest.raises(ValueError, match=r"Classifier\.train"):
+        wv_cli.train(texts=["a b"], model="classifier")
