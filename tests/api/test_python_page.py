@@ -11,3 +11,10 @@ def test_the_examples_run(tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out.startswith("queen ")
     assert abs(names["centred"].matrix.mean(axis=0)).max() < 1e-6
     assert {word for word, _ in names["nearest"]} == {"king", "queen"} and names["odd"] == "barks"
+
+
+def test_the_example_of_a_classifier_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text, names = PAGE.with_name("classifying.md").read_text("utf-8"), {}
+    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
+    assert names["label"] == "pets"

@@ -182,10 +182,15 @@ def test_a_terminal_shows_the_most_confused_labels():
 
 
 def test_its_words_have_vectors(wv):
-    assert (
-        wv("similar", M, "dog", "-k", 1).rows[0][1]
-        in ["cat", "horse", "rabbit", "puppy", "kitten", "parrot", "hamster"]
-    )
+    assert wv("similar", M, "dog", "-k", 1).rows[0][1] in [
+        "cat",
+        "horse",
+        "rabbit",
+        "puppy",
+        "kitten",
+        "parrot",
+        "hamster",
+    ]
     assert len(wv("embed", M, stdin="doggy king\n").rows[0]) == 16
     assert "no labels" in wv("export", M, "-o", "v.txt").err
     assert "dog " in Path("v.txt").read_text() and "DOG" not in Path("v.txt").read_text()

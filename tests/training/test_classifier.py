@@ -38,7 +38,9 @@ def answers(model, pairs):
 def test_probabilities_are_how_often_the_label_is_right(count):
     model = trained(labelled_texts(count, wrong=0.45))
     right, chances = answers(model, labelled_texts(4000, seed=2, wrong=0.45))
-    assert 0.55 < right.mean() < 0.73 and abs(chances.mean() - right.mean()) < 1.5 / count**0.5 + 0.015
+    assert (
+        0.55 < right.mean() < 0.73 and abs(chances.mean() - right.mean()) < 1.5 / count**0.5 + 0.015
+    )
     assert sum(p for _, p in model.predict("a dog", -1)[0]) == pytest.approx(1)
 
 

@@ -16,6 +16,7 @@ from wv_cli.settings.training import COMMON, Settings
 # With the examples, these fill the help's first screen.
 FIRST_SCREEN = {
     "field": "Read this field of JSON, CSV, TSV or Parquet. May be repeated.",
+    "label": "Train a classifier, of the labels in this field.",
     "group_by": "Records that share this field are a sequence, and each --field an item.",
     "order_by": "Order each sequence by this number or time.",
     "lowercase": "",
@@ -47,12 +48,14 @@ def train_command(
     *,
     given: dict[str, Any],
 ) -> None:
-    """Train on text, records, items or a graph.
+    """Train on text, records, labels, items or a graph.
 
     \b
     Examples:
       wv train book.txt --lowercase --strip-punctuation -o m.safetensors # text
       wv train pages.jsonl --field text -o m.safetensors                 # records
+      wv train tickets.csv --field text --label topic -o m.safetensors   # labels
+      wv train labelled.txt --model classifier -o m.safetensors          # __label__
       wv train log.csv --field item --group-by user --order-by time \\
         -o m.safetensors                                                 # items
       wv walks edges.csv | wv train - -o m.safetensors                   # a graph
