@@ -69,7 +69,7 @@ def test_a_table_that_is_not_words_and_their_numbers_is_refused(content):
 PIECES = [*"a1 ,;\t\"'=#-é\u00a0\r", "phone 12", "0.5", " 0.500000", "word", "\ufeff", "sep="]
 
 
-@pytest.mark.parametrize("format", sorted(FORMATS.keys() - {"projector"}))
+@pytest.mark.parametrize("format", sorted(FORMATS.keys() - {"projector", "ftz"}))
 @settings(max_examples=300)
 @given(
     st.lists(

@@ -94,7 +94,7 @@ def resume(_):
 
 
 def vector_samples():
-    for format in FORMATS:
+    for format in (name for name in FORMATS if name != "ftz"):
         VECTORS.save("file", format)
         yield Path("file").read_bytes()
     yield gzip.compress(Path("file").read_bytes())

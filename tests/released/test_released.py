@@ -139,5 +139,5 @@ def test_a_classifier_of_version_4_gives_what_it_gave():
     expected = json.loads((HERE / "version4/labels.json").read_text())
     stored = pickle.loads((HERE / "version4/classifier.pickle").read_bytes())
     for model in (wv_cli.Classifier.load(HERE / "version4/classifier.safetensors"), stored):
-        for row, wanted in zip(model.predict(expected, -1), expected.values(), strict=True):
+        for row, wanted in zip(model.predict(list(expected), -1), expected.values(), strict=True):
             assert dict(row) == pytest.approx(wanted, abs=1e-5)

@@ -55,7 +55,7 @@ def train_command(
       wv train book.txt --lowercase --strip-punctuation -o m.safetensors # text
       wv train pages.jsonl --field text -o m.safetensors                 # records
       wv train tickets.csv --field text --label topic -o m.safetensors   # labels
-      wv train labelled.txt --model classifier -o m.safetensors          # __label__
+      wv train labelled.txt --model classifier -o m.safetensors          # labels
       wv train log.csv --field item --group-by user --order-by time \\
         -o m.safetensors                                                 # items
       wv walks edges.csv | wv train - -o m.safetensors                   # a graph
