@@ -47,7 +47,7 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("corpus", type=Path, help="English text in one file, which may be compressed")
     choices = f"all, or of: {' '.join(SECTIONS)}"
-    headline = [name for name in HEADLINE if name in SECTIONS]
+    headline = list(HEADLINE)
     add("sections", nargs="*", default=headline, help=f"{choices} (default: {' '.join(headline)})")
     few = f"3, or 1 that takes over {LONG_RUN} s"
     add("--runs", type=positive, help=f"wv's runs to take the median of (default: {few})")
