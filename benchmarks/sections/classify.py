@@ -135,7 +135,7 @@ def run(bench: Bench) -> None:
         training(bench, fasttext, name)
     note(
         "fastText's models label 100 MB, made by repeating a test file, with the same labels in "
-        "both programs. `wv` keeps nothing from one 128 KB to the next; fastText has one thread."
+        "both programs. `wv` keeps nothing from one block to the next; fastText has one thread."
     )
     table(
         "Model",

@@ -127,14 +127,14 @@ def _add_four(rows: Any, first: int, table: int, row_bytes: int, whole: int, to:
 
 
 @kernel
-def sum_bags_in_turn(
+def average_in_turn(
     starts: NDArray[np.int64],
     rows: NDArray[np.int32],
     table: int,
     row_bytes: int,
     sums: NDArray[np.float32],
 ) -> None:
-    """Add the rows to `sums` one after another, without weights, and so round as fastText does."""
+    """Make each row of zeros its bag's mean. Adding in turn, it rounds as fastText does."""
     size = sums.shape[1]
     whole, last = size // LANES * VECTOR_BYTES, 4 * size - VECTOR_BYTES
     for bag in range(len(sums)):
@@ -158,3 +158,6 @@ def sum_bags_in_turn(
                 _add_four(rows, index, table, row_bytes, whole, to)
         if size >= LANES:
             store(to + last, end)
+        share = np.float32(1 / max(stop - start, 1))
+        for column in range(size):
+            sums[bag, column] *= share

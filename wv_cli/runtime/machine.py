@@ -84,3 +84,12 @@ def require_memory(size: int, what: str, fix: str) -> None:
             f"{what} needs about {human_bytes(size)} of memory and "
             f"{human_bytes(available)} is available; {fix}"
         )
+
+
+def keep_freed_memory() -> None:
+    """For work that takes and frees a few megabytes for each batch.
+
+    glibc hands them back to the system each time, and their pages then fault in anew, until it has
+    seen a larger block freed. This one is never touched.
+    """
+    bytes(1 << 21)

@@ -20,6 +20,7 @@ from wv_cli.kernels.labels import (
     write_label_rows,
 )
 from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.machine import keep_freed_memory
 from wv_cli.runtime.wording import as_cell, some_of
 from wv_cli.search.top_k import TopK
 from wv_cli.settings.reading import LABEL_PREFIX
@@ -128,7 +129,7 @@ class Labeller:
                 probabilities = self._along_tree(texts, least, only_best)
             else:
                 probabilities = self._of_scores(texts, sizes)
-            if not np.isfinite(texts).all() or np.isnan(probabilities).any():
+            if np.isnan(probabilities.max()):
                 raise DataError(f"{self._name} holds nan or inf, so it is damaged; fetch it again")
         probabilities[sizes == 0] = _NONE
         return probabilities
@@ -191,4 +192,5 @@ class Labeller:
     ) -> Generator[Result, None, None]:
         """What `work` makes of each batch, on threads and in order. `field` has records' labels."""
         marked = [each for each in self.tables.labels if not each.startswith(LABEL_PREFIX)]
+        keep_freed_memory()
         return LabelledDocuments(source, field, marked).map(work)

@@ -36,11 +36,10 @@ class Bags(NamedTuple):
 
     def means_in_turn(self, table: Floats) -> Floats:
         """To the last bit as fastText finds them; zero for an empty bag. There are no weights."""
-        from wv_cli.kernels.bags import sum_bags_in_turn
+        from wv_cli.kernels.bags import average_in_turn
 
         sums = np.zeros((len(self.starts) - 1, table.shape[1]), np.float32)
-        sum_bags_in_turn(self.starts, self.rows, table.ctypes.data, table.strides[0], sums)
-        sums *= (1 / np.maximum(np.diff(self.starts), 1)).astype(np.float32)[:, None]
+        average_in_turn(self.starts, self.rows, table.ctypes.data, table.strides[0], sums)
         return sums
 
     def _add_up(self, table: Floats, sums: Floats) -> None:

@@ -11,7 +11,7 @@ from wv_cli.text.word_table import Ids, WordTable
 from wv_cli.vectors.bags import Bags
 from wv_cli.vectors.classifier import END_OF_LINE, TextRule
 
-_ROWS_AT_ONCE = 1 << 17
+_ROWS_AT_ONCE = 1 << 16
 
 
 def _buckets(count: int, first_row: int, kept: NDArray[np.int32] | None) -> Buckets:

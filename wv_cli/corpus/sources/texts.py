@@ -36,7 +36,7 @@ from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.workers import Ranks
 from wv_cli.settings.reading import LABEL_PREFIX, TextOptions
 
-_BLOCK_BYTES = 1 << 17
+_BLOCK_BYTES = 96 << 10
 _TEXTS_PER_BLOCK = 2000
 
 
