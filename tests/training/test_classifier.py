@@ -4,6 +4,7 @@ import json
 import pickle
 import random
 import signal
+import time
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ import wv_cli
 from wv_cli import Classifier
 from wv_cli.corpus import examples
 from wv_cli.corpus.sources.texts import Strings
+from wv_cli.models import classifier
 from wv_cli.settings.reading import TextOptions
 from wv_cli.training.classifier import shape
 
@@ -55,6 +57,21 @@ def test_a_sorted_file_trains_as_well_as_a_shuffled_one(threads):
     pairs, test = labelled_texts(9000, wrong=0.3), labelled_texts(1000, seed=2)
     model = trained(sorted(pairs, key=lambda pair: pair[1]), threads=threads)
     assert answers(model, test)[0].mean() > 0.9
+
+
+def test_few_threads_write_at_once_until_the_steps_are_small(monkeypatch):
+    inside, seen, step = [], [], classifier.learn_labels
+
+    def slow_step(texts, *more):
+        inside.append(texts)
+        seen.append(len(inside))
+        time.sleep(0.005)
+        inside.pop()
+        return step(texts, *more)
+
+    monkeypatch.setattr(classifier, "learn_labels", slow_step)
+    trained(labelled_texts(1100) * 8, threads=16, epochs=2)
+    assert max(seen[:3]) <= 2 < max(seen) <= 13
 
 
 def test_texts_beyond_memory_are_shuffled_evenly_and_none_is_lost(monkeypatch):

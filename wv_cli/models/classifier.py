@@ -1,7 +1,9 @@
 """A linear classifier of texts, in fastText's shape. `kernels/hinge.py` has its step."""
 
+import math
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -33,6 +35,32 @@ def text_rule(settings: Settings) -> TextRule:
     return TextRule(min_n, settings.max_n, settings.word_ngrams, buckets)
 
 
+class _Crowd:
+    """Lets more threads in as more texts are learned.
+
+    Threads score texts without each other's steps, and at first all would correct the same error,
+    and so overshoot. Adagrad's steps shrink as the square root of the texts, and leave room.
+    """
+
+    def __init__(self) -> None:
+        self._changed, self._inside, self.learned = threading.Condition(), 0, 0
+
+    def _has_room(self) -> bool:
+        return self._inside < max(math.isqrt(self.learned) // (2 * PANEL), 2)
+
+    @contextmanager
+    def learning(self, texts: int) -> Iterator[None]:
+        with self._changed:
+            self._changed.wait_for(self._has_room)
+            self._inside += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._inside, self.learned = self._inside - 1, self.learned + texts
+                self._changed.notify_all()
+
+
 class LabelLearner(Learner):
     """Its table "w" has the words' rows and then the buckets'."""
 
@@ -53,7 +81,7 @@ class LabelLearner(Learner):
             "output_squares": Shape(1, labels, holds_vectors=False),
         }
         self.idf = self._idf(rows)
-        self._local = threading.local()
+        self._local, self._crowd = threading.local(), _Crowd()
         self.hold_out([])
 
     def hold_out(self, stretches: Sequence[range]) -> None:
@@ -99,6 +127,7 @@ class LabelLearner(Learner):
         tables["outputs"][:] = rows / np.linalg.norm(rows, axis=1)[:, None] * _FIRST_OUTPUT_LENGTH
         for name, value in _FIRST_SQUARES.items():
             tables[name][:] = value
+        self._crowd.learned = 0
 
     def _scratch(self) -> Scratch:
         if not hasattr(self._local, "scratch"):
@@ -112,6 +141,11 @@ class LabelLearner(Learner):
         return scratch
 
     def learn(self, tables: Tables, chunk: Chunk) -> Tally:
+        with self._crowd.learning(count := chunk.stop - chunk.start):
+            return Tally(count, self._learn(tables, chunk), count)
+
+    def _learn(self, tables: Tables, chunk: Chunk) -> float:
+        """Returns the loss."""
         inputs = Layer(self.address(tables, "w"), tables["w_squares"][0], 1.0)
         outputs = Layer(self.address(tables, "outputs"), tables["output_squares"][0], _OUTPUT_RATE)
         rate, loss, before = (chunk.first_rate + chunk.last_rate) / 2, 0.0, 0
@@ -127,4 +161,4 @@ class LabelLearner(Learner):
                 loss += learn_labels(
                     texts, weights, self.idf, *layers, rate, _SLACK, self._scratch()
                 )
-        return Tally(chunk.stop - chunk.start, loss, chunk.stop - chunk.start)
+        return loss
