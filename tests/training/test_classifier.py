@@ -222,3 +222,8 @@ def test_python_refuses_what_does_not_pair_up():
         Classifier.train(["a", "b"], "xy")
     with pytest.raises(ValueError, match=r"Classifier\.train"):
         wv_cli.train(texts=["a b"], model="classifier")
+
+
+def test_labels_that_differ_only_in_case_are_pointed_out(caplog):
+    assert len(Classifier.train(["a", "b", "c"], ["Spam", "ham", "spam"]).labels) == 3
+    assert "only in case, and stay apart: 'Spam', 'spam'" in caplog.text

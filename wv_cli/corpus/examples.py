@@ -24,6 +24,7 @@ from wv_cli.kernels.tokens import LINE_END, NOTHING
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log, stage
 from wv_cli.runtime.random_streams import stream_key
+from wv_cli.runtime.wording import some_of
 from wv_cli.settings.reading import LABEL_PREFIX
 from wv_cli.text.word_table import Ids, WordTable, by_id
 
@@ -139,6 +140,10 @@ def _check_labels(labels: Vocabulary, texts: int, field: str | None) -> None:
             f"nearly every text has a label of its own, such as '{labels.words[-1][:60]}', so "
             "there is nothing to learn; check that `label` and `field` name the right fields"
         )
+    folded = Counter(map(str.casefold, labels.words))
+    if alike := [name for name in labels.words if folded[name.casefold()] > 1]:
+        alike.sort(key=str.casefold)
+        log.warning(f"some labels differ only in case, and stay apart: {some_of(alike)}")
 
 
 def read_examples(source: Texts, field: str | None, seed: int) -> Examples:
