@@ -72,12 +72,10 @@ class Run:
             kept = {*FITTED, *self._unfinished.fitted().split(", ")}
             defaults |= {name: resumed[name] for name in kept & resumed.keys()}
         self.settings = resolve_settings(given, defaults, inherited)
-        if (self.settings.model == "classifier") != self.learns_labels:
+        if self.settings.model == "classifier" and not self.learns_labels:
             raise OptionError(
-                f"`label` means nothing for `model` {self.settings.model}"
-                if self.learns_labels
-                else "`model` classifier gives labels, and this needs word vectors; for a "
-                "classifier use `wv train`, or in Python Classifier.train"
+                "`model` classifier gives labels, and this needs word vectors; for a classifier "
+                "use `wv train`, or in Python Classifier.train"
             )
         self._chosen = {*given, *inherited, *(resumed or ())}
         Tokenizer.of(vars(self.settings)).check()

@@ -15,6 +15,7 @@ from wv_cli.formats.writing import classifier_format
 from wv_cli.io.paths import StrPath, expand_paths
 from wv_cli.models.classifier import LabelLearner
 from wv_cli.models.learner import Learner
+from wv_cli.runtime.errors import OptionError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.workers import Ranks
 from wv_cli.settings.reading import LABEL_PREFIX
@@ -35,7 +36,8 @@ class ClassifierRun(Run):
 
     def __init__(self, given: Mapping[str, Any], ranks: Ranks) -> None:
         given = {"model": "classifier", **given}
-        resolve_settings(given, {})  # refuses `init` before its file is read
+        if resolve_settings(given, {}).model != "classifier":  # refuses `init` before it is read
+            raise OptionError(f"`model` {given['model']} gives word vectors, not a classifier")
         super().__init__(given, ranks)
 
     def output(self, path: StrPath, format: str | None) -> Output:
