@@ -144,12 +144,13 @@ def test_every_kind_of_file_gives_the_same_model(wv):
 def test_text_options_are_kept_and_spare_the_labels(wv):
     text = as_lines((text, f"{label.title()}!") for text, label in PAIRS) + "no label\nnone\n\n"
     flags = ["--model", "classifier", "--lowercase", "--strip-punctuation", "--word-ngrams", 1]
-    said = wv("train", "-", *flags, "--max-n", 0, "--size", 4, *ONE_THREAD, stdin=text).err
+    said = wv("train", "-", *flags, "--no-subwords", "--size", 4, *ONE_THREAD, stdin=text).err
     assert "left out 2 of 202 lines" in said
     plain, loud = wv("classify", "m.safetensors", stdin="kitten\n(KiTTen)\n").rows
     assert plain == loud and plain[0] == "Pets!"
     facts = dict(wv("info", "m.safetensors").rows)
     assert [facts[key] for key in ("size", "labels", "word_ngrams", "max_n")] == list("4310")
+    assert sorted(json.loads(facts["label_names"])) == ["Food!", "Pets!", "Royal!"]
 
 
 @pytest.mark.parametrize(
@@ -168,6 +169,7 @@ def test_text_options_are_kept_and_spare_the_labels(wv):
             "of its own",
         ),
         ("", "--field t --model classifier", 2, "--field and --label"),
+        ("", "--model classifier --no-subwords --max-n 3", 2, "without --subwords"),
         ("", "--label y", 2, "--field and --label"),
         ("", "--field t --label t", 2, "both name 't'"),
         ("", "--field t --label y --model cbow", 2, "--label means nothing"),

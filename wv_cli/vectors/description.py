@@ -23,6 +23,7 @@ def describe(vectors: Model, format: str) -> dict[str, Any]:
         facts["ngrams"] = len(vectors.subwords.rows)
     if vectors.classifier:
         facts |= {"labels": len(vectors.classifier.labels), "link": vectors.classifier.link}
+        facts["label_names"] = vectors.classifier.names
     if vectors.c_words is not None:
         facts["contexts"] = len(vectors.c_words)
     settings = {name: brief(name, value) for name, value in vectors.settings.items()}

@@ -36,6 +36,8 @@ class ClassifierRun(Run):
 
     def __init__(self, given: Mapping[str, Any], ranks: Ranks) -> None:
         given = {"model": "classifier", **given}
+        if not given.pop("subwords", True) and given.setdefault("max_n", 0):
+            raise OptionError("`max_n` means nothing without `subwords`")
         if resolve_settings(given, {}).model != "classifier":  # refuses `init` before it is read
             raise OptionError(f"`model` {given['model']} gives word vectors, not a classifier")
         super().__init__(given, ranks)
