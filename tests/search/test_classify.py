@@ -204,3 +204,25 @@ def test_exports_by_name_keep_the_labels(wv):
             "pets",
             "royal",
         ]
+
+
+def test_a_folders_partitions_stay_as_columns(wv):
+    rows = [{"text": text, "day": day} for day in ("mon", "tue") for text in (PETS, ROYAL)]
+    pq.write_to_dataset(pa.Table.from_pylist(rows), "days", partition_cols=["day"])
+    wv("classify", M, "days", "--field", "text", "--keep", "pets", "-o", "out.parquet")
+    assert pq.read_table("out.parquet").to_pylist() == rows[::2]
+
+
+def test_truths_and_whole_numbers_match_however_a_format_spells_them(wv):
+    Classifier.train([PETS, ROYAL, "rice"], [True, 1.0, "all"]).save(M)
+    text = f"t,y\n{PETS},TRUE\n{ROYAL},1.0\nrice,all\n"
+    rows = wv("eval", M, "-", "--field", "t", "--label", "y", stdin=text).rows
+    assert {row[3] for row in rows} == {"1.000000"}
+    assert [row[1] for row in rows[::3]] == ["all", "1", "__label__all", "true"]
+    assert wv("classify", M, "--keep", "True", stdin=f"{PETS}\nrice\n").out == f"{PETS}\n"
+
+
+def test_a_threshold_is_scored_as_it_is_served(wv):
+    text = as_lines([(PETS, "pets"), ("of", "food")])
+    rows = wv("eval", M, "-", "-k", -1, "--threshold", 0.8, stdin=text).rows
+    assert [row[2:4] for row in rows[:2]] == [["precision@3", "1.000000"], ["recall@3", "0.500000"]]

@@ -70,7 +70,7 @@ def test_few_threads_write_at_once_until_the_steps_are_small(monkeypatch):
         return step(texts, *more)
 
     monkeypatch.setattr(classifier, "learn_labels", slow_step)
-    trained(labelled_texts(1100) * 8, threads=16, epochs=2)
+    trained(labelled_texts(8800), threads=16, epochs=2)
     assert max(seen[:4]) <= 2 < max(seen)
 
 
@@ -170,6 +170,8 @@ def test_text_options_are_kept_and_spare_the_labels(wv):
         ),
         ("", "--field t --model classifier", 2, "--field and --label"),
         ("", "--model classifier --no-subwords --max-n 3", 2, "without --subwords"),
+        ("__label__x a b\n__label__y b a\n", "--model classifier", 1, "the same words"),
+        ('{"t": "a", "y": [0, 1, 0]}', "--field t --label y", 1, "line 1: the field 'y' is a row"),
         ("", "--label y", 2, "--field and --label"),
         ("", "--field t --label t", 2, "both name 't'"),
         ("", "--field t --label y --model cbow", 2, "--label means nothing"),
@@ -218,7 +220,7 @@ def test_python_takes_columns_numbers_and_missing_values(caplog):
 def test_python_refuses_what_does_not_pair_up():
     with pytest.raises(ValueError, match="2 labels, but more texts"):
         Classifier.train(["a", "b", "c"], ["x", "y"])
-    with pytest.raises(ValueError, match="matrix of 0 and 1"):
+    with pytest.raises(ValueError, match="row of 0 and 1"):
         Classifier.train(["a", "b"], np.eye(2, dtype=int))
     with pytest.raises(ValueError, match="gives word vectors"):
         Classifier.train(["a", "b"], ["x", "y"], model="cbow")
@@ -231,3 +233,30 @@ def test_python_refuses_what_does_not_pair_up():
 def test_labels_that_differ_only_in_case_are_pointed_out(caplog):
     assert len(Classifier.train(["a", "b", "c"], ["Spam", "ham", "spam"]).labels) == 3
     assert "only in case, and stay apart: 'Spam', 'spam'" in caplog.text
+
+
+@pytest.mark.parametrize(("count", "copies"), [(300, 3), (2000, 5)])
+def test_copies_of_a_text_are_no_test_of_each_other(caplog, count, copies):
+    def with_ids(pairs, rng):  # by which a wrong label can be learned by heart
+        return [(f"{text} {rng.getrandbits(40):x}", label) for text, label in pairs]
+
+    caplog.set_level("INFO", "wv_cli")
+    model = trained(with_ids(labelled_texts(count, wrong=0.6), random.Random(1)) * copies)
+    right, chances = answers(
+        model, with_ids(labelled_texts(2000, seed=2, wrong=0.6), random.Random(2))
+    )
+    assert float(caplog.messages[-1].split()[-1]) < right.mean() + 0.08
+    assert chances.mean() < right.mean() + 0.08
+
+
+def test_an_empty_text_gets_no_confident_label():
+    pairs = [(text * 9, label) for text, label in labelled_texts(600)]
+    pairs += [(f"{at * 7919:x}z " * 20, "other") for at in range(200)]
+    [[(_, chance)]] = trained(pairs).predict("")
+    assert chance < 0.6
+
+
+def test_likely_slips_are_pointed_out(wv, caplog):
+    assert "--model classifier" in wv("train", "-", "-o", "v.bin", stdin=as_lines(PAIRS)).err
+    model = Classifier.train(["a", "b", "c"], ["['x']", "['y']", "z"])
+    assert model.labels == ["x", "y", "z"] and "3 of 3 texts have a label that no" in caplog.text

@@ -64,7 +64,9 @@ def streamed(given: Any, wanted: str) -> Iterator[Any]:
     """As `listed`, but lazily. A data frame would give the names of its columns."""
     if hasattr(given, "to_pylist") and not hasattr(given, "columns"):  # a column of Arrow's
         given = given.to_pylist()
-    if not (isinstance(given, bytes | Mapping) or hasattr(given, "columns")):
+    if hasattr(given, "columns"):
+        raise TypeError(f"give {wanted}, such as one column, not a whole {type(given).__name__}")
+    if not isinstance(given, bytes | Mapping):
         with suppress(TypeError):
             items: Iterator[Any] = iter(given)
             return items

@@ -6,8 +6,6 @@ from contextlib import nullcontext
 from itertools import zip_longest
 from typing import Any, Self, Unpack
 
-import numpy as np
-
 from wv_cli.api.arguments import count, is_missing, streamed, text, wrong_kind
 from wv_cli.api.interrupts import interruptible
 from wv_cli.api.training import Keywords, logging_to_stderr
@@ -17,6 +15,7 @@ from wv_cli.formats.model import model_in, write_model
 from wv_cli.formats.reading import read_vectors
 from wv_cli.formats.writing import classifier_format, save
 from wv_cli.io.paths import StrPath, input_name
+from wv_cli.io.records.lists import with_printed_lists
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.machine import usable_cores
 from wv_cli.runtime.workers import Ranks
@@ -37,15 +36,15 @@ def _string(given: Any) -> str:
     return found if isinstance(found := text(given), str) else " ".join(found)
 
 
-def _labels(given: Any) -> list[str]:
-    """Of one text: a label, several, or none for a missing value."""
+def _plain(given: Any) -> Any:
+    """A text's labels as a record would hold them."""
     if is_missing(given):
-        return []
+        return None
     if hasattr(given, "tolist"):  # NumPy's numbers, strings and arrays
         given = given.tolist()
     if isinstance(given, str | int | float):
-        return labels_of(given)
-    return [name for each in streamed(given, "a label, or several") for name in _labels(each)]
+        return with_printed_lists([given])[0]
+    return list(map(_plain, streamed(given, "a label, or several")))
 
 
 def _pairs(texts: Any, labels: Any) -> Iterator[tuple[str, list[str]]]:
@@ -53,14 +52,16 @@ def _pairs(texts: Any, labels: Any) -> Iterator[tuple[str, list[str]]]:
         raise wrong_kind(
             texts if isinstance(texts, str) else labels, "a list of texts and of labels"
         )
-    if getattr(labels, "ndim", 1) > 1 and np.isin(labels, (0, 1)).all():
-        raise DataError("give each text's labels by name or number, not as a matrix of 0 and 1")
     both = streamed(texts, "a list of texts"), streamed(labels, "a list of labels")
     for number, (one, own) in enumerate(zip_longest(*both, fillvalue=_ENDED)):
         if one is _ENDED or own is _ENDED:
             shorter, longer = ("texts", "labels") if one is _ENDED else ("labels", "texts")
             raise DataError(f"there are {number:,} {shorter}, but more {longer}; give one for each")
-        yield _string(one), _labels(own)
+        try:
+            names = labels_of(_plain(own))
+        except ValueError as error:
+            raise DataError(f"the label of text {number + 1:,} {error}") from None
+        yield _string(one), names
 
 
 class Classifier:

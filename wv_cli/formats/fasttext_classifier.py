@@ -88,6 +88,11 @@ def _write_head(model: Model, file: BinaryIO) -> None:
     classifier = model.classifier
     assert classifier and model.w_counts is not None
     check_fasttext_reads(model.tokenizer)
+    if classifier.link == "sigmoid":
+        log.warning(
+            "in fastText's file the labels keep their order, but their probabilities add up to 1; "
+            "to give several labels by a threshold, keep a .safetensors file"
+        )
     arguments = Arguments(model.size, loss=_LOSSES[classifier.link], model=SUPERVISED)._replace(
         **classifier.rule._asdict(),
         **{name: min(model.settings.get(name, 1), 2**31 - 1) for name in ("epochs", "min_count")},
@@ -106,7 +111,7 @@ def write_classifier(model: Model, file: BinaryIO) -> None:
     classifier = model.classifier
     assert classifier
     if classifier.kept is not None:
-        raise DataError("fastText loads a pruned classifier only as a .ftz file; write that")
+        raise DataError("fastText loads a pruned classifier only from its own .ftz file; use that")
     _write_head(model, file)
     start_plain(file, *classifier.inputs.shape)
     write_float32(file, classifier.inputs)
@@ -126,10 +131,11 @@ def _longest_rows(model: Model, lengths: NDArray[np.float64]) -> NDArray[np.intp
 def _write_ftz(model: Model, file: BinaryIO) -> None:
     whole = model.classifier
     assert whole and model.w_counts is not None
+    if model.provenance.get("quantised"):
+        raise DataError("the classifier is quantised already, and would change; use its own .ftz")
     rows = _longest_rows(model, lengths := row_lengths(whole.inputs))
     own, buckets = rows[rows < len(model)], rows[rows >= len(model)] - len(model)
-    kept = buckets.astype(np.int32) if whole.kept is None else whole.kept[buckets]
-    pruned = replace(whole, inputs=whole.inputs[rows], kept=kept)
+    pruned = replace(whole, inputs=whole.inputs[rows], kept=buckets.astype(np.int32))
     words, counts = [model.words[row] for row in own.tolist()], model.w_counts[own]
     _write_head(replace(model, w_words=words, w_counts=counts, classifier=pruned), file)
     write_quantised(file, quantised(pruned.inputs, lengths[rows]))

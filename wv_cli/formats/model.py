@@ -245,7 +245,7 @@ def _read_model(tensors: Tensors, about: dict[str, Any]) -> Model:
     if "classifier" in about:
         classifier = _read_classifier(tensors, about["classifier"], len(words))
     w = classifier.inputs[: len(words)] if classifier else _read_matrix(tensors, "w")
-    if w is None or not words or w.shape[0] != len(words):
+    if w is None or not (words or classifier) or w.shape[0] != len(words):
         raise ValueError("it lacks one vector for each word")
     c = w if about["tied"] else _read_matrix(tensors, "c")
     expected = (len(words if contexts is None else contexts), w.shape[1])

@@ -162,7 +162,7 @@ def save(
         vectors = word_vectors(vectors)
     elif format == "ftz" and not vectors.classifier:
         raise DataError("a .ftz file holds a whole classifier, not word vectors; name another file")
-    if not len(vectors):
+    if not (len(vectors) or vectors.classifier):
         raise DataError("there are no vectors to save")
     vectors.check()
     check_unchanged(vectors.matrix)

@@ -1,6 +1,7 @@
 """The labels of texts, and their probabilities."""
 
 from collections.abc import Callable, Generator, Iterator
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from wv_cli.corpus.documents import Batch
 from wv_cli.corpus.labelled import LabelledDocuments, label_name
-from wv_cli.corpus.sources.texts import Texts
+from wv_cli.corpus.sources.texts import Texts, label_key
 from wv_cli.io.mapping import check_unchanged
 from wv_cli.kernels.huffman import join_lightest
 from wv_cli.kernels.labels import (
@@ -88,13 +89,20 @@ class Labeller:
             )
             self._outputs = rows.reshape(-1, COLUMNS_AT_ONCE, size).swapaxes(1, 2).copy()
 
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        names = {label_name(label): number for number, label in enumerate(self.labels)}
+        return {label_key(name): number for name, number in names.items()} | names
+
+    def find(self, label: str) -> int | None:
+        return self._numbers.get(name := label_name(label), self._numbers.get(label_key(name)))
+
     def number(self, label: str) -> int:
-        known = list(map(label_name, self.labels))
-        if label_name(label) not in known:
+        if (number := self.find(label)) is None:
             raise DataError(
                 f"{self._name} has no label '{label[:60]}'; it has {some_of(self.labels[::-1], 30)}"
             )
-        return known.index(label_name(label))
+        return number
 
     def _along_tree(self, texts: Floats, least: float, only_best: bool) -> Floats:
         count = len(self.labels)

@@ -29,6 +29,7 @@ from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import brief
 from wv_cli.runtime.workers import Ranks
 from wv_cli.settings.models import MODELS
+from wv_cli.settings.reading import LABEL_PREFIX
 from wv_cli.settings.resolve import recorded, resolve_settings
 from wv_cli.settings.training import Settings
 from wv_cli.text.tokenizer import Tokenizer
@@ -133,6 +134,8 @@ class Run:
         data = read_data(source, rule, self._ranks)
         total = data.vocabulary.counts.sum(dtype=float)
         log.info(f"vocabulary: {len(data.vocabulary):,} words, counted {total:,.0f} times")
+        if any(word.startswith(LABEL_PREFIX) for word in data.vocabulary.words[:1000]):
+            log.warning("labels are taken as words here; to learn them, add `model` classifier")
         if output:
             contexts = data.context_words if settings.vectors == "c" else None
             fix = "write a .safetensors file, which `wv export --rename-spaced` can convert"

@@ -37,6 +37,7 @@ class Calibration(NamedTuple):
     hinge loss makes a score grow as a chance does, not as its logit; hence the logarithm.
     """
 
+    fewest_rows: float  # of the texts that were tested; a shorter one is filled up with zeros
     usual_rows: float
     power: float
     bend: float
@@ -45,7 +46,8 @@ class Calibration(NamedTuple):
     rivalry: float  # the share of the best other label's logit that a label loses
 
     def logits(self, scores: NDArray[Any], rows: NDArray[np.int64]) -> Any:
-        scales = self.bend * (np.maximum(rows, 1) / self.usual_rows) ** self.power
+        filled = np.maximum(rows, self.fewest_rows)
+        scales = self.bend * rows / filled * (filled / self.usual_rows) ** self.power
         logits = np.abs(scores) * scales.astype(scores.dtype)[:, None]
         logits = np.copysign(np.log(logits + 1), scores) * self.height
         if not (self.offset or self.rivalry):

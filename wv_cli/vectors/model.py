@@ -216,6 +216,8 @@ def word_vectors(model: Model) -> Model:
     """Of a classifier: for the words that it was trained on, composed with their n-grams."""
     if model.classifier is None:
         return model
+    if not len(model):
+        raise DataError("the classifier has only n-grams, and no words that could have vectors")
     count = len(model) if model.w_counts is None else max(int(np.count_nonzero(model.w_counts)), 1)
     words, own, subwords = model.w_words[:count], model.w[:count], model.classifier.subwords
     w = subwords.composed(words, own) if subwords else np.array(own)  # BLAS needs aligned rows

@@ -19,6 +19,7 @@ MODELS = {
     "hs.bin": "-dim 9 -loss hs -minn 1 -maxn 2",
     "ova.bin": "-dim 9 -loss ova -wordNgrams 3",
     "ns.bin": "-dim 4 -loss ns -label @",
+    "no-words.bin": "-dim 3 -minn 2 -maxn 3 -minCount 1000000",
     "hs.ftz": "-dim 9 -loss hs -minn 3 -maxn 4 -wordNgrams 2 | -cutoff 300 -qnorm -dsub 4",
     "softmax.ftz": "-dim 4 -wordNgrams 2 | -qout -qnorm",
 }

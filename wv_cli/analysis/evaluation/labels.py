@@ -47,7 +47,8 @@ class _Tally:
         hits, given, true = self.hits[name], self.given[name], self.true[name]
         values = hits / max(given, 1), hits / max(true, 1), 2 * hits / (given + true)
         named = zip(("precision", "recall", "f1"), values, strict=True)
-        return [Score(name, *each, true * self._is_known(name), true) for each in named]
+        section = LABEL_PREFIX + name if name == WHOLE else name
+        return [Score(section, *each, true * self._is_known(name), true) for each in named]
 
     def scores(self, k: int) -> list[Score]:
         """The most frequent labels come first; those that neither side has are left out."""
@@ -63,21 +64,23 @@ class _Tally:
 
 
 def label_scores(
-    labeller: Labeller, texts: Texts, field: str | None, k: int, name: str
+    labeller: Labeller, texts: Texts, field: str | None, k: int, threshold: float, name: str
 ) -> tuple[list[Score], list[Confusion]]:
-    """Of the `k` best labels of each text. `field` holds the true labels of records."""
+    """Of each text's `k` best labels that reach the threshold. `field` has records' labels."""
     tally = _Tally(list(map(label_name, labeller.labels)))
 
     def answered(batch: Batch) -> tuple[list[list[str]], list[list[int]], int]:
         true: list[list[str]] = [[] for _ in batch.numbers]
         if labels := batch.labels:
+            found = zip(labels.names, map(labeller.find, labels.names), strict=True)
+            names = [own if number is None else tally.known[number] for own, number in found]
             for text, place in zip(labels.documents.tolist(), labels.places.tolist(), strict=True):
-                true[text].append(labels.names[place])
+                true[text].append(names[place])
         lines = batch.text.split(b"\n")
         unlabelled = sum(
             bool(line.strip()) for line, own in zip(lines, true, strict=False) if not own
         )
-        return true, labeller.best(batch, k, 0).labels.tolist(), unlabelled
+        return true, labeller.best(batch, k, threshold).labels.tolist(), unlabelled
 
     with stage("Classifying", unit="texts") as advance:
         for true, best, unlabelled in labeller.map(answered, texts, field):

@@ -56,10 +56,15 @@ def eval_command(
         int | None,
         Option(
             "-k",
-            min=1,
+            min=-1,
             metavar="K",
-            help="Offers for --next and --in, or labels.  [default: 10; 1 for a classifier]",
+            help="Offers for --next and --in; or labels, -1 for all.  "
+            "[default: 10; 1 for a classifier]",
         ),
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        Option(min=0, max=1, metavar="P", help="For a classifier: give only labels this probable."),
     ] = None,
     top: Annotated[
         int | None,
@@ -120,6 +125,8 @@ def eval_command(
     check_one_stdin([*paths, *files, other])
     if at_least is not None and not math.isfinite(at_least):
         raise OptionError(f"--at-least takes a number, such as 0.25, not {at_least}")
+    if k == 0:
+        raise OptionError("-k must be 1 or more")
     if not next_item:
         refuse_without("--next", {"repeats": repeats or None})
     elif other is not None:
@@ -159,12 +166,14 @@ def eval_command(
         flags = {"unseen": unseen, "case_sensitive": case_sensitive, "rename_spaced": rename_spaced}
         refuse_without("word vectors", of_words | {name: on or None for name, on in flags.items()})
         models = [first, *(read(each, with_labels=True) for each in paths[1:])]
-        sheets, confusions = _label_sheets(models, files, label, k or 1, given)
+        sheets, confusions = _label_sheets(models, files, label, k or 1, threshold or 0, given)
         _print_scores(paths, sheets, as_json, at_least)
         if confusions and sys.stdout.isatty() and not as_json:
             print_rows(("file", "label", "taken for", "texts"), confusions)
         return
-    refuse_without("a classifier", {"label": label})
+    refuse_without("a classifier", {"label": label, "threshold": threshold})
+    if k == -1:
+        raise OptionError("-k must be 1 or more; -1 is for a classifier")
     if not next_item:
         refuse_without("--next or a classifier", given, TABLE_OPTIONS)
         if other is None:
@@ -176,7 +185,12 @@ def eval_command(
 
 
 def _label_sheets(
-    models: list["Named"], files: list[str], label: str | None, k: int, given: dict[str, Any]
+    models: list["Named"],
+    files: list[str],
+    label: str | None,
+    k: int,
+    threshold: float,
+    given: dict[str, Any],
 ) -> tuple[list["Sheet"], list[Row]]:
     """And the labels that the first model most often takes for others."""
     from wv_cli.analysis.evaluation.labels import label_scores
@@ -195,7 +209,8 @@ def _label_sheets(
             for labeller, (_, model) in zip(labellers, models, strict=True):
                 options = options_for(model.tokenizer, settings, given)
                 texts = Texts(expand_paths([file]), options, verbatim=labeller.tables.verbatim)
-                found.append(label_scores(labeller, texts, label, k, input_name(file)))
+                asked = len(labeller.labels) if k == -1 else k, threshold
+                found.append(label_scores(labeller, texts, label, *asked, input_name(file)))
             sheets.append((file, [scores for scores, _ in found]))
             confusions += [(file, *each) for each in found[0][1][:_CONFUSIONS]]
     return sheets, confusions

@@ -19,6 +19,7 @@ from wv_cli.io.fields import Columnar
 from wv_cli.io.opening import BLOCK_CHARACTERS, seekable
 from wv_cli.io.output import content_suffix
 from wv_cli.io.records.parquet import blaming_parquet, parquet_batches
+from wv_cli.io.records.partitions import folder_fields
 from wv_cli.io.signatures import PARQUET
 from wv_cli.runtime.errors import DataError, import_extra
 from wv_cli.settings.reading import TextOptions
@@ -160,14 +161,19 @@ class Sieve(Texts):
         )
         with seekable(stream, self.options.temp_dir) as file, blaming_parquet(name):
             table = parquet.ParquetFile(file, buffer_size=BLOCK_CHARACTERS, pre_buffer=False)
-            if self._is_first(name, _PARQUET, table.schema_arrow):
-                self._parquet = parquet.ParquetWriter(self._file, table.schema_arrow)
+            own = table.schema_arrow
+            more = {field: v for field, v in folder_fields(name).items() if field not in own.names}
+            schema = arrow.schema([*own, *((each, arrow.string()) for each in more)], own.metadata)
+            if self._is_first(name, _PARQUET, schema):
+                self._parquet = parquet.ParquetWriter(self._file, schema)
             rows, read = table.iter_batches(_ROWS_PER_READ, use_threads=False), list[Any]()
             for batch in parquet_batches(file, name, self.options.fields, self.options):
                 while sum(map(len, read)) < len(batch.numbers):
                     read.append(next(rows))
-                held = arrow.Table.from_batches(read, table.schema_arrow)
-                self._waiting.append(_Waiting("", held.slice(0, len(batch.numbers))))
+                held = arrow.Table.from_batches(read, own)
+                columns = held.slice(0, len(batch.numbers)).columns
+                columns += [[value] * len(batch.numbers) for value in more.values()]
+                self._waiting.append(_Waiting("", arrow.table(columns, schema=schema)))
                 read = held.slice(len(batch.numbers)).to_batches()
                 yield self.of_records(batch)
 

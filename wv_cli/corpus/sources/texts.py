@@ -45,9 +45,19 @@ def _check_is_plain(block: bytes, name: str) -> None:
         raise DataError(f"{name} looks like {kind}; or take it as it is with `plain_text`")
 
 
+def label_key(name: str) -> str:
+    """What a truth or a whole number has in common, as CSV, JSON and Parquet each spell it."""
+    if name.lower() in ("true", "false"):
+        return name.lower()
+    return name.removesuffix(".0") if name.removesuffix(".0").lstrip("-").isdecimal() else name
+
+
 def labels_of(value: Any) -> list[str]:
     """Those that a field's value names: none, one, or a list's."""
-    return [name for each in tokens_of(value) if (name := each.strip().removeprefix(LABEL_PREFIX))]
+    names = [name for each in tokens_of(value) if (name := each.strip().removeprefix(LABEL_PREFIX))]
+    if len(names) > 2 and set(map(label_key, names)) <= {"0", "1", "true", "false"}:
+        raise ValueError("is a row of 0 and 1; give a text's labels by name, or by their numbers")
+    return names
 
 
 class Texts(Source):

@@ -157,7 +157,8 @@ def read_stored(file: VectorFile) -> Stored:
     pruned_to = reader.numbers("<q")[0] if is_new else -1
     reader.require(
         0 < given.size <= MAX_SIZE
-        and 0 < count == entries - labels <= entries
+        and (given.model != SUPERVISED) <= count == entries - labels <= entries
+        and entries > 0
         and given.buckets >= max(pruned_to, 0)
         and given.max_n <= LONGEST_NGRAM,
         "its settings are impossible",

@@ -9,14 +9,14 @@ from wv_cli.io.fields import Columnar
 _NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
-def _of_folders(path: str) -> dict[str, str | None]:
+def folder_fields(path: str) -> dict[str, str | None]:
     pairs = (folder.split("=", 1) for folder in Path(path).parent.parts if "=" in folder)
     return {unquote(key): None if value == _NULL else unquote(value) for key, value in pairs}
 
 
 def stored_fields(path: str, fields: Sequence[str], has: Callable[[str], bool]) -> Sequence[str]:
     """Those to read from the file. One that it `has` comes before its folder's."""
-    of_folders = _of_folders(path)
+    of_folders = folder_fields(path)
     return [field for field in fields if field not in of_folders or has(field)] or fields
 
 
@@ -25,6 +25,6 @@ def with_folder_fields(
 ) -> Columnar:
     if len(stored) == len(fields):
         return batch
-    columns = {field: [value] * len(batch.numbers) for field, value in _of_folders(path).items()}
+    columns = {field: [value] * len(batch.numbers) for field, value in folder_fields(path).items()}
     columns |= zip(stored, batch.columns, strict=True)
     return batch._replace(columns=[columns[field] for field in fields])

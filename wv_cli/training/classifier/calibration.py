@@ -44,7 +44,8 @@ def calibrated(outcomes: Outcomes, labels: int, *, several: bool) -> tuple[float
     best score its logit, for fastText, which cannot apply the rest.
     """
     typical = float(np.median(np.abs(outcomes.scores[:, 0]))) or 1.0
-    scores, usual_rows = outcomes.scores / typical, float(np.median(outcomes.rows))
+    scores = outcomes.scores / typical
+    fewest_rows, usual_rows = np.quantile(outcomes.rows, [0.02, 0.5]).tolist()
     is_true = outcomes.is_true[:, : _BEST if several else 1].ravel()
     # Platt's targets: texts that were all right do not prove that the next one will be.
     targets = np.where(is_true, 1 - 1 / (is_true.sum() + 2), 1 / ((~is_true).sum() + 2))
@@ -53,7 +54,7 @@ def calibrated(outcomes: Outcomes, labels: int, *, several: bool) -> tuple[float
     def calibration(values: Numbers) -> Calibration:
         offset, rivalry = (float(values[3]), max(float(values[4]), 0)) if several else (0.0, 0.0)
         bend, height = np.exp(values[1:3]).tolist()
-        return Calibration(usual_rows, float(values[0]), bend, height, offset, rivalry)
+        return Calibration(fewest_rows, usual_rows, float(values[0]), bend, height, offset, rivalry)
 
     def logits(values: Numbers) -> Numbers:
         if several:

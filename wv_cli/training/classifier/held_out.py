@@ -1,6 +1,6 @@
 """Scoring texts while they are unseen, and then learning from them too.
 
-Of many texts, one stretch is held out, and catches up afterwards. Of few, there are many models,
+Of many texts, one part is held out, and catches up afterwards. Of few, there are many models,
 each without some of them. They cost little, their mean is better than any, and each text tests
 those that have not seen it.
 """
@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wv_cli.corpus.examples import Examples
+from wv_cli.corpus.examples import EVEN_PARTS, Examples, text_keys
 from wv_cli.models.classifier import LabelLearner
 from wv_cli.models.learner import Tables, new_tables
 from wv_cli.runtime.progress import stage
@@ -22,23 +22,17 @@ from wv_cli.training.parallel.schedule import Pause
 from wv_cli.vectors.bags import Bags
 from wv_cli.vectors.rows import Floats, row_slices
 
-_MOST_HELD_OUT, _SHARE_HELD_OUT = 1500, 0.2
-_FEW_TEXTS, _FEW_IDS = 1000, 50_000
-_MODELS, _APART = 13, (0, 1, 4)  # the parts that one leaves out; no two share two of them
+_APART = (0, 1, 4)  # of EVEN_PARTS, those that one model leaves out; no two share two of them
 
 
 def held_out_texts(data: Examples) -> list[list[range]]:
     """For each model, those that it shall not see."""
-    texts = range(data.count)
-    if len(texts) > _FEW_TEXTS and len(data) > _FEW_IDS:
-        return [[texts[: min(int(_SHARE_HELD_OUT * len(texts)), _MOST_HELD_OUT)]]]
-    count = min(_MODELS, len(texts))
-    parts = [
-        texts[len(texts) * at // count : len(texts) * (at + 1) // count] for at in range(count)
-    ]
-    apart = _APART if count == _MODELS else (0,)
+    if not data.is_few:
+        return [data.parts[:1]]
+    count, apart = len(data.parts), _APART if len(data.parts) == EVEN_PARTS else (0,)
     return [
-        [parts[at] for at in sorted((first + n) % count for n in apart)] for first in range(count)
+        [data.parts[at] for at in sorted((first + n) % count for n in apart)]
+        for first in range(count)
     ]
 
 
@@ -99,6 +93,8 @@ def score_and_learn_the_rest(learner: LabelLearner, tables: Tables, settings: Se
         for part in row_slices(len(texts), len(tables["outputs"]), 1 << 20)
     ]
     if not others:  # beside as many other texts, so as not to push those aside
-        learner.hold_out([range(2 * first[0].stop, learner.data.count)])
+        learner.hold_out([range(learner.data.count)[2 * first[0].stop :]])
         _train(learner, tables, replace(settings, alpha=settings.alpha / 2))
-    return Outcomes(*map(np.concatenate, zip(*found, strict=True)))
+    keys = [text_keys(learner.data.read(texts.start, texts.stop)) for texts in unseen]
+    distinct = np.unique(np.concatenate(keys), return_index=True)[1]  # a repeated text is one test
+    return Outcomes(*(np.concatenate(each)[distinct] for each in zip(*found, strict=True)))

@@ -100,9 +100,7 @@ def fitted_shape(
     cases = [form for form, _ in islice(_other_cases(frequent.words), most_cases)]
     words = Vocabulary([*frequent.words, *cases], np.pad(frequent.counts, (0, len(cases))))
     if text_rule(settings).buckets:
-        ngrams = 4 * int(np.diff(data.tokens.words.starts) @ (data.tokens.counts > 0)) + len(
-            data
-        )  # at most
+        ngrams = 4 * int(data.tokens.words.starts[-1]) + len(data)  # at most
         fit(buckets=max(min(4 * ngrams, rows - len(words)), rows // 100) | 1)
     said = ", ".join(f"`{name}` {value}" for name, value in values.items())
     log.info(
