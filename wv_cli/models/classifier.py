@@ -20,8 +20,8 @@ from wv_cli.vectors.classifier import END_OF_LINE, TextRule
 from wv_cli.vectors.rows import Floats, row_slices
 from wv_cli.vectors.text_features import TextFeatures
 
-_OUTPUT_RATE = 0.4  # as a share of the inputs'
-_FIRST_OUTPUT_LENGTH = 0.6
+_OUTPUT_RATE = 0.3  # as a share of the inputs'
+_FIRST_OUTPUT_LENGTH = 0.75
 _FIRST_SQUARES = {"w_squares": 0.1, "output_squares": 0.01}
 _SLACK = 0.05
 _BIAS_WEIGHT = 15  # in place of END_OF_LINE's idf: it learns how common each label is
