@@ -277,8 +277,49 @@ def test_a_dark_phone_is_tapped_and_pinched(visit):
     page.touchscreen.tap(*label["at"])
     expect(page.locator("#name")).to_have_text(word)
     expect(page.locator("#neighbours tr").first).to_be_in_viewport()
+    page.click("#fit")
     touch = page.context.new_cdp_session(page)
     for kind, apart in [("touchStart", 30), ("touchMove", 90), ("touchEnd", 0)]:
         fingers = [{"x": 180 + side * apart, "y": 250} for side in (-1, 1) if apart]
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
     page.wait_for_url(lambda url: url.endswith(",3"))
+
+
+@pytest.mark.parametrize("width, height", [(1280, 720), (360, 700)])
+def test_a_word_is_framed_with_its_neighbours_however_it_is_chosen(browser, wv, width, height):
+    rows = np.random.default_rng(0).uniform(-1, 1, (1600, 2))  # neighbours lie all along a ray
+    Vectors([f"w{number}" for number in range(len(rows))], rows).save("flat.bin")
+    wv("plot", "flat.bin", "-o", "flat.html")
+    page = browser.new_page(viewport={"width": width, "height": height}, reduced_motion="reduce")
+    page.add_init_script(WATCH_LABELS)
+
+    def out_of_sight(word):
+        expect(page.locator("#name")).to_have_text(word)
+        cosines = unit(rows) @ unit(rows)[int(word[1:])]
+        return {f"w{row}" for row in np.argsort(-cosines)[:11]} - labels(page).keys()
+
+    page.goto((url := Path("flat.html").resolve().as_uri()) + "#word=w1")
+    assert not out_of_sight("w1")
+    search(page, "w2")
+    assert not out_of_sight("w2")
+    page.goto(url + "#word=w3&view=0.3,0.3,20")
+    assert len(out_of_sight("w3")) > 5
+    word, label = next(iter(labels(page).items()))
+    page.mouse.click(*label["at"])
+    assert not out_of_sight(word)
+    page.close()
+
+
+def test_long_names_are_shown_whole(browser, wv):
+    titles = [f"Film of a Long Name, The (Part {number} of Many) (1995)" for number in range(400)]
+    Vectors(titles, EARLY).save("films.safetensors")
+    wv("plot", "films.safetensors", "-o", "films.html")
+    page = browser.new_page()
+    page.goto(Path("films.html").resolve().as_uri())
+    search(page, titles[0])
+    expect(page.locator("#name")).to_have_text(titles[0])
+    is_cut = "all => all.some(each => each.scrollWidth > each.clientWidth)"
+    assert not page.locator("#legend bdi, td a, #panel").evaluate_all(is_cut)
+    typical = page.locator("#legend bdi").first.text_content().split(" · ")
+    assert len(typical) == 3 and set(typical) <= set(titles)
+    page.close()

@@ -112,9 +112,8 @@ def test_refusals_write_nothing(wv, model):
         (("big.bin", model, "w999"), "m.txt has none of the map's words"),
     ]:
         assert cause in wv("plot", *arguments, "-o", "map.html", status=1).err
-    assert (
-        "also an input" in wv("plot", "big.bin", model, "--format=html", "-o", model, status=1).err
-    )
+    models = ("big.bin", model, "missing.bin")  # the output is checked before any is read
+    assert "also an input" in wv("plot", *models, "--format=html", "-o", model, status=1).err
     assert not Path("map.html").exists()
 
 

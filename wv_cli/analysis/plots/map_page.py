@@ -99,8 +99,9 @@ def _colours(selection: Selection, first: Part, links: Neighbours) -> dict[str, 
         group_of: Any = [_NONE if name is None else numbers[name] for name in given]
     else:
         group_of, typical = layout.clusters(links, first)
-        words = selection.words
-        names = [", ".join(words[place] for place in places) for places in typical]
+        named = [[selection.words[place] for place in places] for places in typical]
+        has_titles = any(" " in word for words in named for word in words)  # which may hold commas
+        names = list(map((" · " if has_titles else ", ").join, named))
     return {
         "groups": list(map(printable, names)),
         "groupOf": _base64(group_of, "<u2"),

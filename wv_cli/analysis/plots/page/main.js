@@ -17,6 +17,7 @@ import { complete, find } from "./search.js";
 
 const ANSWERS = 5;
 const LONGEST_LEGEND = 200;
+const FEW_WORDS = 100; // all of their labels fit on the whole map
 
 const byId = (id) => document.getElementById(id);
 const quoted = (text) => `“\u2068${text}\u2069”`; // isolated, as it may run from right to left
@@ -152,7 +153,7 @@ async function show() {
   if (word !== null) {
     const lines = neighbours.map((other) => [word, other]);
     map.mark({ main: [word], others: neighbours, lines, arrows: [], group });
-    return map.viewAt(word, neighbours);
+    return map.viewOf(words.length > FEW_WORDS ? [word, ...neighbours] : []);
   }
   const best = answers.slice(0, 1);
   const arrows = analogy ? [analogy.slice(0, 2), ...best.map((head) => [analogy[2], head])] : [];
@@ -224,7 +225,7 @@ byId("method").textContent = method;
 addLegend();
 
 const map = new WordMap(byId("map"), {
-  onChoose: (word) => (word === null ? close() : change({ word }, { stay: true })),
+  onChoose: (word) => (word === null ? close() : change({ word })),
   onMove() {
     clearTimeout(addressTimer);
     addressTimer = setTimeout(writeAddress, 200, "replaceState");

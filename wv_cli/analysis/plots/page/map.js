@@ -133,19 +133,6 @@ export class WordMap {
     return zoom > 1 ? { x: bounds.x, y: bounds.y, zoom } : this.viewOf([]);
   }
 
-  /** A view with this word in the middle, which shows most of its neighbours if they are close. */
-  viewAt(word, neighbours) {
-    if (words.length <= 100) return this.viewOf([]);
-    const [x, y] = points.subarray(2 * word);
-    const scales = neighbours.map((other) => {
-      const [across, down] = [points[2 * other] - x, points[2 * other + 1] - y];
-      return this.#scaleFor({ across: 2 * Math.abs(across), down: 2 * Math.abs(down) }, 70);
-    });
-    const forMost = scales.sort((one, other) => one - other)[Math.floor(scales.length / 5)] ?? 0;
-    const scale = within(forMost, 35 * Math.sqrt(words.length), 85 * Math.sqrt(words.length));
-    return { x, y, zoom: Math.max(scale / this.#unit, 1) };
-  }
-
   #redraw() {
     if (this.#isDue) return;
     this.#isDue = true;
