@@ -119,3 +119,35 @@ def test_ctrl_c_waits_until_llvm_has_returned():
     with pytest.raises(KeyboardInterrupt):
         train(texts=TEXTS, on_epoch=compile_then_train, **SMALL)
     assert events == ["returned"]
+
+
+@pytest.mark.parametrize("lowercase", [False, True])
+def test_a_string_that_is_one_item_is_not_cut_up(lowercase):
+    baskets = [["Toy Story (1995)", "Toy", "Heat"]] * 20
+    films = train(baskets, lowercase=lowercase, **SMALL)
+    story, toy, heat = (word.lower() if lowercase else word for word in baskets[0])
+    assert films.tokenize("Toy Story (1995)\n") == [story]
+    assert films.tokenize("Toy Heat") == [toy, heat]
+    expected = [films[story], (films[toy] + films[heat]) / 2]
+    assert np.allclose(films.embed(["Toy Story (1995)", "Toy Heat"]), expected)
+    assert np.allclose(films.embed("Toy Story (1995)"), expected[0])
+
+
+def test_embed_refuses_a_whole_table():
+    class DataFrame:
+        columns = ("text",)
+
+        def __array__(self, dtype=None, copy=None):
+            return np.array([["a\nb"]], object)
+
+    with pytest.raises(TypeError, match="DataFrame"):
+        Vectors(["a", "b"], np.eye(2)).embed(DataFrame())
+
+
+def test_texts_are_not_paths(tmp_path):
+    (path := tmp_path / "corpus.txt").write_text("a b\n")
+    for given in (str(path), path, str(tmp_path), [str(path)] * 2):
+        with pytest.raises(DataError, match=r"`texts` takes the text itself, not a path.*train\("):
+            train(texts=given, **SMALL)
+    assert len(train(texts=[str(path), "a b"], **SMALL)) == 3
+    assert len(train(texts="a b " * 2000, **SMALL)) == 2

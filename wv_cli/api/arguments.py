@@ -12,7 +12,8 @@ from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.search.index import Among
 from wv_cli.search.neighbours import allowed_rows
 from wv_cli.search.typed_words import Encoded, encoded
-from wv_cli.vectors.model import Model
+from wv_cli.text.spaced_names import SPACE
+from wv_cli.vectors.model import Model, once_per_model
 from wv_cli.vectors.rows import Matrix, dense, is_sparse
 from wv_cli.vectors.word_lists import report_missing
 
@@ -96,7 +97,22 @@ def matrix(given: Any) -> Matrix:
 
 def texts(given: Any) -> list[str | list[str]]:
     """Strings and token lists; one bare string is the only text."""
-    return [given] if isinstance(given, str) else list(map(text, listed(given, "a list of texts")))
+    return (
+        [given] if isinstance(given, str) else list(map(text, streamed(given, "a list of texts")))
+    )
+
+
+@once_per_model
+def _has_spaced_items(model: Model) -> bool:
+    return bool(SPACE.search("".join(model.words)))
+
+
+def kept_whole(model: Model, given: str | list[str]) -> str | list[str]:
+    """A string that is as a whole one of the model's items, such as a title, is one token."""
+    if not isinstance(given, str) or not _has_spaced_items(model) or "\n" in given.strip():
+        return given
+    found = model.lookup.text_tokenizer.words_of(whole := [given.strip()])
+    return whole if len(found) == 1 and model.lookup.stored(found[0]) is not None else given
 
 
 def count(value: object, name: str) -> int:

@@ -96,6 +96,16 @@ def _present(texts: Iterable[Any]) -> Iterator[str | list[str]]:
         log.warning(f"{missing:,} of {count:,} texts are missing (None or NaN), and were left out")
 
 
+def _refuse_paths(texts: Any) -> None:
+    """Among other texts, one that happens to name a file is still a text."""
+    given = texts if isinstance(texts, list | tuple) else [texts]
+    if given and all(isinstance(one, str | os.PathLike) and os.path.exists(one) for one in given):
+        raise DataError(
+            f"`texts` takes the text itself, not a path such as {os.fspath(given[0])}; "
+            "to read files, give them as the corpus: train(PATH)"
+        )
+
+
 def _source(corpus: Any, texts: Any, settings: Settings) -> Source:
     if texts is None:
         corpus = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
@@ -107,6 +117,7 @@ def _source(corpus: Any, texts: Any, settings: Settings) -> Source:
         wanted = "a list of tokens for each sentence (or strings as texts=)"
         source: Source = TokenLists((tokens(each, wanted) for each in items), settings)
     else:
+        _refuse_paths(texts)
         items = streamed([texts] if isinstance(texts, str) else texts, "strings for texts")
         source = texts_as_source(_present(items), settings)
     for name in ("pairs", "mpi", "field", "delimiter"):

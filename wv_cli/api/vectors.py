@@ -229,15 +229,17 @@ class Vectors:
         options = options_for(
             self._model.lookup.text_tokenizer, TextOptions(threads=usable_cores()), ()
         )
-        matrix = Features(self._model, weight).matrix_of(arguments.texts(texts), options)
+        each = [arguments.kept_whole(self._model, text) for text in arguments.texts(texts)]
+        matrix = Features(self._model, weight).matrix_of(each, options)
         return matrix[0] if isinstance(texts, str) else matrix
 
     def tokenize(self, text: str) -> list[str]:
         """The words of a text as the model sees them, whether or not it has vectors for them."""
         if not isinstance(text, str) and not arguments.is_missing(text):
             raise arguments.wrong_kind(text, "one string")
-        lookup = self._model.lookup
-        return lookup.joined(lookup.text_tokenizer.words(text if isinstance(text, str) else ""))
+        lookup, given = self._model.lookup, arguments.kept_whole(self._model, arguments.text(text))
+        cut = lookup.text_tokenizer
+        return lookup.joined(cut.words(given) if isinstance(given, str) else cut.words_of(given))
 
     def evaluate(
         self,
