@@ -53,3 +53,10 @@ def test_a_terminal_always_shows_the_text_and_never_obeys_it(wv):
     Path("a").write_text("king [red]x \x1b]0;t\x07\ndog\n")
     shown = on_terminal("search", "a", "--lines", "--query", "king")
     assert r"king [red]x \x1b]0;t\x07" in shown and "\x07" not in shown
+
+
+def test_a_name_counts_records_as_the_help_says(wv):
+    Path("r.csv").write_text('id,body\n1,"Dear Sir,\nThanks!"\n2,lost card\n')
+    assert wv("search", "r.csv", "--field", "body", "--query", "lost").rows[0][0] == "r.csv:2"
+    for command in ("search", "drift"):
+        assert "counts records" in " ".join(wv(command, "--help").out.replace("│", " ").split())

@@ -7,9 +7,21 @@ from pathlib import PurePath
 import numpy as np
 from numpy.typing import NDArray
 
+from wv_cli.formats.reading import read_vectors
 from wv_cli.io.paths import input_name
-from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.errors import CorpusGiven, DataError
 from wv_cli.vectors.model import Model
+
+
+def read_period(path: str, encoding: str = "utf-8") -> Model:
+    """The vectors of one period, for a command that would take a corpus with --train."""
+    fix = "to train on its text, add --train"
+    if os.path.isdir(path):
+        raise DataError(f"{path} is a folder, not a vector file; {fix}")
+    try:
+        return read_vectors(path, encoding=encoding)[0]
+    except CorpusGiven as error:
+        raise DataError(f"{error.cause}; {fix}{error.options}") from None
 
 
 def above_floor(

@@ -12,6 +12,19 @@ class DataError(ValueError):
     """A problem with data or files; the command exits with 1."""
 
 
+class CorpusGiven(DataError):
+    """Text where vectors are wanted. A command that can train by itself has another fix."""
+
+    cause: str
+    options: str  # that reading it as a corpus needs
+
+    @classmethod
+    def of(cls, cause: str, fix: str, options: str = "") -> "CorpusGiven":
+        error = cls(f"{cause}; {fix}{options}")
+        error.cause, error.options = cause, options
+        return error
+
+
 class OptionError(ValueError):
     """Options that are out of range or contradict each other; the command exits with 2."""
 

@@ -78,8 +78,7 @@ def bias_command(
     from wv_cli.analysis.bias.scores import SIGNED, leaning, measure_bias
     from wv_cli.analysis.plots.pictures import plan_picture
     from wv_cli.analysis.resampling import Resampling
-    from wv_cli.analysis.series import short_names
-    from wv_cli.formats.reading import read_vectors
+    from wv_cli.analysis.series import read_period, short_names
     from wv_cli.io.paths import check_one_stdin
     from wv_cli.vectors.word_lists import WordList
 
@@ -103,7 +102,7 @@ def bias_command(
             zip(paths, study.models(), strict=True), files, top=top, min_count=study.min_count
         )
     else:
-        models = ((path, read_vectors(path, encoding=tables.encoding)[0]) for path in paths)
+        models = ((path, read_period(path, tables.encoding)) for path in paths)
         lists = shared_lists(models, files, top=top, min_count=min_count)
 
     targets = lists[2:]

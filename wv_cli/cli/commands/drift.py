@@ -102,7 +102,8 @@ def drift_command(
             max=100,
             metavar="N",
             rich_help_panel=STUDY,
-            help="For each flagged word, N lines from each period that show its use there.",
+            help="For each flagged word, N lines from each period that show its use there. "
+            "In FILE:NUMBER, a table's NUMBER counts records, not lines.",
         ),
     ] = None,
     by_file: ByFile = None,
@@ -128,8 +129,7 @@ def drift_command(
     from wv_cli.analysis.drift.history import draw_path, word_in
     from wv_cli.analysis.drift.ranking import rank_drift
     from wv_cli.analysis.plots.pictures import plan_picture
-    from wv_cli.analysis.series import short_names
-    from wv_cli.formats.reading import read_vectors
+    from wv_cli.analysis.series import read_period, short_names
     from wv_cli.io.paths import check_one_stdin
 
     if len(paths) < 2:
@@ -164,7 +164,7 @@ def drift_command(
             study = Study(paths, given, by_file=by_file, keeps_text=bool(examples))
             ranking = study_drift(study, replicates or REPLICATES, fdr or _FDR, top, steps)
         else:
-            models = [read_vectors(path)[0] for path in paths]
+            models = list(map(read_period, paths))
             ranking = rank_drift(models, paths, method, top, min_count, neighbours, threads, steps)
         count = None if every else k or _RANKED_WORDS
         columns = ["word", *(("from", "to") if steps else ()), *ranking.columns]
@@ -184,7 +184,7 @@ def drift_command(
         _print_examples(columns, ranking.rows(count, paths if steps else None), found, as_json)
         return
 
-    models = [read_vectors(path)[0] for path in paths]
+    models = list(map(read_period, paths))
     periods = []
     for model, path in zip(models, paths, strict=True):
         with reported():  # a word can be new; the other periods are still answered

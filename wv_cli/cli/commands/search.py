@@ -65,6 +65,8 @@ def search_command(
 ) -> None:
     """Rank documents by the cosine of their tf-idf vectors, or of their embedded text.
 
+    With --field each record is a document, and FILE:NUMBER counts records from 1, not lines.
+
     \b
     Example:
       wv search corpus.txt --lines --query 'king queen' -k 5 --show

@@ -8,7 +8,7 @@ from wv_cli.formats.format import MAX_LINE_BYTES, MAX_SIZE, MAX_WORDS
 from wv_cli.formats.parsing.decimals import NUMBER, trailing_numbers
 from wv_cli.io.decoding import word_text
 from wv_cli.io.signatures import known_kind
-from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.errors import CorpusGiven, DataError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
 
@@ -56,7 +56,8 @@ def _rows_are_sparse(body: bytes) -> bool:
     return 2 * sum(cells) > len(cells)
 
 
-def _guess(head: bytes) -> str:
+def _guess(head: bytes) -> str | None:
+    """What the file seems to be, unless that is plain text."""
     if kind := known_kind(head):
         return kind
     if re.match(_UTF_16, head):
@@ -78,7 +79,7 @@ def _guess(head: bytes) -> str:
         return "vectors under a title or a damaged first row; mend or remove the first line"
     if all(re.fullmatch(rb"[^ ]+ \d+\r?", line) for line in lines):
         return "a vocabulary with counts; make vectors from its corpus with: wv train"
-    return "plain text, such as a corpus; make vectors from it with: wv train"
+    return None
 
 
 def check_shape(name: str, declared: int, size: int) -> None:
@@ -137,7 +138,12 @@ def headless_layout(head: bytes, name: str) -> Layout | None:
 def not_vectors(head: bytes, name: str) -> DataError:
     if not (head := head[first_row_at(head) :]).strip():
         return DataError(f"{name} is empty; check the step that wrote it")
-    return DataError(f"{name} is not a vector file: it seems to be {_guess(head)}")
+    cause = f"{name} is not a vector file: it seems to be"
+    if guess := _guess(head):
+        return DataError(f"{cause} {guess}")
+    return CorpusGiven.of(
+        f"{cause} plain text, such as a corpus", "make vectors from it with: wv train"
+    )
 
 
 def no_words(name: str) -> DataError:
@@ -154,14 +160,10 @@ def column_for(role: str, candidates: Sequence[str], name: str) -> str:
         raise DataError(
             f"{name}: the {role} may be any of {some_of(candidates)}; name its column '{role}'"
         )
-    raise DataError(
-        f"{name} is not a vector file: its records hold no {role}; "
-        + (
-            f"add a column 'word' ({_BY_ID})"
-            if role == "word"
-            else "for text, use: wv train --field NAME"
-        )
-    )
+    cause = f"{name} is not a vector file: its records hold no {role}"
+    if role == "word":
+        raise DataError(f"{cause}; add a column 'word' ({_BY_ID})")
+    raise CorpusGiven.of(cause, "for text, use: wv train", " --field NAME")
 
 
 def check_dimensions(columns: Sequence[str], name: str) -> None:
