@@ -97,6 +97,7 @@ UPDATE_FLAGS = --keep-rows
 NEXT_FLAGS =
 LEAST_KNOWN = 50
 LEAST_HITS = 50
+MOST_COPIES = 20
 BASE := $(JOB)/base.safetensors
 UPDATES := $(JOB)/nights-$(call checksum,$(abspath $(NIGHTS)))
 
@@ -104,8 +105,9 @@ ifneq ($(filter nightly,$(MAKECMDGOALS)),)
 NIGHT_FILES := $(shell test -d $(call quote,$(NIGHTS)) && \
 	find -L $(call quote,$(NIGHTS:%/=%)) -mindepth 1 -maxdepth 1 ! -name '.*' | \
 	LC_ALL=C sort | LC_ALL=C tr -c '[:alnum:]._/+\200-\377\n-' '?' || echo '?')
+UNFIT := $(foreach file,$(filter-out ?,$(NIGHT_FILES)),$(if $(findstring ?,$(file)),; rename $(file)))
 ifneq ($(findstring ?,$(NIGHT_FILES)),)
-$(error NIGHTS must be a folder, with only letters, digits and . _ + - in its path and its files' names)
+$(error NIGHTS must be a folder, with only letters, digits and . _ + - in its path and its files' names$(strip $(UNFIT)))
 endif
 endif
 
@@ -114,12 +116,12 @@ $(BASE): $(CORPUS_FILES) $(JOB)/flags-base.$(call checksum,$(CORPUS_SIZES) $(TEX
 
 # nightly.sh holds the steps. A night that it cannot use leaves FAILED, and the others go on.
 FAILED := $(UPDATES)/.failed
-NIGHTLY_VARIABLES = WV TEXT_FLAGS TRAIN_FLAGS UPDATE_FLAGS NEXT_FLAGS LEAST_KNOWN LEAST_HITS FAILED
+NIGHTLY_VARIABLES = WV TEXT_FLAGS TRAIN_FLAGS UPDATE_FLAGS NEXT_FLAGS LEAST_KNOWN LEAST_HITS MOST_COPIES FAILED
 NIGHTLY_SCRIPT := $(dir $(lastword $(MAKEFILE_LIST)))nightly.sh
 NIGHTLY = $(foreach name,$(NIGHTLY_VARIABLES),$(name)=$(call quote,$($(name)))) sh $(NIGHTLY_SCRIPT)
 
 STATE := $(JOB)/.base
-$(STATE)/usual: $(CORPUS_FILES) \
+$(STATE)/usual.txt: $(CORPUS_FILES) \
 		$(JOB)/flags-usual.$(call checksum,$(CORPUS_SIZES) $(TEXT_FLAGS) $(TRAIN_FLAGS) $(NEXT_FLAGS)) | $(BASE)
 	@$(NIGHTLY) usual $(@D) $(SOURCE)
 
@@ -133,7 +135,7 @@ HISTORY := $$(firstword $$(shell (echo $$(HISTORY) $(notdir $1); \
 $(UPDATES)/.history/$(notdir $1)/$$(HISTORY):
 	@rm -rf $$(@D) && mkdir -p $$(@D) && touch $$@
 $(UPDATES)/$(notdir $1).safetensors: $(LATEST) $1 $(UPDATES)/.history/$(notdir $1)/$$(HISTORY) \
-		$(JOB)/.base/usual $(JOB)/flags-update.$(call checksum,$(UPDATE_FLAGS) $(LEAST_KNOWN) $(LEAST_HITS))
+		$(JOB)/.base/usual.txt $(JOB)/flags-update.$(call checksum,$(UPDATE_FLAGS) $(LEAST_KNOWN) $(LEAST_HITS) $(MOST_COPIES))
 	@$$(NIGHTLY) night $(UPDATES)/.history/$(notdir $1) $1 $$@ $(STATE) $$<
 LATEST := $(UPDATES)/$(notdir $1).safetensors
 STATE := $(UPDATES)/.history/$(notdir $1)

@@ -260,6 +260,7 @@ def test_nights_that_make_cannot_name_are_refused(make, tmp_path, nights):
     write(tmp_path / "nights/monday 10:00.csv")
     assert make("nightly", NIGHTS=nights and tmp_path / nights, status=2) == []
     assert "NIGHTS must be a folder" in make.err
+    assert ("nights/monday?10?00.csv" in make.err) == (nights == "nights")
 
 
 def chains(count, seed, items=40):
@@ -308,7 +309,7 @@ def test_garbage_leaves_no_trace_and_what_is_held_back_is_learned_next(make, sho
     assert list(wv_cli.load(latest).words) == [*base.words, "early"]
 
     link = latest.resolve()
-    write_log(nights / "3.csv", chains(10, 3) + [["server", "error"]] * 90)
+    write_log(nights / "3.csv", chains(10, 3) + [["server", f"error {n}"] for n in range(90)])
     (nights / "4.csv").write_bytes(bytes(range(256)))
     make("nightly", **shop, status=2)
     assert "knows 30 of the 110 steps" in make.err and "4.csv is set aside" in make.err
@@ -322,6 +323,32 @@ def test_garbage_leaves_no_trace_and_what_is_held_back_is_learned_next(make, sho
         (nights / f"{garbage}.csv").unlink()
     make("nightly", **shop)
     assert "5.csv is learned" in make.out and latest.read_bytes() == served
+
+
+def test_copies_of_a_session_leave_no_trace(make, shop):
+    nights, robot = shop["NIGHTS"], ["item 1", "item 2", "item 3", "item 4", "item 9"]
+    write_log(nights / "1.csv", [robot] * 300)
+    write_log(nights / "2.csv", chains(100, 1) + [["lone item"]] * 6 + [robot] * 60)
+    make("nightly", **shop)
+    assert "1.csv is set aside: 300 of its 300" in make.err and "left out 60 of" in make.err
+    assert "2.csv is learned: hit@1" in make.out and "stand alone" not in make.err
+    served = make.vectors.read_bytes()
+    (nights / "1.csv").unlink()
+    write_log(nights / "2.csv", chains(100, 1) + [["lone item"]] * 6)
+    make("nightly", **shop)
+    assert make.vectors.read_bytes() == served and make.err == ""
+
+
+def test_no_one_night_decides_what_is_usual(make, shop, tmp_path):
+    """Each evaluation prints the hit rate and the steps that its log holds."""
+    scores = """test "$1" = eval && for m in hit@10 ci_high; do
+        printf 'log\\tall\\t%s\\t%s\\t%s\\t%s\\n' $m $(cat "${3%/*}/earlier.tsv"); done && exit\n"""
+    (tmp_path / "recorder").write_text(scores + RECORDER)
+    job = {"CORPUS": write(tmp_path / "history", "0.3 500 500\n"), "NIGHTS": shop["NIGHTS"]}
+    for name, night in enumerate(["1 9000 9000", "0.3 500 500", "0.1 500 500"]):
+        write(job["NIGHTS"] / str(name), night + "\n")
+    make("nightly", **job)
+    assert "1 is learned" in make.out and "2 is set aside" in make.err and "usually 0.3" in make.err
 
 
 def test_a_model_that_is_clearly_worse_on_the_latest_sessions_is_not_served(make, shop):
