@@ -18,6 +18,17 @@ def test_the_sessions_that_start_last_are_held_out(wv):
     assert '"Q" 2' in wv("vocab", "a.tsv", "--delimiter", "tab").out
 
 
+def test_without_a_time_the_last_are_held_out_and_the_refusal_says_what_works(wv):
+    Path("log").write_text("id,day,items\n2,2,tea|rye bread\n1,1,jam|tea\n")
+    flags = ["log", "--field", "items", "--lists", "|", *OUTPUTS]
+    said = wv("split", *flags).err
+    assert "the last 1 of 2 sessions, in the file's order" in said and "--delimiter tab" in said
+    assert Path("b.tsv").read_text() == "jam\ttea\n"
+    assert "name its id by --group-by" in wv("split", *flags, "--order-by", "day", status=2).err
+    wv("split", *flags, "--order-by", "day", "--group-by", "id")
+    assert Path("b.tsv").read_text() == "tea\trye bread\n"
+
+
 def test_lines_are_cut_as_they_stand_whatever_the_blocks(tmp_path, monkeypatch):
     monkeypatch.setattr(splitting, "_IDS_AT_ONCE", 2)
     log, earlier, latest = (tmp_path / name for name in "lab")

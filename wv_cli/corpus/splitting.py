@@ -64,4 +64,6 @@ def split_by_time(
     with open_output(earlier) as first, open_output(latest) as second:
         _write(spool, 0, cut, cells, first)
         _write(spool, cut, len(spool), cells, second)
-    log.info(f"held out the latest {len(stops) - kept:,} of {len(stops):,} sessions")
+    some = f"{len(stops) - kept:,} of {len(stops):,} sessions"
+    which = f"latest {some}" if options.order_by else f"last {some}, in the file's order"
+    log.info(f"held out the {which}; read both files with `delimiter` tab")

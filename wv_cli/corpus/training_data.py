@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
-from wv_cli.corpus.encoded import Data, encode_corpus, require_pairs
+from wv_cli.corpus.encoded import Corpus, Data, encode_corpus, require_pairs
 from wv_cli.corpus.pair_rows import read_pair_rows
 from wv_cli.corpus.scan import Scan, scan
 from wv_cli.corpus.sources.source import Source
@@ -17,6 +18,8 @@ from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
 from wv_cli.runtime.workers import Ranks
 from wv_cli.text.word_table import WordTable
+
+_FEWEST_IDS = 10
 
 
 def vocabulary_rule(
@@ -59,17 +62,42 @@ def _words_of_all(scanned: Scan, ranks: Ranks) -> WordTable:
     return table
 
 
-def _say_what_is_left_out(table: WordTable, kept: int, alone: list[str]) -> None:
-    if dropped := (tokens := int(table.counts.sum())) - kept:
+def _say_what_is_left_out(table: WordTable, kept: int, counted: int | None) -> None:
+    """`counted` tokens are among a log's successors, if those keep rare items."""
+    tokens = int(table.counts.sum())
+    if counted is None and tokens > kept:
         log.info(
-            f"left out {dropped:,} of {tokens:,} tokens, whose words are not in the vocabulary; "
-            "`min_count` and `max_vocab` decide"
+            f"left out {tokens - kept:,} of {tokens:,} tokens, whose words are not in the "
+            "vocabulary; `min_count` and `max_vocab` decide"
         )
-    if alone:
+    if counted is not None and tokens > counted:
+        log.info(f"left out {tokens - counted:,} tokens that occur once and open a line, as ids do")
+    if counted is not None and counted > kept:
+        log.info(
+            f"{counted - kept:,} of {tokens:,} tokens get no vector, but their rare items can be "
+            "asked and offered; `min_count` keeps them out"
+        )
+
+
+def _say_what_stands_alone(alone: list[str], is_log: bool) -> None:
+    if alone and is_log:  # where sessions of one item are usual
+        log.info(f"{len(alone):,} of the items are only ever alone in a session ({some_of(alone)})")
+    elif alone:
         log.warning(
             f"{len(alone):,} of the words only ever stand alone on a line, so nothing is learned "
             f"about them ({some_of(alone)}); put a sentence on each line, or lower `min_count`"
         )
+
+
+def _unabridged(scanned: Scan, whole: Vocabulary, first_rare: int, ranks: Ranks) -> Corpus:
+    """With the rare items. If most lines open with one that occurs once, those are their ids."""
+    corpus = encode_corpus(scanned.copy(), whole)
+    are_ids = np.max(ranks.gather(corpus.company[:, SEEN]), axis=0) & (whole.counts == 1)
+    are_ids[:first_rare] = False
+    if are_ids.sum() <= max(sum(ranks.gather(corpus.sentences)) / 2, _FEWEST_IDS):
+        return corpus
+    words = list(compress(whole.words, ~are_ids))
+    return encode_corpus(scanned.copy(), Vocabulary(words, whole.counts[~are_ids]))
 
 
 def read_data(
@@ -87,20 +115,17 @@ def read_data(
     unabridged = None
     if rule.keeps_rest and rule.keeps_rest(vocabulary):
         whole = ranks.gather(vocabulary.and_rest_of(table) if ranks.leads else vocabulary)[0]
-        unabridged = encode_corpus(scanned.copy(), whole)
+        unabridged = _unabridged(scanned, whole, len(vocabulary), ranks)
     corpus = replace(encode_corpus(scanned, vocabulary), unabridged=unabridged)
     words, sentences = np.sum(ranks.gather((len(corpus), corpus.sentences)), axis=0).tolist()
     company = np.max(ranks.gather(corpus.company), axis=0)
     if ranks.leads:
         require_pairs(words, sentences, name)
+    counted = None if unabridged is None else sum(ranks.gather(len(unabridged)))
     if ranks.leads and not rule.fixed:
-        _say_what_is_left_out(
-            table,
-            words,
-            [
-                vocabulary.words[i]
-                for i in np.flatnonzero(company[:, SEEN] & ~company[:, PAIRED]).tolist()
-            ],
-        )
+        _say_what_is_left_out(table, words, counted)
+        alone = np.flatnonzero(company[:, SEEN] & ~company[:, PAIRED]).tolist()
+        is_log = counted is not None or source.options.reads_items
+        _say_what_stands_alone([vocabulary.words[i] for i in alone], is_log)
     ranks.gather(None)  # nobody goes on until the leader has found the corpus usable
     return corpus

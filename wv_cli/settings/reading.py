@@ -16,6 +16,7 @@ Joins = Sequence[Sequence[Sequence[str]]]  # for each pass, the pairs of words t
 TABLES = "Reading tables and lists"  # a group in the help
 SPACES = " "  # as a delimiter: any run of spaces and tabs
 LABEL_PREFIX = "__label__"  # marks a label among a line's tokens, as in fastText
+LIST_SEPARATORS = (",", ";", "|")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": SPACES}
 
@@ -88,8 +89,8 @@ class TextOptions(TableOptions):
     lists: str | None = setting(
         None,
         READING,
-        "What the strings in a field's lists are.",
-        choices=("text", "items"),
+        "What the strings in a field's lists are; or what separates the items in its string.",
+        choices=("text", "items", *LIST_SEPARATORS),
         shown="what a sample shows",
         recorded=False,
     )
@@ -173,6 +174,12 @@ class TextOptions(TableOptions):
     def fields(self) -> list[str]:
         return names_in(self.field)
 
+    @property
+    def reads_items(self) -> bool:
+        """Whether the options show that the corpus is a log."""
+        are_baskets = self.delimiter and not self.field
+        return bool(self.group_by or are_baskets or self.lists not in (None, "text"))
+
     def _conflicts(self) -> Iterator[str]:
         if self.pairs:
             for name in ("field", "paragraphs", "token_pattern", "phrases"):
@@ -183,11 +190,16 @@ class TextOptions(TableOptions):
         if self.group_by is not None and not self.field:
             yield "`group_by` needs `field`, to name the items of each group"
         if self.order_by is not None and self.group_by is None:
-            yield "`order_by` means nothing without `group_by`"
+            yield (
+                "`order_by` means nothing without `group_by`; if each record is a whole session, "
+                "name its id by `group_by`, or sort the file, oldest first"
+            )
         if self.date_order and not self.order_by:
             yield "`date_order` means nothing without `order_by`"
-        if self.lists and (self.group_by or not self.field):
-            yield "`lists` means nothing without `field`, or with `group_by`"
+        if self.lists and not self.field:
+            yield "`lists` means nothing without `field`"
+        if self.lists and self.group_by and self.lists not in LIST_SEPARATORS:
+            yield f"`lists` {self.lists} means nothing with `group_by`"
         if self.paragraphs and (self.group_by or (self.delimiter and not self.field)):
             yield "`paragraphs` means nothing for baskets and groups"
         for name in ("field", "group_by", "order_by", "token_pattern"):

@@ -21,8 +21,7 @@ _WORDS_TO_JUDGE_BY = 1000
 
 def is_log(vocabulary: Vocabulary, settings: Settings) -> bool:
     """Groups and baskets are, and so is any corpus whose tokens are mostly ids or titles."""
-    is_baskets = settings.delimiter and not settings.field
-    if settings.group_by or is_baskets or settings.lists == "items":
+    if settings.reads_items:
         return True
     counts = vocabulary.counts[:_WORDS_TO_JUDGE_BY]
     are_ids = [bool(_LIKE_AN_ID.search(word)) for word in vocabulary.words[: len(counts)]]

@@ -696,3 +696,18 @@ def test_a_list_on_each_line_is_the_field_dot(write):
 @pytest.mark.parametrize("top", ["# x,y\n", "# Exported: today, by ann\nx,y\n"])
 def test_the_header_of_baskets_may_be_a_comment_or_stand_below_one(top):
     assert documents(top + "a,b\nc,d\n", delimiter=",", header=True) == [["a", "b"], ["c", "d"]]
+
+
+def test_a_basket_in_one_field_is_cut_at_its_separator():
+    baskets = [["whole milk", "tea"], ["jam"], ["tea", "jam", "rye bread"], ["jam", "tea"]]
+
+    def read(separator, **options):
+        rows = [f'{n},"{separator.join(basket)}"\n' for n, basket in enumerate(baskets)]
+        Path("log").write_text("order,items\n" + "".join(rows))
+        return list(documents_in(source_of(["log"], TextOptions(field="items", **options))))
+
+    assert read("|", lists="|") == read(", ", lists=",") == baskets
+    with pytest.raises(DataError, match=r"`lists` '\|'"):
+        read("|")
+    assert read("|", plain_text=True)[0] == ["whole", "milk|tea"]
+    assert read(" | ")[3] == ["jam", "|", "tea"]

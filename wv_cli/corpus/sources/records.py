@@ -6,7 +6,7 @@ from io import BufferedReader
 from typing import Any
 
 from wv_cli.corpus.blocks import WHITESPACE, WHOLE_TOKENS, token_lines, with_ascii_spaces
-from wv_cli.corpus.sources.sniffing import lacks_spaces
+from wv_cli.corpus.sources.sniffing import are_piped_lists, lacks_spaces
 from wv_cli.corpus.sources.source import Shard, Source
 from wv_cli.io.decoding import BOM, SENTENCE_BREAK
 from wv_cli.io.fields import DUMPED_NULLS, Columnar
@@ -17,7 +17,7 @@ from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
 from wv_cli.runtime.workers import Ranks
-from wv_cli.settings.reading import TextOptions
+from wv_cli.settings.reading import LIST_SEPARATORS, TextOptions
 from wv_cli.text.tokenizer import tokens_in, with_sentence_breaks
 
 _AS_WHOLE_TOKENS = bytes.maketrans(b"\0" + WHITESPACE, b"\n" + bytes(len(WHITESPACE)))
@@ -52,9 +52,11 @@ class Records(Source):
         """The ids are the last column, if they are wanted."""
         for batch in read_fields(stream, name, [*fields, *self._id_fields], self.options):
             self._records += len(batch.numbers)
+            count = len(self.options.fields)
             if not self.options.plain_text:
-                count = len(self.options.fields)
                 batch.columns[:count] = map(with_printed_lists, batch.columns[:count])
+            if self.options.lists in LIST_SEPARATORS:
+                batch.columns[:count] = map(self._cut_into_items, batch.columns[:count])
             for field in self._id_fields:
                 batch.columns[-1] = batch.converted(
                     -1, field, lambda id: id if id is None or type(id) is int else token_of(id)
@@ -67,6 +69,23 @@ class Records(Source):
             return values
         self._nulls |= found
         return ["" if type(each) is str and each in found else each for each in values]
+
+    def _cut_into_items(self, column: list[Any]) -> list[Any]:
+        return [
+            list(filter(None, map(str.strip, each.split(self.options.lists))))
+            if type(each) is str
+            else each
+            for each in self._without(DUMPED_NULLS, column)
+        ]
+
+    def _check_is_no_list(self, batch: Columnar, name: str) -> None:
+        """Beside other fields, one such as `Comedy|Drama` does little harm."""
+        field, *others = self.options.fields
+        if not others and are_piped_lists([each for each in batch.columns[0] if type(each) is str]):
+            raise DataError(
+                f"{name}: the field '{field}' looks like lists of items; cut them with `lists` "
+                "'|', or take it as it is with `plain_text`"
+            )
 
     def _check_spaces(self, batch: Columnar, name: str) -> None:
         for field, column in zip(self.options.fields, batch.columns, strict=False):
@@ -120,6 +139,7 @@ class Records(Source):
         for number, batch in enumerate(self._batches(stream, name, self.options.fields)):
             if number == 0 and not self.options.plain_text:
                 self._check_spaces(batch, name)
+                self._check_is_no_list(batch, name)
             if self._id_fields:
                 self._ids.extend(batch.columns[-1])
             yield self._lines(batch)

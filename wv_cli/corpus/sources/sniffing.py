@@ -101,6 +101,32 @@ def _are_baskets(rows: list[Cells], delimiter: str) -> bool:
     return fielded >= max(_MOST * len(several), len(rows) / 2, 3)
 
 
+def _are_tabbed_names(rows: list[Cells]) -> bool:
+    """As `wv split` writes sessions. Unlike pieces of prose, names are short, titles, or recur."""
+    distinct = set(map(tuple, rows))
+    several = sum(len(row) > 1 and all(map(str.strip, row)) for row in distinct)
+    cells = [cell.strip() for row in distinct for cell in row]
+    spaced = [cell for cell in cells if " " in cell]
+    if several < max(len(distinct) / 4, 3) or 20 * len(spaced) < len(cells):
+        return False
+    if 4 * sum(bool(cell[-1] in ".!?,;:" or _PRONOUN.search(cell)) for cell in spaced) > len(
+        spaced
+    ):
+        return False
+    words = [word for cell in spaced for word in cell.split()]
+    return (
+        len(words) <= _LONGEST_ITEM * len(spaced)
+        or 2 * sum(word[0].isupper() for word in words) > len(words)
+        or len(set(spaced)) < _MOST * len(spaced)
+    )
+
+
+def are_piped_lists(values: list[str]) -> bool:
+    """Whether a field's strings are such as `milk|rye bread`."""
+    rows = [value.split("|") for value in values[: _SAMPLED_ROWS[1]] if value]
+    return bool(rows) and _are_baskets(rows, "|")
+
+
 def _is_table(rows: list[Cells], delimiter: str) -> bool:
     if len(rows) < 2:
         return False
@@ -164,8 +190,13 @@ def what_records(block: str, *, baskets: bool = False) -> str | None:
             _is_table(_rows(text, delimiter, most), delimiter) for most in _SAMPLED_ROWS
         ):
             named = "tab" if delimiter == "\t" else f"'{delimiter}'"
-            or_else = f", or read each row as a basket with `delimiter` {named}" * baskets
+            or_else = baskets * (
+                ", or that of a log's items with `field` and of its sessions with `group_by`, "
+                f"or read each row as a basket with `delimiter` {named}"
+            )
             return f"a table; name the column of text with `field`{or_else}"
+    if baskets and "\t" in text and _are_tabbed_names(_rows(text, "\t", _SAMPLED_ROWS[1])):
+        return "names with tabs between them; keep their spaces with `delimiter` tab"
     return None
 
 
