@@ -242,3 +242,47 @@ def test_eval_scores_what_is_served(wv, trained, saved, repeats):
     result = wv("eval", saved, "held", *flags, status=1)
     assert result.rows[0][1] == "all" and result.rows[1:] == expected
     assert f"hit@3 is {expected[2][3]}, below" in result.err
+
+
+@pytest.fixture
+def grocer(wv):
+    log = [["Whole Milk", "Green Tea", '"Q" 2', "Rye, Dark", "jam"], ["milk", "tea"]] * 9
+    wv_cli.train(log, size=4, threads=1, lowercase=True).save("g.safetensors")
+    return "g.safetensors"
+
+
+def test_names_with_spaces_are_whole_by_every_route(wv, grocer):
+    text = 'Whole Milk\nRye, Dark\n\noat milk\tGreen Tea\n"""Q"" 2"\tjam\nmilk tea\n'
+    histories = [
+        ["whole milk"],
+        ["rye, dark"],
+        [],
+        ["green tea"],
+        ['"q" 2', "jam"],
+        ["milk", "tea"],
+    ]
+    expected = rows_for(wv_cli.load(grocer), histories, range(1, 7))
+    Path("h").write_text(text)
+    for route in ([], ["-"], ["h"]):
+        assert wv("recommend", grocer, *route, stdin=text).rows == expected
+    Path("log.csv").write_text("user,item,time\n1,Whole Milk,5\n1,jam,6\n")
+    assert "--group-by" in wv("recommend", grocer, "log.csv", status=1).err
+
+
+@pytest.mark.parametrize("more", ["", "Oat Cake\nWhole Milk\tOat Cake\tjam\nGreen Tea\n"])
+def test_eval_reads_tabs_as_the_models_names_show(wv, grocer, more):
+    Path("held").write_text("Whole Milk\tGreen Tea\n" * 4 + more)
+    rows = wv("eval", grocer, "held", "--next", "-k", 1).rows
+    assert rows == wv("eval", grocer, "held", "--next", "-k", 1, "--delimiter", "tab").rows
+    assert rows[-1][-1] == ("6" if more else "4")
+
+
+def test_sequences_without_next_are_pointed_to_it(wv, grocer):
+    Path("held").write_text("a\tb\tc\nd\te\n")
+    assert "--next" in wv("eval", grocer, "held", "--delimiter", "tab", status=1).err
+
+
+def test_a_reply_names_the_unknown_items(wv, saved):
+    out = wv("recommend", saved, "--reply", stdin="i1,i2\nnew i1 new\ni1\n").out
+    found = [json.loads(line).get("unknown") for line in out.splitlines()]
+    assert found == [["i1,i2"], ["new"], None]

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import count, repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 from wv_cli.cli.rows import Row, json_object, print_rows
 from wv_cli.cli.standard_input import MAX_LINE_CHARACTERS, TOO_LONG, typed_lines
@@ -14,13 +14,18 @@ from wv_cli.io.output import open_output
 from wv_cli.io.paths import STANDARD_STREAM
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log, stage
-from wv_cli.search.histories import histories_in, history_from, tokens_on
+from wv_cli.search.histories import histories_in, history_from, source_for, tokens_on, unknown_among
 from wv_cli.search.index import Among
 from wv_cli.search.recommendations import History, Recommender
 from wv_cli.settings.reading import TextOptions
 from wv_cli.text.tokenizer import Tokenizer
 
 _HINT = "type a history on each line, oldest item first"
+
+
+class _Request(NamedTuple):
+    history: History
+    unknown: list[str]
 
 
 @dataclass
@@ -67,14 +72,15 @@ class Server:
     ) -> None:
         from wv_cli.corpus.documents import Documents  # which loads Numba
         from wv_cli.corpus.sources.groups import GROUP_NAME
-        from wv_cli.corpus.sources.source import options_for, source_of
+        from wv_cli.corpus.sources.source import options_for
 
-        source = source_of(paths, options_for(self.recommender.items.tokenizer, options, given))
+        items = self.recommender.items
+        source = source_for(paths, options_for(items.tokenizer, options, given), items)
         documents = Documents(source, key=key or (GROUP_NAME if options.group_by else None))
         # On a terminal the tables show the progress, and a bar would draw over them.
         bar = nullcontext() if sys.stdout.isatty() else stage("Recommending", unit="histories")
         with bar as advance:
-            for keys, histories in histories_in(documents, self.recommender.items, self.repeats):
+            for keys, histories in histories_in(documents, items, self.repeats):
                 self._print(keys, histories)
                 if advance:
                     advance(len(histories))
@@ -83,35 +89,40 @@ class Server:
     def print_lines(self, options: TextOptions, given: Collection[str], reply: bool) -> None:
         """Answer the lines of stdin as they arrive."""
         chosen = {name: getattr(options, name) for name in given}
-        tokenizer = Tokenizer.of(self.recommender.items.tokenizer.settings | chosen).check()
+        items = self.recommender.items
+        tokenizer = Tokenizer.of(items.tokenizer.settings | chosen).check()
 
-        def history(line: str) -> History:
+        def tokens(line: str) -> list[str]:
             if len(line) > MAX_LINE_CHARACTERS:
                 raise DataError(TOO_LONG)
-            tokens = tokens_on(line, self.recommender.items, options.separator)
-            return history_from(tokens, self.recommender.items, tokenizer, self.repeats)
+            return tokens_on(line, items, options.separator)
 
-        def history_or_error(line: str) -> History | str:
+        def history(own: list[str]) -> History:
+            return history_from(own, items, tokenizer, self.repeats)
+
+        def request(line: str) -> _Request | str:
             try:
-                return history(line)
+                return _Request(history(own := tokens(line)), unknown_among(own, items, tokenizer))
             except DataError as error:
                 return str(error)
 
         for lines in typed_lines(options.encoding, _HINT, verbatim=reply):
             if reply:
-                self._reply(lines, list(map(history_or_error, lines)))
+                self._reply(lines, list(map(request, lines)))
             else:
-                self._print(count(self._asked + 1), list(map(history, lines)))
+                self._print(count(self._asked + 1), [history(tokens(line)) for line in lines])
         if not reply:
             self._report_unknown()
 
-    def _reply(self, lines: Sequence[str], asked: Sequence[History | str]) -> None:
+    def _reply(self, lines: Sequence[str], asked: Sequence[_Request | str]) -> None:
         """Errors stay off stderr: a program that never reads it would see us block on it."""
-        found = self._rows(repeat(None), [each for each in asked if isinstance(each, History)])
+        found = self._rows(repeat(None), [a.history for a in asked if isinstance(a, _Request)])
         with open_output(STANDARD_STREAM) as file:
-            for line, history in zip(lines, asked, strict=True):
-                reply: dict[str, object] = {"query": line[:80], "error": history}
-                if isinstance(history, History):
+            for line, request in zip(lines, asked, strict=True):
+                reply: dict[str, object] = {"query": line[:80], "error": request}
+                if isinstance(request, _Request):
                     answers = [json_object(self._columns[1:], row[1:]) for row in next(found)]
                     reply = {"query": line, "answers": answers}
+                    if request.unknown:
+                        reply["unknown"] = request.unknown
                 file.write(json.dumps(reply).encode() + b"\n")

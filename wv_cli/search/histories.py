@@ -1,30 +1,75 @@
 """Histories as rows of a model: from a typed line, or from documents in bulk."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from wv_cli.io.dialect import Dialect
 from wv_cli.search.recommendations import History, history_of
+from wv_cli.settings.reading import TextOptions
 from wv_cli.text.tokenizer import Tokenizer
-from wv_cli.vectors.model import Model
+from wv_cli.vectors.model import Model, once_per_model
 
 if TYPE_CHECKING:  # it loads Numba, which one line does not need
     from wv_cli.corpus.documents import Batch, Documents
+    from wv_cli.corpus.sources.source import Source
 
 _PER_BATCH = 1 << 14
+_MANY_SPACED = 0.1  # of a model's names; a log of ids may hold a few, such as BANK CHARGES
 
 
-def tokens_on(line: str, model: Model, delimiter: str | None) -> list[str]:
-    """Without a delimiter, a name with spaces is whole if it stands alone or between tabs."""
+@once_per_model
+def _spaced_share(model: Model) -> float:
+    return sum(" " in word for word in model.words) / max(len(model), 1)
+
+
+def _is_item(name: str, model: Model) -> bool:
+    if model.lookup.stored(name) is not None:
+        return True
+    words = model.tokenizer.words_of([name])
+    return len(words) == 1 and model.lookup.stored(words[0]) is not None
+
+
+def tokens_on(line: str, model: Model, delimiter: str | None = None) -> list[str]:
+    """Without a delimiter, a name with spaces is whole if it stands alone or between tabs.
+
+    So is an unknown one, where such names are to be expected: `oat milk` is not `milk`.
+    """
     if delimiter:
         return [cell.strip() for cell in Dialect(delimiter).cells(line)]
-    tokens = []
-    for field in map(str.strip, line.split("\t")):
-        is_name = len(parts := field.split()) > 1 and model.lookup.stored(field) is not None
-        tokens += [field] if is_name else parts
+    if not (share := _spaced_share(model)):
+        return line.split()
+    if _is_item(line := line.strip(), model):
+        return [line]
+    tokens, fields = [], Dialect("\t").cells(line.replace("\r", " "))
+    for field in map(str.strip, fields):
+        are_items = (_is_item(part, model) for part in field.split())
+        is_cut = " " in field and not _is_item(field, model)
+        if is_cut and (all(are_items) if fields[1:] else share < _MANY_SPACED or any(are_items)):
+            tokens += field.split()
+        elif field:
+            tokens.append(field)
     return tokens
+
+
+def source_for(paths: Sequence[str], options: TextOptions, model: Model) -> "Source":
+    """Plain lines are cut as typed ones are."""
+    from wv_cli.corpus.sources.lines import Lines, NamedLines
+    from wv_cli.corpus.sources.source import source_of
+
+    source = source_of(paths, options)
+    if not isinstance(source, Lines) or options.paragraphs or not _spaced_share(model):
+        return source
+    return NamedLines(
+        paths, options, partial(tokens_on, model=model), partial(_is_item, model=model)
+    )
+
+
+def unknown_among(tokens: Iterable[str], model: Model, tokenizer: Tokenizer) -> list[str]:
+    words = dict.fromkeys(tokenizer.words_of(tokens))
+    return [word for word in words if word.strip() and model.lookup.stored(word) is None]
 
 
 def history_from(

@@ -15,7 +15,7 @@ from wv_cli.analysis.series import above_floor
 from wv_cli.io.paths import expand_paths, input_name
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log, reported
-from wv_cli.search.recommendations import why_not_recommendable
+from wv_cli.search.recommendations import recommender_of, why_not_recommendable
 from wv_cli.settings.reading import TableOptions
 from wv_cli.settings.resolve import resolve_settings
 from wv_cli.vectors.model import Model
@@ -67,8 +67,12 @@ class Exam:
             from wv_cli.corpus.sources.source import options_for
 
             settings = resolve_settings(self.given, {})
-            options = options_for(models[0].vectors.tokenizer, settings, self.given)
-            return [(file, read_steps(file, options)) for file in files]
+            items = models[0].vectors
+            options = options_for(items.tokenizer, settings, self.given)
+            if not why_not_recommendable(items):
+                items = recommender_of(items, "the model").items
+            names = None if self.rename_spaced else items
+            return [(file, read_steps(file, options, names)) for file in files]
         if other is None:
             return [(file, read_test_set(file, self.tables)) for file in expand_paths(files)]
         target = self._examined(*other)

@@ -9,12 +9,17 @@ from wv_cli.corpus.vocabulary import require_words
 from wv_cli.io.paths import expand_paths, input_name
 from wv_cli.kernels.tokens import LINE_END, OVERLONG
 from wv_cli.runtime.errors import DataError
+from wv_cli.search.histories import source_for
 from wv_cli.settings.reading import TextOptions
 from wv_cli.text.word_table import WordTable
+from wv_cli.vectors.model import Model
 
 
-def read_steps(path: str, options: TextOptions) -> Steps:
-    items, documents = WordTable(), Documents(source_of(expand_paths([path]), options))
+def read_steps(path: str, options: TextOptions, model: Model | None = None) -> Steps:
+    """The names of `model` show where a plain line is to be cut."""
+    paths = expand_paths([path])
+    source = source_of(paths, options) if model is None else source_for(paths, options, model)
+    items, documents = WordTable(), Documents(source)
     ids = np.concatenate([np.zeros(0, np.intp), *documents.in_ids_of(items)])
     require_words(items, input_name(path))
     ids = ids[ids != OVERLONG]

@@ -25,7 +25,7 @@ _MOST_RELATED_PAIRS = 1000  # every two of them make a question
 IF_BILINGUAL = "to score a bilingual dictionary, name the model of its second column with `in`"
 _LAYOUTS = (
     "each line should be 'word, word, score', or an analogy 'a b c d' under a ': section'; "
-    "`columns` and `delimiter` choose them from a wider table"
+    "`columns` and `delimiter` choose them from a wider table; for sequences of items, give `next`"
 )
 
 

@@ -3,17 +3,18 @@
 import codecs
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from wv_cli.corpus.blocks import ending_in_line_feed, with_ascii_spaces
+from wv_cli.corpus.blocks import WHOLE_TOKENS, ending_in_line_feed, token_lines, with_ascii_spaces
 from wv_cli.corpus.sources.sniffing import what_else
 from wv_cli.corpus.sources.source import Source
 from wv_cli.io.decoding import decoded, small_text, whole_lines
 from wv_cli.io.dialect import LONGEST_RECORD
 from wv_cli.io.opening import HEAD_BYTES, is_plain_file
 from wv_cli.runtime.errors import DataError
+from wv_cli.settings.reading import TextOptions
 from wv_cli.text.tokenizer import BLANK_LINES
 
 _ASCII_STANDS_ALONE = re.compile(r"utf-8.*|ascii|iso8859-\d+|cp125\d|koi8-.|mac-.*")
@@ -103,3 +104,34 @@ class Lines(Source):
             text = decoded(stream, path, self.options, opens)
             blocks = map(with_ascii_spaces, text if start else self._text(text, path))
             yield from ending_in_line_feed(blocks) if closes else blocks
+
+
+class NamedLines(Lines):
+    """Lines of a model's items, whose names may hold spaces. The model tells how to `cut` them."""
+
+    separators = WHOLE_TOKENS
+    parses_in_python = True
+
+    def __init__(
+        self,
+        paths: Sequence[str],
+        options: TextOptions,
+        cut: Callable[[str], list[str]],
+        is_item: Callable[[str], bool],
+    ) -> None:
+        super().__init__(paths, options)
+        self._cut, self._is_item = cut, is_item
+
+    def _check(self, start: str, name: str) -> None:
+        """What is mostly items is no table. A log of events has one item among its columns."""
+        fields = re.findall(r"[^\t\n]+", start[:HEAD_BYTES])
+        if 2 * sum(self._is_item(field.strip()) for field in fields) <= len(fields):
+            super()._check(start, name)
+
+    def can_cut(self, path: str) -> bool:
+        return False
+
+    def read(self, stream: io.BufferedReader, name: str) -> Iterator[bytes]:
+        text = self._text(decoded(stream, name, self.options), name)
+        for block in whole_lines(text, name, LONGEST_RECORD, "a sequence on each line"):
+            yield token_lines(self._cut(line.rstrip("\n")) for line in io.StringIO(block))
