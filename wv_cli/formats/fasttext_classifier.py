@@ -22,7 +22,7 @@ from wv_cli.formats.parsing.fasttext_layout import (
     write_head,
     write_quantised,
 )
-from wv_cli.formats.parsing.quantised import quantised
+from wv_cli.formats.parsing.quantised import Grid
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
@@ -133,12 +133,16 @@ def _write_ftz(model: Model, file: BinaryIO) -> None:
     assert whole and model.w_counts is not None
     if model.provenance.get("quantised"):
         raise DataError("the classifier is quantised already, and would change; use its own .ftz")
-    rows = _longest_rows(model, lengths := row_lengths(whole.inputs))
+    rows = _longest_rows(model, row_lengths(whole.inputs))
     own, buckets = rows[rows < len(model)], rows[rows >= len(model)] - len(model)
     pruned = replace(whole, inputs=whole.inputs[rows], kept=buckets.astype(np.int32))
     words, counts = [model.words[row] for row in own.tolist()], model.w_counts[own]
     _write_head(replace(model, w_words=words, w_counts=counts, classifier=pruned), file)
-    write_quantised(file, quantised(pruned.inputs, lengths[rows]))
+    grid, inputs = Grid(pruned.inputs), pruned.inputs
+    rounded = replace(pruned, inputs=grid.quantised(inputs).rows(np.arange(len(inputs))))
+    # A word's own row makes up for what its n-grams lose, so it has one row's error, not many.
+    inputs[: len(words)] += whole.ngram_sums(words) - rounded.ngram_sums(words)
+    write_quantised(file, grid.quantised(inputs))
     _write_outputs(pruned, file)
 
 

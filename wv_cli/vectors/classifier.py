@@ -4,6 +4,7 @@ A text's vector is the mean of its rows in `inputs`, and a label's score is the 
 the label's row in `outputs`.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -86,6 +87,14 @@ class LabelTables:
             return None
         rule = NgramRule(self.rule.min_n, self.rule.max_n, self.rule.buckets)
         return Subwords(rule, self.inputs[self.words :], self.kept)
+
+    def ngram_sums(self, words: Sequence[str]) -> Floats:
+        sums = np.zeros((len(words), self.inputs.shape[1]), np.float32)
+        if subwords := self.subwords:
+            for part in subwords.rule.blocks(len(words)):
+                means, sizes, _ = subwords.means(words[part])
+                sums[part] = means * sizes[:, None]
+        return sums
 
     def fits(self, words: int) -> bool:
         """Whether the parts agree. Kernels trust them, so a reader must ask."""

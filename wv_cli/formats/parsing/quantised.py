@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.vectors.rows import Floats, inverse, row_slices
+from wv_cli.vectors.rows import Floats, inverse, row_lengths, row_slices
 
 CENTROIDS = 256
 _LEVELS = 16  # of each of a part's two numbers
@@ -54,24 +54,31 @@ def _between(levels: NDArray[np.float64]) -> NDArray[np.float64]:
     return (levels[1:] + levels[:-1]) / 2
 
 
-def quantised(rows: Floats, lengths: NDArray[np.float64]) -> Quantised:
-    """Parts of two numbers. A grid of centroids is nearly as close as k-means', and far quicker."""
-    count, size = rows.shape
-    scales, step = inverse(lengths).astype(np.float32), max(count // _SAMPLED_ROWS, 1)
-    codes, centroids = np.zeros((count, -(-size // 2)), np.uint8), []
-    for part in range(codes.shape[1]):
-        columns = rows[:, 2 * part : 2 * part + 2].T * scales
-        levels = [
-            _levels(each[::step], _LEVELS if len(columns) > 1 else CENTROIDS) for each in columns
+class Grid:
+    """Centroids for pairs of numbers, in rows of length 1: nearly k-means', but far quicker."""
+
+    def __init__(self, rows: Floats) -> None:
+        sample = rows[:: max(len(rows) // _SAMPLED_ROWS, 1)]
+        columns = list(sample.T * inverse(row_lengths(sample)))
+        parts = [columns[at : at + 2] for at in range(0, len(columns), 2)]
+        self._levels = [
+            [_levels(each, _LEVELS if own[1:] else CENTROIDS) for each in own] for own in parts
         ]
-        places = [
-            _between(own).searchsorted(each) for own, each in zip(levels, columns, strict=True)
+        longest = 1.2 * row_lengths(rows).max() or 1.0  # with room for rows that are adjusted
+        self._lengths = np.append(0, np.geomspace(longest / 1e4, longest, CENTROIDS - 1))
+
+    def quantised(self, rows: Floats) -> Quantised:
+        lengths, codes = row_lengths(rows), np.empty((len(rows), len(self._levels)), np.uint8)
+        for part, levels in enumerate(self._levels):
+            columns = rows[:, 2 * part : 2 * part + 2].T * inverse(lengths)
+            places = [
+                _between(own).searchsorted(each) for own, each in zip(levels, columns, strict=True)
+            ]
+            codes[:, part] = np.ravel_multi_index(places, list(map(len, levels)))
+        grids = [
+            np.stack(np.meshgrid(*own, indexing="ij"), axis=-1).ravel() for own in self._levels
         ]
-        codes[:, part] = np.ravel_multi_index(places, list(map(len, levels)))
-        centroids.append(np.stack(np.meshgrid(*levels, indexing="ij"), axis=-1).ravel())
-    longest = lengths.max() or 1.0
-    steps = np.append(0, np.geomspace(longest / 1e4, longest, CENTROIDS - 1))
-    length_codes = _between(steps).searchsorted(lengths).astype(np.uint8)
-    return Quantised(
-        codes, 2, np.concatenate(centroids).astype("<f4"), length_codes, steps.astype("<f4")
-    )
+        length_codes = _between(self._lengths).searchsorted(lengths).astype(np.uint8)
+        return Quantised(
+            codes, 2, np.concatenate(grids).astype("<f4"), length_codes, self._lengths.astype("<f4")
+        )

@@ -73,12 +73,8 @@ def give_cases_their_words(model: Model) -> None:
         return
     words = [word for _, word in islice(_other_cases(model.words[:trained]), len(forms))]
     row_of = {word: row for row, word in enumerate(model.words)}
-    rows = inputs[[row_of[word] for word in words]]
-    if ngrams := model.classifier.subwords:
-        for sign, spellings in ((1, words), (-1, forms)):
-            means, sizes, _ = ngrams.means(spellings, compiled=True)
-            rows += sign * sizes[:, None] * means
-    inputs[trained : len(model)] = rows
+    own, sums = inputs[[row_of[word] for word in words]], model.classifier.ngram_sums
+    inputs[trained : len(model)] = own + sums(words) - sums(forms)
 
 
 def fitted_shape(
