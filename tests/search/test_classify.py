@@ -226,3 +226,13 @@ def test_a_threshold_is_scored_as_it_is_served(wv):
     text = as_lines([(PETS, "pets"), ("of", "food")])
     rows = wv("eval", M, "-", "-k", -1, "--threshold", 0.8, stdin=text).rows
     assert [row[2:4] for row in rows[:2]] == [["precision@3", "1.000000"], ["recall@3", "0.500000"]]
+
+
+def test_joined_files_never_shift_what_is_kept(wv):
+    flags, part = ["--field", "text", "--keep", "pets"], f"\ufeffid,text\n1,{ROYAL}\n2,{PETS}"
+    assert "joined from files" in kept(wv, part * 2, *flags, "-o", "out.csv", status=1).err
+    Path("next.csv").write_text(f"id,text\n3,{PETS}\n")
+    turned = f"{part}\ntext,id\n{PETS},4\n"
+    assert "other columns" in kept(wv, turned, "next.csv", *flags, "-o", "out.csv", status=1).err
+    mixed = f"{ROYAL}\r" * 100 + f"{PETS}\r\n{ROYAL}\n{PETS}\n"
+    assert kept(wv, mixed, "--keep", "pets").out == f"{PETS}\r\n{PETS}\n"

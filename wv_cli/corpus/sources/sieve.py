@@ -52,6 +52,21 @@ def _twice(stream: io.BufferedReader) -> list[io.BufferedReader]:
     return [io.BufferedReader(_Chunks(chunks), _CHUNK_BYTES) for chunks in copies]
 
 
+def _taken(lines: Iterator[str], count: int, name: str) -> list[str]:
+    """The stored lines run out early if reading has split one, as it does at a joined file."""
+    if len(taken := list(islice(lines, count))) < count:
+        raise DataError(
+            f"{name} seems to be joined from files that lack a last line end, so its records "
+            "cannot be copied; filter those files themselves"
+        )
+    return taken
+
+
+def _columns(header: list[str]) -> str:
+    last = "".join([line for line in header if line.strip()][-1:])
+    return last.strip().removeprefix(codecs.BOM_UTF8.decode("latin-1"))
+
+
 class _Waiting(NamedTuple):
     before: str  # a header, which is written in any case
     records: Any  # as they were written; or a table of Arrow's
@@ -102,15 +117,13 @@ class Sieve(Texts):
     def _of_lines(self, stream: io.BufferedReader, name: str) -> Iterator[bytes]:
         self._is_first(name, _LINES)
         stream, copy = _twice(stream)
-        lines = self._stored_lines(copy, line_end_in(stream))
+        lines = self._stored_lines(copy, "\n" if line_end_in(stream) == "\n" else "")
         for block in super().read(stream, name):
-            self._waiting.append(_Waiting("", list(islice(lines, lines_in(block)))))
+            self._waiting.append(_Waiting("", _taken(lines, lines_in(block), name)))
             yield block
 
     def _header(self, name: str, kind: str, lines: list[str]) -> _Waiting:
-        last = "".join([line for line in lines if line.strip()][-1:])
-        columns = last.strip().removeprefix(codecs.BOM_UTF8.decode("latin-1"))
-        return _Waiting("".join(lines) if self._is_first(name, kind, columns) else "", [])
+        return _Waiting("".join(lines) if self._is_first(name, kind, _columns(lines)) else "", [])
 
     def _by_lines(
         self, batches: Iterator[Columnar], lines: Iterator[str], name: str
@@ -125,8 +138,9 @@ class Sieve(Texts):
                     waiting.append(self._header(name, kind, above))
                 elif header := "".join(filter(str.strip, above)):
                     waiting.append(_Waiting(header, []))
+                    self._first = name, kind, _columns(above)  # which a next file must have
                 length = batch.written(place).count("\n") if batch.written else 1
-                waiting[-1].records.append("".join(islice(lines, length)))
+                waiting[-1].records.append("".join(_taken(lines, length, name)))
                 at = number + length
             self._waiting += waiting
             yield self.of_records(batch)

@@ -4,6 +4,7 @@ Tokens lie between fastText's separators, and may be of any length, as in script
 """
 
 import codecs
+import re
 import unicodedata
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -124,7 +125,7 @@ class Texts(Source):
             raise DataError(f"{name} is not utf-8 text: it is {kind}")
         stream.read(len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8))
         blocks = iter(partial(stream.read, _BLOCK_BYTES), b"")
-        return blocks if line_end == "\n" else (each.replace(b"\r", b"\n") for each in blocks)
+        return blocks if line_end == "\n" else (re.sub(rb"\r\n?", b"\n", each) for each in blocks)
 
     def _plain_lines(self, stream: BufferedReader, name: str) -> Iterator[bytes]:
         options, line_end = self.options, line_end_in(stream)
