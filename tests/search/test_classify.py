@@ -234,5 +234,6 @@ def test_joined_files_never_shift_what_is_kept(wv):
     Path("next.csv").write_text(f"id,text\n3,{PETS}\n")
     turned = f"{part}\ntext,id\n{PETS},4\n"
     assert "other columns" in kept(wv, turned, "next.csv", *flags, "-o", "out.csv", status=1).err
-    mixed = f"{ROYAL}\r" * 100 + f"{PETS}\r\n{ROYAL}\n{PETS}\n"
+    mixed = f"{ROYAL}\r" * 1000 + f"{PETS}\r\n{ROYAL}\n{PETS}\n"
     assert kept(wv, mixed, "--keep", "pets").out == f"{PETS}\r\n{PETS}\n"
+    assert len(wv("classify", M, stdin=f"{ROYAL}\r" * 100 + f"\n{PETS}\n").rows) == 2

@@ -16,6 +16,7 @@ from wv_cli.settings.reading import TextOptions, check_encoding
 
 SENTENCE_BREAK = "\r"  # a token that ends a sentence inside a document, and is no word
 BOM = "\ufeff"
+LINE_END_BYTES = 1 << 14  # that show how a file ends its lines
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -76,7 +77,7 @@ def decoded_blocks(
 
 def line_end_in(stream: io.BufferedReader) -> str:
     """LF, as `wc` and `paste` count lines; or CR in a file that starts with several, and no LF."""
-    head = stream.peek(HEAD_BYTES)
+    head = stream.peek(LINE_END_BYTES)[:LINE_END_BYTES]
     return "\r" if b"\n" not in head and head.count(b"\r") > 1 else "\n"
 
 

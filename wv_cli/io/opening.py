@@ -50,7 +50,7 @@ def _buffered(file: Any, name: str, can_seek: bool = False) -> tuple[io.Buffered
     while len(head) < _SMALL_BYTES and (more := file.read(_SMALL_BYTES - len(head))):
         head += more
     if len(head) < _SMALL_BYTES:
-        return io.BufferedReader(io.BytesIO(head), HEAD_BYTES), head
+        return io.BufferedReader(io.BytesIO(head), max(len(head), HEAD_BYTES)), head
     if can_seek := can_seek and file.seekable():
         file.seek(0)
     return io.BufferedReader(_NamedReader(file, name, b"" if can_seek else head), 1 << 16), head

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from wv_cli.corpus.blocks import lines_in
 from wv_cli.corpus.sources.texts import Texts
-from wv_cli.io.decoding import line_end_in
+from wv_cli.io.decoding import LINE_END_BYTES, line_end_in
 from wv_cli.io.fields import Columnar
 from wv_cli.io.opening import BLOCK_CHARACTERS, seekable
 from wv_cli.io.output import content_suffix
@@ -24,7 +24,7 @@ from wv_cli.io.signatures import PARQUET
 from wv_cli.runtime.errors import DataError, import_extra
 from wv_cli.settings.reading import TextOptions
 
-_CHUNK_BYTES = 1 << 14
+_CHUNK_BYTES = LINE_END_BYTES  # so that a peek sees as much as on the file itself
 _ROWS_PER_READ, _BYTES_PER_GROUP = 256, 1 << 24  # of Parquet
 _LINES, _TABLE, _JSON, _ARRAY, _PARQUET = "lines", "a table", "JSON", "a JSON array", "Parquet"
 # What an output's name promises. Lines may be anything that has one text on each.
