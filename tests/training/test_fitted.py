@@ -6,6 +6,7 @@ import pytest
 
 import wv_cli
 from wv_cli.settings.resolve import resolve_settings
+from wv_cli.training import preset
 from wv_cli.training.fitted import fitted
 
 SENTENCES = [
@@ -100,3 +101,8 @@ def test_fitted_epochs_log_a_handful_of_lines_and_given_ones_each_their_own(wv):
 
     assert logged() == [1, 13, 25, 37, 50]
     assert logged("--epochs", 7) == [1, 2, 3, 4, 5, 6, 7]
+
+
+@pytest.mark.parametrize(("epochs", "rate"), [(5, 0.025), (15, 0.025), (20, 0.0188), (50, 0.015)])
+def test_the_preset_never_raises_the_rate_on_top_of_the_rare_rows_boost(epochs, rate):
+    assert {"alpha": 0.025, **preset.QUALITY, **preset.for_many_epochs(epochs)}["alpha"] == rate

@@ -10,9 +10,10 @@ from wv_cli.vectors.model import CENTRES, Model
 
 Centres = dict[str, NDArray[np.float32]]  # by the name of their table
 
-# Fewer frequent words make each epoch cheaper and let windows reach further, and a higher rate
-# brings rare words along. More negatives steady that rate.
-QUALITY = {"sample": 1e-4, "alpha": 0.05, "negative": 13}
+# Fewer frequent words make each epoch cheaper and let windows reach further. The rate stays as it
+# is: rare rows are boosted already, and at twice that they learn their few contexts by heart.
+QUALITY = {"sample": 1e-4, "negative": 13}
+_LEAST_RATE = 0.015
 _MOST_EPOCHS, _FEWEST_EPOCHS = 15, 5
 _WORDS_THAT_GET_THE_MOST = 10_000_000
 
@@ -29,7 +30,7 @@ def for_many_epochs(epochs: int) -> dict[str, float]:
     if (share := _MOST_EPOCHS / epochs) >= 1:
         return {}
     return {
-        "alpha": round(QUALITY["alpha"] * share, 4),
+        "alpha": round(max(Settings.alpha * share, _LEAST_RATE), 4),
         "negative": round(QUALITY["negative"] * share),
         "window": round(Settings.window / share**0.5),
     }
