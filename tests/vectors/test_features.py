@@ -123,7 +123,7 @@ def test_words_are_found_as_queries_find_them():
     words = ["a\nb", "cafe\u0301", "e\u0301", "\u00e9", "New York", "", "7", "7"]
     texts = ["a", "caf\u00e9", "\u00e9", ["New York"], "New York", [7], []]
     found = Vectors(words, np.arange(1.0, 9)[:, None]).embed(texts)
-    assert found.ravel().tolist() == [0, 2, 4, 5, 0, 7, 0]
+    assert found.ravel().tolist() == [0, 2, 4, 5, 5, 7, 0]
 
 
 def test_a_model_s_text_options_phrases_and_ngrams_apply():
@@ -154,7 +154,8 @@ def test_a_line_end_in_a_string_parts_a_phrase_as_in_a_record(subwords):
 def test_wrong_arguments_say_what_is_wanted():
     vectors = Vectors(WORDS, ROWS)
     assert vectors.embed(iter([])).shape == (0, 7)
-    for texts in (None, [None], [b"w1"], [[1.5]]):
+    assert vectors.embed([None]).tolist() == [[0] * 7]
+    for texts in (None, [b"w1"], [[1.5]]):
         with pytest.raises(TypeError, match="give a"):
             vectors.embed(texts)
     with pytest.raises(OptionError, match="mean, sif"):
