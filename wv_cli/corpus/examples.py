@@ -25,6 +25,7 @@ from wv_cli.kernels.tokens import LINE_END, NOTHING
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log, stage
 from wv_cli.runtime.random_streams import stream_key
+from wv_cli.runtime.ranges import ranges
 from wv_cli.runtime.wording import some_of
 from wv_cli.settings.reading import LABEL_PREFIX
 from wv_cli.text.word_table import Ids, WordTable, by_id
@@ -76,9 +77,8 @@ def text_keys(ids: Ids, seed: int = 0) -> NDArray[np.uint64]:
 
 
 def _reordered(ids: Ids, lengths: NDArray[np.intp], order: NDArray[Any]) -> Ids:
-    shifts = lengths.cumsum()[order] - lengths[order].cumsum()
-    reordered: Ids = ids[np.arange(len(ids)) + shifts.repeat(lengths[order])]
-    return reordered
+    starts = lengths.cumsum() - lengths
+    return ids[ranges(starts[order], lengths[order])]
 
 
 def _whole_texts(spool: Spool) -> Iterator[Ids]:

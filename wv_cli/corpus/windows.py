@@ -9,6 +9,7 @@ from wv_cli.corpus.encoded import Data
 from wv_cli.kernels.sampling import draw_from_alias_table, fill_alias_table
 from wv_cli.kernels.windows import ALWAYS_KEPT, Windows, bound_windows, subsample
 from wv_cli.runtime.random_streams import stream_key
+from wv_cli.runtime.ranges import ranges
 
 
 class Stretch(NamedTuple):
@@ -74,7 +75,7 @@ def pairs_in(windows: Windows) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """The centre and the context of every pair, in corpus order."""
     sizes = windows.stops - windows.starts - 1
     centres = np.repeat(np.arange(len(sizes)) + windows.offset, sizes)
-    contexts = np.arange(len(centres)) + np.repeat(windows.starts - np.cumsum(sizes) + sizes, sizes)
+    contexts = ranges(windows.starts, sizes)
     contexts += contexts >= centres
     return windows.words[centres], windows.words[contexts]
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from wv_cli.io.decoding import word_text
 from wv_cli.kernels.tokens import NOTHING, SENTENCE_END
+from wv_cli.runtime.ranges import ranges
 from wv_cli.text.packed import PackedWords
 from wv_cli.text.word_table import Ids, WordTable, by_id
 
@@ -26,10 +27,7 @@ class Parts(NamedTuple):
     lengths: NDArray[np.int64]
 
     def of(self, tokens: Ids) -> Ids:
-        lengths = self.lengths[tokens]
-        shifts = self.starts[tokens] - (lengths.cumsum() - lengths)
-        parts: Ids = self.ids[np.arange(lengths.sum()) + shifts.repeat(lengths)]
-        return parts
+        return self.ids[ranges(self.starts[tokens], self.lengths[tokens])]
 
 
 class Lexicon(NamedTuple):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.io.decoding import word_bytes, word_text
+from wv_cli.runtime.ranges import ranges
 
 WORDS_PER_BATCH = 1 << 13
 
@@ -51,7 +52,6 @@ class PackedWords(Sequence[str]):
         spellings = np.empty(starts[-1], np.uint8)
         for first in range(0, len(ids), WORDS_PER_BATCH):
             edges = starts[first : first + WORDS_PER_BATCH + 1]
-            shifts = self.starts[ids[first : first + WORDS_PER_BATCH]] - edges[:-1]
-            places = np.arange(edges[0], edges[-1]) + shifts.repeat(np.diff(edges))
+            places = ranges(self.starts[ids[first : first + WORDS_PER_BATCH]], np.diff(edges))
             spellings[edges[0] : edges[-1]] = self.spellings[places]
         return PackedWords(spellings, starts)

@@ -13,17 +13,12 @@ from numpy.typing import NDArray
 
 from wv_cli.io.decoding import word_bytes, word_text
 from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.ranges import ranges
 from wv_cli.vectors.rows import Floats, RowNumbers
 
 PREFIX = "successors."  # of its arrays among a model's `extra`
 _ARRAYS = {"starts": "<i8", "rows": "<i4", "counts": "<f4", "totals": "<f4"}
 MOST = 50  # for each item; twice as many recommend no better
-
-
-def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> RowNumbers:
-    """These runs of numbers, end to end."""
-    shifts: RowNumbers = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
-    return np.arange(len(shifts)) + shifts
 
 
 class Successors(NamedTuple):

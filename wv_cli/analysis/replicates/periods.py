@@ -20,6 +20,7 @@ from wv_cli.kernels.tokens import LINE_END
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log, stage
 from wv_cli.runtime.random_streams import stream_key
+from wv_cli.runtime.ranges import ranges
 from wv_cli.settings.training import Settings
 from wv_cli.text.lexicon import Lexicon
 from wv_cli.text.word_table import WordTable
@@ -167,9 +168,7 @@ class Periods:
         for first, stop in self._blocks:
             lines = np.repeat(np.arange(first, stop), copies[self._documents[first:stop]])
             generator.shuffle(lines)  # so that copies do not follow each other
-            lengths = edges[lines + 1] - edges[lines]
-            shifts = edges[lines] - edges[first] - (np.cumsum(lengths) - lengths)
-            places = np.arange(lengths.sum()) + np.repeat(shifts, lengths)
+            places = ranges(edges[lines] - edges[first], edges[lines + 1] - edges[lines])
             ids = self._pool.read(int(edges[first]), int(edges[stop]))[places]
             np.add.at(counts, np.maximum(ids, ~ids), 1)
             spool.append(ids)
