@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from itertools import zip_longest
 from typing import Any, Self, Unpack
 
+from wv_cli.api import arguments
 from wv_cli.api.arguments import count, is_missing, streamed, text, wrong_kind
 from wv_cli.api.interrupts import interruptible
 from wv_cli.api.training import Keywords, logging_to_stderr
@@ -116,8 +117,7 @@ class Classifier:
         k = len(labeller.labels) if k == -1 else count(k, "k")
         if not 0 <= threshold <= 1:
             raise OptionError(f"threshold is a probability, from 0 to 1, not {threshold}")
-        given = [texts] if isinstance(texts, str) else streamed(texts, "a list of texts")
-        pairs = [(_string(each), list[str]()) for each in given]
+        pairs = [(_string(each), list[str]()) for each in arguments.texts(texts)]
         threads = min(usable_cores(), len(pairs) // _TEXTS_PER_THREAD + 1)
         options = options_for(self._model.tokenizer, TextOptions(threads=threads), ())
         source = Strings(pairs, options, verbatim=labeller.tables.verbatim)

@@ -1,16 +1,14 @@
 """`wv classify`."""
 
-import math
 import os
 import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from wv_cli.cli.help import OUTPUT
 from wv_cli.cli.options import AsJson, refuse_without
 from wv_cli.cli.rows import Row, print_rows, row_format
-from wv_cli.cli.setting_options import with_settings
+from wv_cli.cli.setting_options import TextOutput, with_settings
 from wv_cli.cli.standard_input import typed_lines
 from wv_cli.io.output import check_output, open_output
 from wv_cli.io.paths import STANDARD_STREAM, check_one_stdin, expand_paths, input_name
@@ -55,17 +53,7 @@ def classify_command(
         list[str] | None,
         Option(metavar="LABEL", rich_help_panel=_FILTERING, help="Write all the others."),
     ] = None,
-    output: Annotated[
-        str,
-        Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="Write here instead of to stdout.",
-            show_default=False,
-            rich_help_panel=OUTPUT,
-        ),
-    ] = STANDARD_STREAM,
+    output: TextOutput = STANDARD_STREAM,
     as_json: AsJson = False,
     *,
     given: dict[str, Any],
@@ -79,7 +67,7 @@ def classify_command(
     """
     if k == 0:
         raise OptionError("-k must be 1 or more, or -1 for all labels")
-    if threshold is not None and not (math.isfinite(threshold) and 0 <= threshold <= 1):
+    if threshold is not None and not 0 <= threshold <= 1:
         raise OptionError(f"--threshold is a probability, from 0 to 1, not {threshold:g}")
     if keep or drop:
         refuse_without(

@@ -107,11 +107,10 @@ def export_command(
     )
     if vectors.classifier:
         steps = (role, align_to, top, words, rename_spaced, drop_spaced, center, normalize, classes)
-        if any(steps) or all_but_the_top is not None:
-            vectors = word_vectors(vectors).finite()
-        elif asked is None and format == "binary":  # a classifier's .bin is fastText's
+        stays_whole = not any(steps) and all_but_the_top is None
+        if stays_whole and asked is None and format == "binary":  # its .bin is fastText's
             format = "fasttext"
-        if not (vectors.classifier and format and format_named(format).holds_labels):
+        if not (stays_whole and format and format_named(format).holds_labels):
             log.info(f"{output} will hold the classifier's word vectors, and no labels")
             vectors = word_vectors(vectors).finite()
     if vectors.subwords and not (format and format_named(format).holds_subwords):
