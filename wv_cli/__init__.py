@@ -9,7 +9,7 @@ if _typing.TYPE_CHECKING:
     from wv_cli.api.vectors import Vectors, load
 
 __all__ = ["Classifier", "Vectors", "load", "train"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {"Classifier": "classifier", "Vectors": "vectors", "load": "vectors", "train": "training"}
 
