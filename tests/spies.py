@@ -21,10 +21,10 @@ def stretches_by_epoch(monkeypatch):
     for model in (Word2vec, Softmax, Glove):
 
         def learn(self, tables, chunk, original=model.learn):
-            tally = original(self, tables, chunk)
+            stats = original(self, tables, chunk)
             if chunk.stop > chunk.start:
                 seen.setdefault(chunk.key, []).append((chunk.start, chunk.stop))
-            return tally
+            return stats
 
         monkeypatch.setattr(model, "learn", learn)
     return lambda: [joined(chunks) for chunks in seen.values()]

@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose
 
 from wv_cli.corpus.windows import Stretch
 from wv_cli.kernels.cbow import ROUND, SPACING, learn_cbow, new_ring
-from wv_cli.kernels.objectives import Negatives, Pace, Tree
+from wv_cli.kernels.objectives import Negatives, RateSchedule, Tree
 from wv_cli.kernels.pairs import learn_pairs
-from wv_cli.kernels.rows import Rows
+from wv_cli.kernels.rows import TableRows
 from wv_cli.kernels.simd import LANES
 from wv_cli.kernels.skipgram import learn_skipgram
 from wv_cli.kernels.subwords import Ngrams
@@ -95,7 +95,7 @@ class Problem:
     def rows(self, side, first=0):
         table, rates = (self.w, self.c)[side], self.rates[side]
         own = (self.own[side].ctypes.data, len(self.own[side])) if self.own else (0, 0)
-        return Rows(
+        return TableRows(
             table[first:].ctypes.data, table.strides[0], rates[first:].ctypes.data, len(table), *own
         )
 
@@ -109,7 +109,7 @@ class Problem:
             starts = np.cumsum([0, *map(len, self.ngrams)])
             ngrams = Ngrams(self.rows(0), starts, np.concatenate(self.ngrams).astype(np.int32))
         tiles, _memory = new_tiles(200, self.w.shape[1])
-        inputs, rest = self.rows(0), (negatives, tree, Pace(rate, rate, 1), tiles)
+        inputs, rest = self.rows(0), (negatives, tree, RateSchedule(rate, rate, 1), tiles)
         if self.model == "skipgram":
             scratch = aligned_zeros(3 * INPUTS, inputs.row_bytes // 4)
             return learn_skipgram(self.blocks, scratch, inputs, ngrams, *rest)

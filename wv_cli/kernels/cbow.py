@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper, kernel
-from wv_cli.kernels.objectives import Negatives, Pace, Tree, own_columns, pace_at
-from wv_cli.kernels.rows import Rows, rate_of, row_at
+from wv_cli.kernels.objectives import Negatives, RateSchedule, Tree, own_columns, rate_at
+from wv_cli.kernels.rows import TableRows, rate_of, row_at
 from wv_cli.kernels.scalars import address_of, prefetch
 from wv_cli.kernels.simd import LANES, VECTOR_BYTES, fma, load, splat, store, total
 from wv_cli.kernels.subwords import Ngrams, add_ngrams, move_ngrams
@@ -92,7 +92,7 @@ def _set_targets(ring: Ring, windows: Windows, first: int, tile: Tile) -> Any:
 
 @helper
 def _enter(
-    ring: Ring, position: int, word: int, inputs: Rows, ngrams: Ngrams | None, used: int
+    ring: Ring, position: int, word: int, inputs: TableRows, ngrams: Ngrams | None, used: int
 ) -> None:
     row, terms = row_at(inputs, word), 1
     before, after = _at(ring, position, _SUM), _at(ring, position + 1, _SUM)
@@ -104,7 +104,7 @@ def _enter(
 
 
 @helper
-def _leave(ring: Ring, position: int, word: int, inputs: Rows, used: int) -> None:
+def _leave(ring: Ring, position: int, word: int, inputs: TableRows, used: int) -> None:
     due, note = _mean(ring, INPUTS), _at(ring, position, _NOTE)
     row, rate = row_at(inputs, word), splat(rate_of(inputs, word))
     for at in range(0, used, VECTOR_BYTES):
@@ -142,11 +142,11 @@ def learn_cbow(
     divide: bool,
     restart_every: int,
     ring: Ring,
-    inputs: Rows,
+    inputs: TableRows,
     ngrams: Ngrams | None,
     negatives: Negatives | None,
     tree: Tree | None,
-    pace: Pace,
+    schedule: RateSchedule,
     tiles: tuple[Tile, Tile],
 ) -> tuple[float, float]:
     """Train on every window. Returns the summed loss of the measured centres, and their number.
@@ -170,7 +170,7 @@ def learn_cbow(
             first = (turn + 1) // SPACING * ROUND + (turn + 1) % SPACING
             pairs = _set_targets(ring, windows, first, upcoming)
             upcoming_columns = own_columns(upcoming, negatives, tree, turn + 1, ring.targets, pairs)
-            measured += total(pairs) * pace_at(pace, turn + 1, turns)[1]
+            measured += total(pairs) * rate_at(schedule, turn + 1, turns)[1]
         if turn < 0:
             continue
 
@@ -200,7 +200,7 @@ def learn_cbow(
         for member in range(INPUTS):
             ahead = row_at(inputs, words[min(entered + within * INPUTS + member, last)])
             _average(ring, windows, first + member * SPACING, _mean(ring, member), ahead, used)
-        rate, measure = pace_at(pace, turn, turns)
+        rate, measure = rate_at(schedule, turn, turns)
         loss += learn_tile(tile, shared, own, upcoming, rate, False, measure)
         for member in range(INPUTS):
             _note(ring, windows, first + member * SPACING, _mean(ring, member), divide, used)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper
-from wv_cli.kernels.rows import Rows
+from wv_cli.kernels.rows import TableRows
 from wv_cli.kernels.scalars import CACHE_LINE, address_of, prefetch_to_read, store_float
 from wv_cli.kernels.simd import VECTOR_BYTES, load, places_of, splat, store, where_equal
 from wv_cli.kernels.tile import INPUTS, Tile, set_row, set_scratch_row
@@ -20,28 +20,28 @@ _TOP_NODES = 7  # which most tiles pass, so that their targets' paths share a co
 
 
 class Negatives(NamedTuple):
-    contexts: Rows
+    contexts: TableRows
     drawn: NDArray[np.int32]  # (tiles, draws): the inputs of a tile share them
     weight: float  # of each draw, for each pair
 
 
 class Tree(NamedTuple):
-    nodes: Rows
+    nodes: TableRows
     starts: NDArray[np.int64]  # word i passes path[starts[i]:starts[i + 1]]
     path: NDArray[np.int32]  # ~node where the label is 0
 
 
-class Pace(NamedTuple):
+class RateSchedule(NamedTuple):
     first_rate: float
     last_rate: float
     measure_every: int  # the loss is summed over every so many tiles; a power of two
 
 
 @helper
-def pace_at(pace: Pace, turn: int, turns: int) -> tuple[Any, bool]:
+def rate_at(schedule: RateSchedule, turn: int, turns: int) -> tuple[Any, bool]:
     """The rate for a tile, and whether its loss is measured."""
-    rate = pace.first_rate + (pace.last_rate - pace.first_rate) * turn / turns
-    return np.float32(rate), turn & (pace.measure_every - 1) == 0
+    rate = schedule.first_rate + (schedule.last_rate - schedule.first_rate) * turn / turns
+    return np.float32(rate), turn & (schedule.measure_every - 1) == 0
 
 
 @helper

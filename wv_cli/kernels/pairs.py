@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import kernel
-from wv_cli.kernels.objectives import Negatives, Pace, Tree, own_columns, pace_at
-from wv_cli.kernels.rows import Rows
+from wv_cli.kernels.objectives import Negatives, RateSchedule, Tree, own_columns, rate_at
+from wv_cli.kernels.rows import TableRows
 from wv_cli.kernels.scalars import address_of
 from wv_cli.kernels.simd import LANES, load
 from wv_cli.kernels.tile import INPUTS, Tile, learn_tile, set_row
@@ -19,10 +19,10 @@ _ONES_THEN_ZEROS = np.repeat(np.array([1, 0], np.float32), LANES)
 def learn_pairs(
     words: NDArray[np.int32],
     contexts: NDArray[np.int32],
-    inputs: Rows,
+    inputs: TableRows,
     negatives: Negatives | None,
     tree: Tree | None,
-    pace: Pace,
+    schedule: RateSchedule,
     tiles: tuple[Tile, Tile],
 ) -> tuple[float, float]:
     """Train on all pairs but the last LANES, which only fill a tile.
@@ -42,8 +42,8 @@ def learn_pairs(
             members = min(INPUTS, count - first)
             pairs = load(address_of(_ONES_THEN_ZEROS) + 4 * (LANES - members))
             upcoming_columns = own_columns(upcoming, negatives, tree, turn, contexts[first:], pairs)
-            measured += members * pace_at(pace, turn, turns)[1]
+            measured += members * rate_at(schedule, turn, turns)[1]
         if turn:
-            rate, measure = pace_at(pace, turn - 1, turns)
+            rate, measure = rate_at(schedule, turn - 1, turns)
             loss += learn_tile(tile, shared, own, upcoming, rate, True, measure)
     return loss, measured

@@ -6,7 +6,7 @@ from wv_cli.kernels.jit import helper
 from wv_cli.kernels.scalars import load_float
 
 
-class Rows(NamedTuple):
+class TableRows(NamedTuple):
     shared_at: int
     row_bytes: int
     rates_at: int  # a float32 for each row, which scales its steps; 0 freezes it
@@ -16,10 +16,10 @@ class Rows(NamedTuple):
 
 
 @helper
-def row_at(rows: Rows, index: int) -> int:
+def row_at(rows: TableRows, index: int) -> int:
     return (rows.own_at if index < rows.own else rows.shared_at) + index * rows.row_bytes
 
 
 @helper
-def rate_of(rows: Rows, index: int) -> Any:
+def rate_of(rows: TableRows, index: int) -> Any:
     return load_float(rows.rates_at + 4 * min(index, rows.last_rate))

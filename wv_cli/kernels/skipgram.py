@@ -23,8 +23,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import kernel
-from wv_cli.kernels.objectives import Negatives, Pace, Tree, block_negatives, block_paths, pace_at
-from wv_cli.kernels.rows import Rows
+from wv_cli.kernels.objectives import (
+    Negatives,
+    RateSchedule,
+    Tree,
+    block_negatives,
+    block_paths,
+    rate_at,
+)
+from wv_cli.kernels.rows import TableRows
 from wv_cli.kernels.scalars import address_of
 from wv_cli.kernels.simd import LANES, VECTOR_BYTES, load, splat, store, total, where_equal
 from wv_cli.kernels.subwords import Ngrams, compose_group, give_back_group
@@ -77,11 +84,11 @@ def list_tiles(
 def learn_skipgram(
     blocks: Blocks,
     scratch: NDArray[np.float32],
-    inputs: Rows,
+    inputs: TableRows,
     ngrams: Ngrams | None,
     negatives: Negatives | None,
     tree: Tree | None,
-    pace: Pace,
+    schedule: RateSchedule,
     tiles: tuple[Tile, Tile],
 ) -> tuple[float, float]:
     """Train on every tile. Returns the summed loss of the measured pairs, and their weight.
@@ -113,7 +120,7 @@ def learn_skipgram(
                 )
                 store(pairs + member * VECTOR_BYTES, column)
                 every_pair += column
-            if pace_at(pace, turn, len(listed))[1]:
+            if rate_at(schedule, turn, len(listed))[1]:
                 measured += total(every_pair)
             upcoming_columns, targets = np.int64(0), words[other:]
             if negatives is not None:
@@ -121,7 +128,7 @@ def learn_skipgram(
             if tree is not None:
                 upcoming_columns = block_paths(upcoming, tree, targets, pairs, upcoming_columns)
         if turn:
-            rate, measure = pace_at(pace, turn - 1, len(listed))
+            rate, measure = rate_at(schedule, turn - 1, len(listed))
             loss += learn_tile(tile, columns, 0, upcoming, rate, True, measure)
         if ngrams is not None:
             last = listed[turn - 1, 0] if turn else -1

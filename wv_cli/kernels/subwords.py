@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper
-from wv_cli.kernels.rows import Rows, rate_of, row_at
+from wv_cli.kernels.rows import TableRows, rate_of, row_at
 from wv_cli.kernels.scalars import CACHE_LINE, address_of, prefetch, prefetch_to_read
 from wv_cli.kernels.simd import VECTOR_BYTES, fma, load, splat, store
 from wv_cli.kernels.tile import INPUTS, Tile
@@ -18,7 +18,7 @@ from wv_cli.kernels.tile import INPUTS, Tile
 class Ngrams(NamedTuple):
     """Word i has the table's rows[starts[i]:starts[i + 1]]."""
 
-    table: Rows
+    table: TableRows
     starts: NDArray[np.int64]
     rows: NDArray[np.int32]
 
@@ -48,7 +48,7 @@ def add_ngrams(ngrams: Ngrams, word: int, total: int, used_bytes: int) -> int:
 
 @helper
 def move_ngrams(
-    ngrams: Ngrams, own: Rows, word: int, upcoming: int, change: int, used_bytes: int
+    ngrams: Ngrams, own: TableRows, word: int, upcoming: int, change: int, used_bytes: int
 ) -> None:
     """Add the row at `change` to the word's n-grams, at its rate times theirs.
 
@@ -69,7 +69,7 @@ def move_ngrams(
 
 
 @helper
-def compose_group(words: Any, own: Rows, ngrams: Ngrams, means: Any, tile: Tile) -> None:
+def compose_group(words: Any, own: TableRows, ngrams: Ngrams, means: Any, tile: Tile) -> None:
     """Put each word's mean in a row of `means`, and a copy of it INPUTS rows further on."""
     for member in range(INPUTS):
         row, mean = row_at(own, words[member]), address_of(means) + member * means.strides[0]
@@ -84,7 +84,7 @@ def compose_group(words: Any, own: Rows, ngrams: Ngrams, means: Any, tile: Tile)
 
 @helper
 def give_back_group(
-    words: Any, upcoming: Any, own: Rows, ngrams: Ngrams, means: Any, tile: Tile
+    words: Any, upcoming: Any, own: TableRows, ngrams: Ngrams, means: Any, tile: Tile
 ) -> None:
     """As in fastText, each of a word's rows gets the whole change of their mean.
 

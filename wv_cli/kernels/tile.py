@@ -22,7 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper
-from wv_cli.kernels.rows import Rows, rate_of, row_at
+from wv_cli.kernels.rows import TableRows, rate_of, row_at
 from wv_cli.kernels.scalars import (
     CACHE_LINE,
     load_address,
@@ -99,7 +99,7 @@ def set_scratch_row(tile: Tile, place: int, address: int, rate: Any) -> None:
 
 
 @helper
-def set_row(tile: Tile, place: int, rows: Rows, index: int) -> None:
+def set_row(tile: Tile, place: int, rows: TableRows, index: int) -> None:
     store_address(tile.rows + 8 * place, row_at(rows, index))
     store_float(tile.rates + 4 * place, rate_of(rows, index))
 

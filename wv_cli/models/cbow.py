@@ -7,7 +7,7 @@ import numpy as np
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.windows import WindowReader
 from wv_cli.kernels.cbow import ROUND, SPACING, learn_cbow, new_ring
-from wv_cli.kernels.rows import Rows
+from wv_cli.kernels.rows import TableRows
 from wv_cli.kernels.subwords import Ngrams
 from wv_cli.models.learner import Chunk
 from wv_cli.models.word2vec import Kernel, Word2vec
@@ -23,7 +23,9 @@ class Cbow(Word2vec):
     def __init__(self, data: Data, settings: Settings) -> None:
         super().__init__(data, settings, settings.negative)
 
-    def kernel_for(self, chunk: Chunk, inputs: Rows, ngrams: Ngrams | None) -> tuple[Kernel, int]:
+    def kernel_for(
+        self, chunk: Chunk, inputs: TableRows, ngrams: Ngrams | None
+    ) -> tuple[Kernel, int]:
         windows = self._reader.read(chunk.start, chunk.stop, chunk.key)
         # Short sentences keep the reach below a wide window.
         reach = min(self._settings.window, int(np.max(windows.stops - windows.starts, initial=1)))

@@ -13,7 +13,7 @@ from wv_cli.kernels.simd import LANES, PANEL
 from wv_cli.kernels.text_bags import count_holders
 from wv_cli.kernels.tile import aligned_zeros
 from wv_cli.kernels.tokens import LINE_END
-from wv_cli.models.learner import Chunk, Learner, Shape, Tables, Tally, padded
+from wv_cli.models.learner import Chunk, Learner, LossStats, Shape, Tables, padded
 from wv_cli.runtime.random_streams import stream_key
 from wv_cli.settings.training import Settings
 from wv_cli.vectors.classifier import END_OF_LINE, TextRule
@@ -140,9 +140,9 @@ class LabelLearner(Learner):
         scratch: Scratch = self._local.scratch
         return scratch
 
-    def learn(self, tables: Tables, chunk: Chunk) -> Tally:
+    def learn(self, tables: Tables, chunk: Chunk) -> LossStats:
         with self._crowd.learning(count := chunk.stop - chunk.start):
-            return Tally(count, self._learn(tables, chunk), count)
+            return LossStats(count, self._learn(tables, chunk), count)
 
     def _learn(self, tables: Tables, chunk: Chunk) -> float:
         """Returns the loss."""

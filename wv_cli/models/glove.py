@@ -22,9 +22,9 @@ from wv_cli.kernels.glove import GLOVE_CELL, Side, learn_cells
 from wv_cli.models.learner import (
     Chunk,
     Learner,
+    LossStats,
     Shape,
     Tables,
-    Tally,
     check_tables_fit,
     fill_uniform,
 )
@@ -71,11 +71,11 @@ class Glove(Learner):
             fill_uniform(tables[name], limit, stream_key(seed, name), self._settings.threads)
             fill_uniform(tables[f"{name}_bias"][:, :1], limit, stream_key(seed, name, "bias"))
 
-    def learn(self, tables: Tables, chunk: Chunk) -> Tally:
+    def learn(self, tables: Tables, chunk: Chunk) -> LossStats:
         """AdaGrad lowers the steps itself, so the chunk's falling rate is not used."""
         settings, cells = self._settings, self._cells.read(chunk.start, chunk.stop)
         if not len(cells):
-            return Tally()
+            return LossStats()
         weights = cells["log_count"] - np.float32(math.log(settings.x_max))
         weights *= _WEIGHT_EXPONENT
         np.exp(np.minimum(weights, 0, out=weights), out=weights)
@@ -87,7 +87,7 @@ class Glove(Learner):
         loss = learn_cells(
             cells, weights, sides[0], sides[1], row_bytes, 4 * settings.size, settings.alpha
         )
-        return Tally(len(cells), loss, len(cells))
+        return LossStats(len(cells), loss, len(cells))
 
 
 def _round_robin(items: int, groups: int) -> NDArray[np.int32]:

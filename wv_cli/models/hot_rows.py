@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.kernels.rows import Rows
+from wv_cli.kernels.rows import TableRows
 from wv_cli.kernels.tile import aligned_zeros
 from wv_cli.models.learner import Shapes, Tables, table_address, with_padding
 
@@ -31,7 +31,7 @@ def hot_words(steps: NDArray[np.float64], writers: int) -> int:
 @contextmanager
 def own_hot_rows(
     tables: Tables, shapes: Shapes, rates: Tables, words: int, writers: int
-) -> Iterator[dict[str, Rows]]:
+) -> Iterator[dict[str, TableRows]]:
     """Every table's rows, with copies of those that are as busy as the first `words` words."""
     rows, borrowed = {}, []
     for name, shape in shapes.items():
@@ -40,7 +40,7 @@ def own_hot_rows(
         own[:] = before
         address, row_bytes = table_address(tables[name], *shape[:2]), tables[name].strides[0]
         factors = rates[name].ctypes.data, len(rates[name]) - 1
-        rows[name] = Rows(address, row_bytes, *factors, own.ctypes.data, len(own))
+        rows[name] = TableRows(address, row_bytes, *factors, own.ctypes.data, len(own))
         borrowed.append((shared, before, own))
     yield rows
     with np.errstate(all="ignore"):  # divergence is reported by the loss

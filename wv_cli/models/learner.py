@@ -63,7 +63,7 @@ def new_tables(shapes: Shapes, copies: int = 1) -> Tables:
 
 
 def table_address(table: Floats, rows: int, columns: int) -> int:
-    """For a kernel, which cannot check it. The caller must keep the table alive."""
+    """Check the table's layout, as a kernel cannot. The caller must keep the table alive."""
     found = table.dtype, table.shape, table.strides
     if found != (np.dtype("f4"), (rows, columns), (4 * padded(columns), 4)):
         raise TypeError(f"a kernel needs {rows} padded float32 rows of {columns}, not {found}")
@@ -81,13 +81,13 @@ def copy_of(table: Floats) -> Floats:
 
 
 def row_blocks(table: Floats) -> list[Floats]:
-    """Views that are small enough to make temporary copies of."""
+    """Cut the table into views that are small enough to make temporary copies of."""
     rows = 2 * max(1, _VALUES_PER_BLOCK // 2 // table.shape[1])
     return [table[start : start + rows] for start in range(0, len(table), rows)]
 
 
 def fill_uniform(table: Floats, limit: float, key: int, threads: int = 1) -> None:
-    """One stream of numbers, whichever thread draws each block, and so first touches its memory."""
+    """Fill blocks on threads, from one stream of numbers that does not depend on their count."""
     blocks = row_blocks(table)
 
     def fill(index: int) -> None:
@@ -109,13 +109,15 @@ class Chunk(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tally:
+class LossStats:
     read: int = 0  # examples
     loss: float = 0.0  # summed in float64 over the measured predictions
     measured: int = 0
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(self.read + other.read, self.loss + other.loss, self.measured + other.measured)
+    def __add__(self, other: "LossStats") -> "LossStats":
+        return LossStats(
+            self.read + other.read, self.loss + other.loss, self.measured + other.measured
+        )
 
     @property
     def mean_loss(self) -> float | None:
@@ -134,7 +136,7 @@ class Learner(ABC):
         """Give tables of zeros their starting values."""
 
     @abstractmethod
-    def learn(self, tables: Tables, chunk: Chunk) -> Tally:
+    def learn(self, tables: Tables, chunk: Chunk) -> LossStats:
         """Train on one chunk. Any number of threads may call this at once."""
 
     def freeze(self, rows: Mapping[str, NDArray[np.bool_]]) -> None:
@@ -142,11 +144,11 @@ class Learner(ABC):
         raise NotImplementedError(f"{type(self).__name__} cannot freeze rows")
 
     def subwords(self, tables: Tables) -> Subwords | None:
-        """Its n-grams, if it has any. They are the table "ngrams", and "w" the words' own rows."""
+        """Return the n-grams, if any. They are the table "ngrams", and "w" the words' own rows."""
         return None
 
     def training(self) -> AbstractContextManager[object]:
-        """What holds for as long as the epochs last."""
+        """Return a context that is entered for as long as the epochs last."""
         return nullcontext()
 
     def address(self, tables: Tables, name: str) -> int:

@@ -64,7 +64,7 @@ class PairReader:
                 )
 
     def pairs(self, start: int, stop: int, key: int) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        """Words and their contexts."""
+        """Return the words of these rows, and the context of each."""
         key = stream_key(key, "pairs", start)
         random = np.random.default_rng(key)
         if self._sampler is None:

@@ -7,7 +7,7 @@ import numpy as np
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.windows import WindowReader
 from wv_cli.kernels.pairs import learn_pairs
-from wv_cli.kernels.rows import Rows
+from wv_cli.kernels.rows import TableRows
 from wv_cli.kernels.simd import LANES
 from wv_cli.kernels.skipgram import learn_skipgram
 from wv_cli.kernels.subwords import Ngrams
@@ -29,7 +29,9 @@ class SkipGram(Word2vec):
         extra = 0 if settings.pairs else min(settings.negative, extra)
         super().__init__(data, settings, settings.negative + extra)
 
-    def kernel_for(self, chunk: Chunk, inputs: Rows, ngrams: Ngrams | None) -> tuple[Kernel, int]:
+    def kernel_for(
+        self, chunk: Chunk, inputs: TableRows, ngrams: Ngrams | None
+    ) -> tuple[Kernel, int]:
         if not isinstance(self._reader, WindowReader):
             pairs = self._reader.pairs(chunk.start, chunk.stop, chunk.key)
             words, contexts = (np.pad(each, (0, LANES)) for each in pairs)

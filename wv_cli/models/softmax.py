@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from wv_cli.corpus.encoded import Data
-from wv_cli.models.learner import Chunk, Learner, Shape, Tables, Tally, fill_uniform
+from wv_cli.models.learner import Chunk, Learner, LossStats, Shape, Tables, fill_uniform
 from wv_cli.models.readers import reader_for
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
@@ -89,7 +89,7 @@ class Softmax(Learner):
                 tables[name], 0.5 / self._settings.size, stream_key(self._settings.seed, name)
             )
 
-    def learn(self, tables: Tables, chunk: Chunk) -> Tally:
+    def learn(self, tables: Tables, chunk: Chunk) -> LossStats:
         words, contexts = self._reader.pairs(chunk.start, chunk.stop, chunk.key)
         w, c, bias = tables["w"], tables.get("c", tables["w"]), tables["bias"][0]
         starts = range(0, len(words), self._batch)
@@ -99,4 +99,4 @@ class Softmax(Learner):
             for start, rate in zip(starts, rates.tolist(), strict=True):
                 batch = slice(start, start + self._batch)
                 loss += softmax_step(w, c, bias, words[batch], contexts[batch], rate)
-        return Tally(chunk.stop - chunk.start, loss, len(words))
+        return LossStats(chunk.stop - chunk.start, loss, len(words))

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.windows import Sampler, kept_counts
-from wv_cli.kernels.objectives import Negatives, Pace, Tree
-from wv_cli.kernels.rows import Rows
+from wv_cli.kernels.objectives import Negatives, RateSchedule, Tree
+from wv_cli.kernels.rows import TableRows
 from wv_cli.kernels.subwords import Ngrams
 from wv_cli.kernels.tile import INPUTS, Tile, new_tiles
 from wv_cli.models.hot_rows import hot_words, own_hot_rows
 from wv_cli.models.huffman import huffman_paths
-from wv_cli.models.learner import Chunk, Learner, Shape, Tables, Tally, fill_uniform
+from wv_cli.models.learner import Chunk, Learner, LossStats, Shape, Tables, fill_uniform
 from wv_cli.models.ngram_rows import NgramRows
 from wv_cli.models.readers import reader_for
 from wv_cli.models.row_rates import MOST_BOOST, ONE_RATE, context_rates, row_rates
@@ -28,7 +28,9 @@ _LARGEST_CHUNK = 100_000
 _SUBWORD_RATE = np.full(1, 0.6, np.float32)  # leaves more to the n-grams that words share
 _MEASURED_PER_EPOCH = 60_000  # examples whose loss is taken: enough for three digits
 
-Kernel = Callable[[Negatives | None, Tree | None, Pace, tuple[Tile, Tile]], tuple[float, float]]
+Kernel = Callable[
+    [Negatives | None, Tree | None, RateSchedule, tuple[Tile, Tile]], tuple[float, float]
+]
 
 
 class Word2vec(Learner):
@@ -96,12 +98,12 @@ class Word2vec(Learner):
         rows = self._ngrams
         return Subwords(rows.rule, tables["ngrams"], rows.buckets) if rows else None
 
-    def learn(self, tables: Tables, chunk: Chunk) -> Tally:
+    def learn(self, tables: Tables, chunk: Chunk) -> LossStats:
         writers = self._settings.threads
         with own_hot_rows(tables, self.shapes, self.rates, self._hot_words, writers) as rows:
             return self.learn_on(rows, chunk)
 
-    def learn_on(self, rows: Mapping[str, Rows], chunk: Chunk) -> Tally:
+    def learn_on(self, rows: Mapping[str, TableRows], chunk: Chunk) -> LossStats:
         settings, negatives, tree = self._settings, None, None
         ngrams = Ngrams(rows["ngrams"], *self._ngrams.of_words) if self._ngrams else None
         kernel, turns = self.kernel_for(chunk, rows["w"], ngrams)
@@ -113,11 +115,13 @@ class Word2vec(Learner):
             tree = Tree(rows["nodes"], *self._paths)
         measure_every = 1 << (self.examples // (2 * _MEASURED_PER_EPOCH)).bit_length()
         tiles, _memory = new_tiles(self._draws + INPUTS * (3 + self._depth), settings.size)
-        pace = Pace(chunk.first_rate, chunk.last_rate, measure_every)
-        loss, weight = kernel(negatives, tree, pace, tiles)
+        schedule = RateSchedule(chunk.first_rate, chunk.last_rate, measure_every)
+        loss, weight = kernel(negatives, tree, schedule, tiles)
         measured = math.ceil(weight)
-        return Tally(chunk.stop - chunk.start, loss * measured / (weight or 1), measured)
+        return LossStats(chunk.stop - chunk.start, loss * measured / (weight or 1), measured)
 
     @abstractmethod
-    def kernel_for(self, chunk: Chunk, inputs: Rows, ngrams: Ngrams | None) -> tuple[Kernel, int]:
+    def kernel_for(
+        self, chunk: Chunk, inputs: TableRows, ngrams: Ngrams | None
+    ) -> tuple[Kernel, int]:
         """A kernel that is bound to the chunk's examples, and the number of its tiles."""

@@ -18,7 +18,7 @@ from wv_cli.formats.reading import read_vectors
 from wv_cli.formats.writing import save
 from wv_cli.io.opening import is_archive_file
 from wv_cli.io.paths import StrPath
-from wv_cli.models.learner import Tables, Tally
+from wv_cli.models.learner import LossStats, Tables
 from wv_cli.runtime.errors import DataError, Stopped, stop_signals
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import brief
@@ -39,19 +39,23 @@ class Position:
 
     epoch: int = 0
     step: int = 0
-    tally: Tally = field(default_factory=Tally)  # of this epoch so far
+    stats: LossStats = field(default_factory=LossStats)  # of this epoch so far
     steps: int | None = None  # in an epoch, so that it is cut at the same places again
+
+
+def _as_stored(at: Position) -> dict[str, Any]:
+    return {"epoch": at.epoch, "step": at.step, "tally": asdict(at.stats), "steps": at.steps}
 
 
 def _position(run: Mapping[str, Any]) -> Position:
     at = run["position"]
-    found = Position(at["epoch"], at["step"], Tally(**at["tally"]), at.get("steps"))
-    counts = found.epoch, found.step, found.tally.read, found.tally.measured
+    found = Position(at["epoch"], at["step"], LossStats(**at["tally"]), at.get("steps"))
+    counts = found.epoch, found.step, found.stats.read, found.stats.measured
     if not (
         all(type(count) is int and 0 <= count < 2**62 for count in counts)
         and (found.steps is None or (type(found.steps) is int and found.steps > found.step))
-        and 0 <= found.tally.loss < math.inf
-        and (found.step > 0) == (found.tally.read > 0)
+        and 0 <= found.stats.loss < math.inf
+        and (found.step > 0) == (found.stats.read > 0)
     ):
         raise ValueError("position")
     return found
@@ -95,13 +99,13 @@ class UnfinishedRun:
         return None if self._path is None else _unfinished(self._path)
 
     def settings(self) -> dict[str, Any] | None:
-        """Those of the run that will be continued, if there is one."""
+        """Return the settings of the run that will be continued, if there is one."""
         if self._resume and os.path.isfile(self._path or "") and self._found:
             return dict(self._found.settings)
         return None
 
     def fitted(self) -> str:
-        """The names of those that were fitted to its corpus."""
+        """Return the names of the settings that were fitted to that run's corpus."""
         return str(self._found.provenance.get("fitted", "")) if self._resume and self._found else ""
 
     def check(self, settings: Settings) -> None:
@@ -124,14 +128,14 @@ class UnfinishedRun:
             raise _refusal(settings, "; ".join(changes))
 
     def vocabulary(self) -> Vocabulary | None:
-        """The one that its tables go by, if today's reading of the text might choose another."""
+        """Return the run's vocabulary, if today's reading of the text might choose another."""
         if not (self._resume and self._found and self._found.run.get("keeps_vocabulary")):
             return None
         assert self._found.w_counts is not None
         return Vocabulary(self._found.w_words, np.array(self._found.w_counts))
 
     def take(self) -> Model | None:
-        """The model to continue from. It is let go, as its file will be replaced."""
+        """Return the model to continue from, and let it go, as its file will be replaced."""
         found, self._found = self._found if self._resume else None, None
         return found
 
@@ -219,7 +223,7 @@ class Checkpoints:
         if self._path is None:
             return
         if self._ranks.leads:
-            run = {"finished": finished, "position": asdict(at), "identity": self._identity}
+            run = {"finished": finished, "position": _as_stored(at), "identity": self._identity}
             save(
                 replace(self._model(), run=run, settings=recorded(self._settings)),
                 self._path,

@@ -14,7 +14,7 @@ import numpy as np
 
 from wv_cli.corpus.encoded import Data
 from wv_cli.io.decoding import word_bytes
-from wv_cli.models.learner import Chunk, Learner, Tables, Tally, new_tables, row_blocks
+from wv_cli.models.learner import Chunk, Learner, LossStats, Tables, new_tables, row_blocks
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log, stage
 from wv_cli.runtime.random_streams import stream_key
@@ -41,9 +41,9 @@ def _diverged(settings: Settings) -> DataError:
     )
 
 
-def _check_loss(tally: Tally, learner: Learner, settings: Settings) -> None:
+def _check_loss(stats: LossStats, learner: Learner, settings: Settings) -> None:
     # Written so that NaN fails too.
-    if not tally.loss <= learner.diverged_loss * max(tally.measured, _MEASURED_TO_JUDGE):
+    if not stats.loss <= learner.diverged_loss * max(stats.measured, _MEASURED_TO_JUDGE):
         raise _diverged(settings)
 
 
@@ -57,23 +57,23 @@ def _check_weights(tables: Tables, learner: Learner, settings: Settings) -> None
         raise _diverged(settings)
 
 
-def _held_out_tally(
+def _held_out_loss(
     learner: Learner, tables: Tables, settings: Settings, give_up: Callable[[], bool]
-) -> Tally | None:
+) -> LossStats | None:
     """The loss at a rate of 0. One key serves every epoch, so all meet the same negatives."""
     count, key = chunk_count(learner), stream_key(settings.seed, "held out")
     indices = takewhile(lambda _: not give_up(), range(count))
     chunks = (Chunk(*part(0, learner.examples, i, count), key, 0.0, 0.0) for i in indices)
-    tally = sum(in_threads(partial(learner.learn, tables), chunks, settings.threads), Tally())
-    return tally if tally.read == learner.examples else None
+    stats = sum(in_threads(partial(learner.learn, tables), chunks, settings.threads), LossStats())
+    return stats if stats.read == learner.examples else None
 
 
-def _loss_text(tally: Tally) -> str:
-    return "none (no pairs)" if tally.mean_loss is None else f"{tally.mean_loss:.6f}"
+def _loss_text(stats: LossStats) -> str:
+    return "none (no pairs)" if stats.mean_loss is None else f"{stats.mean_loss:.6f}"
 
 
 def _is_logged(epoch: int, epochs: int) -> bool:
-    """The first, the last and a few between, evenly; epochs count from 0."""
+    """The first and the last epoch are logged, and a few between. Epochs count from 0."""
     return any(epoch == n * (epochs - 1) // (_LOGGED_EPOCHS - 1) for n in range(_LOGGED_EPOCHS))
 
 
@@ -131,7 +131,7 @@ class Epochs:
             name: dict(enumerate(self.checkpoints.provenance.get(name, ())))
             for name in ("losses", "held_out_losses")
         }
-        if (steps := at.steps) and max(steps, at.tally.read / 2) > examples:
+        if (steps := at.steps) and max(steps, at.stats.read / 2) > examples:
             raise damaged(settings.checkpoint)
         self._scheduler: Scheduler = (
             Replicas(learner, tables, settings, ranks, steps)
@@ -140,7 +140,7 @@ class Epochs:
         )
 
     def model(self, *, to_resume: bool = False) -> Model:
-        """Views of the live tables."""
+        """Return a model whose arrays are views of the tables that are being trained."""
         extra, words = dict(self.tables), self._data.vocabulary
         w, c = extra.pop("w"), extra.pop("c", None)
         if subwords := self.learner.subwords(self.tables):
@@ -177,7 +177,7 @@ class Epochs:
         settings, checkpoints = self._settings, self.checkpoints
         at = replace(checkpoints.resumed_at, steps=scheduler.steps)
         total = settings.epochs * scheduler.examples
-        done = at.epoch * scheduler.examples + at.tally.read
+        done = at.epoch * scheduler.examples + at.stats.read
         saw_pairs = done > 0
         # Epochs are fitted to be many only where each is over in a moment.
         log_all = held_out or "epochs" not in self._provenance.get("fitted", "").split(", ")
@@ -188,29 +188,29 @@ class Epochs:
             learner.training(),
         ):
             while at.epoch < settings.epochs:
-                began, read_before = time.perf_counter(), at.tally.read
+                began, read_before = time.perf_counter(), at.stats.read
                 while at.step < scheduler.steps:
-                    for tally in scheduler.run(at.epoch, at.step, checkpoints.is_due):
-                        _check_loss(tally, learner, settings)
-                        at = replace(at, step=at.step + 1, tally=at.tally + tally)
-                        advance(tally.read, at.tally.mean_loss)
+                    for stats in scheduler.run(at.epoch, at.step, checkpoints.is_due):
+                        _check_loss(stats, learner, settings)
+                        at = replace(at, step=at.step + 1, stats=at.stats + stats)
+                        advance(stats.read, at.stats.mean_loss)
                     if at.step < scheduler.steps:
                         _check_weights(tables, learner, settings)
                         checkpoints.save(at)
-                speed = (at.tally.read - read_before) / (time.perf_counter() - began)
-                self._losses["losses"][at.epoch] = loss = at.tally.mean_loss
+                speed = (at.stats.read - read_before) / (time.perf_counter() - began)
+                self._losses["losses"][at.epoch] = loss = at.stats.mean_loss
                 more = ""
                 if held_out and (
-                    held := _held_out_tally(held_out, tables, settings, checkpoints.is_urgent)
+                    held := _held_out_loss(held_out, tables, settings, checkpoints.is_urgent)
                 ):
                     self._losses["held_out_losses"][at.epoch] = held.mean_loss
                     more = f", held-out loss {_loss_text(held)}"
                 if log_all or _is_logged(at.epoch, settings.epochs):
                     log.info(
-                        f"epoch {at.epoch + 1}/{settings.epochs}: loss {_loss_text(at.tally)}"
-                        f"{more}, {at.tally.read:,} {learner.unit}, {speed:,.0f} {learner.unit}/s"
+                        f"epoch {at.epoch + 1}/{settings.epochs}: loss {_loss_text(at.stats)}"
+                        f"{more}, {at.stats.read:,} {learner.unit}, {speed:,.0f} {learner.unit}/s"
                     )
-                saw_pairs |= at.tally.measured > 0
+                saw_pairs |= at.stats.measured > 0
                 at = Position(at.epoch + 1, steps=at.steps)
                 if settings.checkpoint is not None or at.epoch == settings.epochs or goes_on:
                     _check_weights(tables, learner, settings)

@@ -40,11 +40,13 @@ def centred(model: Model) -> Model:
     """Negative sampling pushes all vectors one way, which says nothing of any word."""
     tables = model.tables
     means = {name: tables[name].mean(axis=0, dtype=float) for name in tables.keys() & CENTRES}
-    return less(model, {name: mean.astype(np.float32) for name, mean in means.items()})
+    return with_centres_subtracted(
+        model, {name: mean.astype(np.float32) for name, mean in means.items()}
+    )
 
 
-def less(model: Model, centres: Centres) -> Model:
-    """With these subtracted, and a record of it."""
+def with_centres_subtracted(model: Model, centres: Centres) -> Model:
+    """Subtract each centre from its table, and record that in the model."""
     if "w" not in centres:
         return model
     w, c, totals = model.w - centres["w"], model.c, {"w": centres["w"]}

@@ -199,7 +199,7 @@ class Run:
         )
 
     def _built(self, data: Data, settings: Settings) -> Any:
-        """A `Learner`, or the `Model` itself."""
+        """Return a `Learner`, or the `Model` itself if it is computed at once."""
         return resolve_name(f"wv_cli.models.{MODELS[settings.model].builder}")(data, settings)
 
     def _result(self, trained: Model, epochs: Epochs, settings: Settings) -> Model:

@@ -21,7 +21,7 @@ from wv_cli.settings.models import MODELS
 from wv_cli.settings.resolve import completed
 from wv_cli.settings.training import Settings
 from wv_cli.text.word_table import WordTable
-from wv_cli.training.preset import less
+from wv_cli.training.preset import with_centres_subtracted
 from wv_cli.vectors.model import Model, are_mostly_undecoded
 from wv_cli.vectors.rows import Floats, is_sparse, row_slices
 from wv_cli.vectors.subwords import Subwords
@@ -29,7 +29,7 @@ from wv_cli.vectors.successors import Successors, merged
 
 
 class EarlierModel:
-    """Its arrays are only ever read."""
+    """The model that an update starts from. Its arrays are only ever read."""
 
     def __init__(self, start: StrPath | Model) -> None:
         if isinstance(start, Model):
@@ -43,7 +43,9 @@ class EarlierModel:
         # A centred model is trained where it was before, and then moved back.
         self._centres = self._stored.centres
         self.successors = Successors.stored(vectors.extra, len(vectors.w_words))
-        self._model = less(self._stored, {name: -row for name, row in self._centres.items()})
+        self._model = with_centres_subtracted(
+            self._stored, {name: -row for name, row in self._centres.items()}
+        )
         if not self._centres and any(map(self._settings.get, ("preset", "center"))):
             log.warning(
                 f"{self.name} is centred, so what is learned now will fit it badly; start from "
@@ -188,8 +190,8 @@ class EarlierModel:
         own[new_rows] = live.own_rows([old.w_words[row] for row in old_rows], old.w[old_rows])
 
     def _as_stored(self, new: Model, *, freeze: bool) -> Model:
-        """Centred as before. Rows that did not move lose the rounding of that, and of composing."""
-        old, moved = self._model, less(new, self._centres)
+        """Centre the model as the old one was. Rows that did not move get their exact old bits."""
+        old, moved = self._model, with_centres_subtracted(new, self._centres)
         names = {"w": (old.w_words, new.w_words)}
         if old.c is not None and new.c is not None and new.c is not new.w:
             names["c"] = old.c_words or old.w_words, new.c_words or new.w_words

@@ -14,7 +14,7 @@ _MOST_WORDS = 120
 
 
 def draw_ranking(figure: Figure, ranking: Ranking, count: int | None, names: Sequence[str]) -> None:
-    """The first `count` words, in a panel for each step."""
+    """Draw the first `count` words, in a panel for each step."""
     assert ranking.chance is not None
     words, columns = ranking.words[:count], ranking.columns
     if len(words) > _MOST_WORDS:

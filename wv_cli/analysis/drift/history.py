@@ -31,7 +31,7 @@ class Period:
 def word_in(
     model: Model, path: str, word: str, k: int, top: int | None, min_count: int | None
 ) -> Period:
-    """The word's `k` nearest among the words above the floor."""
+    """Return the word's `k` nearest neighbours among the words above the floor."""
     among = np.flatnonzero(above_floor(model, path, top, min_count))
     try:
         term = term_of(model, word)

@@ -21,7 +21,7 @@ from wv_cli.vectors.rows import row_slices
 
 Method = Literal["procrustes", "overlap"]
 SharedRows = NDArray[np.intp]  # (models, words)
-Score = Callable[[Sequence[Model], SharedRows], Floats]
+Scorer = Callable[[Sequence[Model], SharedRows], Floats]
 
 CHANCE_LEVELS = (0.025, 0.5, 0.975)
 _LEAST_DEFAULT_TOP, _MOST_DEFAULT_TOP = 1000, 10_000
@@ -138,7 +138,7 @@ def shared_and_ranked(
     return shared, ranked
 
 
-def scores_by(score: Score, models: Sequence[Model], rows: SharedRows, steps: bool) -> Floats:
+def scores_by(score: Scorer, models: Sequence[Model], rows: SharedRows, steps: bool) -> Floats:
     """One row of scores for the whole series, or with `steps` one for each two neighbours."""
     spans = [slice(at, at + 2) for at in range(len(models) - 1)] if steps else [slice(None)]
     return np.array([score(models[span], rows[span]) for span in spans])
@@ -160,7 +160,7 @@ def rank_drift(
     steps: bool = False,
 ) -> Ranking:
     """The words above the frequency floor in every model, largest change first."""
-    score: Score = displacement
+    score: Scorer = displacement
     shared, ranked = shared_and_ranked(models, paths, top, min_count)
     if _choose_method(models, shared.shape[1], method) == "overlap":
         score = partial(overlap, k=neighbours, threads=threads)

@@ -142,16 +142,16 @@ class Periods:
                 advance(len(ids))
 
     def real(self, period: int, key: int) -> Numbers:
-        """The period's own documents."""
+        """Return the period's own documents."""
         return np.arange(self._firsts[period], self._firsts[period + 1])
 
     def resampled(self, period: int, key: int) -> Numbers:
-        """As many as it has, drawn from its own with replacement."""
+        """Draw as many documents as the period has, from its own and with replacement."""
         own = self.real(period, key)
         return np.random.default_rng([key, period]).choice(own, len(own))
 
     def shuffled(self, period: int, key: int) -> Numbers:
-        """Its share when all documents are dealt out anew, each period to its size in words."""
+        """Deal out all documents anew, to each period by its size, and return this one's."""
         order = np.random.default_rng(key).permutation(len(self._document_sizes))
         sizes = self._document_sizes[order]
         cuts = np.searchsorted(np.cumsum(sizes) - sizes / 2, np.cumsum([0, *self.sizes]))
@@ -161,7 +161,7 @@ class Periods:
         return order[cuts[period] : cuts[period + 1]]
 
     def corpus_of(self, documents: Numbers, key: int) -> Data:
-        """These documents, as often as they are named, in a spool of their own."""
+        """Copy these documents, as often as they are named, to a spool of their own."""
         copies = np.bincount(documents, minlength=len(self._document_sizes))
         generator, edges = np.random.default_rng(key), self._edges
         spool, counts = Spool(self.settings.temp_dir), np.zeros(len(self.vocabulary), np.int64)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice, takewhile
 
-from wv_cli.models.learner import Chunk, Learner, Tables, Tally
+from wv_cli.models.learner import Chunk, Learner, LossStats, Tables
 from wv_cli.runtime.random_streams import stream_key
 from wv_cli.runtime.workers import in_threads
 from wv_cli.settings.training import Settings
@@ -20,7 +20,7 @@ class Hogwild:
         self.examples = learner.examples
         self.steps = steps or chunk_count(learner, settings.threads)
         self._threads = min(settings.threads, self.steps)
-        self._all_epochs: Iterator[Tally] | None = None
+        self._all_epochs: Iterator[LossStats] | None = None
         if settings.checkpoint is None and settings.validate is None:
             # Nobody looks between epochs, so no thread need wait there for the slowest.
             epochs = (self._chunks(epoch, range(self.steps)) for epoch in range(settings.epochs))
@@ -40,7 +40,7 @@ class Hogwild:
                 *part(0, self.examples, order[step], self.steps), key, rate(step), rate(step + 1)
             )
 
-    def run(self, epoch: int, first_step: int, pause: Callable[[], Pause]) -> Iterator[Tally]:
+    def run(self, epoch: int, first_step: int, pause: Callable[[], Pause]) -> Iterator[LossStats]:
         if self._all_epochs is not None:
             return islice(
                 self._all_epochs, self.steps if epoch + 1 < self._settings.epochs else None

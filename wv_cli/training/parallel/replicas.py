@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from wv_cli.kernels.merge import Changes, add_changes, apply_changes, find_changes
-from wv_cli.models.learner import Chunk, Learner, Tables, Tally, copy_of, table_address
+from wv_cli.models.learner import Chunk, Learner, LossStats, Tables, copy_of, table_address
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.random_streams import stream_key
 from wv_cli.runtime.wording import human_bytes
@@ -82,7 +82,7 @@ class MergedTable:
         return _first(found, find_changes(*self._tables, start, stop, found))
 
     def _sum(self, by_rank: Sequence[Changes], start: int, stop: int) -> Changes:
-        """Added in the order of the ranks, which makes the result repeatable."""
+        """Add the changes in the order of the ranks, which makes the result repeatable."""
         if len(by_rank) == 1:
             return by_rank[0]
         summed, places, count = self._room_for(stop - start), np.full(stop - start, -1, np.int32), 0
@@ -97,7 +97,7 @@ def _rate_factor(workers: int) -> float:
 
 
 def _hottest_rows(workers: int) -> int:
-    """The rows merged after every round. More workers collide on rarer rows."""
+    """So many rows are merged after every round. More workers collide on rarer rows."""
     return min(128 * (workers + 2), 4096)
 
 
@@ -139,7 +139,7 @@ class Replicas:
             rows, rounds = rows * _TIER_STEP, rounds // _TIER_STEP
         return self._all_rows if step + 1 == self.steps else rows
 
-    def _train_round(self, epoch: int, step: int, tables: Tables, place: int) -> Tally:
+    def _train_round(self, epoch: int, step: int, tables: Tables, place: int) -> LossStats:
         settings, learner = self._settings, self._learner
         start, stop = part(0, learner.examples, place, self.steps * len(self._copies))
         pieces = max(math.ceil((stop - start) / learner.chunk_size), self._threads_each)
@@ -147,7 +147,9 @@ class Replicas:
         rate = rate_after((epoch + (step + 0.5) / self.steps) / settings.epochs, settings)
         chunks = [Chunk(*part(start, stop, i, pieces), key, rate, rate) for i in range(pieces)]
         wanted = takewhile(lambda _: not self._abandoned.is_set(), chunks)
-        return sum(in_threads(partial(learner.learn, tables), wanted, self._threads_each), Tally())
+        return sum(
+            in_threads(partial(learner.learn, tables), wanted, self._threads_each), LossStats()
+        )
 
     def _merge(self, rows: int, each: Each) -> int:
         batches = []
@@ -164,7 +166,7 @@ class Replicas:
                 self._abandoned.set()
                 raise
 
-    def run(self, epoch: int, first_step: int, pause: Callable[[], Pause]) -> Iterator[Tally]:
+    def run(self, epoch: int, first_step: int, pause: Callable[[], Pause]) -> Iterator[LossStats]:
         local, sent = len(self._copies), 0
         order = shuffled(
             self.steps * local, stream_key(self._settings.seed, epoch, self._ranks.rank)
@@ -173,13 +175,13 @@ class Replicas:
             for step in range(first_step, self.steps):
                 places = order[step * local : (step + 1) * local]
                 own = sum(
-                    each(partial(self._train_round, epoch, step), self._copies, places), Tally()
+                    each(partial(self._train_round, epoch, step), self._copies, places), LossStats()
                 )
-                tallies, wishes = zip(*self._ranks.gather((own, pause())), strict=True)
+                all_stats, wishes = zip(*self._ranks.gather((own, pause())), strict=True)
                 # A checkpoint waits for a full merge if it can: an extra one changes the result.
                 rows = self._all_rows if max(wishes) == Pause.NOW else self._rows_due(step)
                 sent += self._merge(rows, each)
-                yield sum(tallies, Tally())
+                yield sum(all_stats, LossStats())
                 if any(wishes) and rows >= self._all_rows:
                     break
         if self._ranks.size > 1 and step + 1 == self.steps:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from wv_cli.models.learner import Learner, Tally
+from wv_cli.models.learner import Learner, LossStats
 from wv_cli.settings.training import Settings
 
 _FEWEST_CHUNKS = 64  # so that a small corpus is shuffled too, and keeps threads busy
@@ -26,8 +26,8 @@ class Scheduler(Protocol):
     steps: int  # in one epoch: chunks, or rounds of replicas
     examples: int  # in one epoch, over all workers
 
-    def run(self, epoch: int, first_step: int, pause: Callable[[], Pause]) -> Iterator[Tally]:
-        """Yield a tally for each step, to the epoch's end or until `pause` asks for a stop.
+    def run(self, epoch: int, first_step: int, pause: Callable[[], Pause]) -> Iterator[LossStats]:
+        """Yield the loss of each step, to the epoch's end or until `pause` asks for a stop.
 
         When it ends, the tables hold exactly the steps that were yielded, if the run has a
         checkpoint or held-out text that could tell.
