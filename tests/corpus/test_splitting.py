@@ -1,6 +1,10 @@
 from pathlib import Path
 
+import pytest
+
 from wv_cli.corpus import splitting
+from wv_cli.io.output import all_or_none, open_output
+from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import TextOptions
 
 OUTPUTS = ("-o", "a.tsv", "--held-out", "b.tsv")
@@ -49,3 +53,29 @@ def test_wrong_options_lose_nothing(wv):
     assert "between 0 and 1" in wv("split", "a.tsv", *OUTPUTS, "--share", 10, status=2).err
     assert "no .csv" in wv("split", "a.tsv", "-o", "x.csv", "--held-out", "y", status=2).err
     assert Path("a.tsv").read_text() == "a b\n"
+
+
+@pytest.mark.parametrize("failing", [0, 1])
+def test_both_files_are_written_or_neither(tmp_path, failing):
+    (log := tmp_path / "log").write_text("a b\nc d\n")
+    (old := tmp_path / "p.tsv").write_text("old")
+    outputs = [str(old), str(old)]
+    outputs[failing] = "/dev/full"
+    with pytest.raises(DataError, match="cannot write /dev/full"):
+        splitting.split_by_time([str(log)], TextOptions(), 0.5, *outputs)
+    assert old.read_text() == "old" and sorted(tmp_path.iterdir()) == [log, old]
+
+
+@pytest.mark.parametrize("was_there", [False, True])
+def test_a_file_is_put_back_if_the_other_cannot_take_its_place(tmp_path, was_there):
+    first, second = tmp_path / "a", tmp_path / "b"
+    if was_there:
+        first.write_text("old")
+    with pytest.raises(DataError, match="cannot write"), all_or_none():
+        for path in (first, second):
+            with open_output(path) as file:
+                file.write(b"new")
+        second.mkdir()
+    assert [path.read_text() for path in tmp_path.iterdir() if path != second] == [
+        "old"
+    ] * was_there

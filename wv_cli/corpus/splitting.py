@@ -11,7 +11,7 @@ from wv_cli.corpus.sources.groups import Groups
 from wv_cli.corpus.sources.source import source_of
 from wv_cli.corpus.vocabulary import require_words
 from wv_cli.io.decoding import word_bytes
-from wv_cli.io.output import open_output
+from wv_cli.io.output import all_or_none, open_output
 from wv_cli.io.spool import Spool
 from wv_cli.kernels.tokens import LINE_END, OVERLONG
 from wv_cli.runtime.progress import log
@@ -61,9 +61,10 @@ def split_by_time(
     stops = np.concatenate(ends)
     kept = max(math.floor(len(stops) * (1 - share) + 1e-9), 1)
     cells, cut = list(map(_cell, items.words)), int(stops[kept - 1])
-    with open_output(earlier) as first, open_output(latest) as second:
-        _write(spool, 0, cut, cells, first)
-        _write(spool, cut, len(spool), cells, second)
+    with all_or_none():
+        for path, start, stop in ((earlier, 0, cut), (latest, cut, len(spool))):
+            with open_output(path) as file:
+                _write(spool, start, stop, cells, file)
     some = f"{len(stops) - kept:,} of {len(stops):,} sessions"
     which = f"latest {some}" if options.order_by else f"last {some}, in the file's order"
     log.info(f"held out the {which}; read both files with `delimiter` tab")

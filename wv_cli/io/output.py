@@ -11,9 +11,10 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO, NamedTuple, cast
 
 from wv_cli.io.compression import SUFFIXES, compressing
 from wv_cli.io.guard import refuse_input, refuse_unfinished_run
@@ -123,27 +124,83 @@ def _create_like(target: Path, partial: Path) -> BinaryIO:
     return file
 
 
+class _Written(NamedTuple):
+    """A whole file that waits under a hidden name to take the place of its target."""
+
+    path: StrPath
+    target: Path
+    partial: Path
+    outdates: StrPath | None
+    began: int
+
+    def replace_target(self) -> None:
+        refuse_input(self.path)  # a command that streams opens its inputs as it writes
+        if self.outdates is not None and os.path.isfile(self.outdates):
+            refuse_input(self.outdates)
+            os.unlink(self.outdates)
+        with _blaming(self.path):
+            os.replace(self.partial, self.target)
+
+    def remove_leftovers(self) -> None:
+        """Remove what a killed process left. A later file may be one that is still written."""
+        for leftover in self.target.parent.glob(_partial_path(self.target, "*").name):
+            with suppress(OSError):
+                if leftover.stat().st_mtime_ns <= self.began and leftover not in _unfinished:
+                    leftover.unlink()
+
+
+_waiting = ContextVar[tuple[ExitStack, list[_Written]] | None]("waiting", default=None)
+
+
+def _replace_all(files: list[_Written], cleanup: ExitStack) -> None:
+    """If a file cannot take its place, those before it are put back."""
+    with ExitStack() as undo:
+        for file in files:
+            is_new = not file.target.exists()
+            old = _partial_path(file.target, os.urandom(4).hex())
+            if file is not files[-1] and not is_new:
+                cleanup.enter_context(_removed_after(old))
+                with suppress(OSError):  # some file systems have no links
+                    os.link(file.target, old)
+            file.replace_target()
+            if is_new:
+                undo.callback(file.target.unlink)
+            elif old.exists():
+                undo.callback(os.replace, old, file.target)
+        undo.pop_all()
+    for file in files:
+        file.remove_leftovers()
+
+
+@contextmanager
+def all_or_none() -> Iterator[None]:
+    """The files that this thread writes meanwhile appear at the end, if all of them are whole."""
+    if _waiting.get() is not None:
+        yield
+        return
+    with ExitStack() as cleanup:
+        files: list[_Written] = []
+        cleanup.callback(_waiting.reset, _waiting.set((cleanup, files)))
+        yield
+        _replace_all(files, cleanup)
+
+
 @contextmanager
 def _replacing(path: StrPath, outdates: StrPath | None) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))  # write through a symbolic link, not over it
     partial = _partial_path(target, os.urandom(4).hex())
     refuse_input(path)
-    with _removed_after(partial):
+    with ExitStack() as own:
+        cleanup, files = _waiting.get() or (own, [])
+        cleanup.enter_context(_removed_after(partial))
         with _create_like(target, partial) as file:
             began = os.fstat(file.fileno()).st_mtime_ns
             yield file
             file.flush()
             os.fsync(file.fileno())
-        refuse_input(path)  # a command that streams opens its inputs as it writes
-        if outdates is not None and os.path.isfile(outdates):
-            refuse_input(outdates)
-            os.unlink(outdates)
-        os.replace(partial, target)
-    # What a killed process left. A later one may belong to a process that is still writing.
-    for leftover in target.parent.glob(_partial_path(target, "*").name):
-        with suppress(OSError):
-            if leftover.stat().st_mtime_ns <= began and leftover not in _unfinished:
-                leftover.unlink()
+        files.append(_Written(path, target, partial, outdates, began))
+        if cleanup is own:
+            _replace_all(files, own)
 
 
 class _Terminal(io.BufferedIOBase):
