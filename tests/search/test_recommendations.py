@@ -38,7 +38,7 @@ LOG, HELD = sessions(500, 1), sessions(30, 2)
 
 @pytest.fixture(scope="module")
 def trained():
-    return wv_cli.train(LOG, size=8, threads=1)
+    return wv_cli.train(LOG, lists="items", size=8, threads=1)
 
 
 @pytest.fixture
@@ -121,7 +121,7 @@ def test_centring_changes_no_offer(trained):
 @pytest.mark.parametrize("model", ["cbow", "softmax", "glove", "svd"])
 def test_other_models_recommend_too(model):
     epochs = 60 if model == "glove" else None
-    vectors = wv_cli.train(LOG, model=model, size=16, epochs=epochs, threads=1)
+    vectors = wv_cli.train(LOG, lists="items", model=model, size=16, epochs=epochs, threads=1)
     offers = [{item for item, _ in vectors.recommend([f"i{n}"], 6)} for n in range(39)]
     assert np.mean([f"i{n + 1}" in own for n, own in enumerate(offers)]) > 0.8
 
@@ -137,7 +137,7 @@ def test_no_known_item_gets_the_most_popular(trained):
 
 
 def test_an_item_that_only_stood_alone_gets_the_most_popular():
-    vectors = wv_cli.train([["i1", "i2"]] * 9 + [["i2"], ["i3"]], size=2, threads=1)
+    vectors = wv_cli.train([["i1", "i2"]] * 9 + [["i2"], ["i3"]], lists="items", size=2, threads=1)
     assert [item for item, _ in vectors.recommend(["i3"])] == ["i2", "i1"]
 
 
@@ -184,7 +184,9 @@ def test_a_history_may_span_batches(trained, tmp_path, monkeypatch):
 
 
 def test_names_with_spaces_are_typed_between_tabs():
-    vectors = wv_cli.train([["Toy Story", "Up", "The Matrix"]] * 9, size=2, lowercase=False)
+    vectors = wv_cli.train(
+        [["Toy Story", "Up", "The Matrix"]] * 9, lists="items", size=2, lowercase=False
+    )
     assert [item for item, _ in vectors.recommend("Toy Story\tUp")] == ["The Matrix"]
 
 
@@ -247,7 +249,7 @@ def test_eval_scores_what_is_served(wv, trained, saved, repeats):
 @pytest.fixture
 def grocer(wv):
     log = [["Whole Milk", "Green Tea", '"Q" 2', "Rye, Dark", "jam"], ["milk", "tea"]] * 9
-    wv_cli.train(log, size=4, threads=1, lowercase=True).save("g.safetensors")
+    wv_cli.train(log, lists="items", size=4, threads=1, lowercase=True).save("g.safetensors")
     return "g.safetensors"
 
 

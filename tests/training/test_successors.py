@@ -11,7 +11,8 @@ from wv_cli.api.vectors import as_vectors, model_of
 from wv_cli.runtime.errors import DataError
 from wv_cli.vectors.successors import Successors
 
-QUICK = {"size": 4, "epochs": 1, "sample": 0, "threads": 1}
+AS_TEXT = {"size": 4, "epochs": 1, "sample": 0, "threads": 1}
+QUICK = AS_TEXT | {"lists": "items"}
 LOG = [["i1", "i2", "i3"]] * 6 + [["i3", "secret1", "i1"]]
 
 
@@ -27,9 +28,25 @@ def cells(vectors):
 
 def test_only_logs_are_counted(tmp_path):
     (path := tmp_path / "log").write_text("milk,bread\n" * 9)
-    assert cells(wv_cli.train([["milk", "bread", "1984"]] * 9, **QUICK)) is None
-    assert cells(wv_cli.train(path, delimiter=",", **QUICK))["milk", "bread"] == 9
+    assert cells(wv_cli.train(LOG, **AS_TEXT)) is None
+    assert cells(wv_cli.train(path, delimiter=",", **AS_TEXT))["milk", "bread"] == 9
     assert cells(wv_cli.train(LOG, **QUICK))["i1", "i3"] == pytest.approx(6 / 2 + 0.4 / 2)
+
+
+def test_a_rare_token_is_stored_only_if_items_were_declared(wv):
+    Path("log").write_text("GET /v1/a 200 12ms\n" * 20 + "GET /v1/a 200 pw Hunter2\n")
+    flags = ["train", "log", "--size", 4, "--epochs", 1]
+    wv(*flags, "-o", "text.safetensors")
+    assert b"Hunter2" not in Path("text.safetensors").read_bytes()
+    assert "rare_items" not in wv("info", "text.safetensors").out
+    wv(*flags, "--lists", "items", "-o", "items.safetensors")
+    assert dict(wv("info", "items.safetensors").rows)["rare_items"] == "2"
+
+
+def test_an_update_adds_rare_tokens_only_if_it_declares_items_too():
+    night = [["i1", "i2"]] * 9 + [["i1", "secret2"]]
+    updated = wv_cli.train(night, init=wv_cli.train(LOG, **QUICK), **AS_TEXT)
+    assert {name for name, _ in cells(updated)} == {"i1", "i2", "i3", "secret1"}
 
 
 def test_an_item_keeps_its_50_strongest_and_the_total_of_all():

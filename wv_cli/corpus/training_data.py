@@ -113,7 +113,7 @@ def read_data(
     vocabulary = ranks.gather(vocabulary)[0]
     assert vocabulary is not None
     unabridged = None
-    if rule.keeps_rest and rule.keeps_rest(vocabulary):
+    if rule.keeps_rest:
         whole = ranks.gather(vocabulary.and_rest_of(table) if ranks.leads else vocabulary)[0]
         unabridged = _unabridged(scanned, whole, len(vocabulary), ranks)
     corpus = replace(encode_corpus(scanned, vocabulary), unabridged=unabridged)
@@ -125,7 +125,6 @@ def read_data(
     if ranks.leads and not rule.fixed:
         _say_what_is_left_out(table, words, counted)
         alone = np.flatnonzero(company[:, SEEN] & ~company[:, PAIRED]).tolist()
-        is_log = counted is not None or source.options.reads_items
-        _say_what_stands_alone([vocabulary.words[i] for i in alone], is_log)
+        _say_what_stands_alone([vocabulary.words[i] for i in alone], source.options.reads_items)
     ranks.gather(None)  # nobody goes on until the leader has found the corpus usable
     return corpus

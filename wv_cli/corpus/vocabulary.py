@@ -47,7 +47,7 @@ class VocabularyRule(NamedTuple):
     fixed: tuple[Vocabulary, Vocabulary] | None = (
         None  # words and contexts, whatever the text holds
     )
-    keeps_rest: Callable[[Vocabulary], bool] | None = None  # whether to make `Corpus.unabridged`
+    keeps_rest: bool = False  # whether to make `Corpus.unabridged`
 
 
 def require_words(table: WordTable, place: str = "the corpus") -> None:

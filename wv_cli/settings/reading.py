@@ -196,7 +196,7 @@ class TextOptions(TableOptions):
             )
         if self.date_order and not self.order_by:
             yield "`date_order` means nothing without `order_by`"
-        if self.lists and not self.field:
+        if self.lists not in (None, "items") and not self.field:
             yield "`lists` means nothing without `field`"
         if self.lists and self.group_by and self.lists not in LIST_SEPARATORS:
             yield f"`lists` {self.lists} means nothing with `group_by`"

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from dataclasses import replace
-from functools import partial
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -12,7 +11,6 @@ from wv_cli import __version__
 from wv_cli.corpus.encoded import Corpus, Data
 from wv_cli.corpus.sources.source import Source, source_of
 from wv_cli.corpus.training_data import read_data, vocabulary_rule
-from wv_cli.corpus.vocabulary import Vocabulary
 from wv_cli.formats.format import word_file
 from wv_cli.formats.writing import (
     check_keeps_ngrams,
@@ -37,7 +35,7 @@ from wv_cli.training.checkpoint import UnfinishedRun
 from wv_cli.training.epochs import Epochs
 from wv_cli.training.fitted import FITTED, fitted
 from wv_cli.training.preset import QUALITY, centred
-from wv_cli.training.successors import can_blend, count_successors, is_log
+from wv_cli.training.successors import can_blend, count_successors
 from wv_cli.training.warm_start import EarlierModel
 from wv_cli.vectors.model import Model
 
@@ -130,7 +128,7 @@ class Run:
             rule = self._earlier.extending(rule)
         if kept := self._unfinished.vocabulary():
             rule = rule._replace(fixed=(kept, kept))
-        rule = rule._replace(keeps_rest=partial(self._keeps_rare_items, output))
+        rule = rule._replace(keeps_rest=self._keeps_rare_items(output))
         data = read_data(source, rule, self._ranks)
         total = data.vocabulary.counts.sum(dtype=float)
         log.info(f"vocabulary: {len(data.vocabulary):,} words, counted {total:,.0f} times")
@@ -158,7 +156,7 @@ class Run:
         if is_computed:
             return self._delivered(replace(built, provenance=provenance), settings, output)
         successors = {}
-        if isinstance(data, Corpus) and self._counts_successors(output, data.vocabulary):
+        if isinstance(data, Corpus) and self._counts_successors(output):
             successors = count_successors(data, settings, self._ranks).as_extra()
         epochs = Epochs(
             built, data, settings, self._ranks, self._earlier, self._unfinished.take(), provenance
@@ -181,22 +179,24 @@ class Run:
             epochs.checkpoints.finish()
         return vectors
 
-    def _counts_successors(self, output: Output | None, vocabulary: Vocabulary) -> bool:
+    def _counts_successors(self, output: Output | None) -> bool:
         """Only a model file can keep them. An update does if the model before it did."""
         if not can_blend(self.settings) or (output and output.format != "model"):
             return False
         if self._earlier:
             return self._earlier.successors is not None
-        return is_log(vocabulary, self.settings)
+        return self.settings.reads_items
 
-    def _keeps_rare_items(self, output: Output | None, vocabulary: Vocabulary) -> bool:
-        """Among the successors, unless the user has said which items the model is to know."""
+    def _keeps_rare_items(self, output: Output | None) -> bool:
+        """Declared items are kept among the successors, unless the user has chosen which.
+
+        A rare token of any other text may be a secret.
+        """
         earlier = self._earlier and self._earlier.successors
-        if self._given.keys() & {"min_count", "max_vocab", "vocab"}:
+        is_chosen = self._given.keys() & {"min_count", "max_vocab", "vocab"}
+        if is_chosen or not self.settings.reads_items:
             return False
-        return self._counts_successors(output, vocabulary) and not (
-            earlier and earlier.rare is None
-        )
+        return self._counts_successors(output) and not (earlier and earlier.rare is None)
 
     def _built(self, data: Data, settings: Settings) -> Any:
         """Return a `Learner`, or the `Model` itself if it is computed at once."""

@@ -1,11 +1,8 @@
 """Counting what follows each item, for a corpus that is a log."""
 
-import re
-
 import numpy as np
 
 from wv_cli.corpus.encoded import Corpus
-from wv_cli.corpus.vocabulary import Vocabulary
 from wv_cli.counts.cells import Band
 from wv_cli.counts.cooccurrence import count_cooccurrences
 from wv_cli.runtime.workers import Ranks, in_threads
@@ -15,17 +12,6 @@ from wv_cli.vectors.successors import Successors
 _REACH = 5  # an item that comes d steps later counts 1/d
 _BACKWARD = 0.4  # and one that came before counts this much of that: many logs run both ways
 _MEMORY = 1 << 27  # counts beyond this wait on disk
-_LIKE_AN_ID = re.compile(r"[\d_ ]")
-_WORDS_TO_JUDGE_BY = 1000
-
-
-def is_log(vocabulary: Vocabulary, settings: Settings) -> bool:
-    """Groups and baskets are, and so is any corpus whose tokens are mostly ids or titles."""
-    if settings.reads_items:
-        return True
-    counts = vocabulary.counts[:_WORDS_TO_JUDGE_BY]
-    are_ids = [bool(_LIKE_AN_ID.search(word)) for word in vocabulary.words[: len(counts)]]
-    return bool(2 * counts[are_ids].sum() > counts.sum())
 
 
 def can_blend(settings: Settings) -> bool:

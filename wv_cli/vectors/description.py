@@ -5,6 +5,7 @@ from typing import Any
 from wv_cli.runtime.wording import brief
 from wv_cli.vectors.model import Model
 from wv_cli.vectors.rows import is_sparse
+from wv_cli.vectors.successors import Successors
 
 
 def describe(vectors: Model, format: str) -> dict[str, Any]:
@@ -24,6 +25,8 @@ def describe(vectors: Model, format: str) -> dict[str, Any]:
     if vectors.classifier:
         facts |= {"labels": len(vectors.classifier.labels), "link": vectors.classifier.link}
         facts["label_names"] = vectors.classifier.names
+    if (successors := Successors.stored(vectors.extra, len(vectors))) and successors.rare:
+        facts["rare_items"] = len(successors.rare)
     if vectors.c_words is not None:
         facts["contexts"] = len(vectors.c_words)
     settings = {name: brief(name, value) for name, value in vectors.settings.items()}
