@@ -237,3 +237,32 @@ def test_joined_files_never_shift_what_is_kept(wv):
     mixed = f"{ROYAL}\r" * 1000 + f"{PETS}\r\n{ROYAL}\n{PETS}\n"
     assert kept(wv, mixed, "--keep", "pets").out == f"{PETS}\r\n{PETS}\n"
     assert len(wv("classify", M, stdin=f"{ROYAL}\r" * 100 + f"\n{PETS}\n").rows) == 2
+
+
+def test_a_record_without_a_text_gets_an_empty_row_and_is_never_kept(wv):
+    good, bad = f'{{"text":"{PETS}"}}\n', '{"text":null}\n{"body":"my dog"}\n{"text":" "}\n'
+    Path("in.jsonl").write_text((good + bad) * 9000)
+    Path("in.csv").write_text("id,text\n" + f"1,{PETS}\n2,\n3,NULL\n4,\\N\n" * 9000)
+    pq.write_table(pa.table({"text": [PETS, None, None, None] * 9000}), "in.parquet")
+    for name in ("in.jsonl", "in.csv", "in.parquet"):
+        done = wv("classify", M, name, "--field", "text", "--threads", 3)
+        assert [row[0] for row in done.rows] == ["pets", "", "", ""] * 9000
+        assert "warning: 27,000 of 36,000 records have no text" in done.err
+    for flags in (
+        "--keep pets --keep food --keep royal",
+        "--drop food",
+        "--keep pets --threshold 0",
+    ):
+        done = wv("classify", M, "in.jsonl", "--field", "text", *flags.split())
+        assert done.out == good * 9000 and "27,000 of 36,000 records have no text" in done.err
+
+
+def test_eval_counts_a_label_where_none_applies_and_skips_what_is_null(wv):
+    records = [(PETS, ["pets"]), (PETS, []), (PETS, None), (None, ["food"])]
+    text = "".join(json.dumps({"t": t, "y": y}) + "\n" for t, y in records)
+    done = wv("eval", M, "-", "--field", "t", "--label", "y", stdin=text)
+    assert [row[2:] for row in done.rows[:2]] == [
+        ["precision@1", "0.500000", "2", "2"],
+        ["recall@1", "1.000000", "2", "2"],
+    ]
+    assert "left out 1 " in done.err and "1 of 4 records have no text" in done.err

@@ -210,9 +210,9 @@ def test_python_takes_columns_numbers_and_missing_values(caplog):
     numbers = np.array([list(TOPICS).index(label) for label in labels], float)
     texts[0], numbers[1] = None, np.nan
     model = Classifier.train(iter(texts), numbers)
-    assert sorted(model.labels) == ["0", "1", "2"] and "left out 1 of 200" in caplog.text
+    assert sorted(model.labels) == ["0", "1", "2"] and "left out 1 of 199" in caplog.text
     found = model.predict(["my\ndog", ["the", "king"], None])
-    assert [row[0][0] for row in found[:2]] == ["0", "1"] and len(found) == 3
+    assert [row[0][0] for row in found[:2]] == ["0", "1"] and found[2:] == [[]]
     assert pickle.loads(pickle.dumps(model)).predict("my\ndog") == found[:1]
     assert model.predict([]) == [] and model.predict("of", threshold=1) == [[]]
 
@@ -260,3 +260,31 @@ def test_likely_slips_are_pointed_out(wv, caplog):
     assert "--model classifier" in wv("train", "-", "-o", "v.bin", stdin=as_lines(PAIRS)).err
     model = Classifier.train(["a", "b", "c"], ["['x']", "['y']", "z"])
     assert model.labels == ["x", "y", "z"] and "3 of 3 texts have a label that no" in caplog.text
+
+
+def test_records_without_a_text_are_not_learned(wv):
+    records = [{"t": t, "y": y} for t, y in PAIRS] + [{"t": None, "y": "null"}, {"y": "absent"}] * 9
+    text = "".join(json.dumps(each) + "\n" for each in records)
+    said = wv("train", "-", "--field", "t", "--label", "y", *ONE_THREAD, stdin=text).err
+    assert "warning: 18 of 218 records have no text" in said
+    expected = trained(PAIRS).predict("my dog", -1)
+    assert Classifier.load("m.safetensors").predict("my dog", -1) == expected
+
+
+@pytest.mark.parametrize("applying", [["pets"], ["pets", "royal"]])
+@pytest.mark.parametrize("kind", ["jsonl", "csv", "python"])
+def test_an_empty_list_says_that_no_label_applies(wv, applying, kind):
+    pairs = [(text, [label] * (label in applying)) for text, label in labelled_texts(600)]
+    pairs += [("my dog and cat", None)] * 300  # whose labels are not known
+    if kind == "python":
+        model = trained(pairs)
+    else:
+        if kind == "jsonl":
+            text = "".join(json.dumps({"t": t, "y": y}) + "\n" for t, y in pairs)
+        else:
+            text = "t,y\n" + "".join(f"{t},{'' if y is None else y}\n" for t, y in pairs)
+        said = wv("train", "-", "--field", "t", "--label", "y", *ONE_THREAD, stdin=text).err
+        assert "left out 300 of 900" in said
+        model = Classifier.load("m.safetensors")
+    clean, pets = map(dict, model.predict(["the bread and cheese", "my dog and cat"], -1))
+    assert max(clean.values()) < 0.1 and pets["pets"] > 0.9

@@ -6,7 +6,6 @@ from contextlib import nullcontext
 from itertools import zip_longest
 from typing import Any, Self, Unpack
 
-from wv_cli.api import arguments
 from wv_cli.api.arguments import count, is_missing, streamed, text, wrong_kind
 from wv_cli.api.interrupts import interruptible
 from wv_cli.api.training import Keywords, logging_to_stderr
@@ -33,7 +32,9 @@ _ENDED = object()
 _TEXTS_PER_THREAD = 2000
 
 
-def _string(given: Any) -> str:
+def _string(given: Any) -> str | None:
+    if is_missing(given):
+        return None
     return found if isinstance(found := text(given), str) else " ".join(found)
 
 
@@ -48,7 +49,7 @@ def _plain(given: Any) -> Any:
     return list(map(_plain, streamed(given, "a label, or several")))
 
 
-def _pairs(texts: Any, labels: Any) -> Iterator[tuple[str, list[str]]]:
+def _pairs(texts: Any, labels: Any) -> Iterator[tuple[str | None, list[str] | None]]:
     if isinstance(texts, str) or isinstance(labels, str):
         raise wrong_kind(
             texts if isinstance(texts, str) else labels, "a list of texts and of labels"
@@ -83,7 +84,8 @@ class Classifier:
         """Learn from raw texts, each with a label or a list of labels. Both are read once.
 
         Settings are named as the flags of `wv train`, such as `word_ngrams=3`; none is needed.
-        Texts without a label are left out with a warning. Bad data or settings raise ValueError.
+        `[]` says that no label applies. A missing text or label is left out with a warning.
+        Bad data or settings raise ValueError.
         """
         given = with_phrases(checked(Settings, settings))
         for name in sorted(given.keys() & {"field", "label", "delimiter"}):
@@ -111,13 +113,14 @@ class Classifier:
     ) -> list[list[tuple[str, float]]]:
         """For each text, up to `k` pairs of label and probability, best first; -1 is all.
 
-        One bare string is the only text.
+        One bare string is the only text. A missing text gets no label.
         """
         labeller = self._labeller
         k = len(labeller.labels) if k == -1 else count(k, "k")
         if not 0 <= threshold <= 1:
             raise OptionError(f"threshold is a probability, from 0 to 1, not {threshold}")
-        pairs = [(_string(each), list[str]()) for each in arguments.texts(texts)]
+        given = [texts] if isinstance(texts, str) else streamed(texts, "a list of texts")
+        pairs = [(_string(each), None) for each in given]
         threads = min(usable_cores(), len(pairs) // _TEXTS_PER_THREAD + 1)
         options = options_for(self._model.tokenizer, TextOptions(threads=threads), ())
         source = Strings(pairs, options, verbatim=labeller.tables.verbatim)

@@ -37,6 +37,7 @@ class Labels(NamedTuple):
     names: list[str]
     documents: NDArray[np.int64]
     places: NDArray[np.int64]
+    is_labelled: NDArray[np.bool_]  # for each document; `[]` is a label's absence, null unknown
 
 
 class Batch(NamedTuple):
@@ -51,6 +52,13 @@ class Batch(NamedTuple):
     keys: Sequence[Any]  # of those: a field, if one was asked for, or else their numbers from 1
     text: bytes = b""  # as the source gave it, before any text option; LF ends each document
     labels: Labels | None = None  # if they were asked for, and any has one
+    without_text: Sequence[int] = ()  # the places of records whose text is null, absent or empty
+
+    @property
+    def has_text(self) -> NDArray[np.bool_]:
+        found = np.ones(len(self.numbers), np.bool_)
+        found[list(self.without_text)] = False
+        return found
 
 
 class Documents:

@@ -50,14 +50,16 @@ class Examples(Data):
     starts: Spool  # of each text, and the end
     parts: list[range]  # of the texts; none is empty
     is_few: bool
+    without_labels: int  # texts to which no label applies
 
     @property
     def count(self) -> int:
         return len(self.starts) - 1
 
     @property
-    def has_several_labels(self) -> bool:
-        return int(self.labels.counts.sum()) > self.count
+    def is_multi_label(self) -> bool:
+        """Whether any text has several labels, or none."""
+        return self.without_labels > 0 or int(self.labels.counts.sum()) > self.count
 
     def read(self, first: int, stop: int) -> Ids:
         return self.spool.read(*(int(self.starts.read(at, at + 1)[0]) for at in (first, stop)))
@@ -141,15 +143,24 @@ class _Collector:
         self.spool, self.tokens, self.text = spool, WordTable(), Fingerprint()
         self.ids: dict[str, int] = {}  # of the labels
         self.counts, self.labelled, self.unlabelled = Counter[int](), 0, 0
+        self.without_labels = 0  # of the labelled texts, those to which no label applies
 
     def add(self, batch: Batch) -> None:
-        names, documents, places = batch.labels or ([], *np.zeros((2, 0), np.intp))
-        own = np.array([self.ids.setdefault(name, len(self.ids)) for name in names], np.int32)
-        self.counts.update(dict(zip(own.tolist(), np.bincount(places).tolist(), strict=True)))
-        lengths = _lengths(batch.ids)
-        has_label = np.bincount(documents, minlength=len(lengths)) > 0
+        lengths, has_text = _lengths(batch.ids), batch.has_text
+        if batch.labels is None:
+            self.unlabelled += int((lengths > 1).sum())
+            self.text = self.text.with_block(batch.text)
+            return
+        names, documents, places, is_labelled = batch.labels
+        has_label = is_labelled & has_text
+        documents, places = documents[has_text[documents]], places[has_text[documents]]
+        own, uses = np.zeros(len(names), np.int32), np.bincount(places, minlength=len(names))
+        for place in np.flatnonzero(uses).tolist():
+            own[place] = label = self.ids.setdefault(names[place], len(self.ids))
+            self.counts[label] += int(uses[place])
         self.labelled += int(has_label.sum())
-        self.unlabelled += int((~has_label & (lengths > 1)).sum())
+        self.without_labels += int(has_label.sum()) - len(np.unique(documents))
+        self.unlabelled += int((~is_labelled & (lengths > 1)).sum())
         ids, lengths = batch.ids[has_label.repeat(lengths)], lengths * has_label
         counts = np.bincount(ids[ids >= 0], minlength=len(batch.words))
         used, token_of = np.flatnonzero(counts), np.zeros(len(counts), np.int32)
@@ -164,18 +175,18 @@ class _Collector:
 
 
 def _check_labels(labels: Vocabulary, texts: int, field: str | None) -> None:
-    if not texts:
+    if not len(labels):
         raise DataError(
             f"no record has a label in its field '{field}'; check `label`"
             if field
             else f"no line has a label; begin each with {LABEL_PREFIX}NAME, or for records name "
             "`field` and `label`"
         )
-    if len(labels) == 1:
+    if len(labels) == 1 and labels.counts[0] == texts:
         raise DataError(
             f"the only label is '{labels.words[0][:60]}'; a classifier needs texts of at least two"
         )
-    if labels.counts.min() > 0.9 * texts:
+    if len(labels) > 1 and labels.counts.min() > 0.9 * texts:
         raise DataError(
             f"nearly every text has all the labels ({some_of(labels.words)}); give a text's labels "
             "by name, not as a row of 0 and 1"
@@ -220,5 +231,14 @@ def read_examples(source: Texts, field: str | None, seed: int) -> Examples:
     spool, starts, parts = _shuffled(found.spool, np.argsort(order), first_keys, seed)
     words = Vocabulary(found.tokens.words, found.tokens.counts)
     return Examples(
-        words, words, spool, found.tokens, labels, starts, parts, is_few, text=found.text
+        words,
+        words,
+        spool,
+        found.tokens,
+        labels,
+        starts,
+        parts,
+        is_few,
+        found.without_labels,
+        text=found.text,
     )

@@ -22,12 +22,14 @@ def label_name(label: str) -> str:
     return unicodedata.normalize("NFC", label.removeprefix(LABEL_PREFIX))
 
 
-def _distinct(names: list[str], documents: NDArray[Any], places: NDArray[Any]) -> Labels:
+def _distinct(
+    names: list[str], documents: NDArray[Any], places: NDArray[Any], is_labelled: NDArray[np.bool_]
+) -> Labels:
     """A label that is given twice counts once."""
     known: dict[str, int] = {}
     own = np.array([known.setdefault(label_name(name), len(known)) for name in names], np.int64)
     pairs = np.unique(documents * len(known) + own[places])
-    return Labels(list(known), *np.divmod(pairs, max(len(known), 1)))
+    return Labels(list(known), *np.divmod(pairs, max(len(known), 1)), is_labelled)
 
 
 class LabelledDocuments(Documents):
@@ -63,16 +65,22 @@ class LabelledDocuments(Documents):
         place_of[found], tokens.counts[found] = np.arange(len(found)), 0
         places = by_id(place_of, -1)[ids]
         is_label = places >= 0
-        documents = np.flatnonzero(ids == LINE_END).searchsorted(np.flatnonzero(is_label))
-        return ids[~is_label], _distinct(list(tokens.words.at(found)), documents, places[is_label])
+        ends = np.flatnonzero(ids == LINE_END)
+        documents = ends.searchsorted(np.flatnonzero(is_label))
+        names, is_labelled = tokens.words.at(found), np.bincount(documents, None, len(ends)) > 0
+        return ids[~is_label], _distinct(list(names), documents, places[is_label], is_labelled)
 
     def _batch(self, text: bytes, numbers: range, keys: Sequence[Any]) -> Batch:
         words = WordTable()
         ids, labels = self._without_labels(words, words.count(text, self.source.separators))
         if self._keys is not None:
-            names = list(chain.from_iterable(keys))
-            documents = np.arange(len(keys)).repeat(list(map(len, keys)))
-            labels = _distinct(names, documents, np.arange(len(names)))
+            names = list(chain.from_iterable(filter(None, keys)))
+            documents = np.arange(len(keys)).repeat([len(each or ()) for each in keys])
+            is_labelled = np.array([each is not None for each in keys], np.bool_)
+            labels = _distinct(names, documents, np.arange(len(names)), is_labelled)
         if self.source.tokenizer != Tokenizer():  # which would only repeat the source's NFC
             words, ids = self._words(words, ids)
-        return Batch(words, ids, numbers, keys, text, labels)
+        missing = self.source.without_text
+        without_text = [at for at, n in enumerate(numbers) if n in missing] if missing else []
+        missing.difference_update(numbers[at] for at in without_text)
+        return Batch(words, ids, numbers, keys, text, labels, without_text)

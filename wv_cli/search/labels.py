@@ -145,8 +145,11 @@ class Labeller:
     def probabilities(self, batch: Batch, least: float, only_best: bool) -> Iterator[Floats]:
         """(texts, labels), some texts at a time. What is below `least` may be left out as -1."""
         check_unchanged(self.tables.inputs)
+        has_text, done = batch.has_text, 0
         for bags in self._features.bags(batch.words, batch.ids, self._most):
-            yield self._probabilities(bags, least, only_best)
+            found = self._probabilities(bags, least, only_best)
+            found[~has_text[done : (done := done + len(found))]] = _NONE
+            yield found
 
     def best(self, batch: Batch, k: int, threshold: float) -> Best:
         k, parts = min(k, len(self.labels)), list[tuple[NDArray[np.intp], Floats]]()
@@ -166,7 +169,8 @@ class Labeller:
     ) -> Callable[[Batch], NDArray[np.bool_]]:
         """Says which texts have a `wanted` label, if any is, and no `unwanted` one.
 
-        A text has its best label or, with a threshold, all that reach it.
+        A text has its best label or, with a threshold, all that reach it. A record without a text
+        is never chosen.
         """
 
         def chosen(found: Floats) -> NDArray[np.bool_]:
@@ -180,7 +184,9 @@ class Labeller:
             return np.asarray(~has(unwanted) & (has(wanted) if wanted else True))
 
         asked = threshold or 0, threshold is None
-        return lambda batch: np.concatenate(list(map(chosen, self.probabilities(batch, *asked))))
+        return lambda batch: (
+            batch.has_text & np.concatenate(list(map(chosen, self.probabilities(batch, *asked))))
+        )
 
     def named(self, best: Best) -> list[list[tuple[str, float]]]:
         return [

@@ -53,6 +53,8 @@ class Calibration(NamedTuple):
         logits = np.copysign(np.log(logits + 1), scores) * self.height
         if not (self.offset or self.rivalry):
             return logits
+        if logits.shape[1] == 1:
+            return logits + self.offset
         best = np.arange(len(logits)), logits.argmax(axis=1)
         highest, logits[best] = logits[best], -np.inf
         second = logits.max(axis=1)

@@ -1,6 +1,7 @@
 """Scoring a classifier on labelled texts. A label that it lacks is a miss."""
 
 from collections import Counter
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +36,7 @@ class _Tally:
     def add(self, true: list[str], given: list[str]) -> None:
         self.labelled, self.covered = (
             self.labelled + 1,
-            self.covered + any(map(self._is_known, true)),
+            self.covered + (not true or any(map(self._is_known, true))),
         )
         self.true.update(true)
         self.given.update(given)
@@ -56,8 +57,8 @@ class _Tally:
         by_label, hits = list(map(self.of_label, names)), self.hits.total()
         totals = {
             f"precision@{k}": hits / max(self.given.total(), 1),
-            f"recall@{k}": hits / self.true.total(),
-            "macro-f1": float(np.mean([f1.value for *_, f1 in by_label])),
+            f"recall@{k}": hits / max(self.true.total(), 1),
+            "macro-f1": float(np.mean([f1.value for *_, f1 in by_label] or 0)),
         }
         rows = [Score(WHOLE, *each, self.covered, self.labelled) for each in totals.items()]
         return rows + [score for scores in by_label for score in scores]
@@ -69,26 +70,27 @@ def label_scores(
     """Of each text's `k` best labels that reach the threshold. `field` has records' labels."""
     tally = _Tally(list(map(label_name, labeller.labels)))
 
-    def answered(batch: Batch) -> tuple[list[list[str]], list[list[int]], int]:
+    def answered(batch: Batch) -> tuple[list[tuple[list[str], list[int]]], int]:
+        """Return the true and the given labels of each labelled text, and how many are not."""
         true: list[list[str]] = [[] for _ in batch.numbers]
+        is_labelled = np.zeros(len(true), np.bool_)
         if labels := batch.labels:
+            is_labelled = labels.is_labelled
             found = zip(labels.names, map(labeller.find, labels.names), strict=True)
             names = [own if number is None else tally.known[number] for own, number in found]
             for text, place in zip(labels.documents.tolist(), labels.places.tolist(), strict=True):
                 true[text].append(names[place])
         lines = batch.text.split(b"\n")
-        unlabelled = sum(
-            bool(line.strip()) for line, own in zip(lines, true, strict=False) if not own
-        )
-        return true, labeller.best(batch, k, threshold).labels.tolist(), unlabelled
+        unlabelled = sum(bool(line.strip()) for line in compress(lines, ~is_labelled))
+        pairs = zip(true, labeller.best(batch, k, threshold).labels.tolist(), strict=True)
+        return list(compress(pairs, is_labelled & batch.has_text)), unlabelled
 
     with stage("Classifying", unit="texts") as advance:
-        for true, best, unlabelled in labeller.map(answered, texts, field):
-            for own, numbers in zip(true, best, strict=True):
-                if own:
-                    tally.add(own, [tally.known[number] for number in numbers if number >= 0])
+        for pairs, unlabelled in labeller.map(answered, texts, field):
+            for own, numbers in pairs:
+                tally.add(own, [tally.known[number] for number in numbers if number >= 0])
             tally.unlabelled += unlabelled
-            advance(len(true))
+            advance(len(pairs))
     if not tally.labelled:
         raise DataError(
             f"no record of {name} has a label in its field '{field}'; check `label`"

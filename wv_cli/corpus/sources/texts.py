@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from io import BufferedReader
-from itertools import islice
+from itertools import compress, count, islice
 from typing import Any
 
 from wv_cli.corpus.blocks import with_ascii_spaces
@@ -34,6 +34,8 @@ from wv_cli.io.records.recognition import read_fields
 from wv_cli.io.records.values import tokens_of
 from wv_cli.io.signatures import known_kind
 from wv_cli.runtime.errors import DataError, OptionError
+from wv_cli.runtime.progress import log
+from wv_cli.runtime.wording import some_of
 from wv_cli.runtime.workers import Ranks
 from wv_cli.settings.reading import LABEL_PREFIX, TextOptions
 
@@ -53,12 +55,12 @@ def label_key(name: str) -> str:
     return name.removesuffix(".0") if name.removesuffix(".0").lstrip("-").isdecimal() else name
 
 
-def labels_of(value: Any) -> list[str]:
-    """Those that a field's value names: none, one, or a list's."""
+def labels_of(value: Any) -> list[str] | None:
+    """Return the labels that a value names: none for `[]`, and None if they are not known."""
     names = [name for each in tokens_of(value) if (name := each.strip().removeprefix(LABEL_PREFIX))]
     if len(names) > 2 and set(map(label_key, names)) <= {"0", "1", "true", "false"}:
         raise ValueError("is a row of 0 and 1; give a text's labels by name, or by their numbers")
-    return names
+    return names if names or value == [] else None
 
 
 class Texts(Source):
@@ -78,7 +80,9 @@ class Texts(Source):
             raise OptionError("`delimiter` needs `field`, to name the column of text")
         self.verbatim = verbatim
         self._label_fields: list[str] = []
-        self._labels: deque[list[str]] = deque()
+        self._labels: deque[list[str] | None] = deque()
+        self.without_text: set[int] = set()  # records by number, until they are in a batch
+        self._records = self._missing = 0
 
     def carry(self, field: str) -> deque[Any]:
         """The labels in this field."""
@@ -102,6 +106,20 @@ class Texts(Source):
             joined = "".join(text.replace("\n", " ") + "\n" for text in texts)
         return self._encoded(joined)
 
+    def _note_missing(self, are_missing: list[bool]) -> None:
+        self.without_text.update(compress(count(self._records), are_missing))
+        self._records += len(are_missing)
+        self._missing += sum(are_missing)
+
+    def _warn_of_missing(self) -> None:
+        if self._missing:
+            where = f" in {some_of(self.options.fields)}" if self.options.field else ""
+            log.warning(f"{self._missing:,} of {self._records:,} records have no text{where}")
+
+    def shards(self, ranks: Ranks) -> Iterator[Shard]:
+        yield from super().shards(ranks)
+        self._warn_of_missing()
+
     def _present(self, column: list[Any]) -> list[Any]:
         if self.options.plain_text:
             return column
@@ -116,7 +134,9 @@ class Texts(Source):
             batch.converted(at, field, lambda v: v if type(v) is str else " ".join(tokens_of(v)))
             for at, field in enumerate(self.options.fields)
         ]
-        return self._lines(list(map(" ".join, zip(*columns, strict=True))))
+        texts = list(map(" ".join, zip(*columns, strict=True)))
+        self._note_missing([not text or text.isspace() for text in texts])
+        return self._lines(texts)
 
     def _as_stored(self, stream: BufferedReader, name: str, line_end: str) -> Iterator[bytes]:
         head = stream.peek(HEAD_BYTES)[:HEAD_BYTES]
@@ -158,7 +178,11 @@ class Strings(Texts):
     """From a Python program, or a terminal."""
 
     def __init__(
-        self, pairs: Iterable[tuple[str, list[str]]], options: TextOptions, *, verbatim: bool
+        self,
+        pairs: Iterable[tuple[str | None, list[str] | None]],
+        options: TextOptions,
+        *,
+        verbatim: bool,
     ) -> None:
         """`pairs` holds each text with its labels."""
         super().__init__([], options, verbatim=verbatim)
@@ -172,10 +196,13 @@ class Strings(Texts):
         while pairs := list(islice(self._pairs, _TEXTS_PER_BLOCK)):
             if self._label_fields:
                 self._labels.extend(labels for _, labels in pairs)
+            self._note_missing([text is None for text, _ in pairs])
             try:
-                yield self._lines([without_surrogates(t, self.options.errors) for t, _ in pairs])
+                errors = self.options.errors
+                yield self._lines([without_surrogates(text or "", errors) for text, _ in pairs])
             except ValueError as error:
                 raise DataError(f"a text {error}") from None
 
     def shards(self, ranks: Ranks) -> Iterator[Shard]:
         yield Shard([(Place(0), self._blocks())])
+        self._warn_of_missing()

@@ -71,11 +71,11 @@ class ClassifierRun(Run):
     def _result(self, trained: Model, epochs: Epochs, settings: Settings) -> Model:
         learner, tables = epochs.learner, epochs.tables
         assert isinstance(learner, LabelLearner)
-        labels, several = learner.data.labels, learner.data.has_several_labels
+        labels, several = learner.data.labels, learner.data.is_multi_label
         held_out = score_and_learn_the_rest(learner, tables, settings)
+        factor, calibration = calibrated(held_out, len(labels), several=several)
         precision = float(held_out.is_true[:, 0].mean())
         log.info(f"precision@1 on {len(held_out.rows):,} held-out texts: {precision:.3f}")
-        factor, calibration = calibrated(held_out, len(labels), several=several)
         tables["w"] *= learner.idf[:, None]  # so that a plain mean ranks the labels as they did
         classifier = LabelTables(
             learner.rule,
