@@ -5,7 +5,7 @@ It goes by the names that are expected, by form and by recurrence, and never by 
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
 from wv_cli.io.numbers import holds_number
@@ -18,7 +18,7 @@ _RARE_SHARE = 0.1
 _ROWS_FOR_A_TRAIT = 8
 
 
-def _has_digit(cell: str) -> bool:
+def has_digit(cell: str) -> bool:
     return re.search(r"\d", cell) is not None
 
 
@@ -28,7 +28,7 @@ _TRAITS: tuple[Callable[[str], object], ...] = (
     str.islower,
     str.isascii,
     lambda cell: " " in cell,
-    _has_digit,
+    has_digit,
 )
 
 
@@ -53,26 +53,9 @@ def has_header(
     """
     if given is not None:
         return given
-    keys = set(map(heading_key, first))
-    if any(header and keys.issuperset(map(heading_key, header)) for header in names):
+    if header_among(first, names):
         return True
-    # Files that were joined repeat their header, which must not pass for a recurring cell.
-    below = [row for row in below if any(row) and sorted(row) != sorted(first)]
-    columns = [
-        (cell, column)
-        for place, cell in enumerate(first)
-        if cell and (column := [row[place] for row in below if place < len(row) and row[place]])
-    ]
-    if any(_is_numbered_alike(cell, column) for cell, column in columns):
-        return False
-    occurrences = Counter(filter(None, chain.from_iterable(map(set, below))))
-    if any(cell in occurrences for cell in first):
-        return False
-    if (
-        any(_differs_in_form(cell, column) for cell, column in columns)
-        or (below and _numbers_its_columns(first))
-        or _alone_lacks_recurring_cells(first, below, occurrences)
-    ):
+    if not is_like_the_rest(first, below) and is_unlike_the_rest(first, below):
         raise DataError(
             f"{file_name}: its first row ({some_of(first)}) is unlike the rest; say by `header` or "
             "`no_header` whether it names the columns"
@@ -80,7 +63,47 @@ def has_header(
     return False
 
 
-def _without_numbers(cell: str) -> str:
+def header_among(cells: Sequence[str], headers: Iterable[Sequence[str]]) -> Sequence[str]:
+    """Return the first of the headers whose names are all among the cells, or else nothing."""
+    keys = set(map(heading_key, cells))
+    return next((each for each in headers if keys.issuperset(map(heading_key, each))), ())
+
+
+def is_like_the_rest(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Return whether the row has a number where its column has numbers, or a cell that recurs."""
+    below = _other_rows(first, below)
+    cells = set(filter(None, first))
+    return any(not cells.isdisjoint(row) for row in below) or any(
+        _is_numbered_alike(cell, column) for cell, column in _columns_under(first, below)
+    )
+
+
+def is_unlike_the_rest(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Return whether a row that is not like the rest also differs from them as a header would."""
+    below = _other_rows(first, below)
+    return bool(below) and (
+        any(_differs_in_form(cell, column) for cell, column in _columns_under(first, below))
+        or _numbers_its_columns(first)
+        or _alone_lacks_recurring_cells(first, below)
+    )
+
+
+def _other_rows(first: Sequence[str], below: Sequence[Sequence[str]]) -> list[Sequence[str]]:
+    """Files that were joined repeat their header, which must not pass for a recurring cell."""
+    cells = sorted(first)
+    return [row for row in below if any(row) and sorted(row) != cells]
+
+
+def _columns_under(
+    first: Sequence[str], below: Sequence[Sequence[str]]
+) -> Iterator[tuple[str, list[str]]]:
+    for place, cell in enumerate(first):
+        if cell and (column := [row[place] for row in below if place < len(row) and row[place]]):
+            yield cell, column
+
+
+def digit_pattern(cell: str) -> str:
+    """Return the cell with each run of digits as 0, so that n8 equals n1397."""
     return re.sub(r"\d+", "0", cell)
 
 
@@ -88,13 +111,13 @@ def _is_numbered_alike(cell: str, column: list[str]) -> bool:
     """Return whether it is a number above numbers, a date above dates, or n8 above n1397."""
     if holds_number(cell):
         return any(map(holds_number, column))
-    return _has_digit(cell) and _without_numbers(cell) in map(_without_numbers, column)
+    return has_digit(cell) and digit_pattern(cell) in map(digit_pattern, column)
 
 
 def _differs_in_form(cell: str, column: list[str]) -> bool:
     if all(map(holds_number, column)):
         return True
-    if len(column) > 1 and not _has_digit(cell) and all(map(_has_digit, column)):
+    if len(column) > 1 and not has_digit(cell) and all(map(has_digit, column)):
         return True
     return len(column) >= _ROWS_FOR_A_TRAIT and any(
         len(values := set(map(trait, column))) == 1 and trait(cell) not in values
@@ -113,9 +136,8 @@ def _numbers_its_columns(cells: Sequence[str]) -> bool:
     )
 
 
-def _alone_lacks_recurring_cells(
-    first: Sequence[str], below: Sequence[Sequence[str]], occurrences: Counter[str]
-) -> bool:
+def _alone_lacks_recurring_cells(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    occurrences = Counter(filter(None, chain.from_iterable(map(set, below))))
     if len({len(cell) for cell in chain(first, occurrences) if cell}) == 1:
         return False  # These are codes of one length, as BOS is like JFK.
     isolated = sum(all(occurrences[cell] <= 1 for cell in row) for row in below)

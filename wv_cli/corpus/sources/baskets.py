@@ -9,9 +9,9 @@ from wv_cli.corpus.blocks import WHOLE_TOKENS, token_lines
 from wv_cli.corpus.sources.source import Source
 from wv_cli.io.dialect import Cells, Dialect
 from wv_cli.io.fields import DUMPED_NULLS, NULLS
+from wv_cli.io.records.delimited import NUMBER
 from wv_cli.io.records.recognition import DELIMITERS, record_lines
 from wv_cli.io.records.values import tokens_of
-from wv_cli.io.table import NUMBER
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of

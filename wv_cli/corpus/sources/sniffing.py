@@ -12,8 +12,8 @@ from contextlib import suppress
 from itertools import islice, pairwise
 
 from wv_cli.io.dialect import Cells
+from wv_cli.io.records.delimited import NUMBER
 from wv_cli.io.records.json_records import LISTS_REMEDY
-from wv_cli.io.table import NUMBER
 from wv_cli.settings.reading import LABEL_PREFIX, TextOptions
 
 _SAMPLED_CHARACTERS = 1 << 16

@@ -8,11 +8,12 @@ from itertools import chain
 from wv_cli.io.decoding import decoded, whole_lines
 from wv_cli.io.dialect import LONGEST_RECORD
 from wv_cli.io.fields import Columnar
+from wv_cli.io.layout import Columns, find_layout
+from wv_cli.io.records.delimited import DelimitedRecords
 from wv_cli.io.records.json_records import LISTS_REMEDY, WHOLE_LINE, json_batches, list_batches
 from wv_cli.io.records.parquet import parquet_batches
 from wv_cli.io.records.partitions import stored_fields, with_folder_fields
 from wv_cli.io.signatures import PARQUET
-from wv_cli.io.table import Columns, Table
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import TextOptions
 
@@ -50,8 +51,8 @@ def _text_batches(
     else:
         blocks = whole_lines(chain([first], blocks), name, LONGEST_RECORD, "a record on each line")
         top = (lines := next(blocks)).split("\n", _LINES_TO_FIND_THE_HEADER)[:-1]
-        table = Table(top, name, Columns(fields=own, delimiters=DELIMITERS), options)
-        batches = table.records(chain([lines], blocks))
+        layout = find_layout(top, name, Columns(fields=own, delimiters=DELIMITERS), options)
+        batches = DelimitedRecords(top, name, layout).records(chain([lines], blocks))
     for batch in batches:
         yield with_folder_fields(batch, name, own, fields)
 

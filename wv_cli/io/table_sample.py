@@ -1,0 +1,164 @@
+"""The first lines of a table as one delimiter divides them, and how well that delimiter does."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import takewhile
+from typing import NamedTuple
+
+from wv_cli.io.columns import Columns
+from wv_cli.io.dialect import Cells, Dialect
+from wv_cli.io.header import header_among, is_like_the_rest, is_unlike_the_rest
+from wv_cli.settings.reading import SPACES
+
+EXCEL_HINT = re.compile(r'"?sep=(.)"?[\t,;]*')
+MOST_TITLES = 10
+_QUOTED = re.compile(r'"[^"]*"')
+_ENDS_IN_DECIMAL_COMMA = re.compile(r"[^,]+[\s;][^,]+[\s;][-+]?\d+,\d+")
+
+
+class TableRow(NamedTuple):
+    number: int  # of the line, from 1
+    cells: Cells
+
+
+def is_comment(line: str, columns: Columns) -> bool:
+    return line.lstrip(" ").startswith(columns.comment_marks)
+
+
+def trimmed(cells: Cells) -> Cells:
+    """Return the cells without the empty ones at their end, which spreadsheets add."""
+    while cells and not cells[-1]:
+        cells = cells[:-1]
+    return cells
+
+
+def padded_cells(line: str, dialect: Dialect, columns: Columns) -> Cells:
+    """Return the stripped cells of a line, with the empty ones at its end."""
+    if dialect.delimiter == SPACES:
+        return dialect.cells(line if columns.raw_tokens else line.strip())
+    return [cell.strip() for cell in dialect.cells(line)]
+
+
+def rows_among(
+    lines: Iterable[str], first_number: int, dialect: Dialect, columns: Columns
+) -> Iterable[TableRow]:
+    """Yield the lines that are no comments, hints or empty rows."""
+    has_comments = not (columns.raw_tokens or columns.fields)
+    for number, line in enumerate(lines, first_number):
+        if (has_comments and is_comment(line, columns)) or EXCEL_HINT.fullmatch(line):
+            continue
+        cells = trimmed(padded_cells(line, dialect, columns))
+        if len(cells) > 1 or (cells and (columns.fields or line.strip(" \t;,"))):
+            yield TableRow(number, cells)
+
+
+class Sample:
+    """`headers` are those to look for: the names that were asked for, or the documented ones."""
+
+    def __init__(
+        self, lines: list[str], delimiter: str, columns: Columns, headers: Sequence[Sequence[str]]
+    ) -> None:
+        self.lines, self.delimiter = lines, delimiter
+        self._columns, self._headers = columns, headers
+        self.dialect = Dialect(delimiter, self._has_quotes())
+        self.rows = list(rows_among(lines, 1, self.dialect, columns))
+
+    def _has_quotes(self) -> bool:
+        if not self._columns.raw_tokens or self.delimiter not in ("\t", SPACES):
+            return True
+        last = [line for line in self.lines if line.strip(" \t;,")][-5:]
+        return self.delimiter == "\t" and all(re.match(r'"[^\t].*"\t', line) for line in last)
+
+    def line(self, row: TableRow) -> str:
+        return self.lines[row.number - 1]
+
+    @cached_property
+    def body(self) -> list[TableRow]:
+        """The rows from the header on, or from the first row of data where there is none."""
+        titles = self._count_titles()
+        for place, row in enumerate(self.rows[: titles + MOST_TITLES]):
+            header = header_among(row.cells, self._headers)
+            if header and (place <= titles or self._heads_what_follows(titles, place, header)):
+                return self.rows[place:]
+        return self.rows[titles:]
+
+    def delimiter_score(self) -> tuple[bool, float, int]:
+        """Return whether it finds a known header, and the share and number of rows it divides."""
+        body = self.body
+        divided = sum(map(self._is_divided, body))
+        above = self.rows[: len(self.rows) - len(body)]
+        titles = sum(not is_comment(self.line(row), self._columns) for row in above)
+        # A delimiter in a few last lines does not make titles of all the lines above them.
+        counted = len(body) + (titles if titles > divided else 0)
+        is_headed = bool(body and body[0].cells[1:] and header_among(body[0].cells, self._headers))
+        return is_headed, divided / max(counted, 1), divided
+
+    def _is_divided(self, row: TableRow) -> bool:
+        line, cells, columns = self.line(row), row.cells, self._columns
+        if self.delimiter not in ("\t", SPACES) and (
+            self.delimiter not in _QUOTED.sub("", line)
+            or any("\t" in cell for cell in cells)
+            or (self.delimiter == "," and _ENDS_IN_DECIMAL_COMMA.fullmatch(line))
+        ):
+            return False
+        if columns.most and len(cells) > columns.most:
+            return self.delimiter != SPACES  # A table may be too wide, but so is any sentence.
+        needs_number = columns.number_place is not None and columns.number_place < columns.fewest
+        if needs_number and row is not self.body[0] and not columns.has_number(cells):
+            return False
+        return sum(map(bool, cells)) >= max(columns.fewest, 2)
+
+    def _heads_what_follows(self, titles: int, place: int, header: Sequence[str]) -> bool:
+        """Return whether the rows between the titles and a known header are titles too."""
+        below = [row.cells for row in self.rows[place + 1 :]]
+        return len(header) > 1 and not any(
+            is_like_the_rest(row.cells, below) for row in self.rows[titles:place]
+        )
+
+    def _count_titles(self) -> int:
+        """Return how many of the first rows are titles, or the opening comments of raw tokens."""
+        comments = list(takewhile(self._is_opening_comment, self.rows))
+        rows = self.rows[len(comments) :]
+        titles = list(takewhile(self._is_title, rows[:-1][:MOST_TITLES]))
+        has_table_below = bool(titles) and len(rows[len(titles)].cells) > 1
+        return len(comments) + len(titles) * has_table_below
+
+    def _cells_below(self, number: int) -> list[Cells]:
+        return [
+            row.cells
+            for row in self.rows
+            if row.number > number and not is_comment(self.line(row), self._columns)
+        ]
+
+    def _could_be_data(self, cells: Cells, below: list[Cells]) -> bool:
+        columns = self._columns
+        return columns.fit(cells) and (columns.has_number(cells) or is_like_the_rest(cells, below))
+
+    def _is_opening_comment(self, row: TableRow) -> bool:
+        return is_comment(self.line(row), self._columns) and not self._could_be_data(
+            row.cells, self._cells_below(row.number)
+        )
+
+    @cached_property
+    def _only_gap(self) -> int:
+        """The number of the empty line that alone divides the rows, or 0."""
+        gaps = [
+            row.number + 1
+            for row in self.rows[:-1]
+            if not self.lines[row.number].strip(" \t;,")  # the next line
+        ]
+        return gaps[0] if len(gaps) == 1 and gaps[0] <= MOST_TITLES + self.rows[0].number else 0
+
+    def _is_title(self, row: TableRow) -> bool:
+        """A title is a lone cell, or stands above the only empty line, and is like no row."""
+        is_set_off = row.number < self._only_gap
+        below = self._cells_below(self._only_gap if is_set_off else row.number)
+        filled = list(filter(None, row.cells))
+        if self._columns.fewest < 2 or is_like_the_rest(row.cells, below):
+            return False
+        if len(filled) == 1:
+            return is_set_off or not self._could_be_data(filled[0].split(), below)
+        # Spaces divide a title into cells too, so there it may look like a row of its own form.
+        is_odd = self.delimiter == SPACES and is_unlike_the_rest(row.cells, below)
+        return is_set_off and (is_odd or not self._columns.fit(row.cells))
