@@ -2,10 +2,12 @@
 
 import gzip
 import logging
+from pathlib import Path
 
 import pytest
 
 from wv_cli.graph.edge_files import read_edges
+from wv_cli.graph.edge_table import EdgeTable
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import TableOptions
 
@@ -38,8 +40,13 @@ def read(tmp_path):
         "  1   2 \n\n2 \t3 \n",
         "Our links\n1\t2\n2\t3\n",
         "\ufeffSource,Target\r\n1,2\r\n2,3\r\n",
-        "sep=;\nLinks;;\nid_1;id_2;;\n1;2;;\n;;\n2;3;;\n",
-        "citing,cited\n1,2\nciting,cited\n2,3\n",
+        "sep=;\nLinks;;\nsrc;dst;;\n1;2;;\n;;\n2;3;;\n",
+        "from,to\n1,2\nfrom,to\n2,3\n",
+        "target,source\n2,1\n3,2\n",
+        ",source,target,note\n0,1,2,checked\n1,2,3,checked\n",
+        "Export 2020\n\n1\t2\n2\t3\n",
+        "Our own links\n\n1 2\n2 3\n",
+        ",1,2\n,2,3\n",
         '"from" "to"\n"1" "2"\n"2" "3"\n',
         "# Directed graph: roads, 2008\n# Nodes: 3 Edges: 2\n# FromNodeId\tToNodeId\n1\t2\n2\t3\n",
         "#source target\n1 2\n#\n# the rest\n2 3\n",
@@ -60,9 +67,11 @@ def test_edges_without_weights(read, text):
     "text",
     [
         "1 2 .5\n2 3 4e0\n",
-        "# source to target\n1 2 .5\n2 3 4\n",
-        "a\tb\tstrength\n1\t2\t0.5\n2\t3\t4\n",
-        "von;nach;Gewicht\n1;2;0,5\n2;3;4\n",
+        "# weight target source\n.5 2 1\n4 3 2\n",
+        "1 2 0,5\n2 3 4,0\n",
+        "Source,Target,Type,Id,Weight\n1,2,Directed,0,0.5\n2,3,Directed,1,4\n",
+        "from\tto\tstrength\n1\t2\t0.5\n2\t3\t4\n",
+        "SRC;DST;Gewicht\n1;2;0,5\n2;3;4\n",
         '"1", "2", "0.5"\n"2", "3", "4.0"\n',
         "1 2 {'colour': 'red', 'weight': 0.5}\n2 3 {'weight': np.int64(4)}\n",
     ],
@@ -75,9 +84,9 @@ def test_edges_with_weights(read, text):
     ("text", "first"),
     [
         ("node1 node2\nnode3 node4\n", ("node1", "node2")),
-        ("user item\nitem shop\n", ("user", "item")),
-        ("#ai #ml\n#ml C#\n", ("#ai", "#ml")),
-        ("%C3%85land Oslo\n%tax Oslo\n", ("%C3%85land", "Oslo")),
+        ("source target 2\ntarget sink 1\n", ("source", "target", 2)),
+        ('"#ai" #ml\n"#ml" C#\n', ("#ai", "#ml")),
+        ('"%C3%85land",Oslo\n"# 1",Oslo\n', ("%C3%85land", "Oslo")),
         ("007 7\n7 7.0\n", ("007", "7")),
         ("New York,La Paz\nLa Paz,Lima\n", ("New York", "La Paz")),
         ("Matrix, The\tUp\nUp\tAmelie, The\n", ("Matrix, The", "Up")),
@@ -117,17 +126,16 @@ def test_files_are_joined_and_a_missing_weight_is_told(read, caplog, monkeypatch
         ("1 2\n3\n", "line 2: expected two nodes"),
         ("1,2\n,3,1\n", "line 2: expected two nodes"),
         ("1 2 3 4\n", "line 1: .*`columns`"),
-        (",source,target\n0,1,2\n", "`columns`"),
+        ("source,target,time,count\na,b,1,2\n", "`columns`"),
+        ('"from" "to"\n"1" "2" "3"\n', "line 2: expected 2 cells as in the header"),
+        ("from,to,note,weight\na,b,x,1\nc,d,2\n", "line 3: expected 4 cells"),
         ("id,source,target\n0,1,2\n", "`columns`"),
-        ("target,weight\na,1\nb,2\n", "`columns`"),
-        ("weight,a,b\n1,1,2\n", "`columns`"),
         ("1 2 1\n2 3 -1\n", "line 2: expected a weight"),
         ("1 2 1\n2 3 nan\n", "line 2: expected a weight"),
         ("1 2 1\n2 3 inf\n", "line 2: expected a weight"),
         ("1;2;1,200\n", "line 1: expected a weight"),
         ("1;2;1.200\n", "line 1: expected a weight"),
         ("1\t2\t0,5\n2\t3\t1.200\n", "line 2: expected a weight"),
-        ("target,source\n1,2\n", "`columns`"),
         ("a likes b\n", "line 1: expected a weight"),
         ('a,b\n"c\td",e\n', "line 2: .*holds a tab"),
         (MATRIX.format("general") + "3 3 2\n1 2\n", "declares 2 entries, and has 1"),
@@ -148,26 +156,43 @@ def test_what_is_not_a_list_of_edges_is_refused(read, text, message):
         read(text)
 
 
+@pytest.mark.parametrize("names", [",a,b", "weight,a,b", "a,b,source", "a,b,c,d"])
+def test_a_header_of_other_columns_is_not_read_in_order(read, names):
+    with pytest.raises(DataError, match="`columns`"):
+        read(f"{names}\n7,1,2\n8,2,1\n", header=True)
+
+
+@pytest.mark.parametrize("before", [1, 200_000])
+def test_a_marked_line_is_a_comment_and_one_like_an_edge_is_told(read, caplog, monkeypatch, before):
+    monkeypatch.setattr(logging.getLogger("wv_cli"), "propagate", True)
+    rows = read("annie bobby\n" * before + '# the end\n#ai bobby\n%x annie\n"#ml" bobby\n')
+    assert rows[before:] == [("#ml", "bobby")]
+    assert "skipped '#ai bobby', '%x annie' as comments" in caplog.text
+
+
+def test_the_pairs_that_wv_writes_are_read_back_as_edges(wv, read):
+    wv("pairs", "-", "--window", 1, "-o", "p.csv", stdin="#ai %20 =1 //x")
+    rows = read(Path("p.csv").read_text())
+    assert len(rows) == 6 and read.nodes == ["#ai", "%20", "//x", "=1"]
+
+
 @pytest.mark.parametrize(
-    ("text", "edges"),
+    ("text", "options"),
     [
-        ("#comment here\na b\n#b c\n%more words\nb d\n", "a b,b d"),
-        (2 * "#gene1\tgene2\na\tb\n", "a b,a b"),
-        ("#comment here\n#ai #ml\n#ml #nlp\n", "#ai #ml,#ml #nlp"),
-        ("#comment here\nann #ai\n#ai bo\n#ml cy\n", "ann #ai,#ai bo,#ml cy"),
-        ("#ai ann\n#ml bo\n", "#ai ann,#ml bo"),
-        ("%C3%85land Oslo\nOslo Bergen\n", "Oslo Bergen,%C3%85land Oslo"),
-        ("ann,bo\n#MeToo,cy\n#ann,di\n", "ann bo,#MeToo cy"),
-        ('"#a" b\nc d\n', "#a b,c d"),
+        ("{0}\t{1}\n", {}),
+        ("{0} {1} 0.5\n", {}),
+        ('"{0}","{1}",2\n', {}),
+        ("x#{0};Saint {1};0,5\n", {}),
+        ("{0},{1},4.0,964982703\n", {"columns": "2,1,3"}),
     ],
 )
-def test_a_marked_line_is_a_comment_unless_the_graph_has_such_nodes(read, text, edges):
-    assert read(text) == [tuple(edge.split()) for edge in edges.split(",")]
-
-
-def test_marked_lines_far_into_a_file_follow_the_same_rule(read):
-    rows = read("annie bobby\n" * 200_000 + "#the end\n#ai bobby\n")
-    assert rows[200_000:] == [("#ai", "bobby")]
+def test_edges_as_programs_write_them_take_no_step_for_a_row(read, monkeypatch, text, options):
+    text = "".join(text.format(n, n + 1) for n in range(50))
+    with monkeypatch.context() as patch:
+        patch.setattr(EdgeTable, "rows", None)
+        quick = read(text, **options)
+    monkeypatch.setattr(EdgeTable, "plain_columns", lambda *_: None)
+    assert len(quick) == 50 and quick == read(text, **options)
 
 
 def test_a_marked_header_serves_the_options(read):
@@ -187,7 +212,7 @@ def test_a_later_header_in_another_order_is_no_edge(read):
         ("% bip unweighted\n% 2 2 1\n1 1\n2 1\n", {}, "left right"),
         (MATRIX.format("general") + "2 1 2\n1 1\n2 1\n", {}, "row column"),
         ("1 1\n2 1\n", {"bipartite": True}, "left right"),
-        ("userId,Film ID\n1,1\n2,1\n", {"bipartite": True}, "user film"),
+        ("userId,Film ID\n1,1\n2,1\n", {"bipartite": True, "header": True}, "user film"),
     ],
 )
 def test_two_sides_are_named_apart(read, text, options, sides):
@@ -195,53 +220,28 @@ def test_two_sides_are_named_apart(read, text, options, sides):
     assert read(text, **options) == [(f"{left}:1", f"{right}:1"), (f"{left}:2", f"{right}:1")]
 
 
-@pytest.mark.parametrize(
-    "header",
-    ["user,item", "user_id,movieId", "u,i", "id,tag", "User,Target", "# user,item", "#autor,buch"],
-)
+@pytest.mark.parametrize("header", ["user,item", "user_id,movieId", "u,i", "#autor,buch"])
 def test_ids_shared_under_unlike_headings_need_a_decision(read, header):
     with pytest.raises(DataError, match=r"'1', '2' may be both.*`bipartite`.*`no_bipartite`"):
-        read(f"{header}\n1,2\n2,1\n")
-    assert read(f"{header}\n1,2\n2,3\n", bipartite=False) == PLAIN
-    assert read(f"{header}\n1,3\n2,3\n") == [("1", "3"), ("2", "3")]
+        read(f"{header}\n1,2\n2,1\n", header=True)
+    assert read(f"{header}\n1,2\n2,3\n", header=True, bipartite=False) == PLAIN
+    assert read(f"{header}\n1,3\n2,3\n", header=True) == [("1", "3"), ("2", "3")]
+    assert len(read(f"{header}\nann,bo\nbo,ann\n", header=True)) == 2
 
 
 @pytest.mark.parametrize(
-    "header",
-    [
-        "source,target",
-        "from,to",
-        "node_1,node_2",
-        "FromNodeId,ToNodeId",
-        "u,v",
-        "i,j",
-        "user_a,user_b",
-        "genea,geneb",
-        ":START_ID,:END_ID",
-        "protein1,protein2",
-        "src_ip,dst_ip",
-        "user_id,friend_id",
-        "follower,followee",
-        "id,parent_id",
-        "sender,receiver",
-        "origin,dest",
-        "userid,userid",
-        "fromnode,tonode",
-    ],
+    "header", ["source,target", "FromNodeId,ToNodeId", "node_1,node_2", "u,v", "userid,userid"]
 )
 def test_headings_of_the_two_ends_are_one_kind_of_node(read, header):
-    assert read(f"{header}\n1,2\n2,3\n") == PLAIN
+    assert read(f"{header}\n1,2\n2,3\n", header=True) == PLAIN
 
 
 def test_kinds_of_node_hold_across_files_and_columns(read):
-    files = "user,item\n1,2\n", "item,shop\n2,1\n", "3,4\n"
+    files = "user,item\n1,2\n", "item,shop\n2,1\n"
     with pytest.raises(DataError, match="'1' may be both 'user' and 'shop'"):
-        read(*files)
-    assert read(*files, bipartite=True) == [
-        ("user:1", "item:2"),
-        ("item:2", "shop:1"),
-        ("item:3", "shop:4"),
-    ]
+        read(*files, header=True)
+    assert read(*files, header=True, bipartite=True) == [("user:1", "item:2"), ("item:2", "shop:1")]
+    assert read(files[0], "3,4\n", bipartite=True) == [("user:1", "item:2"), ("user:3", "item:4")]
     with pytest.raises(DataError, match="'user' and 'item'"):
         read("day,user,item\n9,1,1\n", columns="user,item")
     with pytest.raises(DataError, match="edges1 does not say so"):
@@ -313,28 +313,17 @@ NAMED = "ann,bo\nbo,cy\ncy,ann\n"
 COUPLES = "".join(f"{name}x,{name}y\n" for name in ("di", "ed", "flo", "gus"))
 
 
+@pytest.mark.parametrize("header", ["Quelle,Ziel", "Источник,Цель", "Person1,Person2", "起点,终点"])
 @pytest.mark.parametrize(
-    "header", ["origin,destination", "follower,followee", "sender,recipient", "gene_a,gene_b"]
+    "rows",
+    [NAMED, NAMED + COUPLES, NAMED.title() + "Bonn,Köln\n", "n1397,n2\nn3,n4\n", "1,2\n3,4\n"],
+    ids=["connected", "sparse", "capitals", "codes", "numbers"],
 )
-@pytest.mark.parametrize("rows", ["JFK,LAX\nLAX,SFO\nSFO,JFK\n", "n1397,n2\nn3,n4\n"])
-def test_words_above_codes_are_a_header(read, header, rows):
-    assert read(f"{header}\n{rows}") == read(rows)
-
-
-@pytest.mark.parametrize(
-    "header", ["origin,dest", "citing,cited", "Person1,Person2", "actor,movie", "u,v"]
-)
-@pytest.mark.parametrize("rows", [NAMED, NAMED + COUPLES], ids=["connected", "sparse"])
 def test_a_first_row_that_may_be_a_header_is_refused(read, header, rows):
     with pytest.raises(DataError, match="`header` or `no_header`"):
         read(f"{header}\n{rows}")
-    assert read(f"{header}\n{rows}", header=True, bipartite=False) == read(rows)
+    assert read(f"{header}\n{rows}", header=True) == read(rows)
     assert read(f"{header}\n{rows}", header=False)[0] == tuple(header.split(","))
-
-
-def test_the_only_edge_that_stands_apart_may_be_any_header(read):
-    with pytest.raises(DataError, match="`header` or `no_header`"):
-        read("Absender,Empfänger\n" + NAMED)
 
 
 @pytest.mark.parametrize(
@@ -359,7 +348,7 @@ def test_an_honest_first_edge_is_kept(read, text):
     "text",
     [
         "0,1,1\n1,0,0\n1,0,0",
-        "a,b,c\n1,1,0\n1,1,1\n0,1,1\n",
+        "1,1,0\n1,1,1\n0,1,1\n",
         "0 2.5 1\n2.5 0 0\n1 0 0\n",
         "0 1 0 0\n0 0 1 0\n0 0 0 1\n1 0 0 0\n",
     ],

@@ -34,6 +34,8 @@ def test_documented_names_are_a_header(text):
         "caviar,truffle milk,bread,eggs tea jam,salt milk,rice",
         f"ann,bob {SCATTERED}",
         "Quelle,Ziel",
+        "good,day day,good so,it it,so it,is is,it",
+        "bye,bye bye,bye so,it it,so it,is is,it",
     ],
 )
 def test_a_row_like_the_rest_is_data(text):

@@ -1,6 +1,8 @@
 """Every kind of table takes the same forms, and differs only in its columns."""
 
 import logging
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,8 @@ from wv_cli import load
 from wv_cli.analysis.evaluation.test_sets import read_test_set
 from wv_cli.analysis.plots.selection import read_groups
 from wv_cli.corpus.vocabulary_file import read_vocabulary_file
-from wv_cli.io.table import Columns, Table
+from wv_cli.io.columns import Columns
+from wv_cli.io.table import Table
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import TableOptions
 from wv_cli.vectors.model import Model
@@ -101,12 +104,16 @@ def test_columns_and_delimiter_choose_from_any_table(table, kind, by_name):
         read(path, columns="p,z", delimiter="~")
 
 
-@pytest.mark.parametrize("first", ["from\tto", "# tag 5"])
-def test_a_skipped_first_pair_is_announced_and_can_be_kept(table, caplog, first):
-    path = table(f"{first}\na\tb\n")
+def test_a_skipped_first_pair_is_announced_and_can_be_kept(table, caplog):
+    path = table("word\tcontext\na\tb\n")
     assert pairs(path) == [("a", "b", 1)]
     assert "`no_header`" in caplog.text
-    assert pairs(path, header=False)[0][:2] == tuple(first.split()[:2])
+    assert pairs(path, header=False)[0] == ("word", "context", 1)
+
+
+@pytest.mark.parametrize("first", ["#\ttag\t5", "# Selfie\ta", "word context 5"])
+def test_a_first_pair_with_a_count_or_a_recurring_word_is_no_comment_or_header(table, first):
+    assert len(pairs(table(f"{first}\na\tb\n"))) == 2
 
 
 @pytest.mark.parametrize(
@@ -118,7 +125,7 @@ def test_a_skipped_first_pair_is_announced_and_can_be_kept(table, caplog, first)
     ],
 )
 def test_an_odd_first_pair_is_refused_unless_the_user_decides(table, text):
-    with pytest.raises(DataError, match="looks unlike the rest; say by `header` or `no_header`"):
+    with pytest.raises(DataError, match="is unlike the rest; say by `header` or `no_header`"):
         pairs(table(text))
     assert [len(pairs(table(text), header=header)) for header in (True, False)] == [2, 3]
 
@@ -132,7 +139,7 @@ def test_a_later_header_of_pairs_is_followed(table, later):
 
 def test_a_wide_table_is_not_split_at_a_space(table):
     path = table("ann,42,5,2020-01-01 10:00:00\n")
-    with pytest.raises(DataError, match=r"4 columns \('ann', '42', .*`columns`"):
+    with pytest.raises(DataError, match=r"`columns`.*\['ann', '42', '5', '2020"):
         pairs(path)
     assert pairs(path, columns="1,2,3") == [("ann", "42", 5)]
 
@@ -158,7 +165,7 @@ def test_counts_with_separators(table):
 def test_titles_and_headers_are_announced(table, caplog):
     caplog.set_level(logging.INFO, "wv_cli")
     read_groups(table("My words\nword,group\ncat,pet\n"), TableOptions())
-    assert "skipped 'My words', 'word,group'" in caplog.text
+    assert "skipped 'My words'" in caplog.text and "took 'word', 'group' for a" in caplog.text
 
 
 def test_the_flags_reach_the_readers(wv):
@@ -172,12 +179,46 @@ def test_the_flags_reach_the_readers(wv):
     assert "--delimiter" in wv("eval", "v", "p", "--delimiter", '"', status=2).err
 
 
-@pytest.mark.parametrize("names", [",source,target", "weight,source,target"])
+@pytest.mark.parametrize("names", [",a,b", "weight,a,b"])
 def test_a_header_that_names_other_columns_is_not_overruled(table, names):
     path = table(f"{names}\n7,1,2\n8,2,1\n")
     with pytest.raises(DataError, match="`columns`"):
         pairs(path, header=True)
-    assert pairs(path, columns="source,target") == [("1", "2", 1), ("2", "1", 1)]
+    assert pairs(path, columns="a,b") == [("1", "2", 1), ("2", "1", 1)]
+
+
+@pytest.mark.parametrize("kind", ["words", "groups", "ratings", "questions", "pairs", "vocabulary"])
+def test_documented_names_choose_their_columns_in_any_order(table, kind):
+    read, *lines = KINDS[kind]
+    expected = read(table("\n".join(lines[1:])))
+    assert read(table("".join(",".join(["x", *e.split()[::-1]]) + "\n" for e in lines))) == expected
+
+
+@pytest.mark.parametrize("kind", ["words", "groups", "ratings", "questions", "pairs"])
+@pytest.mark.parametrize("named", [False, True])
+def test_a_row_of_another_width_is_never_cut(table, kind, named):
+    read, *lines = KINDS[kind]
+    header, first, last = (f"id,{line.replace(' ', ',')}" for line in lines)
+    columns = ",".join(str(n + 2) for n in range(len(lines[0].split())))
+    options = {} if named else {"columns": columns}
+    with pytest.raises(DataError, match=r"line 3: expected \d cells as in the header"):
+        read(table(f"{header}\n{first}\nthe,{last}\n"), **options)
+
+
+def test_a_table_of_one_named_column_is_not_divided(table):
+    read = with_options(words)
+    assert read(table("city\nNew York\nLa Paz\n"), columns="city") == ["New York", "La Paz"]
+
+
+@pytest.mark.parametrize("text", ['a,"b;c"\nd,"e;f"\n', "a,b;c\nd,e;f\ng,h\n"])
+def test_a_delimiter_inside_cells_does_not_win(table, text):
+    assert read_groups(table(text), TableOptions())["a"] == "b;c"
+
+
+def test_small_tables_do_not_import_pyarrow():
+    modules = "wv_cli.graph.edge_files, wv_cli.vectors.word_lists, wv_cli.corpus.vocabulary_file"
+    script = f"import sys, {modules}; sys.exit('pyarrow' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
 def test_a_column_number_is_never_taken_for_a_cell(table):

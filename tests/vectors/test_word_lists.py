@@ -34,7 +34,7 @@ def listed(tmp_path):
         "king 12\ncafé 7\nnew_york 5\n",
         "sep=;\nword;score\nking;1,5\ncafé;2\n;\nnew_york;3\n",
         "id\tnote\tterm\n1\troyal\tking\n2\t\tcafé\n3\tcity\tnew_york\n",
-        "name,count\nking,12\ncafé,7\nnew_york,5\n",
+        "token,count\nking,12\ncafé,7\nnew_york,5\n",
     ],
 )
 def test_lists_as_people_save_them(listed, content):
@@ -55,7 +55,12 @@ def test_another_encoding_must_be_named(listed):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("\n", "holds no words"), ("king,royal\nthe,small\n", "columns"), ("kong\n", "'kong'")],
+    [
+        ("\n", "holds no words"),
+        ("king,royal\nthe,small\n", "columns"),
+        ("kong\n", "'kong'"),
+        ("Wort,Zahl\nking,1\nthe,2\n", "`header`"),
+    ],
 )
 def test_a_useless_list_is_refused(listed, content, message):
     with pytest.raises(DataError, match=message):

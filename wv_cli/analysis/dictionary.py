@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from wv_cli.io.columns import Columns
 from wv_cli.io.decoding import read_lines
 from wv_cli.io.dialect import Cells
 from wv_cli.io.paths import StrPath, input_name
-from wv_cli.io.table import Columns, Table
+from wv_cli.io.table import Table
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
@@ -25,9 +26,8 @@ def _is_pair(cells: Cells) -> bool:
 
 
 _COLUMNS = Columns(
-    _is_pair,
-    usual=("source|src|from|word1?|term", "target|tgt|trg|to|translation|word2"),
-    mixed="\t",
+    headers=[("source", "target"), ("src", "tgt"), ("word", "translation"), ("word1", "word2")],
+    most=2,
 )
 
 
@@ -37,7 +37,7 @@ def _usable_row(vectors: Model, word: str) -> int | None:
 
 
 def _rows(pairs: Pairs, source: Model, target: Model) -> dict[int, tuple[int, int]]:
-    """By the place of each pair whose words both have a vector."""
+    """Return the rows of each pair whose words both have a vector, by the pair's place."""
     found = {}
     for place, (word, translation) in enumerate(pairs):
         first, second = _usable_row(source, word), _usable_row(target, translation)
@@ -74,7 +74,7 @@ class Dictionary:
                 )
 
     def rows(self, source: Model, target: Model) -> NDArray[np.intp]:
-        """(2, pairs): the distinct pairs' rows in the source, and in the target."""
+        """Return the distinct pairs' rows in the source and in the target, as (2, pairs)."""
         self.check_direction(lambda pairs: len(_rows(pairs, source, target)))
         name, pairs = self.name, self.pairs
         found = _rows(pairs, source, target)

@@ -14,6 +14,7 @@ from wv_cli.corpus.sources.pairs import ROW_FORMAT
 from wv_cli.corpus.sources.shards import Part
 from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.vocabulary import Vocabulary, VocabularyRule
+from wv_cli.io.numbers import number_in
 from wv_cli.io.paths import input_name
 from wv_cli.io.spool import Spool
 from wv_cli.kernels.tokens import LINE_END, NOTHING
@@ -35,10 +36,7 @@ class PairRows(Data):
 
 
 def _parse_count(token: str) -> float:
-    try:
-        count = float(token)
-    except ValueError:
-        return math.nan
+    count = number_in(token, ".")
     return count if 0 <= count <= LARGEST_COUNT else math.nan
 
 

@@ -9,12 +9,12 @@ from itertools import pairwise
 import numpy as np
 
 from wv_cli.corpus.vocabulary import Vocabulary
+from wv_cli.io.columns import Columns
 from wv_cli.io.decoding import Limit, read_lines, word_text
-from wv_cli.io.dialect import Cells
+from wv_cli.io.numbers import number_in
 from wv_cli.io.opening import BLOCK_CHARACTERS, open_bytes
 from wv_cli.io.paths import StrPath, input_name
-from wv_cli.io.spreadsheets import unguarded
-from wv_cli.io.table import Columns, Table
+from wv_cli.io.table import Table
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import TableOptions
 from wv_cli.text.packed import WORDS_PER_BATCH, PackedWords
@@ -23,11 +23,21 @@ from wv_cli.text.word_table import WordTable
 
 _LIMIT = Limit("a vocabulary", 50_000_000, 1_000_000_000)
 _LARGEST_COUNT = 2**62
-# 50, 50.0 or 1,200; but 1.200 could be either.
-_COUNT = re.compile(r"([0-9]{1,30}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,9}(?!,))(?:[.,](?:00?|0{4,9}))?")
-_SCIENTIFIC = re.compile(r"[0-9](\.[0-9]{1,18})?[eE]\+?[01]?[0-9]")
+# A count may be 1,200, but 1.200 and 1.000 could each be a thousand or about one.
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+")
+_UNCLEAR = re.compile(r"[0-9]+[.,][0-9]{3}")
 _AS_WRITTEN = re.compile(r"(.+) ([0-9]{1,30})")
-_COUNT_HEADING = re.compile("(count|freq|frequency|n)s?", re.IGNORECASE)
+_COLUMNS = Columns(
+    headers=[
+        (word, count)
+        for word in ("word", "token", "term")
+        for count in ("count", "frequency", "freq", "n")
+    ],
+    most=2,
+    number_place=1,
+    raw_tokens=True,
+    has_header_option=False,
+)
 
 
 def vocabulary_rows(vocabulary: Vocabulary) -> Iterator[bytes]:
@@ -43,18 +53,12 @@ def vocabulary_rows(vocabulary: Vocabulary) -> Iterator[bytes]:
 
 
 def _count_in(cell: str) -> int | None:
-    if plain := _COUNT.fullmatch(cell):
-        return int(plain[1].replace(",", ""))
-    is_whole = _SCIENTIFIC.fullmatch(cell) and Decimal(cell) % 1 == 0
-    return int(Decimal(cell)) if is_whole else None
-
-
-def _fit(cells: Cells) -> bool:
-    return len(cells) == 2 and bool(cells[0]) and _count_in(cells[1]) is not None
-
-
-def _are_headings(cells: Cells, below: list[Cells]) -> bool:
-    return len(cells) == 2 and bool(_COUNT_HEADING.fullmatch(cells[1]))
+    if _THOUSANDS.fullmatch(cell):
+        return int(cell[:40].replace(",", ""))
+    if _UNCLEAR.fullmatch(cell) or not 0 <= number_in(cell) < 1e30:
+        return None
+    count = Decimal(cell.replace(",", ".").replace("−", "-"))  # A float would round a large one.
+    return int(count) if count == int(count) else None
 
 
 def _lines(path: StrPath, raw_bytes: bool) -> list[str]:
@@ -68,11 +72,11 @@ def _lines(path: StrPath, raw_bytes: bool) -> list[str]:
     return word_text(data.replace(b"\r", b"")).split("\n")
 
 
-def _as_written(lines: list[str]) -> list[tuple[str, int]] | None:
-    """In the rows of `wv vocab`, all before the last space is the word, whatever it holds."""
+def _as_written(lines: list[str], spaced: bool) -> list[tuple[str, int]] | None:
+    """Return the rows if `wv vocab` wrote them. All before a row's last space is then its word."""
     rows = []
     for line in filter(None, lines):
-        if (row := _AS_WRITTEN.fullmatch(line)) is None:
+        if (row := _AS_WRITTEN.fullmatch(line)) is None or (" " in row[1] and not spaced):
             return None
         rows.append((row[1], int(row[2])))
     is_padded_table = all(word[-1] in ",;\t " for word, _ in rows)
@@ -80,8 +84,7 @@ def _as_written(lines: list[str]) -> list[tuple[str, int]] | None:
 
 
 def _rows(lines: list[str], name: str) -> Iterator[tuple[str, int]]:
-    columns = Columns(_fit, _are_headings, raw_tokens=True, mixed="\t;, ")
-    for row in (rows := Table(lines, name, columns, TableOptions())):
+    for row in (rows := Table(lines, name, _COLUMNS, TableOptions())):
         *parts, last = row.cells
         word, count = rows.delimiter.join(parts), _count_in(last)
         # A word may hold commas without quotes, unless the count could begin inside it.
@@ -93,7 +96,8 @@ def _rows(lines: list[str], name: str) -> Iterator[tuple[str, int]]:
             found = rows.delimiter.join(row.cells)[:60]
             raise rows.error(
                 row,
-                f"expected a word and a whole count, found {found!r}; `wv vocab` writes such rows",
+                f"expected a word and a whole count, found {found!r}; `wv vocab` writes such "
+                "rows, and a header must be word,count",
             )
         yield word, count
 
@@ -101,11 +105,9 @@ def _rows(lines: list[str], name: str) -> Iterator[tuple[str, int]]:
 def read_vocabulary_file(
     path: StrPath, *, raw_bytes: bool = False, spaced: bool = False
 ) -> WordTable:
-    """The file's words, in NFC unless `raw_bytes`. The counts of a repeated word are added."""
+    """Return the words, in NFC unless `raw_bytes`. The counts of a repeated word are added."""
     words, counts, plain, lines = [], [], Tokenizer(), _lines(path, raw_bytes)
-    is_guarded = lines[:1] == ["word,count"]  # as `wv vocab` writes CSV
-    for word, count in (spaced and _as_written(lines)) or _rows(lines, input_name(path)):
-        word = unguarded(word) if is_guarded else word
+    for word, count in _as_written(lines, spaced) or _rows(lines, input_name(path)):
         words.append(word if raw_bytes else plain.word(word))
         counts.append(count)
     if sum(counts) > _LARGEST_COUNT:

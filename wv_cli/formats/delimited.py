@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from itertools import takewhile
 from typing import Any, BinaryIO
 
 from wv_cli.formats.format import Batches, Format, VectorFile, name_text, streamed_format
@@ -14,30 +15,31 @@ from wv_cli.formats.parsing.layout import (
     numbers_columns,
 )
 from wv_cli.formats.text import read_rows
+from wv_cli.io.columns import Columns
 from wv_cli.io.decoding import word_bytes, word_text
 from wv_cli.io.dialect import Cells, Dialect
+from wv_cli.io.header import digit_pattern
 from wv_cli.io.spreadsheets import guarded_cell, unguarded
-from wv_cli.io.table import Columns, Table
+from wv_cli.io.table import Table
 from wv_cli.runtime.progress import log
 from wv_cli.settings.reading import TableOptions
 from wv_cli.vectors.model import Model
 
 _SAMPLED_LINES = 20
+_COLUMNS = Columns(number_place=1, raw_tokens=True)
 
 
 def _numbers(cells: Cells) -> list[str]:
     return " ".join(cells[1:]).replace(",", ".").replace("−", "-").split()
 
 
-def _fit(cells: Cells) -> bool:
+def _is_vector(cells: Cells) -> bool:
     return len(cells) > 1 and all(is_number(word_bytes(cell)) for cell in _numbers(cells) or [""])
 
 
-def _are_headings(cells: Cells, below: list[Cells]) -> bool:
-    names_all = bool(below) and _fit(below[0]) and len(cells) - len(below[0]) in (0, -1)
-    return names_all and (
-        not any(is_number(word_bytes(cell)) for cell in _numbers(cells)) or numbers_columns(cells)
-    )
+def _names_columns(cells: Cells) -> bool:
+    """Return whether a row cannot be a vector: it has no number, or numbers the columns."""
+    return numbers_columns(cells) or not any(is_number(word_bytes(n)) for n in _numbers(cells))
 
 
 def _split(delimiter: bytes, is_ours: bool, quoted: bool, line: bytes) -> tuple[bytes, bytes]:
@@ -59,15 +61,15 @@ def _split(delimiter: bytes, is_ours: bool, quoted: bool, line: bytes) -> tuple[
 
 
 def _is_spaced_row(line: bytes) -> bool:
-    """Whether wv could have written it as a text row, whatever its word holds."""
+    """Return whether wv could have written it as a text row, whatever its word holds."""
     row = re.fullmatch(rb"(.*?)((?: -?\d+\.\d{6})+)", line, re.DOTALL)
     return bool(row and not re.search(rb"[\s,;].*\d\.\d{6}[,;]?\Z", row[1]))
 
 
 def _lacks_words(headings: Cells, rows: list[Cells]) -> bool:
-    """Whether the first column holds fractions, under no heading or one like the next."""
-    if headings:
-        stems = [re.sub(r"\d+", "#", cell) for cell in headings[:2]]
+    """Return whether the first column holds fractions, under no heading or one like the next."""
+    if headings[1:]:
+        stems = [digit_pattern(cell) for cell in headings[:2]]
         if len(headings) == len(rows[0]) and stems[0] != stems[1]:
             return False
     elif rows[0] in ([str(n + first) for n in range(len(rows[0]))] for first in (0, 1)):
@@ -93,25 +95,30 @@ def _read(delimiters: str, file: VectorFile) -> Model | None:
         or _is_spaced_row(raw[0])
     ):
         return None
-    columns = Columns(_fit, _are_headings, raw_tokens=True)
-    table = Table(lines, file.name, columns, TableOptions(delimiter=delimiter))
-    rows = [cells for cells in map(table.cells, lines[table.first_line - 1 :]) if cells]
-    if not (rows and _fit(rows[0])) or 2 * len(fitting := list(filter(_fit, rows))) < len(rows):
+    options = TableOptions(delimiter=delimiter, header=False)
+    found = Table(lines, file.name, _COLUMNS, options).opening_rows
+    above = list(takewhile(lambda row: _names_columns(row.cells), found[:-1]))
+    rows = [row.cells for row in found[len(above) :]]
+    fitting = list(filter(_is_vector, rows))
+    if not (rows and _is_vector(rows[0])) or 2 * len(fitting) < len(rows):
+        return None
+    first_line, headings = found[len(above)].number, above[-1].cells if above else []
+    if len(headings) > 1 and len(headings) - len(rows[0]) not in (0, -1):  # R leaves out the first.
         return None
     size = len(_numbers(rows[0]))
     is_counts = size == 1 and all(cells[1].isdigit() for cells in fitting)
-    if _lacks_words(table.headings, fitting):
+    if _lacks_words(headings, fitting):
         raise no_words(file.name)
     spaces_inside = delimiter != "\t" and size != len(rows[0]) - 1
     if is_counts or spaces_inside or (headed and headed.size != size):
         return None
-    check_dimensions(table.headings[1:], file.name)
-    if table.first_line > 1:
-        log.info(f"{file.name}: its vectors begin on line {table.first_line}, below a header")
-    start += sum(len(line) + 1 for line in raw[: table.first_line - 1])
+    check_dimensions(headings[1:], file.name)
+    if first_line > 1:
+        log.info(f"{file.name}: its vectors begin on line {first_line}, below a header")
+    start += sum(len(line) + 1 for line in raw[: first_line - 1])
     quoted = (
         delimiter != "\t"
-        or bool(table.headings)
+        or len(headings) > 1
         or all(line.startswith('"') for line in lines if line)
     )
     layout = Layout(True, start, size, headed.declared if headed else None)

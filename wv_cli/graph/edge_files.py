@@ -1,5 +1,6 @@
 """Reading files of edges into one graph, with the habits of graph programs."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from io import BufferedReader
@@ -9,25 +10,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.graph.adjacency import Edges, both_ways
-from wv_cli.graph.edge_table import AN_EDGE, Block, EdgeTable
-from wv_cli.graph.headings import are_unlike, kind
-from wv_cli.graph.markup import Comments, take_preamble, without_attributes
+from wv_cli.graph.edge_table import AN_EDGE, COMMENT_MARKS, HEADERS_OF_ONE_KIND, Block, EdgeTable
+from wv_cli.graph.markup import take_preamble, without_attributes
 from wv_cli.io.decoding import decoded_blocks, whole_lines
-from wv_cli.io.first_row import check_first_pair
+from wv_cli.io.header import header_among
+from wv_cli.io.numbers import is_number
 from wv_cli.io.opening import BLOCK_CHARACTERS, open_files
 from wv_cli.io.paths import input_name
-from wv_cli.io.table import Row
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.machine import require_memory
 from wv_cli.runtime.progress import Advance, log, stage
 from wv_cli.runtime.wording import some_of
-from wv_cli.settings.reading import SPACES, TableOptions
+from wv_cli.settings.reading import TableOptions
 from wv_cli.text.packed import PackedWords
 from wv_cli.text.word_table import Ids, WordTable
 
 _DECODING_FIX = "name its encoding with `encoding` (such as cp1252 or utf-16)"
 _NO_EDGES = Edges(np.zeros(0, np.int32), np.zeros(0, np.int32), None)
 _SIDES_FIX = "give `bipartite` if the columns hold two kinds of node, or else `no_bipartite`"
+# A comment that could be an edge, as it has no space after its mark.
+_MARKED_NAME = re.compile(rf"\n((?:{'|'.join(COMMENT_MARKS)})\w.*)")
+
+
+def _kind(heading: str) -> str:
+    """Return the kind of node under a heading: `userId` heads the kind `user`."""
+    name = "_".join(re.findall(r"\w+", heading.lower()))
+    return re.sub(r"(?<=.)_id$|(?<=\w{4})id$", "", name)
+
+
+def _name_one_kind(first: str, second: str) -> bool:
+    """Return whether the headings are documented as such, or count on, as gene_a,gene_b do."""
+    if header_among([first, second], HEADERS_OF_ONE_KIND) or not (first and second):
+        return True
+    return first[:-1] == second[:-1] and ord(second[-1]) - ord(first[-1]) in (0, 1)
 
 
 def _joined(parts: Sequence[Edges]) -> Edges:
@@ -55,9 +70,8 @@ class _File:
         )
         # A last line without LF comes apart.
         self.preamble, head = take_preamble("".join(islice(self._texts, 2)), name)
-        self._comments = Comments(head.split("\n"), options)
-        self._lines = self._comments.hidden(head, 1).split("\n")
-        self._table = table = EdgeTable(self._lines, name, options, self._comments.header)
+        self._lines = head.split("\n")
+        self._table = table = EdgeTable(self._lines, name, options, adjacency=bool(adjacency))
         if adjacency is not False and not any(self.preamble.sizes) and table.may_be_a_matrix():
             raise DataError(
                 f"{name} looks like an adjacency matrix; list its edges instead, one a row, or "
@@ -68,34 +82,26 @@ class _File:
                 f"{name} looks like an adjacency list; give `adjacency` if each row is a node and "
                 f"its neighbours, or `no_adjacency` if it is {AN_EDGE}"
             )
-        if not adjacency:
-            table.check_columns()
-            if options.header is None and not table.column_names:
-                check_first_pair(table, self._lines)
-        elif not table.headings:
-            table.first_line = 1  # a lone node is no title
-        self.headings = table.column_names[:2] if table.column_names[1:] else []
+        self.headings = table.headings[:2] if table.headings[1:] else []
 
     def _blocks(self) -> Iterator[Block]:
-        table, comments = self._table, self._comments
+        table, number = self._table, self._table.first_line
         read = table.neighbours if self._adjacency else table.edges
         table.announce()
-        yield read("\n".join(self._lines[table.first_line - 1 :]), table.first_line)
-        number = len(self._lines)
-        for text in self._texts:
-            yield read(comments.hidden(text, number), number)
+        marked: list[str] = []
+        for text in chain(["\n".join(self._lines[number - 1 :])], self._texts):
+            yield read(text, number)
             number += text.count("\n")
-        lines = dict(comments.set_aside)
-        rows = [Row(number, table.cells(line)) for number, line in lines.items()]
-        rows = [r for r in rows if not table.problem(r.cells[: 2 if self._adjacency else None])]
-        edges = comments.edges_among(rows, self.names.words, table.delimiter == SPACES)
-        if edges:
-            yield read("".join(lines.pop(row.number) + "\n" for row in edges), edges[0].number)
-        if later := [line for number, line in lines.items() if number >= table.first_line]:
-            log.info(f"{self.name}: skipped {some_of(later, 3)} as comments; quote such names")
+            if len(marked) < 4 and any(mark in text for mark in COMMENT_MARKS):
+                marked += _MARKED_NAME.findall("\n" + text)
+        if marked:
+            log.warning(
+                f"{self.name}: skipped {some_of(marked, 3)} as comments; if they are "
+                "edges, put their first names in double quotes"
+            )
 
     def read(self, advance: Advance) -> tuple[Edges, tuple[Ids, Ids]]:
-        """The edges, and all the nodes of each column, with those that have no edge."""
+        """Return the edges, and all the nodes of each column, with those that have no edge."""
         parts, lone = [], []
         for block in self._blocks():
             ids = self.names.add(block.nodes)
@@ -145,8 +151,8 @@ class _Nodes:
         self._examples: dict[bool, str] = {}  # of a file that is bipartite, and of one that is not
 
     def add(self, file: _File, columns: tuple[Ids, Ids]) -> list[Ids]:
-        """For each column, the graph's numbers by the file's."""
-        words, kinds = file.names.words, list(map(kind, file.headings))
+        """Return, for each column, the graph's numbers by the file's."""
+        words, kinds = file.names.words, list(map(_kind, file.headings))
         apart = file.preamble.is_bipartite if self._bipartite is None else self._bipartite
         self._examples[apart] = file.name
         if len(self._examples) > 1:
@@ -156,7 +162,7 @@ class _Nodes:
             )
         if not apart:
             ids = self.names.add(words)
-            if self._bipartite is None and kinds and are_unlike(*file.headings):
+            if self._bipartite is None and kinds and not _name_one_kind(*file.headings):
                 for own, column in zip(kinds, columns, strict=True):
                     self._claim(own, ids[column], file.name)
             return [ids, ids]
@@ -169,11 +175,12 @@ class _Nodes:
         return numbers
 
     def _claim(self, own: str, ids: Ids, place: str) -> None:
+        """Refuse a number under two headings. User 7 is not item 7, but Ann is always Ann."""
         for other, taken in self._by_kind.items():
-            if other != own and len(shared := ids[np.isin(ids, taken)]):
+            in_both = self.names.words.at(ids[np.isin(ids, taken)]) if other != own else []
+            if shared := list(islice(filter(is_number, in_both), 4)):
                 raise DataError(
-                    f"{place}: {some_of(self.names.words.at(shared[:4]), 3)} may be both "
-                    f"'{other}' and '{own}'; {_SIDES_FIX}"
+                    f"{place}: {some_of(shared, 3)} may be both '{other}' and '{own}'; {_SIDES_FIX}"
                 )
         self._by_kind[own] = np.union1d(self._by_kind.get(own, ids), ids)
 
@@ -193,7 +200,7 @@ def read_edges(
     bipartite: bool | None = None,
     adjacency: bool | None = None,
 ) -> tuple[PackedWords, Edges]:
-    """The names of the nodes, and the edges between their numbers."""
+    """Return the names of the nodes, and the edges between their numbers."""
     if len(options.chosen_columns) not in (0, 2, 3):
         raise OptionError(f"`columns` must name {AN_EDGE}")
     if adjacency and options.columns:

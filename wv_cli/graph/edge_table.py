@@ -7,18 +7,37 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.graph.headings import are_headings, are_out_of_order
+from wv_cli.io.columns import Columns
 from wv_cli.io.dialect import Cells
-from wv_cli.io.first_row import shape
-from wv_cli.io.table import Columns, Row, Table, is_content
-from wv_cli.runtime.errors import DataError
+from wv_cli.io.header import digit_pattern
+from wv_cli.io.table import Table
+from wv_cli.io.table_sample import TableRow
 from wv_cli.runtime.wording import some_of
 from wv_cli.settings.reading import TableOptions
 
 AN_EDGE = "two nodes and perhaps a weight"
+COMMENT_MARKS = ("#", "%", "//")
+# Under these headers, both columns hold one kind of node. `wv pairs` writes the last.
+HEADERS_OF_ONE_KIND = [
+    ("source", "target"),
+    ("src", "dst"),
+    ("from", "to"),
+    ("FromNodeId", "ToNodeId"),
+    ("node", "neighbours"),
+    ("node", "neighbors"),
+    ("target", "context"),
+]
+_ENDS = [*HEADERS_OF_ONE_KIND, ("user", "item"), ("user_id", "item_id")]
+_EDGES = Columns(
+    headers=[*((*ends, "weight") for ends in _ENDS), *_ENDS],
+    most=3,
+    number_place=2,
+    comment_marks=COMMENT_MARKS,
+)
+_ADJACENCY_LIST = Columns(headers=_ENDS, fewest=1, comment_marks=COMMENT_MARKS)
+
 _OR_NEIGHBOURS = "if a row is a node and its neighbours, give `adjacency`"
 _HEAVIEST = 1e100
-_CLEAR_DECIMAL = re.compile(r"(?<!\S)(?![1-9]\d{0,2}[.,]\d{3}(?!\S))\d*([.,])[\de+-]+(?!\S)")
 _NUMBERED_NEIGHBOURS = re.compile(r"\d+(?::\s+|\t)\[?\d+(?:[, ]+\d+)*\]?")  # 1: 2, 3
 
 
@@ -28,144 +47,110 @@ class Block(NamedTuple):
     lone: tuple[str, ...] = ()  # nodes that are listed without an edge
 
 
-def _mixes_tabs_and_spaces(lines: list[str]) -> bool:
-    """Whether lines without a tab are edges too, and not titles: they hold the same nodes."""
-    tabbed = {shape(cell.strip()) for line in lines if "\t" in line for cell in line.split("\t")}
-    others = (line.split() for line in lines if "\t" not in line and is_content(line))
-    return any(shape(cell) in tabbed for cells in others for cell in cells[:2])
+def _node_and_neighbours(line: str, cells: Cells) -> Cells:
+    if _NUMBERED_NEIGHBOURS.fullmatch(line.strip()):
+        return re.findall(r"\d+", line)
+    return [cells[0].removesuffix(":"), *filter(None, cells[1:])]
 
 
 class EdgeTable(Table):
     def __init__(
-        self, lines: list[str], name: str, options: TableOptions, commented_header: str = ""
+        self, lines: list[str], name: str, options: TableOptions, *, adjacency: bool
     ) -> None:
-        mixed = "\t" if _mixes_tabs_and_spaces(lines[:1000]) else ""
-        columns = Columns(
-            lambda cells: len(cells) > 1, are_headings, mixed=mixed, quotes_between_spaces=True
-        )  # as R does
-        super().__init__(lines, name, columns, options)
-        self._has_all_columns = not options.columns
-        self._opening = list(filter(is_content, lines[self.first_line - 1 : 1000]))
-        self.column_names = self.headings
-        widths = {len(self.split(line, self.delimiter)) for line in self._opening}
-        if not self.headings and len(self.split(commented_header, self.delimiter)) in widths:
-            self.column_names = self.cells(commented_header)
-        weights = " ".join(cell for line in self.sample for cell in self.cells(line)[2:3])
-        clear = _CLEAR_DECIMAL.search(weights)
-        # Spreadsheets that separate by semicolons write a thousand as 1.000.
-        self.decimal_mark = clear[1] if clear else None if self.delimiter == ";" else "."
-
-    def check_columns(self) -> None:
-        if self._has_all_columns and are_out_of_order(self.column_names):
-            raise DataError(
-                f"{self.name} has the columns {some_of(self.column_names, 20)}; "
-                "choose a source, a target and perhaps a weight with `columns`"
-            )
-
-    def _node_and_neighbours(self, line: str) -> Cells:
-        if _NUMBERED_NEIGHBOURS.fullmatch(line.strip()):
-            return re.findall(r"\d+", line)
-        node, *neighbours = self.cells(line) or [""]
-        return [node.removesuffix(":"), *filter(None, neighbours)]
+        super().__init__(lines, name, _ADJACENCY_LIST if adjacency else _EDGES, options)
 
     def may_list_neighbours(self) -> bool:
-        """Whether each node has one row, and what would be weights are rather further nodes."""
-        rows = [row for row in map(self._node_and_neighbours, self._opening) if row[0]]
-        if not self._has_all_columns or len({row[0] for row in rows}) < max(len(rows), 2):
+        """Return whether each node has one row, and its supposed weights look like nodes."""
+        lines = [self._lines[row.number - 1] for row in self.opening_rows]
+        rows = list(map(_node_and_neighbours, lines, (row.cells for row in self.opening_rows)))
+        rows = [row for row in rows if row[0]]
+        if self.chooses_columns or len({row[0] for row in rows}) < max(len(rows), 2):
             return False
-        if all(re.match(r"\S+:(\s|$)", line) for line in self._opening):
+        if all(re.match(r"\S+:(\s|$)", line) for line in lines):
             return True
-        shapes = {shape(cell) for row in rows for cell in row[:2]}
-        further = [shape(cell) in shapes for row in rows for cell in row[2:]]
-        if len(self.column_names) > 2 or not further or 2 * sum(further) < len(further):
+        patterns = {digit_pattern(cell) for row in rows for cell in row[:2]}
+        further = [digit_pattern(cell) in patterns for row in rows for cell in row[2:]]
+        if len(self.headings) > 2 or not further or 2 * sum(further) < len(further):
             return False
         arcs = {(node, other) for node, *others in rows for other in others}
         return len(set(map(len, rows))) > 1 or all(a != b and (b, a) in arcs for a, b in arcs)
 
     def may_be_a_matrix(self) -> bool:
-        """Whether it is a square of zeros and ones, or of weights with zeros on its diagonal."""
-        count = len(self._opening)
-        if count < 3 or not self._has_all_columns or len(self.cells(self._opening[0])) != count:
+        """Return whether it is a square of zeros and ones, or one with zeros on its diagonal."""
+        count = len(self.opening_rows)
+        if count < 3 or self.layout.places or len(self.opening_rows[0].cells) != count:
             return False
-        rows = [list(map(self._number, self.cells(line))) for line in self._opening]
+        rows = [list(map(self.number, row.cells)) for row in self.opening_rows]
         if any(len(row) != count or any(map(math.isnan, row)) for row in rows):
             return False
         if all(sorted(row) == list(range(count)) for row in rows):
-            return False  # the adjacency list of a complete graph
+            return False  # It is the adjacency list of a complete graph.
         is_binary = all({*row} <= {0, 1} for row in rows)
         return is_binary or (not any(row[at] for at, row in enumerate(rows)))
 
-    def neighbours(self, text: str, first_line: int) -> Block:
-        """Of an adjacency list."""
-        nodes, lone = [], []
-        for number, line in enumerate(text.split("\n"), first_line):
-            if is_content(line) and self.cells(line) not in ([], self.headings):
-                node, *others = cells = self._node_and_neighbours(line)
-                if not node or any("\t" in cell for cell in cells):
-                    raise self.error(
-                        Row(number, cells), "expected a node and its neighbours; see `delimiter`"
-                    )
-                nodes += [name for other in others for name in (node, other)]
-                lone += [] if others else [node]
+    def neighbours(self, text: str, first_number: int) -> Block:
+        """Return the edges in these lines of an adjacency list."""
+        nodes, lone, lines = [], [], text.split("\n")
+        for row in self.rows(lines, first_number):
+            cells = _node_and_neighbours(lines[row.number - first_number], row.cells)
+            node, *others = cells
+            if not node or any("\t" in cell for cell in cells):
+                raise self.error(row, "expected a node and its neighbours; see `delimiter`")
+            nodes += [name for other in others for name in (node, other)]
+            lone += [] if others else [node]
         return Block(nodes, lone=tuple(lone))
 
-    def edges(self, text: str, first_line: int) -> Block:
-        if self._has_all_columns and (plain := self._plain_edges(text)):
+    def edges(self, text: str, first_number: int) -> Block:
+        if (plain := self._plain_edges(text)) is not None:
             return plain
         nodes, weights = [], []
-        for number, line in enumerate(text.split("\n"), first_line):
-            if is_content(line) and not self.heads_again(line) and (cells := self.cells(line)):
-                if problem := self.problem(cells):
-                    raise self.error(Row(number, cells), problem)
-                nodes += cells[:2]
-                weights.append(self._number(cells[2]) if len(cells) == 3 else math.nan)
+        for row in self.rows(text.split("\n"), first_number):
+            weights.append(self._checked_weight(row))
+            nodes += row.cells[:2]
         return Block(nodes, None if all(map(math.isnan, weights)) else np.array(weights))
 
-    def problem(self, cells: Cells) -> str | None:
-        """Why these are no edge."""
+    def _checked_weight(self, row: TableRow) -> float:
+        """Return the weight, or nan if the row has none. A row that is no edge is refused."""
+        cells = row.cells
         if len(cells) > 3:
-            return f"found {some_of(cells, 20)}; choose {AN_EDGE} with `columns`; {_OR_NEIGHBOURS}"
+            raise self.error(
+                row,
+                f"found {some_of(cells, 20)}; choose {AN_EDGE} with `columns`; {_OR_NEIGHBOURS}",
+            )
         if len(cells) < 2 or "" in cells:
-            return (
-                f"expected {AN_EDGE}, and found {some_of(cells)}; see `delimiter`; {_OR_NEIGHBOURS}"
+            raise self.error(
+                row,
+                f"expected {AN_EDGE}, and found {some_of(cells)}; see `delimiter`; "
+                f"{_OR_NEIGHBOURS}",
             )
         if "\t" in cells[0] or "\t" in cells[1]:
-            return "the name of a node holds a tab; replace it, or see `delimiter`"
-        if len(cells) == 3 and not 0 <= self._number(cells[2]) <= _HEAVIEST:
-            return (
+            raise self.error(row, "the name of a node holds a tab; replace it, or see `delimiter`")
+        if len(cells) == 2:
+            return math.nan
+        if not 0 <= (weight := self.number(cells[2])) <= _HEAVIEST:
+            raise self.error(
+                row,
                 f"expected a weight from 0 to {_HEAVIEST:g}, written as 1670 or "
                 f"0{self.decimal_mark or '.'}5, and found {some_of(cells[2:])}; `columns` 1,2 "
-                "leaves it out, and `header` skips a row of names"
+                "leaves it out, and `header` skips a row of names",
             )
-        return None
-
-    def _number(self, cell: str) -> float:
-        """nan, unless it is one that cannot be misread."""
-        if any(mark in cell for mark in ".," if mark != self.decimal_mark):
-            return math.nan
-        try:
-            return float(cell.replace(",", "."))
-        except ValueError:
-            return math.nan
+        return weight
 
     def _plain_edges(self, text: str) -> Block | None:
-        """Rows as programs write them, without a step for each. None if any may need care."""
-        delimiter = self.delimiter
-        width = text.count(delimiter, 0, text.find("\n")) + 1
-        letter = rf'[^\s"#{re.escape(delimiter)}]'
-        cell = rf"{letter}++" if delimiter == " " else rf"{letter}++(?: {letter}++)*+"
-        rows = rf"(?:{re.escape(delimiter).join([cell] * min(width, 3))}\n)*+"
-        repeats_header = self._places or self.may_head_again(text)
-        if width not in (2, 3) or repeats_header or not re.fullmatch(rows, text):
+        """Return the edges without a step for each, or None if any row may need care."""
+        columns = self.plain_columns(text)
+        if columns is None or len(columns) not in (2, 3):
             return None
-        cells = text[:-1].replace(delimiter, "\n").split("\n")
-        if width == 2:
-            return Block(cells)
-        if self.decimal_mark != "." and "." in text:
+        nodes = [""] * (2 * len(columns[0]))
+        nodes[::2], nodes[1::2] = columns[:2]
+        if len(columns) == 2:
+            return Block(nodes)
+        written = " ".join(columns[2])
+        if re.search(f"[^0-9eE+ {self.decimal_mark}-]", written):
             return None
+        cells = [cell.replace(",", ".") for cell in columns[2]] if "," in written else columns[2]
         try:
-            weights = np.array(cells[2::3], np.float64)
+            weights = np.array(cells, np.float64)
         except ValueError:
             return None
-        del cells[2::3]
-        return Block(cells, weights) if ((weights >= 0) & (weights <= _HEAVIEST)).all() else None
+        return Block(nodes, weights) if ((weights >= 0) & (weights <= _HEAVIEST)).all() else None

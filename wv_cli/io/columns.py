@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from wv_cli.io.dialect import Cells
+from wv_cli.io.header import header_among
 from wv_cli.io.numbers import holds_number
 
 
@@ -27,6 +28,14 @@ class Columns(NamedTuple):
         if self.number_place == len(cells) - 1 and not self.has_number(cells):
             return False
         return self.fewest <= len(cells) <= (self.most or len(cells))
+
+    def header_in(self, cells: Cells) -> Sequence[str]:
+        """Return the documented header that the cells spell, or nothing.
+
+        The row `source target 5` spells none, as it has a number where the number belongs.
+        """
+        is_row = self.number_place == len(cells) - 1 and self.has_number(cells)
+        return () if is_row else header_among(cells, self.headers)
 
     def has_number(self, cells: Cells) -> bool:
         place = self.number_place

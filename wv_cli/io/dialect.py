@@ -14,6 +14,8 @@ from wv_cli.settings.reading import SPACES
 Cells = list[str]
 
 LONGEST_RECORD = 1 << 27  # characters
+_BETWEEN_SPACES = re.compile(r"[^ \t]+")
+_QUOTED_OR_BETWEEN_SPACES = re.compile(r'"(?![ \t])((?:[^"]|"")*+)"(?![^ \t])|([^ \t]+)')
 
 
 class RowBatch(NamedTuple):
@@ -41,7 +43,12 @@ class Dialect(NamedTuple):
         return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
 
     def cells(self, line: str) -> Cells:
-        """Of one line. A lone quote is text."""
+        """Return the cells of one line. A lone quote is text."""
+        if self.delimiter == SPACES:
+            if not (self.quoted and '"' in line):
+                return _BETWEEN_SPACES.findall(line)
+            found = _QUOTED_OR_BETWEEN_SPACES.findall(line)
+            return [bare or enclosed.replace('""', '"') for enclosed, bare in found]
         quotes = line.count('"') if self.quoted and len(self.delimiter) == 1 else 0
         if quotes and quotes % 2 == 0:
             try:
@@ -53,12 +60,10 @@ class Dialect(NamedTuple):
             between = re.escape(self.delimiter)
             found = re.findall(rf'(?:"((?:[^"]|"")*+)"|(.*?)){between}', line + self.delimiter)
             return [bare or enclosed.replace('""', '"') for enclosed, bare in found]
-        if self.delimiter == SPACES:
-            return re.findall(r"[^ \t]+", line)
         return line.split(self.delimiter) if line else []
 
     def _unenclosed(self, line: str, place: str) -> Cells:
-        """A line whose quotes do not enclose its fields."""
+        """Return the cells of a line whose quotes do not enclose its fields."""
         if self.delimiter == "\t":  # much TSV is written without any quoting
             return line.rstrip("\n").split("\t")
         if line.count('"') % 2 == 0:
@@ -69,7 +74,7 @@ class Dialect(NamedTuple):
         )
 
     def _are_rows(self, lines: list[str], width: int) -> bool:
-        """Whether lines between stray quotes are rows: in TSV, those that have all the fields."""
+        """Return whether lines between stray quotes are rows, as in TSV with all the fields."""
         filled = [line for line in lines if line != "\n"]
         tabs = {line.count("\t") for line in filled}
         return self.delimiter == "\t" and width != 1 and min(tabs, default=0) >= max(width - 1, 1)
@@ -77,7 +82,7 @@ class Dialect(NamedTuple):
     def rows(
         self, blocks: Iterator[str], name: str, skipped: int = 0, width: int = 0
     ) -> Iterator[RowBatch]:
-        """Of blocks of whole lines, after the first `skipped`. A field may hold line ends."""
+        """Yield the rows below the first `skipped` lines. A field may hold line ends."""
         lines, first, wanted = _lines(blocks), 1, 1
         at = skipped  # in `lines`, where the next row begins
         while lines:

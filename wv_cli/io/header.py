@@ -13,7 +13,7 @@ from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.wording import some_of
 
 # A row none of whose cells recur stands out only where under this share of the rows are so.
-_RARE_SHARE = 0.1
+_RARE_SHARE = 1 / 3
 # In fewer rows than this, cells may all have one trait by chance.
 _ROWS_FOR_A_TRAIT = 8
 
@@ -83,6 +83,7 @@ def is_unlike_the_rest(first: Sequence[str], below: Sequence[Sequence[str]]) -> 
     below = _other_rows(first, below)
     return bool(below) and (
         any(_differs_in_form(cell, column) for cell, column in _columns_under(first, below))
+        or _differs_throughout(first, below)
         or _numbers_its_columns(first)
         or _alone_lacks_recurring_cells(first, below)
     )
@@ -90,8 +91,7 @@ def is_unlike_the_rest(first: Sequence[str], below: Sequence[Sequence[str]]) -> 
 
 def _other_rows(first: Sequence[str], below: Sequence[Sequence[str]]) -> list[Sequence[str]]:
     """Files that were joined repeat their header, which must not pass for a recurring cell."""
-    cells = sorted(first)
-    return [row for row in below if any(row) and sorted(row) != cells]
+    return [row for row in below if any(row) and list(row) != list(first)]
 
 
 def _columns_under(
@@ -125,6 +125,15 @@ def _differs_in_form(cell: str, column: list[str]) -> bool:
     )
 
 
+def _differs_throughout(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Return whether all cells below have a trait, such as lower case, and none above has it."""
+    cells, others = list(filter(None, first)), list(filter(None, chain.from_iterable(below)))
+    return len(cells) > 1 and any(
+        all(map(trait, others)) and not any(map(trait, cells))
+        for trait in (str.islower, str.isupper, lambda cell: "_" not in cell)
+    )
+
+
 def _numbers_its_columns(cells: Sequence[str]) -> bool:
     """Return whether the last cells count up from 0 or 1, as in `id,Item 1,Item 2`."""
     stem = "".join(cells[-1:]).rstrip("0123456789")
@@ -138,7 +147,9 @@ def _numbers_its_columns(cells: Sequence[str]) -> bool:
 
 def _alone_lacks_recurring_cells(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     occurrences = Counter(filter(None, chain.from_iterable(map(set, below))))
-    if len({len(cell) for cell in chain(first, occurrences) if cell}) == 1:
+    if len(cells := list(filter(None, first))) > len(set(cells)):
+        return False  # A name recurs within the row, as in a loop.
+    if len({len(cell) for cell in chain(cells, occurrences)}) == 1:
         return False  # These are codes of one length, as BOS is like JFK.
     isolated = sum(all(occurrences[cell] <= 1 for cell in row) for row in below)
     return isolated < _RARE_SHARE * len(below)

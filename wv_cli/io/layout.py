@@ -52,7 +52,7 @@ def find_layout(lines: list[str], name: str, columns: Columns, options: TableOpt
     stated = options.separator or (hint[1] if hint else None)
     delimiters = [stated] if stated else list(columns.delimiters)
     if columns.fields:
-        samples = [Sample(lines[:_SAMPLED_RECORDS], each, columns, ()) for each in delimiters]
+        samples = [Sample(lines[:_SAMPLED_RECORDS], each, columns, options) for each in delimiters]
         return _layout_of_records(samples, name, columns, options)
     wanted = options.chosen_columns
     if wanted:
@@ -60,8 +60,7 @@ def find_layout(lines: list[str], name: str, columns: Columns, options: TableOpt
         columns = columns._replace(fewest=max(len(wanted), 2), most=None, number_place=None)
     if names := [each for each in wanted if not each.isdecimal()]:
         columns = columns._replace(headers=[names])
-    headers = columns.headers if names or options.header is not False else ()
-    samples = [Sample(lines[:_SAMPLED_LINES], each, columns, headers) for each in delimiters]
+    samples = [Sample(lines[:_SAMPLED_LINES], each, columns, options) for each in delimiters]
     return _layout_of_table(_best_divided(samples), lines, name, columns, options)
 
 
@@ -147,6 +146,8 @@ def _best_divided(samples: list[Sample]) -> Sample:
     best = max(marked or samples, key=Sample.delimiter_score)
     spaced = next((sample for sample in samples if sample.delimiter == SPACES), best)
     is_headed, share, _ = best.delimiter_score()
+    if not any(row.cells[1:] for row in best.rows) and not is_headed:
+        return spaced
     if spaced.delimiter_score()[:2] <= (is_headed, share):
         return best
     # Where a file mixes tabs and spaces, and no name holds a space, both divide its cells.
@@ -159,14 +160,14 @@ def _commented_header(sample: Sample, columns: Columns, options: TableOptions) -
     """Return the comment just above the rows, if it names their columns, as NumPy's does."""
     first, *below = sample.body
     above = [each for each in enumerate(sample.lines[: first.number - 1], 1) if each[1].strip()]
-    if options.header is False or not above or header_among(first.cells, columns.headers):
+    if options.header is False or not above or columns.header_in(first.cells):
         return None
     number, line = above[-1]
     cells = padded_cells(line.lstrip("#%/ "), sample.dialect, columns)
     if not is_comment(line, columns) or len(trimmed(cells)) != len(first.cells):
         return None
     is_the_given_one = options.header and is_like_the_rest(first.cells, [r.cells for r in below])
-    is_header = is_the_given_one or header_among(cells, columns.headers)
+    is_header = is_the_given_one or columns.header_in(cells)
     return TableRow(number, cells) if is_header else None
 
 
@@ -177,7 +178,7 @@ def _is_headed(
     if not columns.has_header_option:
         below = []
     elif options.header is None and not (
-        header_among(first.cells, columns.headers)
+        columns.header_in(first.cells)
         or is_like_the_rest(first.cells, [row.cells for row in below])
     ):
         further = lines[first.number : _LINES_TO_FIND_A_RECURRENCE]
@@ -185,10 +186,25 @@ def _is_headed(
     return has_header(
         first.cells,
         [row.cells for row in below],
-        names=columns.headers,
+        names=[header] if (header := columns.header_in(first.cells)) else [],
         given=options.header,
         file_name=name,
     )
+
+
+def _may_be_in_order(keys: list[str], columns: Columns) -> bool:
+    """Return whether each column has a heading, and a known one is a number's only in its place."""
+    is_of_a_number = {
+        heading_key(each): place == columns.number_place
+        for header in columns.headers
+        for place, each in enumerate(header)
+    }
+    is_misplaced = any(
+        is_of_a_number[key] != (place == columns.number_place)
+        for place, key in enumerate(keys)
+        if key in is_of_a_number
+    )
+    return all(keys) and len(keys) <= (columns.most or len(keys)) and not is_misplaced
 
 
 def _documented_places(
@@ -196,7 +212,7 @@ def _documented_places(
 ) -> list[int]:
     """Return the places of the columns that the headings name, or none to take them in order."""
     keys = list(map(heading_key, trimmed(headings)))
-    header = header_among(headings, columns.headers)
+    header = columns.header_in(trimmed(headings))
     places = [keys.index(heading_key(each)) for each in header]
 
     def may_hold_numbers(place: int) -> bool:
@@ -204,15 +220,7 @@ def _documented_places(
         return bool(keys[place]) and (not cells or has_digit(cells))
 
     if not header:
-        # Where a column has no heading, or that of another place, the order is not the usual one.
-        usual = {
-            (heading_key(each), n) for known in columns.headers for n, each in enumerate(known)
-        }
-        known = {key for key, _ in usual} | {""}
-        is_clear = columns.most is None or (
-            len(keys) <= columns.most
-            and all(key not in known or (key, n) in usual for n, key in enumerate(keys))
-        )
+        is_clear = columns.most is None or _may_be_in_order(keys, columns)
     elif columns.number_place == len(header):
         others = [n for n in range(len(keys)) if n not in places and may_hold_numbers(n)]
         is_clear = others in ([], [max(places) + 1])

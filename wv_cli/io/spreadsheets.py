@@ -2,7 +2,8 @@
 
 import re
 
-_needs_quotes = re.compile(r'[",;\t\r\n]|^ | $|^# |^$').search
+# Without quotes, a name that starts with #, % or // would open a comment among edges.
+_needs_quotes = re.compile(r'[",;\t\r\n]|^ | $|^[#%]|^//|^$').search
 # A spreadsheet would run or convert these. A ' in front keeps them text, and is taken off again.
 _is_active = re.compile(r"'*[=+\-@\t\r]").match
 
@@ -13,5 +14,5 @@ def guarded_cell(word: str) -> str:
 
 
 def unguarded(word: str) -> str:
-    """The word of a `guarded_cell`, once its quotes are off."""
+    """Return the word of a `guarded_cell`, once its quotes are off."""
     return word[1:] if word.startswith("'") and _is_active(word) else word

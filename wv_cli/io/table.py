@@ -1,292 +1,188 @@
-"""The one reader of delimited files, as people type them and spreadsheets save them.
+"""The rows of a small or plain table: word lists, groups, test sets, pairs, edges and the like.
 
-It settles the dialect, and takes off padding, comments, titles and the header. Records, word lists,
-groups, test sets, pairs, edges, vocabularies and vectors differ only in their `Columns`.
+`io/layout.py` settles how the file is spelled. A table applies that to its lines.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import cached_property
 
-from wv_cli.io.dialect import Cells, Dialect
-from wv_cli.io.fields import no_such_field
+from wv_cli.io.columns import Columns
+from wv_cli.io.dialect import Cells
+from wv_cli.io.layout import find_layout
+from wv_cli.io.numbers import number_in
+from wv_cli.io.spreadsheets import unguarded
+from wv_cli.io.table_sample import TableRow, padded_cells, rows_among, trimmed
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
 from wv_cli.settings.reading import SPACES, TableOptions
 
 _SAMPLED_LINES = 1000
-_MOST_TITLES = 10
-_COMMENT = re.compile(r'"?# (?!\d+\s*$)')  # `# 50` is a row of a vocabulary
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?[\t,;]*')
-
-
-class Columns(NamedTuple):
-    """What a kind of table holds: named `fields`, or else rows that `fit`."""
-
-    fit: Callable[[Cells], bool] = any  # whether the cells could be a row
-    are_headings: Callable[[Cells, list[Cells]], bool] = lambda cells, below: False
-    # For each column, a pattern of its usual headings. A row that has them all is the header,
-    # and picks those columns.
-    usual: Sequence[str] = ()
-    fields: Sequence[str] = ()  # names, or numbers from 1; no line below the header is a comment
-    raw_tokens: bool = False  # as programs write them: any word may be `#` or `"quoted"`
-    delimiters: str = "\t;, "  # of equally good ones, the first is taken
-    mixed: str = ""  # where these delimit, a line without them may be from an unlike file
-    quotes_between_spaces: bool = False
-
-
-class Row(NamedTuple):
-    number: int  # of the line
-    cells: Cells
-
-
-def is_content(line: str) -> bool:
-    return bool(line.strip(" ")) and not _COMMENT.match(line) and not _EXCEL_HINT.fullmatch(line)
+# A number whose mark cannot be one of thousands, as that of 1,200 can.
+_CLEAR_DECIMAL = re.compile(r"(?![1-9]\d{0,2}[.,]\d{3}$)\d*([.,])[\deE+-]+")
+# `wv vocab` and `wv pairs` open CSV so, and guard its cells against spreadsheets.
+_OWN_HEADERS = (["word", "count"], ["target", "context"])
 
 
 class Table:
-    """Iterating gives the rows below the header, once."""
+    """`lines` are those of the whole file, or its first ones; `rows` then takes the others."""
 
     def __init__(
-        self, lines: Iterable[str], name: str, columns: Columns, options: TableOptions
+        self, lines: list[str], name: str, columns: Columns, options: TableOptions
     ) -> None:
-        self.name, self._columns, self._options = name, columns, options
-        self._wanted = list(columns.fields) or options.chosen_columns
-        self._lines = enumerate(lines, 1)
-        self._sample = list(islice(self._lines, _SAMPLED_LINES))
-        hint = _EXCEL_HINT.fullmatch(self._sample[0][1]) if self._sample else None
-        content = [
-            each for each in self._sample[bool(hint) :] if columns.fields or is_content(each[1])
-        ]
-        self.sample = [line for _, line in content if line.strip(" \t;,")]
-        self._quotes_tabs = not columns.raw_tokens or all(
-            re.match(r'"[^\t].*"\t', line) for line in self.sample[-5:]
-        )
-        self._unused: set[int] = set()
-        self._places: list[int] = []
-        self.delimiter = (
-            options.separator or (hint and hint[1]) or max(columns.delimiters, key=self._merit)
-        )
-        self.headings: Cells = []
-        self._header_line, self.is_headed_as_usual = 0, False
-        if self._wanted:
-            self._choose_columns(list(self._rows(content[:_MOST_TITLES])))
-        else:
-            used = {at for row in self._rows(content) for at, cell in enumerate(row.cells) if cell}
-            self._unused = set(range(max(used, default=0))) - used
-        if not columns.fields:
-            self.first_line = self._find_first_line(list(self._rows(content)))
+        self.name, self._lines, self._columns, self._options = name, lines, columns, options
+        self.layout = layout = find_layout(lines, name, columns, options)
+        self.delimiter, self.first_line = layout.delimiter, layout.first_line
+        self._header = trimmed(layout.headings)
+        takes_all = self._header and layout.places == list(range(len(self._header)))
+        # A later header may put the columns in another order.
+        self._places = [] if takes_all and not options.columns else layout.places
+        self.headings = self._chosen(self._header)
+        self.is_guarded = self.delimiter == "," and self._header[:2] in _OWN_HEADERS
+
+    def __iter__(self) -> Iterator[TableRow]:
+        self.announce()
+        return self.rows(self._lines[self.first_line - 1 :], self.first_line)
 
     @property
-    def is_plain(self) -> bool:
-        """Whether cells are just what lies between tabs or spaces."""
-        unquoted = self.delimiter == SPACES or (self.delimiter == "\t" and not self._quotes_tabs)
-        return unquoted and not (self._places or self._unused or self._options.delimiter)
-
-    def _merit(self, delimiter: str) -> tuple[bool, int, int]:
-        rows = [self.split(line, delimiter) for line in self.sample if delimiter in line]
-        if self._wanted:
-            if (top := self._first_with_columns(rows[:_MOST_TITLES], delimiter)) is None:
-                return False, 0, 0
-            return delimiter != SPACES, 1, sum(len(row) == len(rows[top]) for row in rows)
-        fitting = sum(map(self._columns.fit, rows))
-        if 2 * fitting < len(self.sample):
-            return False, 0, len(rows)
-        # Spaces would split titles and names too, so they are the last resort of typed tables.
-        return delimiter != SPACES and not self._columns.raw_tokens, fitting, len(rows)
-
-    def _place(self, name: str, cells: Cells) -> int | None:
-        """By its name, else by its name in any case, else by its number from 1."""
-        is_name = not name.isdecimal() or (
-            self._columns.fields and self._options.header is not False
-        )
-        for form in (str, str.casefold) if is_name else ():
-            if form(name) in (known := list(map(form, cells))):
-                return known.index(form(name))
-        return int(name) - 1 if name.isdecimal() and 0 < int(name) <= len(cells) else None
-
-    def _places_in(self, cells: Cells, names: Sequence[str]) -> list[int]:
-        """Of these columns, if the cells have them all."""
-        places = [place for name in names if (place := self._place(name, cells)) is not None]
-        return places if len(places) == len(names) else []
-
-    def _first_with_columns(self, rows: list[Cells], delimiter: str) -> int | None:
-        """Only titles may stand above it, and those have fewer cells."""
-        filled = [
-            sum(map(bool, cells)) if delimiter != SPACES else at for at, cells in enumerate(rows)
-        ]
-        for at, cells in enumerate(rows):
-            if self._places_in(cells, self._wanted) and max(filled[:at], default=-1) < filled[at]:
-                return at
-        return None
-
-    def _lacks_columns(self) -> DataError:
-        delimiters = (
-            [self._options.separator] if self._options.separator else self._columns.delimiters
-        )
-        rows = [
-            self.split(line, each) for line in self.sample[:_MOST_TITLES] for each in delimiters
-        ]
-        if not self._columns.fields:
-            found = max(rows, key=len, default=[])
-            return DataError(
-                f"{self.name} lacks the `columns` {','.join(self._wanted)}; its {len(found)} are "
-                f"{some_of(found, 20)}"
-            )
-        found = next((cells for cells in rows if cells[1:]), rows[0] if rows else [])
-        absent = [name for name in self._wanted if self._place(name, found) is None] or self._wanted
-        fix = "; where no row names the columns, give their numbers from 1, and `no_header`"
-        return no_such_field(self.name, absent[0], list(filter(None, found)), fix)
-
-    def _choose_columns(self, rows: list[Row]) -> None:
-        if (top := self._first_with_columns([row.cells for row in rows], self.delimiter)) is None:
-            raise self._lacks_columns()
-        (number, cells), header = rows[top], self._options.header
-        self._places = self._places_in(cells, self._wanted)
-        if not self._columns.fields:
-            self._header_line = 0 if all(map(str.isdecimal, self._wanted)) else number
-            return
-        known = [cell.casefold() for cell in cells]
-        if header is None and any(name.casefold() not in known for name in self._wanted):
-            raise DataError(
-                f"{self.name}: a field is given by its number, so say by `header` or `no_header` "
-                f"whether the first row ({some_of(cells)}) names the columns"
-            )
-        if twice := [
-            name for name in self._wanted if header is not False and cells.count(name) > 1
-        ]:
-            raise DataError(
-                f"{self.name} has two columns '{twice[0]}'; give its number, and `header`"
-            )
-        self._header_line, self.first_line = number, number + (header is not False)
-        self.headings = [] if header is False else cells
-
-    def _usual_places(self, cells: Cells) -> list[int]:
-        places = [
-            next((at for at, cell in enumerate(cells) if re.fullmatch(usual, cell, re.I)), -1)
-            for usual in self._columns.usual
-        ]
-        return places if len(cells) > 1 and -1 not in places else []
-
-    def _are_headings(self, cells: Cells, below: list[Cells]) -> bool:
-        return bool(self._usual_places(cells)) or self._columns.are_headings(cells, below)
-
-    def _find_first_line(self, rows: list[Row]) -> int:
-        """A title stands above the header, or is a lone cell above rows of several."""
-        header, fit = self._options.header, self._columns.fit
-        if header is False:
-            is_row = (
-                n for n, line in self._sample if self._columns.raw_tokens and fit(self.cells(line))
-            )
-            return min(next(is_row, 1), rows[0].number if rows else 1)
-        for place, (number, cells) in enumerate(rows[:_MOST_TITLES]):
-            below = [row.cells for row in rows[place + 1 :]]
-            as_split = self.split(self._sample[number - 1][1], self.delimiter)
-            is_title = sum(map(bool, as_split)) == 1 and self.delimiter != SPACES and bool(below)
-            is_one_column = not any(self.delimiter in line for line in self.sample)
-            if number == self._header_line or (
-                not self._header_line
-                and (
-                    (header and (is_one_column or not is_title)) or self._are_headings(cells, below)
-                )
-            ):
-                places = [] if self._wanted else self._usual_places(as_split)
-                self.is_headed_as_usual = bool(places)
-                if places and places != list(range(len(as_split))):
-                    self._places = places
-                self.headings = self.cells(self._sample[number - 1][1])
-                return number + 1
-            if is_title and self._columns.mixed and self._are_headings(below[0], below[1:]):
-                continue
-            if fit(cells) and number > self._header_line:
-                are_titles = all(sum(map(bool, row.cells)) == 1 for row in rows[:place])
-                return number if are_titles and self.delimiter != SPACES else rows[0].number
-        return rows[0].number if rows else 1
+    def chooses_columns(self) -> bool:
+        return bool(self._places)
 
     def announce(self) -> None:
-        """Say what was skipped above the first row, unless the user asked for it."""
-        above = [line for _, line in self._sample[: self.first_line - 1] if line.strip(" \t;,")]
-        above = [line for line in above if not _EXCEL_HINT.fullmatch(line)]
-        if above and self._options.header is None and not self._header_line:
-            # A line that could have been a row deserves to be seen under --quiet too.
-            say = (
-                log.warning
-                if self._columns.raw_tokens
-                and any(self._columns.fit(self.cells(line)) for line in above)
-                else log.info
+        """Say what was skipped or left out, unless the user asked for it."""
+        options, skipped = self._options, list(self.layout.titles)
+        if self._header and options.header is None and not options.columns:
+            # Any word can be a token, so such a header could have been a row.
+            could_be_row = self._columns.raw_tokens and self._columns.fit(self._header)
+            (log.warning if could_be_row else log.info)(
+                f"{self.name}: took {some_of(self._header)} for a header; `no_header` keeps it"
             )
-            say(
-                f"{self.name}: skipped {some_of(above, 3)} as a header or comment; `header` or "
-                "`no_header` decides"
-            )
+        if skipped:
+            log.info(f"{self.name}: skipped {some_of(skipped, 3)} as a title or comment")
+        if self._places and not options.columns and len(self._places) < len(self._header):
+            log.info(f"{self.name}: reading {some_of(self.headings)}; `columns` chooses others")
 
-    def _dialect(self, delimiter: str) -> Dialect:
-        quoting = {SPACES: self._columns.quotes_between_spaces, "\t": self._quotes_tabs}
-        return Dialect(delimiter, quoting.get(delimiter, True))
-
-    def split(self, line: str, delimiter: str) -> Cells:
-        """The cells of a line, without padding and without the empty ones at its end."""
-        if delimiter == SPACES:
-            return self._dialect(SPACES).cells(line if self._columns.raw_tokens else line.strip())
-        return _trimmed([cell.strip() for cell in self._dialect(delimiter).cells(line)])
-
-    def cells(self, line: str) -> Cells:
-        cells = self.split(line, self.delimiter)
-        if (
-            len(cells) == 1
-            and self.delimiter in self._columns.mixed
-            and not self._options.delimiter
-        ):
-            others = (self.split(line, delimiter) for delimiter in " ;,")
-            cells = next(filter(self._columns.fit, others), cells)
-        if self._places and len(cells) > 1:  # a lone cell is a title, or opens a section
-            return _trimmed(
-                [cells[place] if place < len(cells) else "" for place in self._places]
-            ) or [""]
-        # Spreadsheets add empty columns.
-        return (
-            [cell for at, cell in enumerate(cells) if cell or at not in self._unused]
-            if self._unused
-            else cells
-        )
-
-    def _rows(self, lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
-        for number, line in lines:
-            cells = self.cells(line)
-            if cells and (len(cells) > 1 or line.strip(" \t;,") or not self._columns.raw_tokens):
-                yield Row(number, cells)
-
-    def __iter__(self) -> Iterator[Row]:
-        self.announce()
-        lines = (
-            (number, line)
-            for number, line in chain(self._sample, self._lines)
-            if number >= self.first_line and (self._columns.raw_tokens or is_content(line))
-        )
-        rows = self._rows(each for each in lines if not self.heads_again(each[1]))
-        return (row for row in rows if len(row.cells) == 1 or row.cells != self.headings)
-
-    def may_head_again(self, text: str) -> bool:
-        return bool(self.headings) and all(name in text for name in self.headings)
-
-    def heads_again(self, line: str) -> bool:
-        """Whether it is a later header, as `cat` leaves them. `cells` then follows its order."""
-        if not (self.headings and self.headings[-1] in line):
-            return False
-        first = self.split(self._sample[self.first_line - 2][1], self.delimiter)
-        if len(first) == 1 or sorted(cells := self.split(line, self.delimiter)) != sorted(first):
-            return False
-        if (cells != first or self._places) and len(set(self.headings)) == len(self.headings):
-            self._places = [cells.index(name) for name in self.headings]
-        return True
-
-    def error(self, row: Row, problem: str) -> DataError:
+    def error(self, row: TableRow, problem: str) -> DataError:
         return DataError(f"{self.name}, line {row.number}: {problem}")
 
+    @cached_property
+    def opening_rows(self) -> list[TableRow]:
+        """The first rows with all their cells, for tests of their form."""
+        lines = self._lines[self.first_line - 1 :][:_SAMPLED_LINES]
+        return list(rows_among(lines, self.first_line, self.layout.dialect, self._columns))
 
-def _trimmed(cells: Cells) -> Cells:
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+    def rows(self, lines: list[str], first_number: int) -> Iterator[TableRow]:
+        """Yield the wanted cells of each row. Comments, empty rows and headers are left out."""
+        rows = list(rows_among(lines, first_number, self.layout.dialect, self._columns))
+        header, margin = sorted(self._header), self._margin
+        for row in rows:
+            cells = row.cells
+            spells_header = len(cells) > 1 and cells[-1] in header and sorted(cells) == header
+            if spells_header and self._is_header_again(row, rows):
+                continue
+            if len(cells) != len(header):
+                self._check_width(row, lines[row.number - first_number])
+            if self._places:
+                cells = self._chosen(cells)
+            elif margin and not any(cells[:margin]):
+                cells = cells[margin:]
+            if self.is_guarded:
+                cells = list(map(unguarded, cells))
+            if cells:
+                yield row if cells is row.cells else TableRow(row.number, cells)
+
+    @cached_property
+    def _margin(self) -> int:
+        """The number of empty columns at the left, which spreadsheets add."""
+        rows = [row.cells for row in self.opening_rows] + ([self._header] if self._header else [])
+        return min((cells.index(next(filter(None, cells))) for cells in rows), default=0)
+
+    def _chosen(self, cells: Cells) -> Cells:
+        if not self._places or (len(cells) == 1 and self._places[1:]):
+            return cells  # A lone cell among rows of several is for the reader to judge.
+        return trimmed([cells[place] if place < len(cells) else "" for place in self._places])
+
+    def _is_header_again(self, row: TableRow, rows: list[TableRow]) -> bool:
+        """Return whether `cat` left a header here, and if so follow its order of columns.
+
+        A row that spells the header is data where all its cells are names in other rows too.
+        """
+        names = set(row.cells)
+        if self._columns.fit(row.cells) and names.issubset(
+            cell for other in rows if set(other.cells) != names for cell in other.cells
+        ):
+            return False
+        if (self._places or row.cells != self._header) and len(names) == len(row.cells):
+            self._places = [row.cells.index(heading) for heading in self.headings]
+        return True
+
+    def _check_width(self, row: TableRow, line: str) -> None:
+        """Refuse a row whose cells may stand under the wrong headings, or would be cut off."""
+        width = self.layout.width
+        is_wider = len(row.cells) > width and (
+            self._places or (self._header and self._columns.most)
+        )
+        is_narrower = (
+            self._places
+            and 1 < len(row.cells) < len(self._header)
+            and len(padded_cells(line, self.layout.dialect, self._columns)) < len(self._header)
+        )
+        if is_wider or is_narrower:
+            raise self.error(
+                row,
+                f"expected {width} cells as in the {'header' if self._header else 'first row'}, "
+                f"and found {len(row.cells)} ({some_of(row.cells)}); give every row the same "
+                "columns, and quote a cell that holds the delimiter",
+            )
+
+    @cached_property
+    def decimal_mark(self) -> str:
+        """That of the column of numbers, or none if the file leaves it open."""
+        place = self._columns.number_place or 0
+        for row in self.opening_rows:
+            for cell in self._chosen(row.cells[0 if self._places else self._margin :])[place:][:1]:
+                if clear := _CLEAR_DECIMAL.fullmatch(cell):
+                    return clear[1]
+        # Spreadsheets that separate by semicolons write a thousand as 1.000.
+        return "" if self.delimiter == ";" else "."
+
+    def number(self, cell: str) -> float:
+        """Return the value of a cell of that column, or nan if it could be misread."""
+        return number_in(cell, self.decimal_mark)
+
+    def may_repeat_header(self, text: str) -> bool:
+        if not self._header[1:] or not all(heading in text for heading in self._header):
+            return False
+        heading = f'[ "]*(?:{"|".join(map(re.escape, filter(None, self._header)))})?[ "]*'
+        between = r"[ \t]" if self.delimiter == SPACES else re.escape(self.delimiter)
+        return bool(re.search(rf"\n{heading}(?:{between}{heading})+\n", "\n" + text))
+
+    def plain_columns(self, text: str) -> list[Cells] | None:
+        """Return the wanted columns of whole lines, if they are as programs write them.
+
+        This takes no Python step for a row. The result is None if any row needs `rows`.
+        """
+        delimiter = self.delimiter
+        width = text.count(delimiter, 0, text.find("\n")) + 1
+        if self._places or self._header:
+            width = self.layout.width
+        if not self._plain_rows(width).fullmatch(text) or self.may_repeat_header(text):
+            return None
+        if self.layout.quoted:
+            text = text.replace('"', "")
+        cells = text[:-1].replace(delimiter, "\n").split("\n")
+        return [cells[place::width] for place in self._places or range(width)] if text else None
+
+    def _plain_rows(self, width: int) -> re.Pattern[str]:
+        """Return a pattern of full rows without padding, comments or quotes that hide anything."""
+        quote = '"' if self.layout.quoted else ""
+        letters = rf"[^\s{quote}{re.escape(self.delimiter)}]++"
+        cell = letters if self.delimiter == SPACES else rf"{letters}(?: {letters})*+"
+        if self.is_guarded:
+            cell = f"(?!'){cell}"
+        if quote:
+            cell = f'(?:{cell}|"{cell}")'
+        marks = () if self._columns.raw_tokens else self._columns.comment_marks
+        start = "".join(f"(?!{re.escape(mark)})" for mark in marks)
+        return re.compile(rf"(?:{start}{re.escape(self.delimiter).join([cell] * width)}\n)*+")

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from wv_cli.io.columns import Columns
 from wv_cli.io.dialect import Cells, Dialect
-from wv_cli.io.header import header_among, is_like_the_rest, is_unlike_the_rest
-from wv_cli.settings.reading import SPACES
+from wv_cli.io.header import is_like_the_rest, is_unlike_the_rest
+from wv_cli.settings.reading import SPACES, TableOptions
 
 EXCEL_HINT = re.compile(r'"?sep=(.)"?[\t,;]*')
 MOST_TITLES = 10
@@ -54,13 +54,11 @@ def rows_among(
 
 
 class Sample:
-    """`headers` are those to look for: the names that were asked for, or the documented ones."""
-
     def __init__(
-        self, lines: list[str], delimiter: str, columns: Columns, headers: Sequence[Sequence[str]]
+        self, lines: list[str], delimiter: str, columns: Columns, options: TableOptions
     ) -> None:
         self.lines, self.delimiter = lines, delimiter
-        self._columns, self._headers = columns, headers
+        self._columns, self._options = columns, options
         self.dialect = Dialect(delimiter, self._has_quotes())
         self.rows = list(rows_among(lines, 1, self.dialect, columns))
 
@@ -77,21 +75,23 @@ class Sample:
     def body(self) -> list[TableRow]:
         """The rows from the header on, or from the first row of data where there is none."""
         titles = self._count_titles()
-        for place, row in enumerate(self.rows[: titles + MOST_TITLES]):
-            header = header_among(row.cells, self._headers)
-            if header and (place <= titles or self._heads_what_follows(titles, place, header)):
+        for place, row in enumerate(self.rows[titles:][:MOST_TITLES], titles):
+            header = self._columns.header_in(row.cells)
+            if header and (place == titles or self._heads_what_follows(titles, place, header)):
                 return self.rows[place:]
         return self.rows[titles:]
 
     def delimiter_score(self) -> tuple[bool, float, int]:
         """Return whether it finds a known header, and the share and number of rows it divides."""
         body = self.body
+        is_headed = bool(body and self._columns.header_in(body[0].cells))
+        if is_headed and len(body[0].cells) == 1:  # The table may have only this column.
+            return bool(self._options.columns), 0, 0
         divided = sum(map(self._is_divided, body))
         above = self.rows[: len(self.rows) - len(body)]
         titles = sum(not is_comment(self.line(row), self._columns) for row in above)
         # A delimiter in a few last lines does not make titles of all the lines above them.
         counted = len(body) + (titles if titles > divided else 0)
-        is_headed = bool(body and body[0].cells[1:] and header_among(body[0].cells, self._headers))
         return is_headed, divided / max(counted, 1), divided
 
     def _is_divided(self, row: TableRow) -> bool:
@@ -112,7 +112,8 @@ class Sample:
     def _heads_what_follows(self, titles: int, place: int, header: Sequence[str]) -> bool:
         """Return whether the rows between the titles and a known header are titles too."""
         below = [row.cells for row in self.rows[place + 1 :]]
-        return len(header) > 1 and not any(
+        may_be_header = self._options.columns or self._options.header is not False
+        return bool(may_be_header and header[1:]) and not any(
             is_like_the_rest(row.cells, below) for row in self.rows[titles:place]
         )
 
@@ -158,7 +159,12 @@ class Sample:
         if self._columns.fewest < 2 or is_like_the_rest(row.cells, below):
             return False
         if len(filled) == 1:
-            return is_set_off or not self._could_be_data(filled[0].split(), below)
-        # Spaces divide a title into cells too, so there it may look like a row of its own form.
-        is_odd = self.delimiter == SPACES and is_unlike_the_rest(row.cells, below)
+            words = filled[0].split()  # It may be a row with another delimiter.
+            alike = (is_like_the_rest([*[""] * n, word], below) for n, word in enumerate(words))
+            if is_set_off:
+                return not (self._columns.fit(words) and all(alike))
+            return not self._could_be_data(words, below)
+        # Spaces divide a title into cells too, which then may fit the columns.
+        may_look_like_a_row = self.delimiter == SPACES and self._options.header is not False
+        is_odd = may_look_like_a_row and is_unlike_the_rest(row.cells, below)
         return is_set_off and (is_odd or not self._columns.fit(row.cells))

@@ -7,21 +7,23 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from wv_cli.io.columns import Columns
 from wv_cli.io.decoding import read_lines
+from wv_cli.io.header import has_header
+from wv_cli.io.layout import find_layout
+from wv_cli.io.numbers import holds_number
 from wv_cli.io.paths import StrPath, input_name
 from wv_cli.io.spreadsheets import unguarded
-from wv_cli.io.table import Columns, Table, is_content
+from wv_cli.io.table import Table
+from wv_cli.io.table_sample import EXCEL_HINT, is_comment
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
 from wv_cli.settings.reading import TableOptions
 from wv_cli.vectors.model import Model
 
-_HEADING = re.compile("(word|term|token)s?", re.IGNORECASE)
-_NUMBER = re.compile(r"[-+]?\d[\d.,]*")
-
-
-_COLUMNS = Columns(lambda cells: len(cells) > 1, usual=[_HEADING.pattern])
+WORD_HEADINGS = ("word", "words", "term", "token")
+_COLUMNS = Columns(headers=[(heading,) for heading in WORD_HEADINGS])
 
 
 def _unquoted(cell: str) -> str:
@@ -29,20 +31,26 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].replace('""', '"') if quoted else cell
 
 
-def _column_of_words(table: Table, options: TableOptions) -> list[str]:
-    rows = [row.cells for row in table]
-    if (options.columns or table.is_headed_as_usual) and rows:
-        return [row[0] for row in rows if row[0]]
-    rows = [list(filter(None, row)) for row in rows or [table.headings]]
-    if len(rows) == 1:  # typed across one line
-        return rows[0]
-    for row in rows[1:]:
-        if not all(map(_NUMBER.fullmatch, row[1:])):
-            raise DataError(
-                f"{table.name} has several columns of text ('{row[0]}', '{row[1]}'); put one word "
-                "on each line, or choose a column with `columns`"
+def _is_entry(line: str) -> bool:
+    return (
+        bool(line.strip(" ")) and not is_comment(line, _COLUMNS) and not EXCEL_HINT.fullmatch(line)
+    )
+
+
+def _column_of_words(table: Table) -> list[str]:
+    rows = list(table)
+    if table.layout.places and rows:
+        return [row.cells[0] for row in rows if row.cells[0]]
+    if len(rows) < 2 and not (rows and table.headings):  # The words are typed across one line.
+        return list(filter(None, rows[0].cells if rows else table.headings))
+    for row in rows:
+        if not all(map(holds_number, filter(None, row.cells[1:]))):
+            raise table.error(
+                row,
+                f"there are several columns of text ({some_of(row.cells)}); put one word on each "
+                "line, or choose a column with `columns`",
             )
-    return [row[0] for row in rows if row]
+    return [row.cells[0] for row in rows if row.cells[0]]
 
 
 class WordList:
@@ -53,65 +61,72 @@ class WordList:
         self._lines = read_lines(path, options.encoding)
 
     def _table(self, lines: list[str], vectors: Model) -> Table | None:
-        options, filled = self._options, [line for line in lines if line.strip()]
+        options, filled = self._options, [line.strip() for line in lines if line.strip()]
         if options.delimiter or options.columns:
             return Table(self._lines, self.name, _COLUMNS, options)
         some = filled[:100]
-        if 2 * sum(
-            vectors.lookup.row(line.strip(), listed=True) is not None for line in some
-        ) >= len(some):
+        known = sum(vectors.lookup.row(line, listed=True) is not None for line in some)
+        if 2 * known >= len(some):
             return None
-        in_all = (each for each in "\t;," if all(each in line for line in filled))
-        table = Table(
-            self._lines, self.name, _COLUMNS, replace(options, delimiter=next(in_all, None))
+        # A column of words may have an empty one beside it, which no delimiter is seen to divide.
+        in_all = next((each for each in "\t;," if all(each in line for line in lines)), None)
+        options = replace(options, delimiter=in_all)
+        layout = find_layout(
+            self._lines, self.name, _COLUMNS._replace(has_header_option=False), options
         )
-        body = list(filter(is_content, self._lines[table.first_line - 1 :]))
-        if not table.headings and 3 * len(body) < 2 * len(filled):  # too many for titles
+        body = list(filter(_is_entry, self._lines[layout.first_line - 1 :]))
+        if not layout.headings and 3 * len(body) < 2 * len(filled):  # These are too many titles.
             body = filled
         is_table = (
-            table.delimiter in "\t;,"
-            and all(table.delimiter in line for line in body if line.strip())
+            layout.delimiter in "\t;,"
+            and all(layout.delimiter in line for line in body if line.strip())
             # A lone "," or "1,000" is a word.
-            and any(line.strip(table.delimiter) and not _NUMBER.fullmatch(line) for line in lines)
+            and any(line.strip(layout.delimiter) and not holds_number(line) for line in lines)
         )
-        return table if is_table else None
+        return Table(self._lines, self.name, _COLUMNS, options) if is_table else None
 
     def entries(self, vectors: Model) -> list[tuple[str, str]]:
-        """The spellings to try for each entry: exactly as written, then tidied."""
+        """Return the spellings to try for each entry: exactly as written, then tidied."""
         lines = [
             line
             for line in self._lines
-            if is_content(line) or vectors.lookup.exact(line) is not None
+            if _is_entry(line) or vectors.lookup.exact(line) is not None
         ]
-        header = self._options.header
         if table := self._table(lines, vectors):
-            entries = [(word, unguarded(word)) for word in _column_of_words(table, self._options)]
-            header = False if table.headings else header
+            entries = [(word, unguarded(word)) for word in _column_of_words(table)]
         else:
             if all(
                 re.fullmatch(r"[^ ]+ \d+", line) and vectors.lookup.row(line) is None
                 for line in lines
             ):
-                lines = [line.partition(" ")[0] for line in lines]  # from `wv vocab`
-            entries = [(line, _unquoted(line.strip()).strip()) for line in lines]
-        if header is None and len(entries) > 1 and _HEADING.fullmatch(entries[0][1]):
-            log.warning(
-                f"{self.name}: took the first line, '{entries[0][1]}', for a heading; "
-                "`no_header` keeps it"
+                lines = [line.partition(" ")[0] for line in lines]  # `wv vocab` wrote them.
+            entries = self._below_heading(
+                [(each, _unquoted(each.strip()).strip()) for each in lines]
             )
-            header = True
-        entries = entries[1:] if header else entries
         if not any(tidy for _, tidy in entries):
             raise DataError(f"{self.name} holds no words; put one word on each line")
         return entries
 
+    def _below_heading(self, entries: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        """Single words have no form in common, so no rows are given to compare the first with."""
+        given = self._options.header
+        first = [entries[0][1]] if entries[1:] else []
+        if not has_header(first, [], names=_COLUMNS.headers, given=given, file_name=self.name):
+            return entries
+        if given is None:
+            log.warning(
+                f"{self.name}: took the first line, '{first[0]}', for a heading; "
+                "`no_header` keeps it"
+            )
+        return entries[1:]
+
     def words(self, vectors: Model) -> list[str]:
-        """The distinct words, in order, without quotes, padding or heading."""
+        """Return the distinct words, in order, without quotes, padding or heading."""
         return list(dict.fromkeys(tidy for _, tidy in self.entries(vectors) if tidy))
 
 
 def find_entry(vectors: Model, written: str, tidy: str) -> int | None:
-    """The row of one of a list's `entries`."""
+    """Return the row of one of a list's `entries`."""
     return (
         vectors.lookup.row(tidy, listed=True)
         if (row := vectors.lookup.row(written)) is None
@@ -135,7 +150,7 @@ def report_missing(
 
 
 def listed_rows(vectors: Model, path: StrPath, options: TableOptions) -> NDArray[np.intp]:
-    """The distinct rows of a list's words, in its order. Unknown words get one warning."""
+    """Return the distinct rows of a list's words, in order. Unknown words get one warning."""
     rows, missing = [], []
     for written, tidy in WordList(path, options).entries(vectors):
         if (row := find_entry(vectors, written, tidy)) is not None:

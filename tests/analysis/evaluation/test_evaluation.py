@@ -26,8 +26,8 @@ def read(tmp_path):
         "\ufeffcat dog 7.5\r\n\r\ncat  car 1\r\nsun 7 .25",
         "Word 1,Word 2,Human (mean)\ncat,dog,7.5\ncat,car,1\nsun,7,0.25\n",
         'cat,dog,"7,5"\n"cat", "car", 1\nsun,7,"0,25"\n',
-        "sep=;\nRatings;;\n;;\nw1;w2;score\ncat;dog;7,5\ncat;car;1\nsun;7;2,5E-01\n;;\n",
-        ",a,b,rating\n0,cat,dog,7.5\n1,cat,car,1\n2,sun,7,0.25\n",
+        "sep=;\nRatings;;\n;;\nWord_1;Word_2;Wert\ncat;dog;7,5\ncat;car;1\nsun;7;2,5E-01\n;;\n",
+        ",word1,word2,rating\n0,cat,dog,7.5\n1,cat,car,1\n2,sun,7,0.25\n",
         ",cat,dog,7.5,\n,cat,car,1,\n,sun,7,0.25,\n",
         "word1\tword2\tPOS\tSimLex999\tSD\ncat\tdog\tN\t7.5\t1\ncat\tcar\tN\t1\t2\nsun\t7\tN\t.25\t3\n",
     ],
@@ -41,7 +41,7 @@ def test_ratings_as_people_save_them(read, content):
     "content",
     [
         ": royal words\nman king woman queen\n1 2 3 4\n",
-        "\ufeff# note\r\n:royal words\r\n\r\nman\tking woman  queen \r\n1 2 3 4",
+        "\ufeff# note\r\n:royal words\r\n\r\nman\tking\twoman\tqueen \r\n1 2  3 4",
         "word1;word2;word3;word4\n: royal words;;;\nman;king;woman;queen\n1;2;3;4\n",
     ],
 )
@@ -53,6 +53,7 @@ def test_questions_as_people_save_them(read, caplog, content):
 def test_a_malformed_line_is_skipped_with_a_warning(read, caplog):
     assert read("a\tb\t1\nc\td\tn/a\ne\tf\t2\n").scores == [1, 2]
     assert read(": s\na b c d\na b c\ne f g h\n")[0].questions == [list("abcd"), list("efgh")]
+    assert read("a\tb\t1\nice\tcream\t3\tcone\ne\tf\t2\n").scores == [1, 2]
     assert "line 2: 'c d n/a'" in caplog.text and "line 3: 'a b c'" in caplog.text
 
 
@@ -144,8 +145,11 @@ def test_any_text_is_a_test_set_or_a_clean_error(read):
 @pytest.mark.parametrize(
     ("content", "options"),
     [
-        ("Word1,Word2,1,2,Average Score\n3,4,1,9,5\n4,5,1,3,2\n", {}),
-        ("item1 item2 score\n3 4 5\n4 5 2\n", {}),
+        (
+            "Word1,Word2,1,2,Average Score\n3,4,1,9,5\n4,5,1,3,2\n",
+            {"columns": "word1,word2,average score"},
+        ),
+        ("item1 item2 score\n3 4 5\n4 5 2\n", {"header": True}),
         ("3:4:5\n4:5:2\n", {"columns": "1,2,3"}),
         ("3\t4\t5\t1\t9\n4\t5\t2\t1\t3\n", {"columns": "1,2,3"}),
         ("5 3 -- 4\n2 4 -- 5\n", {"columns": "2,4,1"}),
@@ -173,7 +177,7 @@ def test_questions_in_a_table_are_not_scored_against_its_row_numbers(read):
         "0,a,b\n1,c,d\n2,e,f\n",
         "a\tb\t5\t1\t9\n",
         "p1,a,b,5\np2,c,d,2\n",
-        "w1,w2,similarity,relatedness\na,b,1,2\n",
+        "word1,word2,rater A,rater B\na,b,1,2\n",
     ],
 )
 def test_unclear_columns_are_refused_by_the_option(read, content):
@@ -220,7 +224,7 @@ def test_other_endings_are_no_tags(words):
         evaluate([examined("sun", "star", "ice")], Ratings([(a, c), (b, c)], [1, 2]), "t")
 
 
-def test_the_mean_is_the_score_and_labels_are_no_words(read):
+def test_labels_are_no_words(read):
     expected = Ratings([("a", "b"), ("c", "d")], [5, 2])
-    assert read("w1,w2,rating A,SD of mean,mean\na,b,1,0,5\nc,d,9,1,2\n") == expected
+    assert read("x,y,kind,mean\na,b,N,5\nc,d,N,2\n", header=True) == expected
     assert read("noun a b 5\nnoun c d 2\n") == read("a b V 5 NONE\nc d V 2 NONE\n") == expected

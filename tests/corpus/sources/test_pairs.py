@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 from samples import pair_rows
 
+from wv_cli.io.table import Table
 from wv_cli.runtime.errors import DataError
 
 
@@ -17,10 +20,10 @@ def read(folder, text, min_count=1, **options):
         "tea\tcup\t2\ntea\tpot\nmilk\tcup\t0.5\nmilk\tjug\t0\n",
         "tea cup 2\n\n  tea   pot\nmilk\u00a0cup 5e-1",
         "\ufeffword\tcontext\tcount\r\ntea \t cup\t2\t\r\ntea pot\r\n\t\t\r\nmilk\tcup\t.5\r\n",
-        'Item,Basket,Weight\n"tea","cup",2\ntea, pot,\n,,\nmilk,cup,0.5\n',
+        'User,Item,Weight\n"tea","cup",2\ntea, pot,\n,,\nmilk,cup,0.5\n',
         '"tea"\t"cup"\t"2"\n"tea"\t"pot"\n"milk"\t"cup"\t0.5\n',
         "# An edge list\n# From\tTo\ntea\tcup\t2\ntea\tpot\nmilk\tcup\t0.5\n",
-        "user_id,item_id\ntea,cup,2\ntea,pot\nmilk,cup,0.5\n",
+        "user_id,item_id,n\ntea,cup,2\ntea,pot\nmilk,cup,0.5\n",
         "tea;cup;2\ntea;pot;1\nmilk;cup;0.5\n",
     ],
 )
@@ -74,8 +77,40 @@ def test_titles_above_tabbed_rows_are_skipped(tmp_path, title):
 
 def test_a_spaced_row_above_tabbed_rows_is_no_title(tmp_path):
     assert read(tmp_path, "milk jug\n" + ROWS)[1][0] == ("milk", "jug", 1)
-    assert len(read(tmp_path, "My report\n\n" + ROWS, header=False)[1]) == 4
+    assert len(read(tmp_path, "My report\n\n" + ROWS, header=False, delimiter="space")[1]) == 4
 
 
-def test_a_first_pair_that_is_repeated_is_no_header(tmp_path):
-    assert len(read(tmp_path, ("sugar\tspoon\n" + ROWS) * 2)[1]) == 8
+@pytest.mark.parametrize("name", ["p.csv", "p.tsv"])
+@pytest.mark.parametrize(
+    "text",
+    ["# the target context , \" '=x ; %", "so the word context is", '" , " a', "# 50 sep=; a"],
+)
+def test_the_pairs_that_wv_writes_are_read_back_whole(wv, tmp_path, name, text):
+    written = wv("pairs", "-", "--window", 1, stdin=text).rows
+    wv("pairs", "-", "--window", 1, "-o", name, stdin=text)
+    assert [list(row[:2]) for row in read(tmp_path, Path(name).read_text())[1]] == written
+
+
+def test_counts_between_semicolons_have_a_decimal_comma(tmp_path):
+    assert read(tmp_path, "a;b;1,200\nb;c;0,5\n")[1] == [("a", "b", 1.2), ("b", "c", 0.5)]
+    with pytest.raises(DataError, match="line 2: expected a count"):
+        read(tmp_path, "a;b;7\nb;c;1.200\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("{0}\t{1}\n", {}),
+        ("{0} {1} 0.5\n", {}),
+        ("{0},{1},2\n", {}),
+        ('"{0}","Saint {1}"\n', {}),
+        ("{0},{1},4.0,964982703\n", {"columns": "2,1,3"}),
+    ],
+)
+def test_pairs_as_programs_write_them_take_no_step_for_a_row(tmp_path, monkeypatch, text, options):
+    text = "".join(text.format(n, n + 1) for n in range(50))
+    with monkeypatch.context() as patch:
+        patch.setattr(Table, "rows", None)
+        quick = read(tmp_path, text, **options)[1]
+    monkeypatch.setattr(Table, "may_repeat_header", lambda *_: True)
+    assert len(quick) == 50 and quick == read(tmp_path, text, **options)[1]

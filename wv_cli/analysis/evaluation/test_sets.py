@@ -1,25 +1,38 @@
 """Reading analogy questions and word-similarity ratings, as published or from a spreadsheet."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 
+from wv_cli.io.columns import Columns
 from wv_cli.io.decoding import Limit, read_lines
 from wv_cli.io.dialect import Cells
+from wv_cli.io.numbers import holds_number, number_in
 from wv_cli.io.paths import StrPath, input_name
-from wv_cli.io.table import Columns, Row, Table
+from wv_cli.io.table import Table
+from wv_cli.io.table_sample import TableRow
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
 from wv_cli.settings.reading import TableOptions
 
-_SCORE = re.compile(r"[-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,2})?")
-_SCORE_HEADING = re.compile(r"score|sim|rating|human|mean|gold|related", re.IGNORECASE)
-_MEAN_HEADING = re.compile(r"mean|average|gold|^simlex", re.IGNORECASE)
-_SPREAD_HEADING = re.compile(r"(?<![a-z])(?:sd|std|stdev|dev|var)", re.IGNORECASE)
-_WORD_HEADING = re.compile(r"(?:word|term|item|id|w)[ _]?[1-4a-d]|target", re.IGNORECASE)
+_PAIR = ("word1", "word2")
+_COLUMNS = Columns(
+    headers=[
+        (*_PAIR, "word3", "word4"),
+        (*_PAIR, "word3", "target"),
+        # The first two are those of WordSim-353 and SimLex-999.
+        *((*_PAIR, score) for score in ("Human (mean)", "SimLex999", "score", "similarity")),
+        _PAIR,
+    ],
+    number_place=2,
+    delimiters="\t;, |:",
+)
+# A question or a rating may start with the word ":" too, as in `:) smile 7`.
+_SECTION = re.compile(r":(?:$| +[^\t;]*|\w[^\t;,]*)")
 _LIMIT = Limit("a test set", 1_000_000, 50_000_000)
 _MOST_RELATED_PAIRS = 1000  # every two of them make a question
 IF_BILINGUAL = "to score a bilingual dictionary, name the model of its second column with `in`"
@@ -51,7 +64,7 @@ class RelatedPairs:
         return [[a, b[0], c, *d] for (a, b), (c, d) in permutations(self.pairs, 2)]
 
 
-def _report_skipped(skipped: Sequence[Row], kept: int, name: str) -> None:
+def _report_skipped(skipped: Sequence[TableRow], kept: int, name: str) -> None:
     if comments := [row.number for row in skipped if row.cells[0].startswith("#")]:
         log.info(f"{name}: skipped {len(comments)} comments, from line {comments[0]} on")
     skipped = [row for row in skipped if not row.cells[0].startswith("#")]
@@ -68,100 +81,98 @@ def _report_skipped(skipped: Sequence[Row], kept: int, name: str) -> None:
     log.warning("%s: skipped %d malformed lines; the first is %s", name, len(skipped), first)
 
 
-def _opens_section(cells: Sequence[str]) -> bool:
-    """Whether the line opens a section. A question may start with the word ":" too."""
-    words = " ".join(cells).split()
-    return words[0].startswith(":") and (len(words) != 4 or words[0] == ":")
+def _section_name(line: str) -> str | None:
+    text = line.strip(' \t,;"')
+    if not _SECTION.fullmatch(text):
+        return None
+    words = text.split()
+    is_row = words[0] != ":" and (len(words) == 4 or (len(words) == 3 and holds_number(words[2])))
+    return None if is_row else " ".join(words)[1:].strip()
 
 
-def _sections(table: Sequence[Row], name: str) -> list[Section]:
-    sections = [Section("", [])]
+def _sections(rows: Sequence[TableRow], names: dict[int, str], name: str) -> list[Section]:
+    """`names` are those of the sections, by the numbers of the lines that open them."""
+    sections, starts = [Section(each, []) for each in ["", *names.values()]], list(names)
     skipped = []
-    for number, cells in table:
+    for number, cells in rows:
         words = [cell for cell in cells if cell]
         if len(words) == 1:
             words = words[0].split()
-        if _opens_section(words):
-            sections.append(Section(" ".join(words)[1:].strip(), []))
-        elif len(words) != 4 or words[0].startswith("#"):
-            skipped.append(Row(number, words))
+        if len(words) != 4 or words[0].startswith("#"):
+            skipped.append(TableRow(number, words))
         else:
-            sections[-1].questions.append(words)
+            sections[bisect(starts, number)].questions.append(words)
     _report_skipped(skipped, sum(len(section.questions) for section in sections), name)
     return sections if sections[0].questions else sections[1:]
 
 
-def _numeric_columns(table: Sequence[Row]) -> list[int]:
-    numbers = Counter(c for _, row in table for c, cell in enumerate(row) if _SCORE.fullmatch(cell))
+def _numeric_columns(rows: Sequence[TableRow]) -> list[int]:
+    numbers = Counter(c for _, cells in rows for c, cell in enumerate(cells) if holds_number(cell))
     return sorted(c for c, count in numbers.items() if 2 * count >= max(numbers.values()))
 
 
-def _headed_words(headings: Cells) -> list[int]:
-    return [place for place, cell in enumerate(headings) if _WORD_HEADING.fullmatch(cell)]
-
-
-def _most_varied(rows: Sequence[Row], columns: list[int]) -> list[int]:
-    """The two columns of words, if the others are plainly labels, such as parts of speech."""
+def _most_varied(rows: Sequence[TableRow], columns: list[int]) -> list[int]:
+    """Return the columns of text, less any that hold few values, as parts of speech do."""
     sizes = {c: len({cell for _, cells in rows for cell in cells[c : c + 1]}) for c in columns}
     second = sorted(sizes.values())[-2]
     return [column for column in columns if 2 * sizes[column] > second]
 
 
-def _rating_columns(table: Table, rows: Sequence[Row]) -> tuple[int, int, int]:
-    """The two words and the score."""
-    headings, name, numeric = table.headings, table.name, _numeric_columns(rows)
-    width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-    words = _headed_words(headings)
-    if len(words) != 2:
-        words = [column for column in range(width) if column not in numeric]
-        words = _most_varied(rows, words) if words[2:] else words
-    if len(words) < 2 and len(headings) == 3 and _SCORE_HEADING.search(headings[2]):
-        words = [0, 1]  # numbers for names
+def _rating_columns(table: Table, rows: Sequence[TableRow], width: int) -> tuple[int, int, int]:
+    """Return the places of the two words and the score, in a table that does not name them."""
+    name, numeric = table.name, _numeric_columns(rows)
+    words = [column for column in range(width) if column not in numeric]
+    words = _most_varied(rows, words) if words[2:] else words
+    if len(words) < 2 and len(table.headings) == width == 3 and table.headings[0]:
+        words = [0, 1]  # The items have numbers for names.
     scores = [column for column in numeric if column not in words]
     scores = [column for column in scores if column > max(words[:2], default=0)] or scores
-    named = [c for c in scores if c < len(headings) and _SCORE_HEADING.search(headings[c])]
-    named = [c for c in named if not _SPREAD_HEADING.search(headings[c])]
-    named = [c for c in named if _MEAN_HEADING.search(headings[c])] or named
     choose = "choose the two words and the score with `columns`"
     if len(words) < 2 and len(scores) > 3:
         raise DataError(
             f"{name} is not a test set: it looks like vectors; check the order of the arguments"
         )
-    if len(words) < 2 or not scores or (len(scores) > 1 and not named):
+    if len(words) < 2 or len(scores) != 1:
         raise DataError(
             f"{name} has {len(numeric)} columns of numbers; {choose} (and if its commas are "
             "decimal commas, quote them or separate the columns with tabs)"
         )
-    column = (named or scores)[0]
+    [column] = scores
     values = [cell for _, cells in rows for cell in cells[column : column + 1]]
     counts_rows = len(rows) > 2 and values in (
         [str(n + first) for n in range(len(rows))] for first in (0, 1)
     )
-    if words[2:] or named[1:] or (column < words[0] and not named and counts_rows):
-        found = some_of(headings or rows[0].cells, 9)
+    if words[2:] or (column < words[0] and counts_rows):
+        found = some_of(table.headings or rows[0].cells, 9)
         raise DataError(f"{name}: which of {found} are meant? {choose.capitalize()}")
     if width > 3:
-        shown = [cell for c in (*words, column) for cell in (headings or rows[0].cells)[c : c + 1]]
+        first = table.headings or rows[0].cells
+        shown = [cell for c in (*words, column) for cell in first[c : c + 1]]
         log.info(f"{name}: using the columns of {some_of(shown)}; `columns` chooses others")
     return words[0], words[1], column
 
 
-def _ratings(table: Sequence[Row], first: int, second: int, column: int, name: str) -> Ratings:
+def _ratings(table: Table, rows: Sequence[TableRow]) -> Ratings:
     ratings, skipped = Ratings([], []), []
-    last_numeric = max(_numeric_columns(table), default=column)
-    for number, cells in table:
+    if len(table.layout.places) == 3:
+        width, (first, second, column) = 3, (0, 1, 2)
+    else:
+        width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+        first, second, column = _rating_columns(table, rows, width)
+    widest = max(width, len(table.headings))
+    for number, cells in rows:
+        if len(cells) > widest and column == width - 1 and "".join(cells[column:]).isdigit():
+            _check_not_split(cells[column:], number, table.name)
         if (
             cells[0].startswith("#")
-            or len(cells) <= max(first, second, column)
-            or not (_SCORE.fullmatch(cells[column]) and cells[first] and cells[second])
+            or not max(first, second, column) < len(cells) <= widest
+            or not (holds_number(cells[column]) and cells[first] and cells[second])
         ):
-            skipped.append(Row(number, cells))
+            skipped.append(TableRow(number, cells))
             continue
-        if column == last_numeric and "".join(cells[column : column + 2]).isdigit():
-            _check_not_split(cells[column:], number, name)
         ratings.pairs.append((cells[first], cells[second]))
-        ratings.scores.append(float(cells[column].replace(",", ".").replace("−", "-")))
-    _report_skipped(skipped, len(ratings.pairs), name)
+        ratings.scores.append(number_in(cells[column]))
+    _report_skipped(skipped, len(ratings.pairs), table.name)
     return ratings
 
 
@@ -174,29 +185,10 @@ def _check_not_split(cells: Sequence[str], number: int, name: str) -> None:
 
 
 def _is_rated(cells: Cells) -> bool:
-    return len(cells) > 2 and any(map(_SCORE.fullmatch, cells))
+    return len(cells) > 2 and any(map(holds_number, cells))
 
 
-def _fit(cells: Cells) -> bool:
-    words = list(filter(None, cells))
-    return bool(words) and (_is_rated(words) or len(words) == 4 or _opens_section(words))
-
-
-def _are_headings(cells: Cells, below: list[Cells]) -> bool:
-    """Names such as word1, or text just above a column of scores."""
-    if len(_headed_words(cells)) == 4:
-        return True
-    if 2 * sum(map(_is_rated, below)) <= len(below) or not _is_rated(below[0]):
-        return False
-    numeric = _numeric_columns([Row(0, row) for row in below])
-    return len(cells) > 2 and any(
-        not _SCORE.fullmatch(cells[c])
-        for c in numeric
-        if c < len(cells) and c != 1 and (c or not _is_rated(cells))
-    )
-
-
-def _related_pairs(rows: Sequence[Row], name: str) -> RelatedPairs:
+def _related_pairs(rows: Sequence[TableRow], name: str) -> RelatedPairs:
     if len(rows) > _MOST_RELATED_PAIRS:
         raise DataError(
             f"{name} has over {_MOST_RELATED_PAIRS:,} pairs of words and no scores; {IF_BILINGUAL}"
@@ -205,8 +197,7 @@ def _related_pairs(rows: Sequence[Row], name: str) -> RelatedPairs:
 
 
 def read_test_set(path: StrPath, options: TableOptions) -> list[Section] | RelatedPairs | Ratings:
-    """Analogy questions or similarity ratings, whichever the file holds."""
-    columns = Columns(_fit, _are_headings, delimiters="\t;, |:")
+    """Return analogy questions or similarity ratings, whichever the file holds."""
     lines = read_lines(path, options.encoding, _LIMIT)
     if (
         len(lines) > 2
@@ -217,24 +208,22 @@ def read_test_set(path: StrPath, options: TableOptions) -> list[Section] | Relat
             f"{input_name(path)} is not a test set: it looks like vectors; check the order "
             "of the arguments"
         )
-    table = Table(lines, input_name(path), columns, options)
-    rows, chosen = list(table), len(options.chosen_columns)
+    found = enumerate(map(_section_name, lines), 1)
+    sections = {number: section for number, section in found if section is not None}
+    above = lines[: min(sections) - 1] if sections else []
+    if sections and all(line.startswith("#") or not line.strip() for line in above):
+        options = replace(options, header=False)  # A header would stand above the first section.
+    for number in sections:
+        lines[number - 1] = ""
+    table = Table(lines, input_name(path), _COLUMNS, options)
+    rows, chosen = list(table), len(table.layout.places)
     if chosen == 3:
-        return _ratings(rows, 0, 1, 2, table.name)
-    if len(four := _headed_words(table.headings)) == 4:
-        rows = [
-            Row(n, [cells[c] for c in four if c < len(cells)] if any(cells[1:]) else cells)
-            for n, cells in rows
-        ]
-        return _sections([row for row in rows if any(row.cells)], table.name)
-    rated = sum(_is_rated(cells) for _, cells in rows)
-    has_sections = any(re.match(r":\s*\w", " ".join(c)) and not any(c[2:]) for _, c in rows)
-    if rated and 2 * rated >= len(rows) and not has_sections and chosen != 4:
-        return _ratings(rows, *_rating_columns(table, rows), table.name)
-    if (
-        len(rows) > 1
-        and not has_sections
-        and all(len(c) == 2 and all(c) and not _SCORE.fullmatch(c[1]) for _, c in rows)
-    ):
-        return _related_pairs(rows, table.name)
-    return _sections([row for row in rows if any(row.cells)], table.name)
+        return _ratings(table, rows)
+    if not sections and chosen != 4:
+        if (rated := sum(_is_rated(cells) for _, cells in rows)) and 2 * rated >= len(rows):
+            return _ratings(table, rows)
+        if len(rows) > 1 and all(
+            len(c) == 2 and all(c) and not holds_number(c[1]) for _, c in rows
+        ):
+            return _related_pairs(rows, table.name)
+    return _sections(rows, sections, table.name)

@@ -7,9 +7,10 @@ import numpy as np
 from wv_cli.analysis.plots.pictures import Picture
 from wv_cli.analysis.plots.projection import project
 from wv_cli.analysis.series import above_floor
+from wv_cli.io.columns import Columns
 from wv_cli.io.decoding import read_lines
 from wv_cli.io.paths import input_name
-from wv_cli.io.table import Columns, Table
+from wv_cli.io.table import Table
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import reported
 from wv_cli.search.neighbours import answers
@@ -17,25 +18,26 @@ from wv_cli.search.queries import Query, stacked, units
 from wv_cli.search.typed_words import encode, name_of, term_of
 from wv_cli.settings.reading import SPACES, TableOptions
 from wv_cli.vectors.model import Model, Term
-from wv_cli.vectors.word_lists import find_entry, report_missing
+from wv_cli.vectors.word_lists import WORD_HEADINGS, find_entry, report_missing
 
 _FIX = "put a word and its group on each line, separated by a tab, a comma or a semicolon"
-
-
 _COLUMNS = Columns(
-    lambda cells: sum(map(bool, cells)) > 1,
-    usual=("words?|term|token", "groups?|category|class|cluster|label"),
+    headers=[
+        (word, group)
+        for word in WORD_HEADINGS
+        for group in ("group", "category", "class", "cluster", "label")
+    ]
 )
 _MOST_IN_PICTURE, _MOST_IN_PAGE = 2000, 50_000
 
 
 def read_groups(path: str, options: TableOptions) -> dict[str, str]:
-    """Each word's group, in the file's order."""
+    """Return each word's group, in the file's order."""
     groups: dict[str, str] = {}
     table = Table(read_lines(path, options.encoding), input_name(path), _COLUMNS, options)
     for row in table:
         cells = row.cells
-        if table.delimiter == SPACES and len(table.headings) < 3:  # a group's name may hold some
+        if table.delimiter == SPACES and not table.chooses_columns:  # a group's name may hold some
             cells = [cells[0], " ".join(cells[1:])]
         if len(filled := list(filter(None, cells))) != 2:
             raise table.error(

@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.formats.format import Batches, NamedRows
+from wv_cli.io.numbers import NUMBER as FINITE_NUMBER
 from wv_cli.runtime.workers import in_threads
 from wv_cli.vectors.rows import row_slices
 
-NUMBER = rb"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?|(?i:nan|inf(?:inity)?))"
+# A vector file may also spell nan and inf, which are then refused by name.
+NUMBER = rb"(?:(?>%b)|[-+]?(?i:nan|inf(?:inity)?))" % FINITE_NUMBER.encode()
 is_number = re.compile(NUMBER).fullmatch
 
 _ZEROS_AND_POINT = np.uint64(int.from_bytes(b"0.000000", "little"))
