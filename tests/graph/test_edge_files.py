@@ -46,7 +46,7 @@ def read(tmp_path):
         ",source,target,note\n0,1,2,checked\n1,2,3,checked\n",
         "Export 2020\n\n1\t2\n2\t3\n",
         "Our own links\n\n1 2\n2 3\n",
-        ",1,2\n,2,3\n",
+        ",,1,2\n,,2,3\n",
         '"from" "to"\n"1" "2"\n"2" "3"\n',
         "# Directed graph: roads, 2008\n# Nodes: 3 Edges: 2\n# FromNodeId\tToNodeId\n1\t2\n2\t3\n",
         "#source target\n1 2\n#\n# the rest\n2 3\n",
@@ -123,6 +123,10 @@ def test_files_are_joined_and_a_missing_weight_is_told(read, caplog, monkeypatch
     [
         ("", "holds no edges"),
         ("source,target\n", "holds no edges"),
+        (",a,1\n,b,2\n", "line 1: expected two nodes"),
+        ("ann,\nbo,cy\ndi,ed\n", "line 1: expected two nodes"),
+        ('a,"b\nc",3\na,e,1\n', "line 1: a quoted cell holds a line end"),
+        ('"a\nb",c\nd,e\n', "line 1: a quoted cell holds a line end"),
         ("1 2\n3\n", "line 2: expected two nodes"),
         ("1,2\n,3,1\n", "line 2: expected two nodes"),
         ("1 2 3 4\n", "line 1: .*`columns`"),
@@ -293,6 +297,8 @@ def test_an_adjacency_list_is_never_read_as_weights(read, text, edges):
 def test_an_adjacency_list_keeps_its_lone_nodes(read):
     assert read("d\na,b,c\nb,c\n", adjacency=True) == [("a", "b"), ("a", "c"), ("b", "c")]
     assert read.nodes == list("abcd")
+    assert len(read("Our links\n\na,b,c\nb,c\n", adjacency=True)) == 3
+    assert read.nodes == list("abc")
 
 
 @pytest.mark.parametrize(

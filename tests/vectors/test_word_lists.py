@@ -29,6 +29,8 @@ def listed(tmp_path):
         " king \rcafe\u0301\u00a0\rnew_york\t\rking\r",
         "# my list\nKing\nCAFÉ\nNew York\n",
         'Word\n"king"\n"café"\n"new york"\n',
+        'My list\n""\nword\nking\ncafé\nnew_york\n',
+        "Words,\nterm,n\nking,1\ncafé,2\nnew_york,3\n",
         "king,\ncafé,\n,\nnew_york,\n",
         "king, café, new york\n",
         "king 12\ncafé 7\nnew_york 5\n",

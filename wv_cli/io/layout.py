@@ -82,7 +82,7 @@ def places_of(wanted: Sequence[str], cells: Cells, *, numbers_are_names: bool) -
 
 def _titles_above(sample: Sample, number: int) -> list[str]:
     above = sample.lines[: number - 1]
-    return [line for line in above if line.strip(" \t;,") and not EXCEL_HINT.fullmatch(line)]
+    return [line for line in above if line.strip(" \t;,#") and not EXCEL_HINT.fullmatch(line)]
 
 
 def _row_with_fields(

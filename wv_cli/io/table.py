@@ -81,8 +81,11 @@ class Table:
             spells_header = len(cells) > 1 and cells[-1] in header and sorted(cells) == header
             if spells_header and self._is_header_again(row, rows):
                 continue
+            place = row.number - first_number
+            if '"' in lines[place]:
+                self._check_quotes(row, *lines[place : place + 2])
             if len(cells) != len(header):
-                self._check_width(row, lines[row.number - first_number])
+                self._check_width(row, lines[place])
             if self._places:
                 cells = self._chosen(cells)
             elif margin and not any(cells[:margin]):
@@ -96,6 +99,8 @@ class Table:
     def _margin(self) -> int:
         """The number of empty columns at the left, which spreadsheets add."""
         rows = [row.cells for row in self.opening_rows] + ([self._header] if self._header else [])
+        if max(map(len, rows), default=0) <= (self._columns.most or 0):
+            return 0  # The empty column may be one that is needed.
         return min((cells.index(next(filter(None, cells))) for cells in rows), default=0)
 
     def _chosen(self, cells: Cells) -> Cells:
@@ -116,6 +121,13 @@ class Table:
         if (self._places or row.cells != self._header) and len(names) == len(row.cells):
             self._places = [row.cells.index(heading) for heading in self.headings]
         return True
+
+    def _check_quotes(self, row: TableRow, line: str, following: str = "") -> None:
+        """Refuse a quoted cell that goes on in the next line. Any other lone quote is text."""
+        is_open = line.count('"') % 2 and any(re.fullmatch('"[^"]+', cell) for cell in row.cells)
+        is_closed = following.count('"') % 2 and not following.startswith('"')
+        if is_open and is_closed and self.layout.quoted and self.delimiter != SPACES:
+            raise self.error(row, "a quoted cell holds a line end; put it on one line")
 
     def _check_width(self, row: TableRow, line: str) -> None:
         """Refuse a row whose cells may stand under the wrong headings, or would be cut off."""

@@ -1,7 +1,7 @@
 """The first lines of a table as one delimiter divides them, and how well that delimiter does."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
@@ -74,12 +74,12 @@ class Sample:
     @cached_property
     def body(self) -> list[TableRow]:
         """The rows from the header on, or from the first row of data where there is none."""
-        titles = self._count_titles()
-        for place, row in enumerate(self.rows[titles:][:MOST_TITLES], titles):
-            header = self._columns.header_in(row.cells)
-            if header and (place == titles or self._heads_what_follows(titles, place, header)):
-                return self.rows[place:]
-        return self.rows[titles:]
+        rows = self.rows[self._count_titles() :]
+        for place, row in enumerate(rows[:MOST_TITLES]):
+            is_named = self._columns.header_in(row.cells)
+            if is_named and (place == 0 or self._heads_what_follows(rows[:place], row)):
+                return rows[place:]
+        return rows
 
     def delimiter_score(self) -> tuple[bool, float, int]:
         """Return whether it finds a known header, and the share and number of rows it divides."""
@@ -109,13 +109,17 @@ class Sample:
             return False
         return sum(map(bool, cells)) >= max(columns.fewest, 2)
 
-    def _heads_what_follows(self, titles: int, place: int, header: Sequence[str]) -> bool:
-        """Return whether the rows between the titles and a known header are titles too."""
-        below = [row.cells for row in self.rows[place + 1 :]]
-        may_be_header = self._options.columns or self._options.header is not False
-        return bool(may_be_header and header[1:]) and not any(
-            is_like_the_rest(row.cells, below) for row in self.rows[titles:place]
-        )
+    def _heads_what_follows(self, above: list[TableRow], row: TableRow) -> bool:
+        """Return whether a row with known names is the header, and those `above` it are titles."""
+        if self._options.header is False and not self._options.columns:
+            return False
+        if len(self._columns.header_in(row.cells)) > 1:
+            below = self._cells_below(row.number)
+            return not any(is_like_the_rest(title.cells, below) for title in above)
+        # One name could also be a word of the list.
+        if len(row.cells) > 1:
+            return all(len(title.cells) == 1 for title in above)
+        return len(above) == 1 and above[0].number < self._only_gap < row.number
 
     def _count_titles(self) -> int:
         """Return how many of the first rows are titles, or the opening comments of raw tokens."""
@@ -147,7 +151,7 @@ class Sample:
         gaps = [
             row.number + 1
             for row in self.rows[:-1]
-            if not self.lines[row.number].strip(" \t;,")  # the next line
+            if not self.lines[row.number].replace('""', "").strip(" \t;,")  # the next line
         ]
         return gaps[0] if len(gaps) == 1 and gaps[0] <= MOST_TITLES + self.rows[0].number else 0
 
@@ -155,16 +159,25 @@ class Sample:
         """A title is a lone cell, or stands above the only empty line, and is like no row."""
         is_set_off = row.number < self._only_gap
         below = self._cells_below(self._only_gap if is_set_off else row.number)
-        filled = list(filter(None, row.cells))
-        if self._columns.fewest < 2 or is_like_the_rest(row.cells, below):
+        if is_like_the_rest(row.cells, below) or self.line(row).count('"') % 2:
             return False
-        if len(filled) == 1:
-            words = filled[0].split()  # It may be a row with another delimiter.
+        if sum(map(bool, row.cells)) == 1 and self._columns.fewest > 1:
+            return self._is_lone_title(row, below, is_set_off=is_set_off)
+        if not (is_set_off and self._columns.fit(row.cells)):
+            return is_set_off
+        # A title may fit the columns, where spaces divide it or a row may be one cell.
+        may_fit = self.delimiter == SPACES or len(row.cells) == 1
+        return (
+            may_fit and self._options.header is not False and is_unlike_the_rest(row.cells, below)
+        )
+
+    def _is_lone_title(self, row: TableRow, below: list[Cells], *, is_set_off: bool) -> bool:
+        """A lone cell may also be a row with another delimiter, or one whose others are empty."""
+        words = row.cells[-1].split()
+        if is_set_off:
             alike = (is_like_the_rest([*[""] * n, word], below) for n, word in enumerate(words))
-            if is_set_off:
-                return not (self._columns.fit(words) and all(alike))
-            return not self._could_be_data(words, below)
-        # Spaces divide a title into cells too, which then may fit the columns.
-        may_look_like_a_row = self.delimiter == SPACES and self._options.header is not False
-        is_odd = may_look_like_a_row and is_unlike_the_rest(row.cells, below)
-        return is_set_off and (is_odd or not self._columns.fit(row.cells))
+            return not (self._columns.fit(words) and all(alike))
+        if len(words) == 1 and self.line(row).strip(' "') != words[0]:  # Delimiters pad it.
+            is_above_header = bool(below and self._columns.header_in(below[0]))
+            return is_above_header or is_unlike_the_rest(row.cells, below)
+        return not self._could_be_data(words, below)

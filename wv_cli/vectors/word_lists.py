@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from wv_cli.io.columns import Columns
 from wv_cli.io.decoding import read_lines
-from wv_cli.io.header import has_header
 from wv_cli.io.layout import find_layout
 from wv_cli.io.numbers import holds_number
 from wv_cli.io.paths import StrPath, input_name
@@ -24,10 +23,11 @@ from wv_cli.vectors.model import Model
 
 WORD_HEADINGS = ("word", "words", "term", "token")
 _COLUMNS = Columns(headers=[(heading,) for heading in WORD_HEADINGS])
+_WITHOUT_QUESTIONS = _COLUMNS._replace(has_header_option=False)
 
 
 def _unquoted(cell: str) -> str:
-    quoted = len(cell) > 2 and cell[0] == cell[-1] == '"'
+    quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
     return cell[1:-1].replace('""', '"') if quoted else cell
 
 
@@ -56,14 +56,16 @@ def _column_of_words(table: Table) -> list[str]:
 class WordList:
     """Whether its lines are words or rows of a table can depend on the vocabulary."""
 
-    def __init__(self, path: StrPath, options: TableOptions) -> None:
+    def __init__(self, path: StrPath, options: TableOptions, *, has_options: bool = True) -> None:
+        """Where the user has no `options` for this file, only a documented header is one."""
         self.name, self._options = input_name(path), options
+        self._columns = _COLUMNS if has_options else _WITHOUT_QUESTIONS
         self._lines = read_lines(path, options.encoding)
 
     def _table(self, lines: list[str], vectors: Model) -> Table | None:
         options, filled = self._options, [line.strip() for line in lines if line.strip()]
         if options.delimiter or options.columns:
-            return Table(self._lines, self.name, _COLUMNS, options)
+            return Table(self._lines, self.name, self._columns, options)
         some = filled[:100]
         known = sum(vectors.lookup.row(line, listed=True) is not None for line in some)
         if 2 * known >= len(some):
@@ -71,9 +73,7 @@ class WordList:
         # A column of words may have an empty one beside it, which no delimiter is seen to divide.
         in_all = next((each for each in "\t;," if all(each in line for line in lines)), None)
         options = replace(options, delimiter=in_all)
-        layout = find_layout(
-            self._lines, self.name, _COLUMNS._replace(has_header_option=False), options
-        )
+        layout = find_layout(self._lines, self.name, _WITHOUT_QUESTIONS, options)
         body = list(filter(_is_entry, self._lines[layout.first_line - 1 :]))
         if not layout.headings and 3 * len(body) < 2 * len(filled):  # These are too many titles.
             body = filled
@@ -83,42 +83,41 @@ class WordList:
             # A lone "," or "1,000" is a word.
             and any(line.strip(layout.delimiter) and not holds_number(line) for line in lines)
         )
-        return Table(self._lines, self.name, _COLUMNS, options) if is_table else None
+        return Table(self._lines, self.name, self._columns, options) if is_table else None
 
     def entries(self, vectors: Model) -> list[tuple[str, str]]:
         """Return the spellings to try for each entry: exactly as written, then tidied."""
-        lines = [
-            line
-            for line in self._lines
-            if _is_entry(line) or vectors.lookup.exact(line) is not None
-        ]
-        if table := self._table(lines, vectors):
+
+        def listed(lines: list[str]) -> list[str]:
+            return [e for e in lines if _is_entry(e) or vectors.lookup.exact(e) is not None]
+
+        if table := self._table(listed(self._lines), vectors):
             entries = [(word, unguarded(word)) for word in _column_of_words(table)]
         else:
+            lines = listed(self._below_heading())
             if all(
                 re.fullmatch(r"[^ ]+ \d+", line) and vectors.lookup.row(line) is None
                 for line in lines
             ):
                 lines = [line.partition(" ")[0] for line in lines]  # `wv vocab` wrote them.
-            entries = self._below_heading(
-                [(each, _unquoted(each.strip()).strip()) for each in lines]
-            )
+            entries = [(line, _unquoted(line.strip()).strip()) for line in lines]
         if not any(tidy for _, tidy in entries):
             raise DataError(f"{self.name} holds no words; put one word on each line")
         return entries
 
-    def _below_heading(self, entries: list[tuple[str, str]]) -> list[tuple[str, str]]:
-        """Single words have no form in common, so no rows are given to compare the first with."""
-        given = self._options.header
-        first = [entries[0][1]] if entries[1:] else []
-        if not has_header(first, [], names=_COLUMNS.headers, given=given, file_name=self.name):
-            return entries
-        if given is None:
+    def _below_heading(self) -> list[str]:
+        """Return the lines of a list of one column, less its heading and a title above that."""
+        options = replace(self._options, delimiter="tab", columns=None)
+        layout = find_layout(self._lines, self.name, _WITHOUT_QUESTIONS, options)
+        below = self._lines[layout.first_line - 1 :]
+        if not layout.headings or not (options.header or any(map(_is_entry, below))):
+            return self._lines
+        if options.header is None:
             log.warning(
-                f"{self.name}: took the first line, '{first[0]}', for a heading; "
-                "`no_header` keeps it"
+                f"{self.name}: took '{layout.headings[0]}' for a heading, and reads the words "
+                "below it; `no_header` keeps it"
             )
-        return entries[1:]
+        return below
 
     def words(self, vectors: Model) -> list[str]:
         """Return the distinct words, in order, without quotes, padding or heading."""
@@ -149,10 +148,12 @@ def report_missing(
         )
 
 
-def listed_rows(vectors: Model, path: StrPath, options: TableOptions) -> NDArray[np.intp]:
+def listed_rows(
+    vectors: Model, path: StrPath, options: TableOptions, *, has_options: bool = True
+) -> NDArray[np.intp]:
     """Return the distinct rows of a list's words, in order. Unknown words get one warning."""
     rows, missing = [], []
-    for written, tidy in WordList(path, options).entries(vectors):
+    for written, tidy in WordList(path, options, has_options=has_options).entries(vectors):
         if (row := find_entry(vectors, written, tidy)) is not None:
             rows.append(row)
         elif tidy:

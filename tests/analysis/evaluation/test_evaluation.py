@@ -50,6 +50,11 @@ def test_questions_as_people_save_them(read, caplog, content):
     assert read(content) == [Section("royal words", questions)] and not caplog.text
 
 
+def test_the_first_question_of_a_section_is_no_title(read):
+    first, second = read(": one\na\u00a0b\u00a0c\u00a0d\n: two\ne f g h\n")
+    assert (first.questions, second.questions) == ([list("abcd")], [list("efgh")])
+
+
 def test_a_malformed_line_is_skipped_with_a_warning(read, caplog):
     assert read("a\tb\t1\nc\td\tn/a\ne\tf\t2\n").scores == [1, 2]
     assert read(": s\na b c d\na b c\ne f g h\n")[0].questions == [list("abcd"), list("efgh")]

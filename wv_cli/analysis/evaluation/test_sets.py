@@ -214,7 +214,7 @@ def read_test_set(path: StrPath, options: TableOptions) -> list[Section] | Relat
     if sections and all(line.startswith("#") or not line.strip() for line in above):
         options = replace(options, header=False)  # A header would stand above the first section.
     for number in sections:
-        lines[number - 1] = ""
+        lines[number - 1] = "# "  # The table passes over a comment.
     table = Table(lines, input_name(path), _COLUMNS, options)
     rows, chosen = list(table), len(table.layout.places)
     if chosen == 3:

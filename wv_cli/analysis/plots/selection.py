@@ -1,5 +1,6 @@
 """Choosing the words of a plot, their groups, and what is drawn with them."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -45,7 +46,7 @@ def read_groups(path: str, options: TableOptions) -> dict[str, str]:
                 f"'{' '.join(filled)[:60]}' is not one word and one group; {_FIX}, "
                 "or choose the two with `columns`",
             )
-        word, group = filled
+        word, group = filled[0], unicodedata.normalize("NFC", filled[1])
         if groups.setdefault(word, group) != group:
             raise table.error(
                 row,

@@ -74,7 +74,8 @@ def recommend_command(
             "if skip-gram is trained on it with `group_by` or `delimiter`, which may be space"
         )
     if among is not None:
-        (listed := listed_rows(recommender.items, among, TableOptions(settings.encoding))).sort()
+        options = TableOptions(settings.encoding)  # The other options describe the histories.
+        (listed := listed_rows(recommender.items, among, options, has_options=False)).sort()
     threads = given.get("threads", threads)
     server = Server(recommender, k, listed, repeats, threads, rank, as_json)
     if bulk:
