@@ -3,9 +3,11 @@
 import csv
 import gzip
 import os
+import pickle
 import shutil
 import subprocess
 import tracemalloc
+from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +15,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from running import WV
+from safetensors.numpy import save_file
 from vector_samples import put, vectors_of
 
 from wv_cli import Vectors, load
 from wv_cli.formats import FORMATS
+from wv_cli.formats.reading import read_vectors
 from wv_cli.io import mapping
 from wv_cli.runtime.errors import DataError
 from wv_cli.vectors.model import Model
@@ -112,6 +116,54 @@ def test_a_projector_label_is_never_blank():
     Vectors(["\u00a0", "a"], ROWS).save("v", "projector")
     assert Path("v.words").read_text() == "\\xa0\na\n"
     assert load("v").matrix.tolist() == ROWS.tolist()
+
+
+VECS = "0.5\t0.25\t1\n2.0\t-1\t0.125\n"
+
+
+@pytest.mark.parametrize(
+    "meta",
+    [
+        "cat\ndog\n",
+        "Wort\tZahl\ncat\t5\ndog\t4\n",
+        "n\tname\r\n0\tcat\r\n1\tdog\r\n",
+        "kind\tWord\npet\tcat\npet\tdog",
+    ],
+)
+def test_the_projectors_files_open_once_they_are_named_as_advised(meta):
+    with pytest.raises(DataError, match=r"meta\.tsv, to vecs\.tsv\.words"):
+        load(put("vecs.tsv", VECS))
+    put("vecs.tsv.words", meta)
+    vectors = load("vecs.tsv")
+    assert (vectors.words, vectors.matrix.tolist()) == (["cat", "dog"], ROWS.tolist())
+
+
+@pytest.mark.parametrize("meta", ["word\ncat\ndog\n", "cat\n", "cat\t5\ndog\t4\n"])
+@pytest.mark.parametrize("options", [{}, {"partial": True}, {"limit": 1}])
+def test_the_projectors_labels_are_never_shifted(meta, options):
+    put("vecs.tsv.words", meta)
+    with pytest.raises(DataError, match="it needs one for each row"):
+        read_vectors(put("vecs.tsv", VECS), **options)
+
+
+def test_a_model2vec_model_is_named_as_such():
+    os.mkdir("potion")
+    save_file({"embeddings": ROWS, "weights": ROWS[0]}, "potion/model.safetensors")
+    for path in ("potion", "potion/model.safetensors"):
+        with pytest.raises(DataError, match="a Model2Vec model"):
+            load(path)
+    save_file({"embeddings.weight": ROWS}, "potion/model.safetensors")
+    with pytest.raises(DataError, match="potion is a folder; name a file"):
+        load("potion")
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+@pytest.mark.parametrize(
+    "stored", [{"cat": [1.0]}, [("cat", 1.0)], ROWS, (["cat"], ROWS), Namespace(words=["cat"])]
+)
+def test_a_pickle_of_any_protocol_is_named_as_such(protocol, stored):
+    with pytest.raises(DataError, match="a Python pickle"):
+        load(put("v", pickle.dumps(stored, protocol)))
 
 
 def test_a_numpy_matrix_needs_its_words():

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import takewhile
 from typing import Any, BinaryIO
 
-from wv_cli.formats.format import Batches, Format, VectorFile, name_text, streamed_format
+from wv_cli.formats.format import Batches, Format, VectorFile, name_text, streamed_format, word_file
 from wv_cli.formats.parsing.decimals import is_number, write_lines
 from wv_cli.formats.parsing.layout import (
     Layout,
@@ -19,8 +19,10 @@ from wv_cli.io.columns import Columns
 from wv_cli.io.decoding import word_bytes, word_text
 from wv_cli.io.dialect import Cells, Dialect
 from wv_cli.io.header import digit_pattern
+from wv_cli.io.opening import is_plain_file
 from wv_cli.io.spreadsheets import guarded_cell, unguarded
 from wv_cli.io.table import Table
+from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 from wv_cli.settings.reading import TableOptions
 from wv_cli.vectors.model import Model
@@ -108,6 +110,11 @@ def _read(delimiters: str, file: VectorFile) -> Model | None:
     size = len(_numbers(rows[0]))
     is_counts = size == 1 and all(cells[1].isdigit() for cells in fitting)
     if _lacks_words(headings, fitting):
+        if delimiter == "\t" and first_line == 1 and is_plain_file(file.path):
+            raise DataError(
+                f"{no_words(file.name)}, or rename a file of its words, such as the projector's "
+                f"meta.tsv, to {word_file(file.path)}"
+            )
         raise no_words(file.name)
     spaces_inside = delimiter != "\t" and size != len(rows[0]) - 1
     if is_counts or spaces_inside or (headed and headed.size != size):

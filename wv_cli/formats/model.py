@@ -22,6 +22,7 @@ from wv_cli.formats.parsing.safetensors import (
 )
 from wv_cli.io.decoding import word_bytes, word_text
 from wv_cli.io.mapping import check_unchanged
+from wv_cli.io.signatures import MODEL2VEC
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.machine import require_memory
 from wv_cli.text.ngrams import LONGEST_NGRAM, NgramRule
@@ -276,6 +277,8 @@ def _read_model(tensors: Tensors, about: dict[str, Any]) -> Model:
 
 def _read_about(header: dict[str, Any], name: str) -> dict[str, Any]:
     if _KEY not in header.get("__metadata__", {}):
+        if "embeddings" in header:
+            raise DataError(f"{name} is not a vector file: it is {MODEL2VEC}")
         raise DataError(
             f"{name} seems to be another program's safetensors file, with no list of words; "
             "save its vectors in word2vec format"

@@ -8,8 +8,9 @@ from wv_cli.formats import FORMATS
 from wv_cli.formats.format import VectorFile, format_named
 from wv_cli.formats.parsing.layout import not_vectors
 from wv_cli.io.decoding import word_bytes
-from wv_cli.io.opening import is_archive_file, open_bytes
-from wv_cli.io.paths import StrPath
+from wv_cli.io.opening import HEAD_BYTES, is_archive_file, open_bytes
+from wv_cli.io.paths import STANDARD_STREAM, StrPath
+from wv_cli.io.signatures import MODEL2VEC, known_kind
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 from wv_cli.vectors.model import Model, are_mostly_undecoded, word_vectors
@@ -34,6 +35,15 @@ def _read(file: VectorFile) -> tuple[Model, str]:
     raise not_vectors(file.head, file.name)
 
 
+def _folder_given(path: StrPath) -> DataError:
+    name, weights = os.fspath(path), os.path.join(path, "model.safetensors")
+    if os.path.isfile(weights):
+        with open_bytes(weights) as stream:
+            if known_kind(stream.read(HEAD_BYTES)) == MODEL2VEC:
+                return DataError(f"{name} is not a vector file: it is the folder of {MODEL2VEC}")
+    return DataError(f"{name} is a folder; name a file of vectors")
+
+
 def read_vectors(
     path: StrPath,
     *,
@@ -43,10 +53,12 @@ def read_vectors(
     encoding: str = "utf-8",
     with_labels: bool = False,
 ) -> tuple[Model, str]:
-    """The vectors and their format's name. `VectorFile` explains the options.
+    """Return the vectors and their format's name. `VectorFile` explains the options.
 
     A classifier gives its words' vectors, unless it is wanted `with_labels`.
     """
+    if path != STANDARD_STREAM and os.path.isdir(path):
+        raise _folder_given(path)
     with open_bytes(path) as stream:
         vectors, format = _read(file := VectorFile(path, stream, partial, limit, for_queries))
     if vectors.classifier:
@@ -57,7 +69,7 @@ def read_vectors(
 
 
 def rewritable_format(path: StrPath) -> str:
-    """The format of a file that is to be written onto itself, if it holds only what we write."""
+    """Return the format of a file to be written onto itself, if it holds only what we write."""
     name = os.fspath(path)
     if is_archive_file(path):
         raise DataError(f"the output {name} is also an input, and an archive; choose another name")
