@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import permutations
 
 from wv_cli.io.columns import Columns
@@ -210,13 +210,16 @@ def read_test_set(path: StrPath, options: TableOptions) -> list[Section] | Relat
         )
     found = enumerate(map(_section_name, lines), 1)
     sections = {number: section for number, section in found if section is not None}
-    above = lines[: min(sections) - 1] if sections else []
-    if sections and all(line.startswith("#") or not line.strip() for line in above):
-        options = replace(options, header=False)  # A header would stand above the first section.
     for number in sections:
         lines[number - 1] = "# "  # The table passes over a comment.
-    table = Table(lines, input_name(path), _COLUMNS, options)
-    rows, chosen = list(table), len(table.layout.places)
+    # Sections show that a file holds questions, so nothing is asked about its first row.
+    columns = _COLUMNS._replace(has_header_option=not sections)
+    table = Table(lines, input_name(path), columns, options)
+    if sections and not table.headings and (first := min(sections)) < table.first_line:
+        rows = list(table.rows(lines[first:], first + 1))  # No title stands inside a section.
+    else:
+        rows = list(table)
+    chosen = len(table.layout.places)
     if chosen == 3:
         return _ratings(table, rows)
     if not sections and chosen != 4:
