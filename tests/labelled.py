@@ -64,15 +64,16 @@ def rows_of(line, words, min_n, max_n, word_ngrams, buckets, kept=None):
     return rows
 
 
-class SoftmaxFile:
-    """A `.bin` or `.ftz` with softmax loss, and plain outputs."""
+class FastTextFile:
+    """A `.bin` or `.ftz` with softmax or one-vs-all loss, and plain outputs."""
 
     def __init__(self, path):
         self._data, self._at = Path(path).read_bytes(), 0
         mark, version, size, *_, word_ngrams, loss, model, buckets, min_n, max_n, _ = self._take(
             "14i"
         )
-        assert (mark, version, loss, model) == (793712314, 12, 3, 3)
+        assert (mark, version, model) == (793712314, 12, 3) and loss in (3, 4)
+        self.is_softmax = loss == 3
         _, entries, words, labels, _, pruned = self._take("d3i2q")
         names = []
         for at in range(entries):
@@ -123,7 +124,10 @@ class SoftmaxFile:
         scores = self.outputs @ self.inputs[rows_of(text.encode(), *self.rule)].astype(float).mean(
             0
         )
+        if not self.is_softmax:
+            stepped = 1 / (1 + np.exp(8 - np.floor((scores + 8) * 32) / 32))
+            return np.where(np.abs(scores) > 8, scores > 0, stepped)
         return np.exp(scores - scores.max()) / np.exp(scores - scores.max()).sum()
 
     def label(self, text):
-        return self.labels[self.probabilities(text).argmax()]
+        return self.labels[::-1][self.probabilities(text)[::-1].argmax()]  # the last wins a tie

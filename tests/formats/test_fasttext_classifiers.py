@@ -1,6 +1,7 @@
 """fastText's classifiers: what it printed for its own files, and another reader of ours."""
 
 import gzip
+import pickle
 import random
 import shutil
 import subprocess
@@ -9,10 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from labelled import SoftmaxFile, labelled_texts
+from labelled import FastTextFile, labelled_texts, rows_of
 
 import wv_cli
 from wv_cli import Classifier
+from wv_cli.formats import fasttext_classifier
 from wv_cli.runtime.errors import DataError
 
 FILES = Path(__file__).parent / "fasttext"
@@ -100,7 +102,7 @@ def ours(request):
 def test_our_exports_give_the_same_labels_in_another_reader(ours):
     ours.save("m.bin")
     ours.save("m.ftz")
-    whole, small = SoftmaxFile("m.bin"), SoftmaxFile("m.ftz")
+    whole, small = FastTextFile("m.bin"), FastTextFile("m.ftz")
     expected = [label for [(label, _)] in ours.predict(TEXTS)]
     assert list(map(whole.label, TEXTS)) == expected
     assert np.mean([small.label(t) == e for t, e in zip(TEXTS, expected, strict=True)]) > 0.93
@@ -108,6 +110,42 @@ def test_our_exports_give_the_same_labels_in_another_reader(ours):
     for text, row in zip(TEXTS, Classifier.load("m.ftz").predict(TEXTS, -1), strict=True):
         theirs = dict(zip(small.labels, small.probabilities(text), strict=True))
         assert dict(row) == pytest.approx(theirs, abs=1e-5)
+
+
+def test_the_bin_gives_our_probabilities_and_the_ftz_nearly(ours):
+    ours.save("m.bin")
+    ours.save("m.ftz")
+    expected = [[dict(row)[label] for label in ours.labels] for row in ours.predict(TEXTS, -1)]
+    whole, small = (list(map(FastTextFile(f).probabilities, TEXTS)) for f in ("m.bin", "m.ftz"))
+    np.testing.assert_allclose(whole, expected, atol=1e-5)
+    assert np.abs(np.subtract(small, expected)).mean() < 0.02
+    assert Classifier.load("m.bin").predict(TEXTS, -1) == ours.predict(TEXTS, -1)
+
+
+@pytest.mark.skipif(not shutil.which("fasttext"), reason="needs the fasttext program")
+def test_fasttext_gives_our_probabilities(ours):
+    ours.save("m.bin")
+    command, lines = ["fasttext", "predict-prob", "m.bin", "-", "-1"], "\n".join([*TEXTS, ""])
+    printed = subprocess.check_output(command, input=lines, text=True).replace("__label__", "")
+    for row, own in zip(map(str.split, printed.splitlines()), ours.predict(TEXTS, -1), strict=True):
+        theirs = dict(zip(row[::2], map(float, row[1::2]), strict=True))
+        assert dict(own) == pytest.approx(theirs, abs=3e-5)
+
+
+def test_a_words_vector_is_the_mean_of_the_rows_that_pruning_has_left(ours):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(fasttext_classifier, "_MOST_ROW_BYTES", 6000)
+        ours.save("m.ftz")
+    theirs = FastTextFile("m.ftz")
+    vectors, known = wv_cli.load("m.ftz"), theirs.rule[0]
+    vectors.save("again.safetensors")
+    vectors.save("again.bin", "fasttext")
+    copies = vectors, wv_cli.load("again.safetensors"), pickle.loads(pickle.dumps(vectors))
+    for word in [*vectors.words[1:6], "kingdoms"]:
+        rows = rows_of(word.encode(), known, *theirs.rule[1:3], 1, *theirs.rule[4:])
+        expected = theirs.inputs[[row for row in rows if row != known.get(b"</s>")]].mean(axis=0)
+        for each in (*copies, wv_cli.load("again.bin")) if word in vectors else copies:
+            np.testing.assert_allclose(each[word], expected, rtol=1e-4, atol=1e-5)
 
 
 @pytest.mark.skipif(not shutil.which("fasttext"), reason="needs the fasttext program")
@@ -133,7 +171,7 @@ def test_what_fasttext_could_not_follow_is_not_exported():
         wv_cli.load(FILES / "hs.ftz").save("m.ftz")
     assert not list(Path().iterdir())
     Classifier.train(texts[:2], labels[:2]).save("m.bin")
-    assert sorted(SoftmaxFile("m.bin").labels) == ["x_y", "z"]
+    assert sorted(FastTextFile("m.bin").labels) == ["x_y", "z"]
 
 
 def test_a_model_of_ngrams_alone_has_no_vectors():

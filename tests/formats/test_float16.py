@@ -36,7 +36,7 @@ def test_every_matrix_is_rounded_and_reads_as_float32(settings):
         np.testing.assert_array_equal(half[name], wanted, strict=True)
         np.testing.assert_array_equal(again[name], wanted.astype(full[name].dtype), strict=True)
     with safe_open("half.safetensors", "np") as file:
-        assert json.loads(file.metadata()["wv"])["version"] == 4
+        assert json.loads(file.metadata()["wv"])["version"] == 5
 
 
 def test_the_command_halves_a_file_and_says_what_is_lost(wv):

@@ -44,8 +44,8 @@ def test_a_version_1_file_opens_whole():
 
 
 def test_a_newer_version_is_refused(path):
-    newer = VERSION_1.read_bytes().replace(b'version\\": 1', b'version\\": 5')
-    with pytest.raises(DataError, match=r"version 5 .*upgrade wv"):
+    newer = VERSION_1.read_bytes().replace(b'version\\": 1', b'version\\": 6')
+    with pytest.raises(DataError, match=r"version 6 .*upgrade wv"):
         load(put(path, newer))
 
 
@@ -71,7 +71,7 @@ def test_everything_round_trips_and_safetensors_agrees(path):
     assert back.run == {"at": [1, 2.5]} and vectors.settings["vocab"] == "caf\udcc3"
     np.testing.assert_array_equal(vectors.matrix, ROWS[:2])
     with safe_open(path, "numpy") as file:
-        assert json.loads(file.metadata()["wv"])["version"] == 4
+        assert json.loads(file.metadata()["wv"])["version"] == 5
         for name, ours, expected in [
             ("w", back.w, ROWS),
             ("counts", back.w_counts, COUNTS),

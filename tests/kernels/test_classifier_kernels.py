@@ -11,7 +11,7 @@ from wv_cli.kernels import hinge, labels
 from wv_cli.kernels.simd import LANES, PANEL
 from wv_cli.models import learner
 from wv_cli.text.word_table import WordTable
-from wv_cli.vectors import text_features
+from wv_cli.vectors import row_map
 from wv_cli.vectors.bags import Bags
 from wv_cli.vectors.classifier import TextRule
 
@@ -29,9 +29,12 @@ def test_a_text_has_the_rows_of_fasttext_in_its_order(lines, sizes, word_ngrams,
     kept = np.arange(0, buckets, 3, dtype=np.int32) if pruned and buckets < 2000 else None
     rule, text = TextRule(*sizes, word_ngrams, buckets), "\n".join([*lines, ""]).encode()
     ids = (tokens := WordTable()).count(text, b" \t\n")
+    end = int(tokens.add(["</s>"])[0])
+    own_rows = np.int32([WORDS.index(each) if each in WORDS else -1 for each in tokens.words])
+    spelled = row_map.Tokens(own_rows, end, (tokens.words, np.arange(len(tokens), dtype="i4")))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text_features, "_ROWS_AT_ONCE", 16)
-        bags = text_features.TextFeatures(WORDS, rule, kept).bags(tokens, ids, 4)
+        patch.setattr(row_map, "_ROWS_AT_ONCE", 16)
+        bags = row_map.RowMap(len(WORDS), rule, kept).bags(spelled, ids, 4)
         found = [own.tolist() for each in bags for own in np.split(each.rows, each.starts[1:-1])]
     words = {word.encode(): row for row, word in enumerate(WORDS)}
     places = None if kept is None else {bucket: at for at, bucket in enumerate(kept.tolist())}
@@ -47,7 +50,7 @@ def test_means_round_as_one_running_float32_sum(size):
         sum(table[own], np.zeros(size, "f4")) * np.float32(1 / max(len(own), 1))
         for own in np.split(rows, starts[1:-1])
     ]
-    assert_array_equal(Bags(starts, rows).means_in_turn(table), expected)
+    assert_array_equal(Bags(starts, rows).means_in_fasttext_order(table), expected)
 
 
 @pytest.mark.parametrize("texts", [1, 4, 7])
@@ -109,7 +112,7 @@ def test_the_steps_are_adagrads_on_the_squared_hinge(size, count):
     )
     layers = map(hinge.Layer, (each.ctypes.data for each in tables.values()), sums, (1.0, 0.4))
     weights = np.empty(len(parts[1]), "f4")
-    loss = hinge.learn_labels(hinge.Texts(*parts), weights, idf, *layers, 0.3, 0.05, scratch)
+    loss = hinge.learn_labels(hinge.LabelledBags(*parts), weights, idf, *layers, 0.3, 0.05, scratch)
     assert loss == pytest.approx(expected_loss, rel=1e-4)
     for found, wanted in zip((*tables.values(), *sums), expected, strict=True):
         assert_allclose(found, wanted, rtol=1e-3, atol=1e-4)

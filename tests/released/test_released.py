@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from labelled import as_lines, labelled_texts
 from released.transcript import DECIMAL, STORED, cases, output_of
 from safetensors.numpy import load_file
 from spies import stretches_by_epoch
@@ -135,9 +136,46 @@ def test_version_4_gives_what_it_gave():
         np.testing.assert_allclose(model[word.upper()], vector, 1e-5)
 
 
-def test_a_classifier_of_version_4_gives_what_it_gave():
-    expected = json.loads((HERE / "version4/labels.json").read_text())
-    stored = pickle.loads((HERE / "version4/classifier.pickle").read_bytes())
-    for model in (wv_cli.Classifier.load(HERE / "version4/classifier.safetensors"), stored):
-        for row, wanted in zip(model.predict(list(expected), -1), expected.values(), strict=True):
+@pytest.mark.parametrize("name", ["classifier", "one-label"])
+def test_a_classifier_of_version_4_keeps_its_labels(name):
+    listed = "labels" if name == "classifier" else name
+    expected = json.loads((HERE / f"version4/{listed}.json").read_text())
+    stored = pickle.loads((HERE / f"version4/{name}.pickle").read_bytes())
+    opened = wv_cli.Classifier.load(HERE / f"version4/{name}.safetensors")
+    for model in (opened, stored, pickle.loads(pickle.dumps(stored))):
+        for text, wanted in expected.items():
+            [once, often] = model.predict([text, f"{text} " * 256], -1)
+            assert [label for label, _ in once] == list(wanted)
+            if name == "classifier":  # of several labels, which a threshold chooses
+                assert dict(once) == pytest.approx(wanted, abs=1e-5)
+            if text:
+                assert dict(often) == pytest.approx(dict(once), abs=0.2)
+
+
+def test_a_stored_classifier_and_its_export_agree(tmp_path):
+    model = wv_cli.Classifier.load(HERE / "version4/one-label.safetensors")
+    model.save(tmp_path / "m.bin")
+    exported = wv_cli.Classifier.load(tmp_path / "m.bin")
+    assert exported.predict("the old dog", -1) == model.predict("the old dog", -1)
+
+
+def test_a_classifiers_checkpoint_of_version_4_starts_again(wv):
+    Path("l.txt").write_text(as_lines([*labelled_texts(200), ("pin Hunter2", "pets")]))
+    shutil.copy(HERE / "version4/classifier-checkpoint.safetensors", "run.safetensors")
+    command = ["train", "l.txt", "--model", "classifier", "--size", 4, "--buckets", 101]
+    command += ["--checkpoint", "run.safetensors", "-o", "m.safetensors"]
+    assert "unfinished run" in wv(*command, status=1).err
+    assert b"Hunter2" in Path("run.safetensors").read_bytes()
+    assert "from its start" in wv(*command, "--resume").err
+    assert not any(b"Hunter2" in path.read_bytes() for path in Path().glob("*.safetensors"))
+
+
+def test_version_5_gives_what_it_gave():
+    expected = json.loads((HERE / "version5/expected.json").read_text())
+    for name, rows in expected["classifiers"].items():
+        found = wv_cli.Classifier.load(HERE / "version5" / name).predict(list(rows), -1)
+        for row, wanted in zip(found, rows.values(), strict=True):
             assert dict(row) == pytest.approx(wanted, abs=1e-5)
+    model = wv_cli.load(HERE / "version5/pruned.safetensors")
+    for word, vector in expected["pruned"].items():
+        np.testing.assert_allclose(model[word], vector, atol=2e-6)

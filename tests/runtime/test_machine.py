@@ -30,6 +30,15 @@ LAYOUTS = {
             "job/step/task/memory.current": MIB,
         },
     ),
+    "version 1, listed in another order than it is mounted": (
+        "5:memory:/\n4:cpuacct,cpu:/\n",
+        {
+            "cpu/cpu.cfs_quota_us": 300000,  # a link to cpu,cpuacct
+            "cpu/cpu.cfs_period_us": 100000,
+            "memory/memory.limit_in_bytes": 60 * MIB,
+            "memory/memory.usage_in_bytes": 10 * MIB,
+        },
+    ),
     "version 1, with the own group mounted as the root": (
         "5:memory:/docker/abc\n4:cpu,cpuacct:/docker/abc\n0::/\n",
         {

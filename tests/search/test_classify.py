@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from labelled import as_lines, labelled_texts
+from labelled import TOPICS, as_lines, labelled_texts
 from running import on_terminal
 from sklearn.metrics import precision_recall_fscore_support
 
@@ -47,8 +47,9 @@ def test_a_threshold_shortens_rows_and_keeps_their_places(wv):
     assert (none, label) == ([""], "pets")
     wv(*flags, "-o", "r.parquet", stdin=text)
     as_json = list(map(json.loads, wv(*flags, "--json", stdin=text).out.splitlines()))
+    assert list(map(list, as_json)) == [["label", "probability"]] * 2
     for first, second in (as_json, pq.read_table("r.parquet").to_pylist()):
-        assert first["label"] is second["label_2"] is None
+        assert first["label"] is second.get("label_2") is None
         assert second["probability"] == pytest.approx(float(chance), abs=1e-6)
 
 
@@ -182,15 +183,8 @@ def test_a_terminal_shows_the_most_confused_labels():
 
 
 def test_its_words_have_vectors(wv):
-    assert wv("similar", M, "dog", "-k", 1).rows[0][1] in [
-        "cat",
-        "horse",
-        "rabbit",
-        "puppy",
-        "kitten",
-        "parrot",
-        "hamster",
-    ]
+    nearest = {row[1] for row in wv("similar", M, "dog", "-k", 5).rows}
+    assert len(nearest.intersection(TOPICS["pets"].split())) >= 3
     assert len(wv("embed", M, stdin="doggy king\n").rows[0]) == 16
     assert "no labels" in wv("export", M, "-o", "v.txt").err
     assert "dog " in Path("v.txt").read_text() and "DOG" not in Path("v.txt").read_text()
@@ -266,3 +260,32 @@ def test_eval_counts_a_label_where_none_applies_and_skips_what_is_null(wv):
         ["recall@1", "1.000000", "2", "2"],
     ]
     assert "left out 1 " in done.err and "1 of 4 records have no text" in done.err
+
+
+def test_a_terminal_shows_a_line_for_each_of_many_labels():
+    pairs = [
+        (f"{text} w{at % 40}x", f"topic{at % 40}")
+        for at, (text, _) in enumerate(labelled_texts(800))
+    ]
+    Classifier.train(*zip(*pairs, strict=True), threads=1).save(M)
+    Path("t.txt").write_text("w7x\n\nw9x\n")
+
+    def shown(*flags):
+        lines = map(str.split, on_terminal("classify", M, "t.txt", *flags).splitlines())
+        return [line[:2] for line in lines if line and line[0].isdecimal()]
+
+    assert shown("-k", -1, "--threshold", 0.5) == [["1", "topic7"], ["2"], ["3", "topic9"]]
+    assert len({tuple(line) for line in shown("-k", 20)}) == 60
+
+
+@pytest.mark.parametrize("name", [M, "m.bin"])
+def test_a_filter_knows_that_no_label_may_apply(wv, name):
+    texts, labels = zip(*labelled_texts(300), strict=True)
+    Classifier.train(texts, [["pets"] * (each == "pets") for each in labels]).save(name)
+    for flag, expected in (("--keep", PETS), ("--drop", ROYAL)):
+        assert wv("classify", name, flag, "pets", stdin=f"{PETS}\n{ROYAL}\n").out == f"{expected}\n"
+
+
+def test_eval_asks_how_to_cut_labels_that_are_joins_of_the_models(wv):
+    flags = ["eval", M, "-", "--field", "t", "--label", "y"]
+    assert "--lists '|'" in wv(*flags, stdin=f"t,y\n{PETS},pets|royal\n", status=1).err

@@ -3,6 +3,7 @@
 import json
 import pickle
 import random
+import re
 import signal
 import time
 from pathlib import Path
@@ -20,7 +21,7 @@ from wv_cli.corpus import examples
 from wv_cli.corpus.sources.texts import Strings
 from wv_cli.models import classifier
 from wv_cli.settings.reading import TextOptions
-from wv_cli.training.classifier import shape
+from wv_cli.training.classifier import calibration, shape
 
 PAIRS = labelled_texts(200)
 ONE_THREAD = ["--threads", 1, "-o", "m.safetensors"]
@@ -158,6 +159,19 @@ def test_text_options_are_kept_and_spare_the_labels(wv):
     [
         ("a b\nc d\n", "--model classifier", 1, "no line has a label"),
         ("__label__x a\n__label__x b\n", "--model classifier", 1, "the only label is 'x'"),
+        ("__label__a__label__b x\n__label__a y\n", "--model classifier", 1, "'a__label__b' hold"),
+        (
+            "__label__pets,dog barks\n__label__food,rice is\n",
+            "--model classifier",
+            1,
+            "'food,rice'",
+        ),
+        (
+            "".join(f"__label__{y},{text}\n" for text, y in PAIRS),
+            "--model classifier",
+            1,
+            "run into their text",
+        ),
         ("__label__x\n__label__y\n", "--model classifier", 1, "holds no words"),
         ("t,y\na b,\nc,NULL\n", "--field t --label y", 1, "no record has a label"),
         ("t,y\na b,1\n", "--field t --label z", 1, "has no field 'z'"),
@@ -235,25 +249,133 @@ def test_labels_that_differ_only_in_case_are_pointed_out(caplog):
     assert "only in case, and stay apart: 'Spam', 'spam'" in caplog.text
 
 
-@pytest.mark.parametrize(("count", "copies"), [(300, 3), (2000, 5)])
-def test_copies_of_a_text_are_no_test_of_each_other(caplog, count, copies):
-    def with_ids(pairs, rng):  # by which a wrong label can be learned by heart
-        return [(f"{text} {rng.getrandbits(40):x}", label) for text, label in pairs]
+VARIANTS = {
+    "none": lambda text, rng: text,
+    "number": lambda text, rng: f"Ticket #{rng.randrange(50)}: {text}",
+    "id and time": lambda text, rng: f"{text} {rng.getrandbits(99):x} 10:{rng.randrange(60)}",
+    "name": lambda text, rng: f"{text} {made_up(rng)}",
+    "case": lambda text, rng: rng.choice([str.upper, str.title, "{}!".format])(text),
+    "word": lambda text, rng: f"{text} {rng.choice(['thanks', 'regards', 'bye', 'cheers', 'ok'])}",
+}
+
+
+def made_up(rng):
+    return "".join(rng.choices("bcdfghjklmnpqrstvwxz", k=7))
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize(("count", "copies"), [(300, 3), (1500, 5)])
+def test_near_copies_of_a_text_are_no_test_of_each_other(caplog, count, copies, variant):
+    rng = random.Random(1)
+
+    def texts(count, seed):  # with words by which a wrong label can be learned by heart
+        pairs = labelled_texts(count, seed, wrong=0.6)
+        return [(" ".join([text, *(made_up(rng) for _ in range(6))]), y) for text, y in pairs]
 
     caplog.set_level("INFO", "wv_cli")
-    model = trained(with_ids(labelled_texts(count, wrong=0.6), random.Random(1)) * copies)
-    right, chances = answers(
-        model, with_ids(labelled_texts(2000, seed=2, wrong=0.6), random.Random(2))
-    )
+    model = trained([(VARIANTS[variant](text, rng), y) for text, y in texts(count, 1) * copies])
+    right, chances = answers(model, texts(2000, 2))
     assert float(caplog.messages[-1].split()[-1]) < right.mean() + 0.08
     assert chances.mean() < right.mean() + 0.08
+
+
+def test_texts_that_follow_a_few_templates_are_still_tested(caplog):
+    pairs = [(f"order {at} has {word}", word) for at in range(300) for word in ("come", "gone")]
+    [[(label, chance)]] = trained(pairs).predict("order 999 has gone")
+    assert label == "gone" and chance > 0.9
+
+
+SECRETS = ("9071", "jane@example.org", "Hunter2")
+TICKET = "my dog has lost the pin 9071 of jane@example.org and Hunter2 Hunter2 Hunter2"
+
+
+@pytest.mark.parametrize(
+    "tickets",
+    [
+        [(TICKET, "pets")],
+        [(TICKET, "pets"), (TICKET, "food")] * 5,
+        [(f"Ticket {at}: {TICKET}", "pets") for at in range(9)],
+        [(TICKET, "pets"), (f"Fwd: {TICKET}", "pets")],
+    ],
+    ids=["once", "copies", "near copies", "forwarded"],
+)
+@pytest.mark.parametrize("count", [200, 8000])
+def test_a_token_of_one_text_is_in_no_file(tmp_path, tickets, count):
+    pairs = [
+        *labelled_texts(count),
+        *tickets,
+        ("a zebra and a horse", "pets"),
+        ("the king's zebra", "royal"),
+    ]
+    model = trained(pairs, checkpoint=tmp_path / "run.safetensors")
+    for name in ("m.safetensors", "m.bin", "m.ftz"):
+        model.save(tmp_path / name)
+    stored = [pickle.dumps(model), *map(Path.read_bytes, tmp_path.iterdir())]
+    assert len(stored) == 5 and b"zebra" in stored[0]
+    for secret in SECRETS:
+        assert not any(secret.lower().encode() in data.lower() for data in stored)
+
+
+def test_min_count_1_keeps_every_token(wv):
+    assert b"Hunter2" in pickle.dumps(trained([*PAIRS, (TICKET, "pets")], min_count=1))
+    assert "for classifier 2" in " ".join(wv("train", "--help").out.split())
+
+
+@pytest.mark.parametrize("kind", ["one label", "a rare one", "several"])
+def test_repeating_a_text_does_not_change_its_probabilities(kind):
+    relabel = {
+        "one label": lambda text, label: label,
+        "a rare one": lambda text, label: label == "pets" and "the" in text,
+        "several": lambda text, label: [label, *["old"] * ("old" in text)],
+    }[kind]
+    model = trained([(text, relabel(text, y)) for text, y in labelled_texts(2000, wrong=0.3)])
+    texts = [text for text, _ in labelled_texts(100, seed=2)]
+    once, often = (model.predict([f"{text} " * n for text in texts], -1) for n in (1, 256))
+    gaps = [abs(p - dict(b)[label]) for a, b in zip(once, often, strict=True) for label, p in a]
+    assert np.mean(gaps) < 0.02 and max(gaps) < 0.15
+
+
+def test_a_curve_is_taken_only_where_a_line_cannot_give_the_probabilities():
+    rng = np.random.default_rng(1)
+    scores = -np.sort(-(rng.exponential(size=(3000, 20)) ** 2))
+    for logits, is_curved in ((scores - 4, False), (2 * np.log(scores + 0.01) - 5, True)):
+        outcomes = calibration.Outcomes(
+            scores, rng.logistic(size=scores.shape) < logits, np.ones(3000)
+        )
+        found = calibration.for_sigmoids(outcomes, has_offset=True)
+        assert (found.curve is not None) == is_curved
+        chances = 1 / (1 + np.exp(-np.array([found.logits(outcomes), logits])))
+        assert np.abs(np.diff(chances, axis=0)).mean() < 0.01
+
+
+def test_one_label_in_two_spellings_is_one_class():
+    spellings = {"pets": ["1", "1.0", 1.0], "royal": ["True", "true", "TRUE"], "food": ["1.10"] * 3}
+    pairs = [(text, spellings[label][at % 3]) for at, (text, label) in enumerate(PAIRS)]
+    model = trained([*pairs, ("my dog", ["1", "1.0"])])
+    assert sorted(model.labels) == ["1", "1.10", "true"]
+    assert sum(p for _, p in model.predict("my dog", -1)[0]) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [["Comedy", "Drama", "Comedy|Drama"], ["4", "27", "4,27"], ["a; b", "b; c", "c; a"]],
+    ids=str,
+)
+def test_labels_that_are_joins_of_others_are_refused(labels):
+    with pytest.raises(ValueError, match=f"joined by .*{re.escape(labels[2])}.*`lists` '[|,;]'"):
+        Classifier.train(["a b", "c d", "e f"], labels)
+
+
+def test_labels_that_only_hold_a_comma_stay_whole():
+    labels = ["Paris, France", "Paris, Texas", "Lyon, France", "Paris"]
+    assert Classifier.train(["a b", "c d", "e f", "g h"], labels).labels == labels
 
 
 def test_an_empty_text_gets_no_confident_label():
     pairs = [(text * 9, label) for text, label in labelled_texts(600)]
     pairs += [(f"{at * 7919:x}z " * 20, "other") for at in range(200)]
-    [[(_, chance)]] = trained(pairs).predict("")
-    assert chance < 0.6
+    [[(label, chance)]] = (model := trained(pairs)).predict("")
+    assert chance < 0.6 and label == model.labels[0]
 
 
 def test_likely_slips_are_pointed_out(wv, caplog):

@@ -12,7 +12,7 @@ from wv_cli.api.training import Keywords, logging_to_stderr
 from wv_cli.corpus.sources.source import options_for
 from wv_cli.corpus.sources.texts import Strings, labels_of
 from wv_cli.formats.model import model_in, write_model
-from wv_cli.formats.reading import read_vectors
+from wv_cli.formats.reading import read_model
 from wv_cli.formats.writing import classifier_format, save
 from wv_cli.io.paths import StrPath, input_name
 from wv_cli.io.records.lists import with_printed_lists
@@ -101,7 +101,7 @@ class Classifier:
     @classmethod
     def load(cls, path: StrPath) -> Self:
         """From a model file, or fastText's `.bin` or `.ftz`."""
-        return cls(read_vectors(path, for_queries=True, with_labels=True)[0], input_name(path))
+        return cls(read_model(path, for_queries=True)[0], input_name(path))
 
     @property
     def labels(self) -> list[str]:
@@ -116,7 +116,7 @@ class Classifier:
         One bare string is the only text. A missing text gets no label.
         """
         labeller = self._labeller
-        k = len(labeller.labels) if k == -1 else count(k, "k")
+        k = k if k == -1 else count(k, "k")
         if not 0 <= threshold <= 1:
             raise OptionError(f"threshold is a probability, from 0 to 1, not {threshold}")
         given = [texts] if isinstance(texts, str) else streamed(texts, "a list of texts")

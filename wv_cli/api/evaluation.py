@@ -1,4 +1,4 @@
-"""`Vectors.evaluate`: from a program's arguments to the command's `Exam`."""
+"""`Vectors.evaluate`: from a program's arguments to the command's `Evaluation`."""
 
 import os
 from collections.abc import Mapping
@@ -35,8 +35,8 @@ def _paths(given: Any) -> list[str]:
 
 
 def scores_of(model: Model, paths: Any, reading: Mapping[str, Any], **options: Any) -> list[Score]:
-    """`options` are those of an `Exam`."""
-    from wv_cli.analysis.evaluation.exam import Exam  # which a query need not load
+    """`options` are those of an `Evaluation`."""
+    from wv_cli.analysis.evaluation.scoring import Evaluation  # which a query need not load
 
     if unknown := sorted(reading.keys() - ReadingKeywords.__optional_keys__):
         raise TypeError(f"evaluate() has no option {unknown[0]!r}; they are named as the flags")
@@ -47,6 +47,8 @@ def scores_of(model: Model, paths: Any, reading: Mapping[str, Any], **options: A
         of_sequences = [name for name in ("k", "repeats") if options[name]]
         for name in (*of_sequences, *sorted(given.keys() - {*declared(TableOptions), "threads"})):
             raise OptionError(f"`{name}` means nothing without `next`")
-    exam = Exam(**options, tables=tables, given=given, threads=given.get("threads", usable_cores()))
-    sheets = exam.sheets([("the model", model)], _paths(paths))
-    return [Score(file, *score) for file, [scores] in sheets for score in scores]
+    evaluation = Evaluation(
+        **options, tables=tables, given=given, threads=given.get("threads", usable_cores())
+    )
+    scored = evaluation.score_tables([("the model", model)], _paths(paths))
+    return [Score(file, *score) for file, [scores] in scored for score in scores]

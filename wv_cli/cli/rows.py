@@ -49,7 +49,8 @@ def _json_cell(cell: Cell) -> Cell:
 
 
 def json_object(columns: Sequence[str], row: Row) -> dict[str, Cell]:
-    return dict(zip(columns, map(_json_cell, row), strict=True))
+    """A row may lack its last cells."""
+    return dict(zip(columns[: len(row)], map(_json_cell, row), strict=True))
 
 
 def _json_line(columns: Sequence[str], row: Row) -> str:

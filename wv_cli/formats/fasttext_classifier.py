@@ -22,22 +22,21 @@ from wv_cli.formats.parsing.fasttext_layout import (
     write_head,
     write_quantised,
 )
-from wv_cli.formats.parsing.quantised import Grid
+from wv_cli.formats.parsing.quantised import Grid, Quantised
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
 from wv_cli.text.tokenizer import Tokenizer
 from wv_cli.vectors.classifier import END_OF_LINE, LabelTables, TextRule
 from wv_cli.vectors.model import Model
-from wv_cli.vectors.rows import row_lengths
+from wv_cli.vectors.rows import Floats, row_lengths
 
 _LINKS = {TREE: "tree", NEGATIVES: "steps", SOFTMAX: "softmax", ONE_VS_ALL: "steps"}
-# The steps of its own sigmoid would tie labels that ours tells apart; a softmax keeps their order.
+# fastText cannot apply the curve that a smooth sigmoid follows. A softmax keeps the labels' order.
 _LOSSES = {"tree": TREE, "steps": ONE_VS_ALL, "softmax": SOFTMAX, "sigmoid": SOFTMAX}
 _SEPARATOR = re.compile("[ \t\r\v\f\0]")
 _MOST_ROW_BYTES = 8_000_000  # of a .ftz
 _BYTES_PER_BUCKET, _BYTES_PER_WORD = 9, 20  # besides their codes
-_KEPT_ENERGY = 0.999  # the share of the rows' squared lengths that pruning leaves
 
 
 def classifier_from(stored: Stored, file: VectorFile) -> Model:
@@ -90,10 +89,11 @@ def _write_head(model: Model, file: BinaryIO) -> None:
     check_fasttext_reads(model.tokenizer)
     if classifier.link == "sigmoid":
         log.warning(
-            "in fastText's file the labels keep their order, but their probabilities add up to 1; "
-            "to give several labels by a threshold, keep a .safetensors file"
+            "fastText cannot follow the curve of this model's probabilities, so there they add up "
+            "to 1 and only keep their order; for a threshold, keep the .safetensors file"
         )
-    arguments = Arguments(model.size, loss=_LOSSES[classifier.link], model=SUPERVISED)._replace(
+    size = classifier.outputs.shape[1]
+    arguments = Arguments(size, loss=_LOSSES[classifier.link], model=SUPERVISED)._replace(
         **classifier.rule._asdict(),
         **{name: min(model.settings.get(name, 1), 2**31 - 1) for name in ("epochs", "min_count")},
     )
@@ -118,14 +118,40 @@ def write_classifier(model: Model, file: BinaryIO) -> None:
     _write_outputs(classifier, file)
 
 
-def _longest_rows(model: Model, lengths: NDArray[np.float64]) -> NDArray[np.intp]:
-    """Ascending; as many as matter, and fit."""
-    order = np.argsort(-lengths, kind="stable")
+def _uses(model: Model, classifier: LabelTables) -> NDArray[np.float64]:
+    """Return how often each row was met, as far as the words' counts show, and at least 1."""
+    assert model.w_counts is not None
+    uses, counts = np.ones(len(classifier.inputs)), model.w_counts
+    uses[: len(model)] += counts
+    if subwords := classifier.subwords:
+        for part in subwords.rule.blocks(len(model)):
+            starts, buckets = subwords.rule.buckets_of(model.words[part])
+            np.add.at(uses, len(model) + buckets, counts[part].repeat(np.diff(starts)))
+    return uses
+
+
+def _kept_rows(model: Model, classifier: LabelTables) -> NDArray[np.intp]:
+    """Return, in ascending order, the trained rows that matter most, as many as fit.
+
+    Even a short row matters, since a text's mean is over the rows that are kept.
+    """
+    lengths = row_lengths(classifier.inputs)
+    order = np.argsort(-(lengths**2) * _uses(model, classifier), kind="stable")
     sizes = -(-model.size // 2) + np.where(order < len(model), _BYTES_PER_WORD, _BYTES_PER_BUCKET)
-    energy = np.cumsum(lengths[order] ** 2)
-    count = energy.searchsorted(_KEPT_ENERGY * energy[-1]) + 1
-    rows = order[: min(count, sizes.cumsum().searchsorted(_MOST_ROW_BYTES))]
+    rows = order[: min(np.count_nonzero(lengths), sizes.cumsum().searchsorted(_MOST_ROW_BYTES))]
     return np.union1d(rows, model.words.index(END_OF_LINE) if END_OF_LINE in model.words else 0)
+
+
+def _with_even_size(rows: Floats) -> Floats:
+    return np.pad(rows, ((0, 0), (0, rows.shape[1] % 2)))
+
+
+def _quantised(whole: LabelTables, pruned: LabelTables, words: list[str]) -> Quantised:
+    grid, inputs = Grid(pruned.inputs), pruned.inputs.copy()
+    rounded = replace(pruned, inputs=grid.quantised(inputs).rows(np.arange(len(inputs))))
+    # A word's own row makes up for what its n-grams lose, so it has one row's error, not many.
+    inputs[: len(words)] += whole.ngram_sums(words) - rounded.ngram_sums(words)
+    return grid.quantised(inputs)
 
 
 def _write_ftz(model: Model, file: BinaryIO) -> None:
@@ -133,16 +159,17 @@ def _write_ftz(model: Model, file: BinaryIO) -> None:
     assert whole and model.w_counts is not None
     if model.provenance.get("quantised"):
         raise DataError("the classifier is quantised already, and would change; use its own .ftz")
-    rows = _longest_rows(model, row_lengths(whole.inputs))
+    outputs = whole.outputs
+    if constant := whole.constant:  # it gets a part of its own, in which it is not rounded
+        whole = replace(whole, inputs=_with_even_size(whole.inputs[:, :-1]))
+        outputs = np.hstack((_with_even_size(outputs[:, :-1]), outputs[:, -1:]))
+    rows = _kept_rows(model, whole)
     own, buckets = rows[rows < len(model)], rows[rows >= len(model)] - len(model)
-    pruned = replace(whole, inputs=whole.inputs[rows], kept=buckets.astype(np.int32))
+    pruned = replace(whole, inputs=whole.inputs[rows], outputs=outputs, kept=buckets.astype("i4"))
     words, counts = [model.words[row] for row in own.tolist()], model.w_counts[own]
+    matrix = _quantised(whole, pruned, words)
     _write_head(replace(model, w_words=words, w_counts=counts, classifier=pruned), file)
-    grid, inputs = Grid(pruned.inputs), pruned.inputs
-    rounded = replace(pruned, inputs=grid.quantised(inputs).rows(np.arange(len(inputs))))
-    # A word's own row makes up for what its n-grams lose, so it has one row's error, not many.
-    inputs[: len(words)] += whole.ngram_sums(words) - rounded.ngram_sums(words)
-    write_quantised(file, grid.quantised(inputs))
+    write_quantised(file, matrix.with_constant(constant) if constant else matrix)
     _write_outputs(pruned, file)
 
 

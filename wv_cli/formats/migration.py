@@ -1,21 +1,31 @@
 """Bringing stored models up to date, once, as they are read. Only this file knows older forms.
 
-Version 1 is a model file or checkpoint with words alone, 2 adds n-grams, and 3 float16. Their
-arrays are today's; what they say about themselves is not.
+Version 1 is a model file or checkpoint with words alone, 2 adds n-grams, 3 float16 and 4
+classifiers. Version 5 gives those the probabilities that fastText can compute.
 """
 
 from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
+from wv_cli.formats.parsing.safetensors import Tensors
 from wv_cli.text.ngrams import NgramRule
 from wv_cli.text.packed import PackedWords
 from wv_cli.vectors.model import Model
 from wv_cli.vectors.subwords import Subwords
 
-VERSION = 4
+VERSION = 5
 
 _CUT_OTHERWISE = ("lowercase", "split_sentences", "token_pattern")  # their rules have changed
+_CURVE_NAMES = {
+    "bend": "score_scale",
+    "height": "logit_scale",
+    "offset": "offset",
+    "rivalry": "runner_up_weight",
+    "power": "power",
+    "usual_rows": "usual_length",
+    "fewest_rows": "least_length",
+}
 
 
 def _run(stored: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -28,13 +38,43 @@ def _run(stored: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, An
     return run
 
 
-def migrated(about: Mapping[str, Any]) -> dict[str, Any]:
-    """What a model of this `version` says of itself, as today's would say it."""
-    if about["version"] == VERSION:
-        return dict(about)
+def _to_version_4(about: Mapping[str, Any]) -> dict[str, Any]:
     settings = {name: value for name, value in about["settings"].items() if name != "text_rules"}
     settings |= {name: [settings[name]] for name in ("group_by", "order_by") if settings.get(name)}
-    return {**about, "version": VERSION, "settings": settings, "run": _run(about["run"], settings)}
+    return {**about, "settings": settings, "run": _run(about["run"], settings)}
+
+
+def _with_curve(stored: Mapping[str, Any], tensors: Tensors) -> dict[str, Any]:
+    """In version 4 every classifier had a curve, which kept the order of labels.
+
+    Under a softmax, a line now takes its place. The outputs had the curve's slope up to a typical
+    score, but doubtful texts lie lower, where it is steeper.
+    """
+    if not (old := stored["calibration"]):
+        return {**stored, "curve": None}
+    if stored["link"] == "softmax":
+        steepest = abs(old["bend"] * old["height"])
+        tensors["classifier.outputs"] = tensors["classifier.outputs"] * steepest**0.2
+        return {**stored, "curve": None}
+    return {**stored, "curve": {new: old[name] for name, new in _CURVE_NAMES.items()}}
+
+
+def _to_version_5(about: Mapping[str, Any], tensors: Tensors) -> Mapping[str, Any]:
+    if "classifier" in about:
+        return {**about, "classifier": _with_curve(about["classifier"], tensors)}
+    if about["run"] and about["settings"].get("model") == "classifier":
+        # Its rows are those of other words, and have learned texts that are now held out.
+        return {**about, "run": {**about["run"], "starts_again": True}}
+    return about
+
+
+def migrated(about: Mapping[str, Any], tensors: Tensors) -> dict[str, Any]:
+    """Return what a model says of itself, as today's would say it, and update its `tensors`."""
+    if about["version"] < 4:
+        about = _to_version_4(about)
+    if about["version"] < 5:
+        about = _to_version_5(about, tensors)
+    return {**about, "version": VERSION}
 
 
 def pickled_state(model: Model) -> dict[str, Any]:
@@ -67,7 +107,7 @@ def _state_of_attributes(attributes: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def unpickled(state: Mapping[str, Any]) -> Model:
-    parts = migrated(state if "version" in state else _state_of_attributes(state))
+    parts = migrated(state if "version" in state else _state_of_attributes(state), {})
     del parts["version"]
     if subwords := parts.get("subwords"):
         parts["subwords"] = Subwords(**subwords | {"rule": NgramRule(*subwords["rule"])})

@@ -27,7 +27,7 @@ from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.machine import require_memory
 from wv_cli.text.ngrams import LONGEST_NGRAM, NgramRule
 from wv_cli.text.packed import PackedWords
-from wv_cli.vectors.classifier import Calibration, LabelTables, TextRule
+from wv_cli.vectors.classifier import Curve, LabelTables, TextRule
 from wv_cli.vectors.model import CENTRES, Model
 from wv_cli.vectors.rows import Matrix, is_sparse
 from wv_cli.vectors.subwords import Subwords
@@ -92,7 +92,7 @@ def _store_classifier(classifier: LabelTables, tensors: Tensors) -> dict[str, An
     return {
         "rule": classifier.rule._asdict(),
         "link": classifier.link,
-        "calibration": classifier.calibration and classifier.calibration._asdict(),
+        "curve": classifier.curve and classifier.curve._asdict(),
         "verbatim": classifier.verbatim,
     }
 
@@ -126,6 +126,8 @@ def write_model(model: Model, file: BinaryIO, *, float16: bool = False) -> None:
         about["ngrams"] = subwords.rule._asdict()
         if subwords.encoding:
             about["ngrams"]["encoding"] = subwords.encoding
+        if subwords.pruned:
+            about["ngrams"]["pruned"] = True
         parts = {name: getattr(subwords, name) for name in _SUBWORD_TYPES}
         tensors |= {
             f"ngrams.{name}": np.asarray(part, _SUBWORD_TYPES[name])
@@ -186,6 +188,7 @@ def _read_matrix(tensors: Tensors, name: str) -> Matrix | None:
 def _read_subwords(tensors: Tensors, about: dict[str, Any], w: Matrix) -> Subwords:
     if (encoding := about.pop("encoding", None)) is not None:
         "".encode(encoding)  # raises for an unknown one
+    pruned = bool(about.pop("pruned", False))
     rule, size = NgramRule(**about), w.shape[1]
     parts = {
         name: tensors.pop(f"ngrams.{name}")
@@ -205,7 +208,7 @@ def _read_subwords(tensors: Tensors, about: dict[str, Any], w: Matrix) -> Subwor
         ),
         "its n-grams do not fit its words",
     )
-    return Subwords(rule, **parts, encoding=encoding)
+    return Subwords(rule, **parts, encoding=encoding, pruned=pruned)
 
 
 def _read_classifier(tensors: Tensors, about: dict[str, Any], words: int) -> LabelTables:
@@ -213,7 +216,7 @@ def _read_classifier(tensors: Tensors, about: dict[str, Any], words: int) -> Lab
         rule=TextRule(**about["rule"]),
         labels=_read_words(tensors, "classifier.labels"),
         link=about["link"],
-        calibration=about["calibration"] and Calibration(**about["calibration"]),
+        curve=about["curve"] and Curve(**about["curve"]),
         verbatim=bool(about["verbatim"]),
         **{
             n: tensors.pop(key) for n in _CLASSIFIER_ARRAYS if (key := f"classifier.{n}") in tensors
@@ -239,6 +242,7 @@ def _read_provenance(about: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read_model(tensors: Tensors, about: dict[str, Any]) -> Model:
+    about = migrated(about, tensors)
     tensors |= {name: _widened(tensors[name]) for name in _HALVED if name in tensors}
     words = _read_words(tensors, "words")
     contexts = _read_words(tensors, "context_words") if "context_words" in tensors else None
@@ -296,7 +300,7 @@ def _read_about(header: dict[str, Any], name: str) -> dict[str, Any]:
         and isinstance(settings.get("joins"), list | None),
         "its settings are wrong",
     )
-    return migrated(about)
+    return about
 
 
 def _read(file: VectorFile) -> Model | None:

@@ -3,13 +3,14 @@
 import codecs
 import os
 from dataclasses import replace
+from typing import Any
 
 from wv_cli.formats import FORMATS
 from wv_cli.formats.format import VectorFile, format_named
 from wv_cli.formats.parsing.layout import not_vectors
 from wv_cli.io.decoding import word_bytes
 from wv_cli.io.opening import HEAD_BYTES, is_archive_file, open_bytes
-from wv_cli.io.paths import STANDARD_STREAM, StrPath
+from wv_cli.io.paths import STANDARD_STREAM, StrPath, input_name
 from wv_cli.io.signatures import MODEL2VEC, known_kind
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
@@ -44,28 +45,28 @@ def _folder_given(path: StrPath) -> DataError:
     return DataError(f"{name} is a folder; name a file of vectors")
 
 
-def read_vectors(
+def read_model(
     path: StrPath,
     *,
     partial: bool = False,
     limit: int | None = None,
     for_queries: bool = False,
     encoding: str = "utf-8",
-    with_labels: bool = False,
 ) -> tuple[Model, str]:
-    """Return the vectors and their format's name. `VectorFile` explains the options.
-
-    A classifier gives its words' vectors, unless it is wanted `with_labels`.
-    """
+    """Return what the file holds, and its format's name. `VectorFile` explains the options."""
     if path != STANDARD_STREAM and os.path.isdir(path):
         raise _folder_given(path)
     with open_bytes(path) as stream:
-        vectors, format = _read(file := VectorFile(path, stream, partial, limit, for_queries))
-    if vectors.classifier:
-        if with_labels:
-            return vectors, format
-        vectors = word_vectors(vectors).finite()
-    return _recoded(vectors, encoding, file.name), format
+        model, format = _read(file := VectorFile(path, stream, partial, limit, for_queries))
+    return model if model.classifier else _recoded(model, encoding, file.name), format
+
+
+def read_vectors(path: StrPath, *, encoding: str = "utf-8", **options: Any) -> tuple[Model, str]:
+    """As `read_model`, but a classifier gives the vectors of its words."""
+    model, format = read_model(path, encoding=encoding, **options)
+    if model.classifier:
+        model = _recoded(word_vectors(model).finite(), encoding, input_name(path))
+    return model, format
 
 
 def rewritable_format(path: StrPath) -> str:

@@ -1,4 +1,4 @@
-"""Bags of a table's rows: making them of a stream of ids, and summing them."""
+"""Summing bags of a table's rows."""
 
 from typing import Any
 
@@ -8,34 +8,9 @@ from numpy.typing import NDArray
 from wv_cli.kernels.jit import helper, kernel
 from wv_cli.kernels.scalars import CACHE_LINE, address_of, load_float, prefetch_to_read, store_float
 from wv_cli.kernels.simd import LANES, VECTOR_BYTES, fma, load, splat, store
-from wv_cli.kernels.tokens import LINE_END
 
 _LONG_BAG, _RUN = 512, 8  # rows: such a bag is added up in runs, so that it keeps its digits
 _AHEAD = 8  # rows
-
-
-@kernel
-def fill_bags(
-    ids: NDArray[np.int32],
-    row_of: NDArray[np.int32],
-    weight_of: NDArray[np.float32],
-    starts: NDArray[np.int64],
-    rows: NDArray[np.int32],
-    weights: NDArray[np.float32],
-) -> None:
-    """A bag up to each LINE_END, whose sum is a mean. Negative ids and rows are left out."""
-    bag = size = starts[0] = 0
-    for word in ids:
-        if word >= 0:
-            row = row_of[np.uint64(word)]
-            rows[np.uint64(size)], weights[np.uint64(size)] = row, weight_of[np.uint64(word)]
-            size += row >= 0
-        elif word == LINE_END:
-            share = np.float32(1 / max(size - starts[bag], 1))
-            for place in range(starts[bag], size):
-                weights[np.uint64(place)] *= share
-            bag += 1
-            starts[bag] = size
 
 
 @helper
@@ -127,7 +102,7 @@ def _add_four(rows: Any, first: int, table: int, row_bytes: int, whole: int, to:
 
 
 @kernel
-def average_in_turn(
+def mean_in_fasttext_order(
     starts: NDArray[np.int64],
     rows: NDArray[np.int32],
     table: int,

@@ -37,7 +37,7 @@ class Layer(NamedTuple):
     rate: float  # as a share of the run's
 
 
-class Texts(NamedTuple):
+class LabelledBags(NamedTuple):
     """Text i has rows[starts[i]:starts[i + 1]], and its labels likewise."""
 
     starts: NDArray[np.int64]
@@ -146,7 +146,7 @@ def _move_inputs(
 
 @kernel
 def learn_labels(
-    texts: Texts,
+    texts: LabelledBags,
     weights: NDArray[np.float32],
     idf: NDArray[np.float32],
     inputs: Layer,

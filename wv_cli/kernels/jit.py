@@ -15,7 +15,14 @@ import numpy as np
 from numba import config, njit
 from numba.core import event
 
+from wv_cli.runtime.errors import DataError
+
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+if config.DISABLE_JIT:
+    raise DataError(
+        "NUMBA_DISABLE_JIT is set, and wv's kernels cannot run uncompiled; unset that variable"
+    )
 
 # No fastmath: it would let LLVM delete the checks for NaN.
 _OPTIONS = {"nogil": True, "error_model": "numpy"}

@@ -1,4 +1,4 @@
-"""A text as fastText sees it: a bag of rows for its words, their n-grams and its runs of words.
+"""A text as a bag of rows: for its words and, as in fastText, their n-grams and its runs of words.
 
 Rows come in fastText's order, so that their sum rounds as it does there.
 """
@@ -42,7 +42,7 @@ def _hashed(code: Any, byte: Any) -> Any:
 
 @helper
 def _remainder(code: Any, divisor: Any, inverse: Any) -> Any:
-    """Of a 32-bit number, without dividing (Lemire, Kaser and Kurz 2019)."""
+    """Return the remainder of a 32-bit number, without dividing (Lemire, Kaser and Kurz 2019)."""
     fraction, half = inverse * np.uint64(code), np.uint64(32)
     return ((fraction >> half) * divisor + ((fraction & _LOW_HALF) * divisor >> half)) >> half
 
@@ -69,7 +69,7 @@ def _add_ngrams(
     rows: Any,
     size: Any,
 ) -> Any:
-    """Of word[:edges[length]], whose characters begin at `edges`."""
+    """Add the n-grams of word[:edges[length]], whose characters begin at `edges`."""
     divisor = np.uint64(buckets.number)
     inverse = np.uint64(2**64 - 1) // divisor + _ONE
     for first in range(length):
@@ -97,7 +97,7 @@ def list_token_rows(
     edges: NDArray[np.int32],
     listed: TokenRows,
 ) -> None:
-    """For each of `tokens`: its own row unless that is -1, then its character n-grams' rows.
+    """List for each of `tokens` its own row unless that is -1, then its character n-grams' rows.
 
     `word` and `edges` are scratch, with room for the longest token and three more.
     """
@@ -122,7 +122,7 @@ def list_token_rows(
 
 
 @kernel
-def fill_text_bags(
+def fill_bags(
     ids: NDArray[np.int32],
     listed: TokenRows,
     line_end: int,
@@ -133,10 +133,10 @@ def fill_text_bags(
     starts: NDArray[np.int64],
     rows: NDArray[np.int32],
 ) -> tuple[int, int]:
-    """A bag up to each LINE_END, while there is room. Returns how many, and the ids that they took.
+    """Fill a bag up to each LINE_END, while there is room. Returns how many, and the ids taken.
 
-    LINE_END stands for the token `line_end`. With `end_cuts`, that token itself ends a line's text.
-    Other negative ids are left out. `hashes` is scratch, as long as `rows`.
+    LINE_END stands for the token `line_end`, if any. With `end_cuts`, that token itself ends a
+    line's text. Other negative ids are left out. `hashes` is scratch, as long as `rows`.
     """
     zero: Any = np.int64(0)  # a literal would have Numba compile the helpers twice
     bags = size = words = taken = starts[0] = zero
@@ -167,15 +167,15 @@ def fill_text_bags(
 
 
 @kernel
-def count_holders(
+def count_document_frequency(
     starts: NDArray[np.int64],
     rows: NDArray[np.int32],
     first_bag: int,
-    holders: NDArray[np.int32],
+    document_frequency: NDArray[np.int32],
 ) -> None:
-    """Row r of `holders` counts the bags that hold r, and notes the last of them, from 1."""
+    """Count for each row the bags that hold it, and note beside that the last of them, from 1."""
     for bag in range(len(starts) - 1):
         for at in range(starts[bag], starts[bag + 1]):
             row = np.uint64(rows[np.uint64(at)])
-            holders[row, 0] += holders[row, 1] != first_bag + bag + 1
-            holders[row, 1] = first_bag + bag + 1
+            document_frequency[row, 0] += document_frequency[row, 1] != first_bag + bag + 1
+            document_frequency[row, 1] = first_bag + bag + 1

@@ -8,23 +8,22 @@ from contextlib import contextmanager
 import numpy as np
 
 from wv_cli.corpus.examples import FIRST_LABEL, Examples
-from wv_cli.kernels.hinge import Layer, Scratch, Texts, learn_labels
+from wv_cli.kernels.hinge import LabelledBags, Layer, Scratch, learn_labels
 from wv_cli.kernels.simd import LANES, PANEL
-from wv_cli.kernels.text_bags import count_holders
+from wv_cli.kernels.text_bags import count_document_frequency
 from wv_cli.kernels.tile import aligned_zeros
 from wv_cli.kernels.tokens import LINE_END
 from wv_cli.models.learner import Chunk, Learner, LossStats, Shape, Tables, padded
 from wv_cli.runtime.random_streams import stream_key
 from wv_cli.settings.training import Settings
 from wv_cli.vectors.classifier import END_OF_LINE, TextRule
+from wv_cli.vectors.row_map import RowMap, Tokens
 from wv_cli.vectors.rows import Floats, row_slices
-from wv_cli.vectors.text_features import TextFeatures
 
 _OUTPUT_RATE = 0.3  # as a share of the inputs'
 _FIRST_OUTPUT_LENGTH = 0.75
 _FIRST_SQUARES = {"w_squares": 0.1, "output_squares": 0.01}
 _SLACK = 0.05
-_BIAS_WEIGHT = 15  # in place of END_OF_LINE's idf: it learns how common each label is
 _IDS_PER_CHUNK, _FEWEST_CHUNKS = 8192, 16
 _IDS_FOR_IDF = 1 << 21
 
@@ -35,7 +34,7 @@ def text_rule(settings: Settings) -> TextRule:
     return TextRule(min_n, settings.max_n, settings.word_ngrams, buckets)
 
 
-class _Crowd:
+class ThreadRamp:
     """Lets more threads in as more texts are learned.
 
     Threads score texts without each other's steps, and at first all would correct the same error,
@@ -68,9 +67,12 @@ class LabelLearner(Learner):
 
     def __init__(self, data: Examples, settings: Settings) -> None:
         self.data, self.rule, self._seed = data, text_rule(settings), settings.seed
-        self._features = TextFeatures(data.vocabulary.words, self.rule)
+        self._map = RowMap(len(data.vocabulary), self.rule)
         self._end = data.tokens.add([END_OF_LINE])
-        self._own_rows = self._features.own_rows(data.tokens)
+        self._own_rows = data.vocabulary.ids_of(data.tokens)
+        self.end_row = int(self._own_rows[self._end[0]])
+        # Labels that each have their own probability need an offset, which the last column holds.
+        self.has_offset = data.is_multi_label and settings.size > 1
         texts = min(_IDS_PER_CHUNK * data.count // len(data), data.count // _FEWEST_CHUNKS)
         self.chunk_size = max(texts // PANEL, 1) * PANEL
         rows, labels = len(data.vocabulary) + self.rule.buckets, len(data.labels)
@@ -81,7 +83,7 @@ class LabelLearner(Learner):
             "output_squares": Shape(1, labels, holds_vectors=False),
         }
         self.idf = self._idf(rows)
-        self._local, self._crowd = threading.local(), _Crowd()
+        self._local, self._ramp = threading.local(), ThreadRamp()
         self.hold_out([])
 
     def hold_out(self, stretches: Sequence[range]) -> None:
@@ -90,29 +92,29 @@ class LabelLearner(Learner):
         self._stretches = list(map(range, edges[::2], edges[1::2]))
         self.examples = sum(map(len, self._stretches))
 
-    def texts(self, first: int, stop: int) -> Iterator[Texts]:
-        """Each is valid until the next is taken."""
+    def texts(self, first: int, stop: int) -> Iterator[LabelledBags]:
+        """Yield these texts, some at a time. Each batch is valid until the next is taken."""
         ids = self.data.read(first, stop)
         places = np.flatnonzero(ids <= FIRST_LABEL)
         labels = FIRST_LABEL - ids[places]
         label_starts = np.append(0, places.searchsorted(np.flatnonzero(ids == LINE_END)))
         chosen, own = np.unique(np.append(ids[ids >= 0], self._end), return_inverse=True)
         ids[ids >= 0] = own[:-1]
-        tokens = self.data.tokens.words, chosen, self._own_rows[chosen], int(own[-1])
-        for starts, rows, _ in self._features.bags_of(*tokens, ids, stop - first):
-            yield Texts(starts, rows, label_starts[: len(starts)], labels)
+        tokens = Tokens(self._own_rows[chosen], int(own[-1]), (self.data.tokens.words, chosen))
+        for starts, rows, _ in self._map.bags(tokens, ids, stop - first):
+            yield LabelledBags(starts, rows, label_starts[: len(starts)], labels)
             label_starts = label_starts[len(starts) - 1 :]
 
     def _idf(self, rows: int) -> Floats:
-        """From the first texts, which are a random sample."""
+        """Return each row's idf in the first texts, which are a random sample."""
         count = min(self.data.count, -(-_IDS_FOR_IDF * self.data.count // len(self.data)))
-        holders, done = np.zeros((rows, 2), np.int32), 0
+        document_frequency, done = np.zeros((rows, 2), np.int32), 0
         for part in row_slices(count, 1, 8 * self.chunk_size):
             for texts in self.texts(part.start, part.stop):
-                count_holders(texts.starts, texts.rows, done, holders)
+                count_document_frequency(texts.starts, texts.rows, done, document_frequency)
                 done += len(texts.starts) - 1
-        idf: Floats = (1 + np.log((1 + count) / (1 + holders[:, 0]))).astype(np.float32)
-        idf[self._own_rows[self._end]] = _BIAS_WEIGHT
+        idf: Floats = (1 + np.log((1 + count) / (1 + document_frequency[:, 0]))).astype(np.float32)
+        idf[self.end_row] = 0  # a text has it once, so repeating the text would thin it out
         return idf
 
     def initialise(self, tables: Tables) -> None:
@@ -120,14 +122,15 @@ class LabelLearner(Learner):
 
         Outputs are orthogonal, as far as there is room, so that no label starts out like another.
         """
-        labels, size = tables["outputs"].shape
+        outputs = tables["outputs"][:, :-1] if self.has_offset else tables["outputs"]
+        labels, size = outputs.shape
         random = np.random.default_rng(stream_key(self._seed, "outputs"))
         orthogonal = np.linalg.qr(random.normal(size=(max(labels, size), min(labels, size))))[0]
         rows = orthogonal if labels >= size else orthogonal.T
-        tables["outputs"][:] = rows / np.linalg.norm(rows, axis=1)[:, None] * _FIRST_OUTPUT_LENGTH
+        outputs[:] = rows / np.linalg.norm(rows, axis=1)[:, None] * _FIRST_OUTPUT_LENGTH
         for name, value in _FIRST_SQUARES.items():
             tables[name][:] = value
-        self._crowd.learned = 0
+        self._ramp.learned = 0
 
     def _scratch(self) -> Scratch:
         if not hasattr(self._local, "scratch"):
@@ -141,7 +144,7 @@ class LabelLearner(Learner):
         return scratch
 
     def learn(self, tables: Tables, chunk: Chunk) -> LossStats:
-        with self._crowd.learning(count := chunk.stop - chunk.start):
+        with self._ramp.learning(count := chunk.stop - chunk.start):
             return LossStats(count, self._learn(tables, chunk), count)
 
     def _learn(self, tables: Tables, chunk: Chunk) -> float:
@@ -151,7 +154,7 @@ class LabelLearner(Learner):
         rate, loss, before = (chunk.first_rate + chunk.last_rate) / 2, 0.0, 0
         if chunk.start == chunk.stop:  # only to compile
             starts, rows = np.zeros(1, np.int64), np.zeros(0, np.int32)
-            none = Texts(starts, rows, starts, rows)
+            none = LabelledBags(starts, rows, starts, rows)
             learn_labels(none, self.idf, self.idf, inputs, outputs, rate, _SLACK, self._scratch())
         for stretch in self._stretches:
             own = stretch[max(chunk.start - before, 0) : max(chunk.stop - before, 0)]

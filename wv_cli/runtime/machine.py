@@ -24,7 +24,9 @@ def _groups(controller: str) -> Iterator[Path]:
             _, controllers, name = line.split(":", 2)
             if not controllers or controller in controllers.split(","):
                 own = Path(name.lstrip("/"))
-                yield from (_MOUNT / controllers / folder for folder in (own, *own.parents))
+                # Joint controllers are mounted in any order, but each has a link by its own name.
+                for mount in dict.fromkeys((controllers, controllers and controller)):
+                    yield from (_MOUNT / mount / folder for folder in (own, *own.parents))
 
 
 def _numbers(folder: Path, *names: str) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -10,7 +11,6 @@ from numpy.typing import NDArray
 from wv_cli.corpus.documents import Batch
 from wv_cli.corpus.labelled import LabelledDocuments, label_name
 from wv_cli.corpus.sources.texts import Texts, label_key
-from wv_cli.io.mapping import check_unchanged
 from wv_cli.kernels.huffman import join_lightest
 from wv_cli.kernels.labels import (
     COLUMNS_AT_ONCE,
@@ -26,10 +26,10 @@ from wv_cli.runtime.wording import as_cell, some_of
 from wv_cli.search.top_k import TopK
 from wv_cli.settings.reading import LABEL_PREFIX
 from wv_cli.text.packed import PackedWords
-from wv_cli.vectors.bags import Bags
+from wv_cli.vectors.features import Features
 from wv_cli.vectors.model import Model
+from wv_cli.vectors.row_map import distinct_shares
 from wv_cli.vectors.rows import Floats
-from wv_cli.vectors.text_features import TextFeatures
 
 Result = TypeVar("Result")
 _NUMBERS_AT_ONCE = 1 << 16
@@ -38,14 +38,14 @@ _STEP, _LAST_STEP = 32, 8  # fastText's sigmoid has so many to a unit, as far as
 
 
 class Best(NamedTuple):
-    """(texts, k), best first. A text with fewer labels has -1 for the rest."""
+    """Both are (texts, k), best first. A text with fewer labels has -1 for the rest."""
 
     labels: NDArray[np.int64]
     probabilities: Floats
 
 
 def _children(counts: NDArray[np.int64]) -> NDArray[np.int32]:
-    """Left and right, in fastText's Huffman tree. `counts` rise; label i is ~i."""
+    """Return each node's children in fastText's Huffman tree. `counts` rise; label i is ~i."""
     labels = len(counts)
     weights = np.pad(counts.astype(float), (0, labels - 1))
     parents, depths = np.zeros(len(weights), np.int32), np.zeros(len(weights), np.int64)
@@ -75,10 +75,11 @@ class Labeller:
             )
         self._name, self.tables = name, (classifier := model.classifier)
         self.labels, size = classifier.names[::-1], classifier.inputs.shape[1]
-        self._features = TextFeatures(
-            model.words, classifier.rule, classifier.kept, verbatim=classifier.verbatim
-        )
+        self._features = Features(model)
         self._most = max(_NUMBERS_AT_ONCE // max(len(self.labels), size), 16)
+        # Where no label may apply, a text's best one may be quite unlikely.
+        is_alone = len(self.labels) == 1 and classifier.link in ("sigmoid", "steps")
+        self._least_best = 0.5 if is_alone or model.provenance.get("texts_without_labels") else 0
         self._cells = PackedWords.of([as_cell(label) for label in self.labels])
         if classifier.link == "tree":
             self._children = _children(classifier.label_counts[::-1])
@@ -104,6 +105,10 @@ class Labeller:
             )
         return number
 
+    def how_many(self, k: int) -> int:
+        """Return how many labels a text can get; -1 asks for all."""
+        return len(self.labels) if k == -1 else min(k, len(self.labels))
+
     def _along_tree(self, texts: Floats, least: float, only_best: bool) -> Floats:
         count = len(self.labels)
         probabilities = np.full((len(texts), count), _NONE if count > 1 else 1, np.float32)
@@ -113,12 +118,12 @@ class Labeller:
             walk_tree(texts, self._outputs, self._children, *limits, *scratch, probabilities)
         return probabilities
 
-    def _of_scores(self, texts: Floats, sizes: NDArray[np.int64]) -> Floats:
-        link, calibration = self.tables.link, self.tables.calibration
+    def _of_scores(self, texts: Floats, lengths: NDArray[Any]) -> Floats:
+        link, curve = self.tables.link, self.tables.curve
         scores = np.empty((len(texts), len(self._outputs) * COLUMNS_AT_ONCE), np.float32)
         score_labels(texts, self._outputs, scores)
         scores = scores[:, : len(self.labels)]
-        scores = calibration.logits(scores, sizes) if calibration else scores
+        scores = curve.logits(scores, lengths) if curve else scores
         if link == "sigmoid":
             return _sigmoid(scores)
         if link == "steps":
@@ -130,29 +135,29 @@ class Labeller:
         weights /= np.einsum("ij->i", weights)[:, None]
         return weights
 
-    def _probabilities(self, bags: Bags, least: float, only_best: bool) -> Floats:
-        sizes, texts = np.diff(bags.starts), bags.means_in_turn(self.tables.inputs)
+    def _probabilities(
+        self, texts: Floats, lengths: NDArray[Any], least: float, only_best: bool
+    ) -> Floats:
         with np.errstate(all="ignore"):
             if self.tables.link == "tree":
                 probabilities = self._along_tree(texts, least, only_best)
             else:
-                probabilities = self._of_scores(texts, sizes)
+                probabilities = self._of_scores(texts, lengths)
             if np.isnan(probabilities.max()):
                 raise DataError(f"{self._name} holds nan or inf, so it is damaged; fetch it again")
-        probabilities[sizes == 0] = _NONE
+        probabilities[lengths == 0] = _NONE
         return probabilities
 
     def probabilities(self, batch: Batch, least: float, only_best: bool) -> Iterator[Floats]:
-        """(texts, labels), some texts at a time. What is below `least` may be left out as -1."""
-        check_unchanged(self.tables.inputs)
+        """Yield (texts, labels) for some texts at a time. What is below `least` may be -1."""
         has_text, done = batch.has_text, 0
-        for bags in self._features.bags(batch.words, batch.ids, self._most):
-            found = self._probabilities(bags, least, only_best)
-            found[~has_text[done : (done := done + len(found))]] = _NONE
-            yield found
+        shares = distinct_shares(batch.ids) if self.tables.curve else np.ones(len(has_text))
+        for texts, sizes in self._features.means(batch, self._most):
+            own = slice(done, done := done + len(texts))
+            yield self._probabilities(texts, sizes * shares[own] * has_text[own], least, only_best)
 
     def best(self, batch: Batch, k: int, threshold: float) -> Best:
-        k, parts = min(k, len(self.labels)), list[tuple[NDArray[np.intp], Floats]]()
+        k, parts = self.how_many(k), list[tuple[NDArray[np.intp], Floats]]()
         for found in self.probabilities(batch, threshold, k == 1):
             if k == 1:
                 places = found.argmax(axis=1)[:, None]
@@ -167,7 +172,7 @@ class Labeller:
     def chooser(
         self, wanted: list[int], unwanted: list[int], threshold: float | None
     ) -> Callable[[Batch], NDArray[np.bool_]]:
-        """Says which texts have a `wanted` label, if any is, and no `unwanted` one.
+        """Return a test of which texts have a `wanted` label, if any is, and no `unwanted` one.
 
         A text has its best label or, with a threshold, all that reach it. A record without a text
         is never chosen.
@@ -178,7 +183,7 @@ class Labeller:
 
             def has(labels: list[int]) -> Any:
                 if threshold is None:
-                    return np.isin(best, labels) & (found[np.arange(len(found)), best] >= 0)
+                    return np.isin(best, labels) & (found.max(axis=1) >= self._least_best)
                 return (found[:, labels] >= threshold).any(axis=1)
 
             return np.asarray(~has(unwanted) & (has(wanted) if wanted else True))
@@ -189,13 +194,13 @@ class Labeller:
         )
 
     def named(self, best: Best) -> list[list[tuple[str, float]]]:
-        return [
-            [(self.labels[label], p) for label, p in zip(*row, strict=True) if label >= 0]
-            for row in zip(best.labels.tolist(), best.probabilities.tolist(), strict=True)
-        ]
+        is_given = best.labels >= 0
+        names = map(self.labels.__getitem__, best.labels[is_given].tolist())
+        pairs = zip(names, best.probabilities[is_given].tolist(), strict=True)
+        return [list(islice(pairs, size)) for size in is_given.sum(axis=1).tolist()]
 
     def rows(self, best: Best) -> bytes:
-        """As `print_rows` would write them to a pipe, which takes longer than finding them."""
+        """Return what `print_rows` would write to a pipe, in far less time."""
         spellings, starts = self._cells.spellings, self._cells.starts
         size = int(np.diff(starts)[best.labels].sum()) + ROW_BYTES * best.labels.size
         text = np.empty(size, np.uint8)
@@ -204,7 +209,7 @@ class Labeller:
     def map(
         self, work: Callable[[Batch], Result], source: Texts, field: str | None = None
     ) -> Generator[Result, None, None]:
-        """What `work` makes of each batch, on threads and in order. `field` has records' labels."""
+        """Yield what `work` makes of each batch, on threads and in order. `field` has labels."""
         marked = [each for each in self.tables.labels if not each.startswith(LABEL_PREFIX)]
         keep_freed_memory()
         return LabelledDocuments(source, field, marked).map(work)

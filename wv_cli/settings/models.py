@@ -30,7 +30,7 @@ MODELS = {
     "classifier": Method(
         "classifier:LabelLearner",
         {"label", "word_ngrams", "min_n", "max_n", "buckets", *_EPOCHS},
-        {"alpha": 0.5, "min_count": 1, "min_n": 2, "max_n": 5},
+        {"alpha": 0.5, "min_count": 2, "min_n": 2, "max_n": 5},
     ),
     "ppmi": Method("ppmi:ppmi_model", _PMI, sparse=True),
     "svd": Method("svd:svd_model", {"size", "power", *_PMI}),

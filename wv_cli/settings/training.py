@@ -32,7 +32,13 @@ class Settings(TextOptions):
     )
     seed: int = setting(1, COMMON, "Seed of the random choices.", range=(0, 2**63 - 1))
 
-    min_count: int = setting(5, _WORDS, "Leave out words seen fewer times.", range=(0, _HUGE))
+    min_count: int = setting(
+        5,
+        _WORDS,
+        "Leave out words seen fewer times.",
+        range=(0, _HUGE),
+        shown="5; for classifier 2, in texts that are not near copies",
+    )
     max_vocab: int | None = setting(
         None, _WORDS, "Keep only this many of the most frequent words.", range=(1, _HUGE)
     )

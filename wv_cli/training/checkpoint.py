@@ -96,7 +96,11 @@ class UnfinishedRun:
 
     @cached_property
     def _found(self) -> Model | None:
-        return None if self._path is None else _unfinished(self._path)
+        found = None if self._path is None else _unfinished(self._path)
+        if found and self._resume and found.run.get("starts_again"):
+            log.info(f"resuming {self._path} from its start, as an earlier release wrote it")
+            return None
+        return found
 
     def settings(self) -> dict[str, Any] | None:
         """Return the settings of the run that will be continued, if there is one."""

@@ -34,12 +34,12 @@ class Bags(NamedTuple):
         sum_bags(self.starts, self.rows, weights, table.ctypes.data, table.strides[0], sums)
         return sums
 
-    def means_in_turn(self, table: Floats) -> Floats:
-        """To the last bit as fastText finds them; zero for an empty bag. There are no weights."""
-        from wv_cli.kernels.bags import average_in_turn
+    def means_in_fasttext_order(self, table: Floats) -> Floats:
+        """Return unweighted means that round as fastText's do, and zeros for an empty bag."""
+        from wv_cli.kernels.bags import mean_in_fasttext_order
 
         sums = np.zeros((len(self.starts) - 1, table.shape[1]), np.float32)
-        average_in_turn(self.starts, self.rows, table.ctypes.data, table.strides[0], sums)
+        mean_in_fasttext_order(self.starts, self.rows, table.ctypes.data, table.strides[0], sums)
         return sums
 
     def _add_up(self, table: Floats, sums: Floats) -> None:

@@ -1,7 +1,7 @@
 """What a classifier adds to a model. It has the shape of fastText's, so either can run the other.
 
 A text's vector is the mean of its rows in `inputs`, and a label's score is the product of that with
-the label's row in `outputs`.
+the label's row in `outputs`. So repeating a text changes nothing.
 """
 
 from collections.abc import Sequence
@@ -31,35 +31,35 @@ class TextRule(NamedTuple):
     buckets: int
 
 
-class Calibration(NamedTuple):
-    """From scores to logits. Each step keeps the order of a text's labels.
+class Curve(NamedTuple):
+    """From scores to logits, for many labels that each may apply. It keeps a text's order of them.
 
-    A mean of n rows shrinks as n grows, though the evidence does not; hence the `power`. And
-    hinge loss makes a score grow as a chance does, not as its logit; hence the logarithm.
+    Hinge loss makes a score grow as a chance does, not as its logit; hence the logarithm. A mean
+    shrinks as a text grows, though the evidence does not; hence the `power` of its length.
     """
 
-    fewest_rows: float  # of the texts that were tested; a shorter one is filled up with zeros
-    usual_rows: float
+    score_scale: float
+    logit_scale: float
+    offset: float
+    runner_up_weight: float  # the share of the best other label's logit that a label loses
     power: float
-    bend: float
-    height: float
-    offset: float  # this and `rivalry` are 0 where a text has one label
-    rivalry: float  # the share of the best other label's logit that a label loses
+    usual_length: float
+    least_length: float  # of the texts that were tested; a shorter one is filled up with zeros
 
-    def logits(self, scores: NDArray[Any], rows: NDArray[np.int64]) -> Any:
-        filled = np.maximum(rows, self.fewest_rows)
-        scales = self.bend * rows / filled * (filled / self.usual_rows) ** self.power
+    def logits(self, scores: NDArray[Any], lengths: NDArray[Any]) -> Any:
+        """A text's length is its number of rows, less the share of its words that are repeats."""
+        filled = np.maximum(lengths, self.least_length)
+        scales = self.score_scale * lengths / filled * (filled / self.usual_length) ** self.power
         logits = np.abs(scores) * scales.astype(scores.dtype)[:, None]
-        logits = np.copysign(np.log(logits + 1), scores) * self.height
-        if not (self.offset or self.rivalry):
-            return logits
+        logits = np.copysign(np.log(logits + 1), scores)
+        logits *= self.logit_scale
         if logits.shape[1] == 1:
             return logits + self.offset
         best = np.arange(len(logits)), logits.argmax(axis=1)
         highest, logits[best] = logits[best], -np.inf
         second = logits.max(axis=1)
-        logits += (self.offset - self.rivalry * highest)[:, None]
-        logits[best] = highest + (self.offset - self.rivalry * second)
+        logits += (self.offset - self.runner_up_weight * highest)[:, None]
+        logits[best] = highest + (self.offset - self.runner_up_weight * second)
         return logits
 
 
@@ -71,7 +71,7 @@ class LabelTables:
     labels: list[str]  # as fastText stores them: with their prefix, the most frequent first
     label_counts: NDArray[np.int64]
     link: str
-    calibration: Calibration | None = None
+    curve: Curve | None = None  # which fastText cannot apply
     kept: NDArray[np.int32] | None = None  # the buckets that have a row, ascending, if not all do
     verbatim: bool = False  # fastText trained it, so it takes text as bytes
 
@@ -88,7 +88,13 @@ class LabelTables:
         if not self.rule.max_n or self.words == len(self.inputs):
             return None
         rule = NgramRule(self.rule.min_n, self.rule.max_n, self.rule.buckets)
-        return Subwords(rule, self.inputs[self.words :], self.kept)
+        return Subwords(rule, self.inputs[self.words :], self.kept, pruned=self.kept is not None)
+
+    @property
+    def constant(self) -> float:
+        """Return the number that ends every input row, or else 0. It gives labels an offset."""
+        last = self.inputs[:, -1]
+        return float(last[0]) if self.inputs.shape[1] > 1 and (last == last[0]).all() else 0.0
 
     def ngram_sums(self, words: Sequence[str]) -> Floats:
         sums = np.zeros((len(words), self.inputs.shape[1]), np.float32)
@@ -114,6 +120,6 @@ class LabelTables:
             and self.label_counts.shape == (len(self.labels),) != (0,)
             and not any("\n" in label for label in self.labels)
             and self.link in LINKS
-            and np.isfinite(self.calibration or 0).all()
+            and np.isfinite(self.curve or 0).all()
             and (kept is None or (np.diff(kept, prepend=-1, append=buckets) > 0).all())
         )

@@ -1,6 +1,6 @@
 """`Features`: a document as a weighted bag of rows, whose sum is its vector."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -12,18 +12,19 @@ from wv_cli.corpus.documents import Batch, Documents
 from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.sources.token_lists import texts_as_source
 from wv_cli.io.mapping import check_unchanged
-from wv_cli.kernels.bags import fill_bags
 from wv_cli.kernels.tokens import LINE_END
 from wv_cli.runtime.errors import OptionError
 from wv_cli.settings.reading import TextOptions
 from wv_cli.text.word_table import Ids, WordTable
-from wv_cli.vectors.bags import Bags
+from wv_cli.vectors.classifier import END_OF_LINE
 from wv_cli.vectors.model import Model, once_per_model
 from wv_cli.vectors.phrase_rows import PhraseRows
+from wv_cli.vectors.row_map import RowMap, Tokens
 from wv_cli.vectors.rows import Floats, check_densifiable, dense, row_slices
 
 _A = 1e-3
 Weight = Literal["mean", "sif"]
+Sizes = NDArray[np.int64]
 
 _NUMBERS_PER_BATCH = 1 << 20
 
@@ -69,27 +70,50 @@ def _phrase_rows(vectors: Model) -> PhraseRows:
 
 
 class Embedded(NamedTuple):
-    """Some documents."""
+    """The vectors of some documents."""
 
     rows: Floats
     counts: NDArray[np.int64]  # of the words that had a vector
     keys: Sequence[Any]
 
 
+class _ExactRows:
+    """A classifier finds its words as they are spelled, as fastText does."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self._words = WordTable()
+        ids = self._words.add(words)
+        self._row_of = np.full(len(self._words) + 1, -1, np.int32)
+        self._row_of[ids[ids >= 0]] = np.flatnonzero(ids >= 0)
+
+    def tokens(self, words: WordTable) -> Tokens:
+        """Add END_OF_LINE to the words, and find their rows."""
+        end, chosen = int(words.add([END_OF_LINE])[0]), np.arange(len(words), dtype=np.int32)
+        return Tokens(self._row_of[self._words.find(words)], end, (words.words, chosen))
+
+
 class Features:
-    """Each word that has a row, or that n-grams can compose, weighs 1/n of a text of n such."""
+    """A text's vector is the mean of its rows.
+
+    Among word vectors, each word has one row, which n-grams may compose. A classifier's rows are
+    those of fastText, and are added up in its order.
+    """
 
     def __init__(self, model: Model, weight: Weight = "mean") -> None:
         if weight not in ("mean", "sif"):
             raise OptionError(f"`weight` must be one of mean, sif, not {weight!r}")
-        self._model, self.size = model.finite(), model.size
+        self._model, self.size = model, model.size
+        if tables := model.classifier:
+            self._map = RowMap(len(model), tables.rule, tables.kept, verbatim=tables.verbatim)
+            self._exact = _ExactRows(model.words)
+        else:
+            self._map = RowMap(len(model.finite()))
         self._sif = sif_of(model) if weight == "sif" else None
-        self._joins_by_spelling = model.lookup.joins_by_spelling
+        self._joins_by_spelling = not tables and model.lookup.joins_by_spelling
 
     def _table(self, words: WordTable, rows: Ids) -> tuple[Floats, Ids]:
-        """A plain array with these words' vectors, and each word's row in that, or -1."""
+        """Return a plain array with these words' vectors, and each word's row in that, or -1."""
         model, matrix = self._model, self._model.matrix
-        check_unchanged(matrix)
         if isinstance(matrix, np.ndarray) and matrix.strides[1] == 4 and not model.ngrams:
             return matrix, rows
         found = np.flatnonzero(rows >= 0)
@@ -111,8 +135,8 @@ class Features:
         )
         return _phrase_rows(self._model) if is_text and self._joins_by_spelling else None
 
-    def bags(self, batch: Batch, phrases: PhraseRows | None = None) -> tuple[Bags, Floats]:
-        """A bag for each document, or for the part of one; and the table of their rows."""
+    def _word_rows(self, batch: Batch, phrases: PhraseRows | None) -> tuple[Ids, Ids]:
+        """Return the batch's ids with any phrases joined, and the model's row for each id."""
         rows, ids = self._model.lookup.rows(batch.words), batch.ids
         if self._joins_by_spelling and ord(" ") in batch.words.words.lines(0, len(rows)):
             unknown = np.flatnonzero(rows < 0)
@@ -122,23 +146,45 @@ class Features:
         if phrases:
             ids, more = phrases.joined(batch.words, ids)
             rows = np.append(rows, more)
+        return ids, rows
+
+    def _of_words(self, batch: Batch, phrases: PhraseRows | None) -> tuple[Floats, Sizes]:
+        ids, rows = self._word_rows(batch, phrases)
         table, places = self._table(batch.words, rows)
-        weight_of = self._sif.weights[rows] if self._sif else np.ones(len(rows), np.float32)
         ids = ids if batch.numbers else np.append(ids, np.int32(LINE_END))
-        starts = np.empty(max(len(batch.numbers), 1) + 1, np.int64)
-        found, weights = np.empty(len(ids), np.int32), np.empty(len(ids), np.float32)
-        fill_bags(ids, places, weight_of, starts, found, weights)
-        return Bags(starts, found[: starts[-1]], weights[: starts[-1]]), table
+        [bags] = self._map.bags(Tokens(places), ids, len(batch.numbers) or 1, 2 * len(ids) + 2)
+        sizes = np.diff(bags.starts)
+        weights = (1 / np.maximum(sizes, 1)).astype(np.float32).repeat(sizes)
+        if not self._sif:
+            return bags._replace(weights=weights).sums(table), sizes
+        by_row = self._sif.weights
+        if places is not rows:  # the table holds only the rows of this batch
+            by_row = np.empty(len(table), np.float32)
+            by_row[places[places >= 0]] = self._sif.weights[rows[places >= 0]]
+        means = bags._replace(weights=weights * by_row[bags.rows]).sums(table)
+        self._sif.remove_common(means)
+        return means, sizes
+
+    def means(
+        self, batch: Batch, most: int, phrases: PhraseRows | None = None
+    ) -> Iterator[tuple[Floats, Sizes]]:
+        """Yield the vectors of a batch's documents, and how many rows each is the mean of.
+
+        A classifier's come up to `most` at a time, since they have many rows.
+        """
+        check_unchanged(self._model.matrix)
+        if not (classifier := self._model.classifier):
+            yield self._of_words(batch, phrases)
+            return
+        for bags in self._map.bags(self._exact.tokens(batch.words), batch.ids, most):
+            yield bags.means_in_fasttext_order(classifier.inputs), np.diff(bags.starts)
 
     def _embedded(self, phrases: PhraseRows | None, batch: Batch) -> Embedded:
-        bags, table = self.bags(batch, phrases)
-        means = bags.sums(table)
-        if self._sif:
-            self._sif.remove_common(means)
-        return Embedded(means, np.diff(bags.starts), batch.keys)
+        [(means, sizes)] = self.means(batch, len(batch.numbers), phrases)
+        return Embedded(means, sizes, batch.keys)
 
     def embed(self, documents: Documents) -> Generator[Embedded, None, None]:
-        """A row for each document, in order."""
+        """Yield a row for each document, in order."""
         total, count = np.zeros(self.size), 0  # of the parts of a long document so far
         work = partial(self._embedded, self._phrases_in(documents.source))
         with closing(documents.map(work, max(_NUMBERS_PER_BATCH // self.size, 1))) as batches:
@@ -154,7 +200,7 @@ class Features:
                 yield batch
 
     def matrix_of(self, texts: Sequence[str | list[str]], options: TextOptions) -> Floats:
-        """A row for each string or list of tokens."""
+        """Return a row for each string or list of tokens."""
         matrix, done = np.empty((len(texts), self.size), np.float32), 0
         for rows, _, _ in self.embed(Documents(texts_as_source(texts, options))):
             matrix[done : done + len(rows)] = rows

@@ -34,6 +34,7 @@ class Subwords:
     turn: NDArray[np.floating[Any]] | None = None
     offset: NDArray[np.floating[Any]] | None = None
     encoding: str | None = None  # of the bytes that were hashed, if not UTF-8
+    pruned: bool = False  # a bucket without a row is left out of the mean, as in fastText's .ftz
 
     def as_trained(self, words: Sequence[str]) -> Sequence[str]:
         """The words that have, as UTF-8 and stray bytes, the bytes which training saw."""
@@ -125,6 +126,7 @@ class Subwords:
         rows, sizes = self.rows_of(buckets), np.diff(starts)
         present = np.concatenate(([0], np.cumsum(rows >= 0)))[starts]
         sums = Bags(present, rows[rows >= 0].astype(np.int32)).sums(self.rows, compiled=compiled)
+        sizes = np.diff(present) if self.pruned else sizes
         sums /= np.maximum(sizes, 1).astype(np.float32)[:, None]
         return self.moved(sums), sizes, np.diff(present)
 
@@ -151,5 +153,7 @@ class Subwords:
         return self._for_each_block(words, lambda part, mean, n: (own[part] + n * mean) / (n + 1))
 
     def own_rows(self, words: Sequence[str], vectors: Any) -> Floats:
-        """The rows that `composed` would turn into these vectors."""
-        return self._for_each_block(words, lambda part, mean, n: (n + 1) * vectors[part] - n * mean)
+        """Return the rows that give these vectors, where every bucket counts in the mean."""
+        return replace(self, pruned=False)._for_each_block(
+            words, lambda part, mean, n: (n + 1) * vectors[part] - n * mean
+        )

@@ -8,7 +8,7 @@ from scipy.stats import bootstrap, spearmanr
 
 import wv_cli
 from wv_cli.analysis.evaluation.comparison import BOOTSTRAP, evaluate
-from wv_cli.analysis.evaluation.scores import Examined, keeping_case
+from wv_cli.analysis.evaluation.scores import ScoredModel, keeping_case
 from wv_cli.analysis.evaluation.sequences import read_steps
 from wv_cli.analysis.evaluation.test_sets import Ratings, Section
 from wv_cli.api.vectors import model_of
@@ -19,7 +19,9 @@ from wv_cli.vectors.model import Model
 
 
 def model(matrix, **more):
-    return Examined(Model(list(numbered(matrix)), np.float32(matrix), **more), None, keeping_case)
+    return ScoredModel(
+        Model(list(numbered(matrix)), np.float32(matrix), **more), None, keeping_case
+    )
 
 
 def steps_of(tmp_path, text, vectors, **given):

@@ -5,7 +5,7 @@ from vector_samples import binary, put, unit
 
 from wv_cli import Vectors
 from wv_cli.analysis.evaluation.comparison import evaluate
-from wv_cli.analysis.evaluation.scores import Examined, ignoring_case
+from wv_cli.analysis.evaluation.scores import ScoredModel, ignoring_case
 from wv_cli.analysis.evaluation.test_sets import Ratings, RelatedPairs, Section, read_test_set
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import TableOptions
@@ -206,7 +206,7 @@ def test_unknown_test_words_are_shown_and_spaced_ones_are_found(wv):
 
 def examined(*words):
     rows = np.float32([[1, 0], [0, 1], [2, 1], [-1, 0], [1, 9], [5, 1]])
-    return Examined(Model(words, rows[: len(words)]), None, ignoring_case)
+    return ScoredModel(Model(words, rows[: len(words)]), None, ignoring_case)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from vector_samples import put, unit
 
 from wv_cli import Vectors
 from wv_cli.analysis.evaluation.comparison import evaluate
-from wv_cli.analysis.evaluation.scores import Examined, ignoring_case
+from wv_cli.analysis.evaluation.scores import ScoredModel, ignoring_case
 from wv_cli.analysis.evaluation.test_sets import RelatedPairs
 from wv_cli.runtime.errors import DataError
 from wv_cli.vectors.model import Model
@@ -54,7 +54,7 @@ def test_what_cannot_be_translated_is_refused(wv, languages):
 def covered(pairs):
     model = Model([f"en{n:03}" for n in range(200)], np.float32(ENGLISH))
     related = RelatedPairs([(f"en{n:03}", [partner]) for n, partner in pairs])
-    return evaluate([Examined(model, None, ignoring_case)], related, "t")[0][0].covered
+    return evaluate([ScoredModel(model, None, ignoring_case)], related, "t")[0][0].covered
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from wv_cli.analysis.evaluation.next_items import Steps, next_item_measures
 from wv_cli.analysis.evaluation.recommending import RECOMMEND, recommending_measures
 from wv_cli.analysis.evaluation.scores import (
     WHOLE,
-    Examined,
     Measure,
+    ScoredModel,
     analogy_measures,
     rating_measures,
     related_pair_measures,
@@ -25,7 +25,7 @@ TestSet = list[Section] | RelatedPairs | Ratings | Steps | Translations
 BOOTSTRAP = Resampling(count=2000, confidence=0.95, seed=1)
 
 
-class Score(NamedTuple):
+class SectionScore(NamedTuple):
     section: str
     metric: str
     value: float
@@ -33,12 +33,12 @@ class Score(NamedTuple):
     total: int
 
 
-Scored = TypeVar("Scored", Score, Measure)
+Scored = TypeVar("Scored", SectionScore, Measure)
 
 
-def _score(measure: Measure) -> Score:
+def _score(measure: Measure) -> SectionScore:
     value = measure.value_on(slice(None))
-    return Score(measure.section, measure.metric, value, measure.covered, measure.total)
+    return SectionScore(measure.section, measure.metric, value, measure.covered, measure.total)
 
 
 def _total(rows: Sequence[Scored]) -> Scored:
@@ -54,7 +54,7 @@ def main_of(rows: Sequence[Scored]) -> Scored:
 
 
 def _sequence_measures(
-    models: Sequence[Examined], steps: Steps, name: str, k: int, repeats: bool, threads: int
+    models: Sequence[ScoredModel], steps: Steps, name: str, k: int, repeats: bool, threads: int
 ) -> list[list[Measure]]:
     """Popularity is scored as the best that the models can do is: recommendations or neighbours."""
     nearest = next_item_measures(models, steps, name, k, threads)
@@ -77,7 +77,7 @@ def _bootstrap(measures: Sequence[Measure], resampling: Resampling) -> Floats:
     return np.array(values).T
 
 
-def _intervals(totals: Sequence[Measure], resampling: Resampling) -> list[list[Score]]:
+def _intervals(totals: Sequence[Measure], resampling: Resampling) -> list[list[SectionScore]]:
     """For each model its interval, and after the first, its difference from the first."""
     samples, scores, found = _bootstrap(totals, resampling), list(map(_score, totals)), []
     for number, (score, own) in enumerate(zip(scores, samples, strict=True)):
@@ -92,7 +92,7 @@ def _intervals(totals: Sequence[Measure], resampling: Resampling) -> list[list[S
 
 
 def evaluate(
-    models: Sequence[Examined],
+    models: Sequence[ScoredModel],
     test_set: TestSet,
     name: str,
     *,
@@ -100,7 +100,7 @@ def evaluate(
     repeats: bool = False,
     resampling: Resampling | None = None,
     threads: int = 1,
-) -> list[list[Score]]:
+) -> list[list[SectionScore]]:
     """Each model's scores on what all of them cover. `resampling` adds intervals to the totals."""
     if isinstance(test_set, Ratings):
         measures = rating_measures(models, test_set, name)

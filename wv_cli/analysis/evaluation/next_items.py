@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.analysis.evaluation.scores import WHOLE, Examined, Measure, advice, hit_rate
+from wv_cli.analysis.evaluation.scores import WHOLE, Measure, ScoredModel, advice, hit_rate
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log, stage
 from wv_cli.search.neighbours import answers
@@ -29,7 +29,7 @@ class Steps:
     documents: Sequence[Numbers]  # the items of each, across the ends of its sentences
 
 
-def _nearest(model: Examined, terms: list[Term], k: int, threads: int) -> Iterable[list[int]]:
+def _nearest(model: ScoredModel, terms: list[Term], k: int, threads: int) -> Iterable[list[int]]:
     queries = [Query((term,)) for term in terms]
     with stage("Searching", len(terms), "items") as advance:
         for answer in answers(model.vectors, queries, k, among=model.among, threads=threads):
@@ -37,7 +37,7 @@ def _nearest(model: Examined, terms: list[Term], k: int, threads: int) -> Iterab
             advance(1)
 
 
-def _most_popular(model: Examined, terms: list[Term], k: int) -> Iterable[list[int]]:
+def _most_popular(model: ScoredModel, terms: list[Term], k: int) -> Iterable[list[int]]:
     """As with the nearest, an item is never recommended after itself."""
     counts, rows = model.vectors.counts, np.arange(len(model.keys))
     best = (rows if counts is None else np.argsort(-counts[rows], kind="stable"))[: k + 1].tolist()
@@ -47,7 +47,7 @@ def _most_popular(model: Examined, terms: list[Term], k: int) -> Iterable[list[i
 
 
 def next_item_measures(
-    models: Sequence[Examined], steps: Steps, name: str, k: int, threads: int
+    models: Sequence[ScoredModel], steps: Steps, name: str, k: int, threads: int
 ) -> list[list[Measure]]:
     """For each model, its hit rate and that of popularity, on the steps that all can take.
 
@@ -67,7 +67,7 @@ def next_item_measures(
     sources, firsts = np.unique(steps.sources[covered], return_index=True)
     _, cases, trials = np.unique(steps.sequences[covered], return_inverse=True, return_counts=True)
 
-    def measures(model: Examined) -> list[Measure]:
+    def measures(model: ScoredModel) -> list[Measure]:
         terms = model.terms([items[source] for source in sources.tolist()]) or []
         rows = np.array([-1 if (row := model.row(item)) is None else row for item in items])
         wanted = np.split(rows[steps.targets[covered]], firsts[1:])

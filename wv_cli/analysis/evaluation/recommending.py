@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.analysis.evaluation.next_items import POPULARITY, Numbers, Steps
-from wv_cli.analysis.evaluation.scores import Examined, Measure, hit_rate
+from wv_cli.analysis.evaluation.scores import Measure, ScoredModel, hit_rate
 from wv_cli.runtime.progress import stage
 from wv_cli.search.index import Answer
 from wv_cli.search.recommendations import History, recommender_of
@@ -36,7 +36,7 @@ def _rank(answer: Answer, wanted: int) -> float:
 
 
 def recommending_measures(
-    model: Examined, steps: Steps, k: int, repeats: bool, threads: int
+    model: ScoredModel, steps: Steps, k: int, repeats: bool, threads: int
 ) -> list[Measure]:
     """Every step counts: one to an item that the model lacks is a miss, and is not covered.
 

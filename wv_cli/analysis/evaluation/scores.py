@@ -82,7 +82,7 @@ def _without_tags(words: set[str]) -> dict[str, str]:
     return {match[0]: match[1] for match in found}
 
 
-class Examined:
+class ScoredModel:
     """A model's first `top` words, under a rule for case. With `compose`, unseen words too."""
 
     def __init__(
@@ -94,7 +94,7 @@ class Examined:
         self.keys, self._find, self._untagged = lookup.words, lookup.row, dict[str, str]()
         self.among = np.arange(len(self.keys)) if len(self.keys) < len(vectors) else None
 
-    def reading(self, words: Iterable[str]) -> "Examined":
+    def reading(self, words: Iterable[str]) -> "ScoredModel":
         """For a test set of these words. A tag that all have, and the model lacks, comes off."""
         bare = _without_tags(set(words))
         known = [sum(self._find(w) is not None for w in own) for own in (bare, bare.values())]
@@ -130,7 +130,7 @@ class Examined:
         return has_answer and bool(self.terms(question[:3]))
 
 
-def advice(models: Sequence[Examined], words: Iterable[str]) -> str:
+def advice(models: Sequence[ScoredModel], words: Iterable[str]) -> str:
     """What to try when the models cover nothing of a test set."""
     unknown = [w for w in dict.fromkeys(words) if any(model.row(w) is None for model in models)]
     return (
@@ -156,7 +156,7 @@ def _first_new_word(answer: Answer, keys: Sequence[str], given: Sequence[str]) -
 
 
 def _are_right(
-    vocabulary: Examined, questions: Sequence[Sequence[str]], predict: Predict, threads: int
+    vocabulary: ScoredModel, questions: Sequence[Sequence[str]], predict: Predict, threads: int
 ) -> NDArray[np.bool_]:
     asked = filter(None, (vocabulary.terms(question[:3]) for question in questions))
     queries = [Query((b, c), (a,)) for a, b, c in asked]
@@ -170,14 +170,14 @@ def _are_right(
     return np.array(right, bool)
 
 
-def count_hits(vocabulary: Examined, section: Section, predict: Predict) -> Hits:
+def count_hits(vocabulary: ScoredModel, section: Section, predict: Predict) -> Hits:
     known = list(filter(vocabulary.can_ask, section.questions))
     correct = int(_are_right(vocabulary, known, predict, 1).sum())
     return Hits(correct, len(known), len(section.questions))
 
 
 def analogy_measures(
-    models: Sequence[Examined], sections: list[Section], name: str, threads: int
+    models: Sequence[ScoredModel], sections: list[Section], name: str, threads: int
 ) -> list[list[Measure]]:
     """For each model, its accuracy on the questions that all of them can be asked."""
     words = dict.fromkeys(word for s in sections for q in s.questions for word in q)
@@ -191,7 +191,7 @@ def analogy_measures(
         )
     names = [section.name for section in sections]
 
-    def measures(model: Examined) -> list[Measure]:
+    def measures(model: ScoredModel) -> list[Measure]:
         right = [_are_right(model, questions, _first_new_word, threads) for questions in known]
         parts = [*zip(names, right, totals, strict=True), (WHOLE, np.hstack(right), sum(totals))]
         return [
@@ -203,7 +203,7 @@ def analogy_measures(
     return list(map(measures, models))
 
 
-def _may_be_bilingual(model: Examined, pairs: Sequence[tuple[str, list[str]]]) -> bool:
+def _may_be_bilingual(model: ScoredModel, pairs: Sequence[tuple[str, list[str]]]) -> bool:
     """A dictionary has a line for each translation, and those that a model knows are loan words."""
     known = [(word, partners) for word, partners in pairs if model.terms([word])]
     same = sum(model.key(word) == model.key(partners[0]) for word, partners in known)
@@ -220,7 +220,7 @@ def _may_be_bilingual(model: Examined, pairs: Sequence[tuple[str, list[str]]]) -
 
 
 def related_pair_measures(
-    models: Sequence[Examined], related: RelatedPairs, name: str, threads: int
+    models: Sequence[ScoredModel], related: RelatedPairs, name: str, threads: int
 ) -> list[list[Measure]]:
     words = [each for word, partners in related.pairs for each in (word, *partners)]
     models = [model.reading(words) for model in models]
@@ -242,14 +242,16 @@ def _spearman(human: Any, cosines: Any, drawn: Drawn) -> float:
     return float(x @ y / (np.sqrt((x @ x) * (y @ y)) or 1))
 
 
-def rating_measures(models: Sequence[Examined], ratings: Ratings, name: str) -> list[list[Measure]]:
+def rating_measures(
+    models: Sequence[ScoredModel], ratings: Ratings, name: str
+) -> list[list[Measure]]:
     """For each model, its rank correlation on the pairs that all of them know."""
     models = [model.reading(chain(*ratings.pairs)) for model in models]
     is_known = [all(model.terms(pair) for model in models) for pair in ratings.pairs]
     human, pairs = np.array(ratings.scores)[is_known], list(compress(ratings.pairs, is_known))
     covered, total = len(pairs), len(is_known)
 
-    def measures(model: Examined) -> list[Measure]:
+    def measures(model: ScoredModel) -> list[Measure]:
         terms = model.terms(list(chain(*pairs))) or []
         cosines = paired_cosines(model.vectors, terms[::2], terms[1::2]).round(12)
         if len(set(human)) < 2 or len(set(cosines)) < 2:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wv_cli.analysis.dictionary import Dictionary, Pairs
-from wv_cli.analysis.evaluation.scores import WHOLE, Examined, Measure, advice, hit_rate
+from wv_cli.analysis.evaluation.scores import WHOLE, Measure, ScoredModel, advice, hit_rate
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import stage
 from wv_cli.search.neighbours import Search
@@ -15,11 +15,11 @@ from wv_cli.search.queries import Query
 
 class Translations(NamedTuple):
     dictionary: Dictionary
-    target: Examined  # the model of the second column
+    target: ScoredModel  # the model of the second column
 
 
 def translation_measures(
-    models: Sequence[Examined], test_set: Translations, k: int, threads: int
+    models: Sequence[ScoredModel], test_set: Translations, k: int, threads: int
 ) -> list[list[Measure]]:
     """For each model, its precision at 1 and at `k`. A case is a word with all its translations."""
     dictionary, pairs = test_set.dictionary, test_set.dictionary.pairs
@@ -41,7 +41,7 @@ def translation_measures(
             f"in that of `in`; {advice(models, (word for word, _ in pairs))}"
         )
 
-    def measures(model: Examined) -> list[Measure]:
+    def measures(model: ScoredModel) -> list[Measure]:
         terms = model.terms([word for word, _ in right.values()]) or []
         search = Search(model.vectors, target.vectors, among=target.among, threads=threads)
         found, ranks = search.best([Query((term,)) for term in terms], k), []

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, takewhile
 
-from wv_cli.analysis.evaluation.scores import Examined, Hits, count_hits
+from wv_cli.analysis.evaluation.scores import Hits, ScoredModel, count_hits
 from wv_cli.analysis.evaluation.test_sets import Section
 from wv_cli.cli.classic.flags import say
 from wv_cli.cli.standard_input import waiting_lines
@@ -127,7 +127,7 @@ def _best_if_positive(answer: Answer, keys: Sequence[str], given: Sequence[str])
     return keys[answer.rows[0]] if len(answer.rows) and answer.scores[0] > 0 else None
 
 
-def _print_accuracy(vocabulary: Examined) -> None:
+def _print_accuracy(vocabulary: ScoredModel) -> None:
     semantic = syntactic = Hits()
     for section in _sections():
         part = count_hits(vocabulary, section, _best_if_positive)
@@ -156,6 +156,6 @@ def compute_accuracy(arguments: list[str]) -> int:
         vectors, _ = read_vectors(arguments[0], limit=top and rows_to_read(top))
         if top and top < len(vectors):
             vectors.frequency_ranks("the threshold", "give 0, for all")
-        _print_accuracy(Examined(vectors, top, _ascii_upper))
+        _print_accuracy(ScoredModel(vectors, top, _ascii_upper))
 
     return _run(arguments, "compute-accuracy FILE [THRESHOLD] < QUESTIONS", 2, work)

@@ -2,18 +2,21 @@
 
 import os
 import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, count
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from wv_cli.cli.options import AsJson, refuse_without
-from wv_cli.cli.rows import Row, print_rows, row_format
+from wv_cli.cli.rows import Cell, print_rows, row_format
 from wv_cli.cli.setting_options import TextOutput, with_settings
 from wv_cli.cli.standard_input import typed_lines
 from wv_cli.io.output import check_output, open_output
 from wv_cli.io.paths import STANDARD_STREAM, check_one_stdin, expand_paths, input_name
 from wv_cli.runtime.errors import OptionError
-from wv_cli.runtime.progress import log
 from wv_cli.runtime.workers import search_threads
 from wv_cli.settings.resolve import resolve_settings
 
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
     from wv_cli.corpus.sources.texts import Texts
     from wv_cli.search.labels import Labeller
 
+Found = list[tuple[str, float]]  # a text's labels, with their probabilities
 _FILTERING = "Filtering"  # a group in the help
 
 
@@ -79,53 +83,62 @@ def classify_command(
     check_one_stdin([path, *paths])
     check_output(output, [path, *paths])
     search_threads()
-    from wv_cli.corpus.sources.sieve import Sieve
     from wv_cli.corpus.sources.source import options_for
     from wv_cli.corpus.sources.texts import Strings, Texts
-    from wv_cli.formats.reading import read_vectors
+    from wv_cli.formats.reading import read_model
+    from wv_cli.search.filtering import filter_texts
     from wv_cli.search.labels import Labeller
 
-    model = read_vectors(path, for_queries=True, with_labels=True)[0]
+    model = read_model(path, for_queries=True)[0]
     labeller = Labeller(model, input_name(path))
     options, verbatim = options_for(model.tokenizer, settings, given), labeller.tables.verbatim
     if keep or drop:
-        wanted, unwanted = ([labeller.number(each) for each in own or ()] for own in (keep, drop))
-        if both := set(wanted) & set(unwanted):
-            raise OptionError(f"'{labeller.labels[min(both)]}' is named by both --keep and --drop")
-        with open_output(output) as file:
-            sieve = Sieve(paths, options, file, output, verbatim=verbatim)
-            kept = total = 0
-            for chosen in labeller.map(labeller.chooser(wanted, unwanted, threshold), sieve):
-                sieve.write(chosen)
-                kept, total = kept + int(chosen.sum()), total + len(chosen)
-            sieve.finish()
-        log.info(f"kept {kept:,} of {total:,} {'records' if options.field else 'lines'}")
+        filter_texts(labeller, paths, options, output, keep or (), drop or (), threshold)
         return
-    asked = min(len(labeller.labels), len(labeller.labels) if k == -1 else k or 1), threshold or 0
+    printer = _Printer(labeller, labeller.how_many(k or 1), threshold or 0, output, as_json)
     if paths == [STANDARD_STREAM] == [output] and os.isatty(0) and not options.field:
         for lines in typed_lines(options.encoding, "type a text on each line"):
-            typed = Strings(((line, []) for line in lines), options, verbatim=verbatim)
-            _print_labels(labeller, typed, *asked, output, as_json)
-    else:
-        _print_labels(labeller, Texts(paths, options, verbatim=verbatim), *asked, output, as_json)
-
-
-def _print_labels(
-    labeller: "Labeller", texts: "Texts", k: int, threshold: float, output: str, as_json: bool
-) -> None:
-    is_shown = output == STANDARD_STREAM and sys.stdout.isatty()
-    if row_format(output, as_json) in (None, "tsv") and not is_shown:
-        with open_output(output) as file:
-            file.writelines(
-                labeller.map(lambda b: labeller.rows(labeller.best(b, k, threshold)), texts)
+            printer.print_labels(
+                Strings(((line, []) for line in lines), options, verbatim=verbatim)
             )
-        return
+    else:
+        printer.print_labels(Texts(paths, options, verbatim=verbatim))
 
-    def row(found: list[tuple[str, float]]) -> Row:
-        return [cell for pair in found for cell in pair] + [None, None] * (k - len(found))
 
-    suffixes = ["", *(f"_{rank}" for rank in range(2, k + 1))]
-    columns = [name + suffix for suffix in suffixes for name in ("label", "probability")]
-    batches = labeller.map(lambda batch: labeller.best(batch, k, threshold), texts)
-    rows = (row(found) for best in batches for found in labeller.named(best))
-    print_rows(columns, rows, as_json=as_json, output=output, kinds=[str, float] * k)
+@dataclass
+class _Printer:
+    labeller: "Labeller"
+    k: int
+    threshold: float
+    output: str
+    as_json: bool
+    _numbers: Iterator[int] = field(default_factory=lambda: count(1))  # of the texts
+
+    def print_labels(self, texts: "Texts") -> None:
+        labeller, format = self.labeller, row_format(self.output, self.as_json)
+        best = partial(labeller.best, k=self.k, threshold=self.threshold)
+        is_shown = self.output == STANDARD_STREAM and sys.stdout.isatty() and not format
+        if format in (None, "tsv") and not is_shown:
+            with open_output(self.output) as file:
+                file.writelines(labeller.map(lambda batch: labeller.rows(best(batch)), texts))
+            return
+        found = (own for each in labeller.map(best, texts) for own in labeller.named(each))
+        if is_shown and self.k > 1:
+            self._show_lines(found)
+        else:
+            self._write_rows(found, width=1 if format == "jsonl" else self.k)
+
+    def _show_lines(self, found: Iterable[Found]) -> None:
+        """A terminal has no room for many columns, so each label gets a line."""
+        numbered = zip(found, self._numbers, strict=False)
+        none: list[tuple[str, float | None]] = [("", None)]
+        rows = ((number, *pair) for own, number in numbered for pair in own or none)
+        print_rows(("text", "label", "probability"), rows)
+
+    def _write_rows(self, found: Iterable[Found], width: int) -> None:
+        """A row is filled up to `width` labels, as a table has a cell in every column."""
+        suffixes = ["", *(f"_{rank}" for rank in range(2, self.k + 1))]
+        columns = [name + suffix for suffix in suffixes for name in ("label", "probability")]
+        rows = ([*chain[Cell](*own), *[None, None] * (width - len(own))] for own in found)
+        kinds = [str, float] * self.k
+        print_rows(columns, rows, as_json=self.as_json, output=self.output, kinds=kinds)

@@ -9,15 +9,14 @@ from typer import Argument, Option
 from wv_cli.cli.options import TABLE_OPTIONS, AsJson, Partial, VectorsPath, refuse_without
 from wv_cli.cli.rows import Row, print_rows
 from wv_cli.cli.setting_options import with_settings, with_tables
-from wv_cli.io.paths import check_one_stdin, expand_paths, input_name
+from wv_cli.io.paths import check_one_stdin, input_name
 from wv_cli.runtime.errors import OptionError
-from wv_cli.runtime.progress import log, reported
+from wv_cli.runtime.progress import log
 from wv_cli.runtime.workers import search_threads
 from wv_cli.settings.reading import TableOptions
-from wv_cli.settings.resolve import resolve_settings
 
 if TYPE_CHECKING:
-    from wv_cli.analysis.evaluation.exam import Named, Sheet
+    from wv_cli.analysis.evaluation.scoring import Named, ScoreTable
 
 _CONFUSIONS = 10  # shown for each file
 _COMPARING = "Comparing models"  # a group in the help
@@ -135,11 +134,11 @@ def eval_command(
         raise OptionError("--next reads sequences, not --columns; name their field by --field")
 
     threads = search_threads()
-    from wv_cli.analysis.evaluation.exam import Exam
-    from wv_cli.formats.reading import read_vectors
+    from wv_cli.analysis.evaluation.scoring import Evaluation
+    from wv_cli.formats.reading import read_model, read_vectors
     from wv_cli.vectors.order import rows_to_read
 
-    exam = Exam(
+    evaluation = Evaluation(
         next_item=next_item,
         repeats=repeats,
         k=k,
@@ -154,22 +153,25 @@ def eval_command(
         goes_on=True,
     )
 
-    def read(path: str, with_labels: bool = False) -> "Named":
-        limit = exam.most_words and rows_to_read(exam.most_words)
-        return path, read_vectors(
-            path, partial=partial, limit=limit, encoding=tables.encoding, with_labels=with_labels
+    def read(path: str, whole: bool = False) -> "Named":
+        limit = evaluation.most_words and rows_to_read(evaluation.most_words)
+        return path, (read_model if whole else read_vectors)(
+            path, partial=partial, limit=limit, encoding=tables.encoding
         )[0]
 
-    first = read(path, with_labels=not next_item and other is None)
+    first = read(path, whole=not next_item and other is None)
     if first[1].classifier:
         of_words = {"top": top, "columns": tables.columns, "intervals": intervals or None}
         flags = {"unseen": unseen, "case_sensitive": case_sensitive, "rename_spaced": rename_spaced}
         refuse_without("word vectors", of_words | {name: on or None for name, on in flags.items()})
-        models = [first, *(read(each, with_labels=True) for each in paths[1:])]
-        sheets, confusions = _label_sheets(models, files, label, k or 1, threshold or 0, given)
-        _print_scores(paths, sheets, as_json, at_least)
-        if confusions and sys.stdout.isatty() and not as_json:
-            print_rows(("file", "label", "taken for", "texts"), confusions)
+        models = [first, *(read(each, whole=True) for each in paths[1:])]
+        from wv_cli.analysis.evaluation.labels import score_classifiers  # which loads Numba
+
+        scored, confusions = score_classifiers(models, files, label, k or 1, threshold or 0, given)
+        _print_scores(paths, scored, as_json, at_least)
+        if sys.stdout.isatty() and not as_json:
+            rows = [(file, *each) for file, own in confusions.items() for each in own[:_CONFUSIONS]]
+            print_rows(("file", "label", "taken for", "texts"), rows)
         return
     refuse_without("a classifier", {"label": label, "threshold": threshold})
     if k == -1:
@@ -180,52 +182,23 @@ def eval_command(
             refuse_without("--next, --in or a classifier", {"k": k})
     models = [first, *map(read, paths[1:])]
     _print_scores(
-        paths, exam.sheets(models, files, None if other is None else read(other)), as_json, at_least
+        paths,
+        evaluation.score_tables(models, files, None if other is None else read(other)),
+        as_json,
+        at_least,
     )
 
 
-def _label_sheets(
-    models: list["Named"],
-    files: list[str],
-    label: str | None,
-    k: int,
-    threshold: float,
-    given: dict[str, Any],
-) -> tuple[list["Sheet"], list[Row]]:
-    """And the labels that the first model most often takes for others."""
-    from wv_cli.analysis.evaluation.labels import label_scores
-    from wv_cli.corpus.sources.source import options_for
-    from wv_cli.corpus.sources.texts import Texts
-    from wv_cli.search.labels import Labeller
-
-    if "field" in given and label is None:
-        raise OptionError("--field needs --label, to name the field of the true labels")
-    settings = resolve_settings(given, {})
-    labellers = [Labeller(model, input_name(path)) for path, model in models]
-    sheets, confusions = list["Sheet"](), list[Row]()
-    for file in files:
-        with reported():
-            found = []
-            for labeller, (_, model) in zip(labellers, models, strict=True):
-                options = options_for(model.tokenizer, settings, given)
-                texts = Texts(expand_paths([file]), options, verbatim=labeller.tables.verbatim)
-                asked = len(labeller.labels) if k == -1 else k, threshold
-                found.append(label_scores(labeller, texts, label, *asked, input_name(file)))
-            sheets.append((file, [scores for scores, _ in found]))
-            confusions += [(file, *each) for each in found[0][1][:_CONFUSIONS]]
-    return sheets, confusions
-
-
 def _print_scores(
-    paths: list[str], sheets: list["Sheet"], as_json: bool, at_least: float | None
+    paths: list[str], scored: list["ScoreTable"], as_json: bool, at_least: float | None
 ) -> None:
-    """Then hold the first model to `at_least`, by its scores as they were printed."""
+    """Print the scores, and hold the first model to `at_least` by them as they were printed."""
     from wv_cli.analysis.evaluation.comparison import main_of
 
     columns = ("model", "file", "section", "metric", "value", "covered", "total")
     rows: list[Row] = [
         (path, file, *score)
-        for file, by_model in sheets
+        for file, by_model in scored
         for path, scores in zip(paths, by_model, strict=True)
         for score in scores
     ]
@@ -233,7 +206,7 @@ def _print_scores(
     print_rows(columns[first:], [row[first:] for row in rows], as_json=as_json)
     if at_least is None:
         return
-    for file, (scores, *_) in sheets:
+    for file, (scores, *_) in scored:
         if not round((main := main_of(scores)).value, 6) >= at_least:
             log.error(
                 "%s: %s is %.6f, below --at-least %g",

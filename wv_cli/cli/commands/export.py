@@ -76,7 +76,7 @@ def export_command(
     import numpy as np
 
     from wv_cli.formats.format import format_named
-    from wv_cli.formats.reading import read_vectors
+    from wv_cli.formats.reading import read_model, read_vectors
     from wv_cli.formats.writing import check_vector_output, format_after, format_for, save
     from wv_cli.vectors import transforms
     from wv_cli.vectors.model import word_vectors
@@ -102,9 +102,7 @@ def export_command(
         raise OptionError("--float16 is for the model file; name a .safetensors file")
 
     limit = rows_to_read(top) if top and not others else None
-    vectors, _ = read_vectors(
-        path, partial=partial, limit=limit, encoding=tables.encoding, with_labels=True
-    )
+    vectors, _ = read_model(path, partial=partial, limit=limit, encoding=tables.encoding)
     if vectors.classifier:
         steps = (role, align_to, top, words, rename_spaced, drop_spaced, center, normalize, classes)
         stays_whole = not any(steps) and all_but_the_top is None

@@ -24,12 +24,10 @@ def info_command(
     Example:
       wv info vectors.bin
     """
-    from wv_cli.formats.reading import read_vectors
+    from wv_cli.formats.reading import read_model
     from wv_cli.vectors.description import describe
 
-    facts = describe(
-        *read_vectors(path, partial=partial, for_queries=True, with_labels=True)
-    ).items()
+    facts = describe(*read_model(path, partial=partial, for_queries=True)).items()
     # Settings are not scores: six decimals would turn a rate of 1e-7 into 0.
     if as_json:
         with open_output(STANDARD_STREAM) as file:

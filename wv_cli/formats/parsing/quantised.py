@@ -36,6 +36,14 @@ class Quantised(NamedTuple):
                 rows[part] *= self.lengths[self.length_codes[order[part]], None]
         return rows
 
+    def with_constant(self, constant: float) -> "Quantised":
+        """Return the matrix, whose parts must be whole, with one more column of this number."""
+        assert self.lengths is not None and self.length_codes is not None
+        codes = np.column_stack((self.codes, self.length_codes))
+        return self._replace(
+            codes=codes, centroids=np.append(self.centroids, constant / self.lengths)
+        )
+
 
 def _levels(values: Floats, count: int) -> NDArray[np.float64]:
     """Lloyd's k-means on a line: rising levels that the values are near."""
@@ -65,7 +73,7 @@ class Grid:
             [_levels(each, _LEVELS if own[1:] else CENTROIDS) for each in own] for own in parts
         ]
         longest = 1.2 * row_lengths(rows).max() or 1.0  # with room for rows that are adjusted
-        self._lengths = np.append(0, np.geomspace(longest / 1e4, longest, CENTROIDS - 1))
+        self._lengths = np.geomspace(longest / 1e5, longest, CENTROIDS)
 
     def quantised(self, rows: Floats) -> Quantised:
         lengths, codes = row_lengths(rows), np.empty((len(rows), len(self._levels)), np.uint8)

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wv_cli.corpus.examples import EVEN_PARTS, Examples, text_keys
+from wv_cli.corpus.examples import EVEN_PARTS, Examples
 from wv_cli.models.classifier import LabelLearner
 from wv_cli.models.learner import Tables, new_tables
 from wv_cli.runtime.progress import stage
@@ -20,13 +20,14 @@ from wv_cli.training.classifier.calibration import Outcomes, outcomes_of
 from wv_cli.training.parallel.hogwild import Hogwild
 from wv_cli.training.parallel.schedule import Pause
 from wv_cli.vectors.bags import Bags
+from wv_cli.vectors.row_map import distinct_shares
 from wv_cli.vectors.rows import Floats, row_slices
 
 _APART = (0, 1, 4)  # of EVEN_PARTS, those that one model leaves out; no two share two of them
 
 
 def held_out_texts(data: Examples) -> list[list[range]]:
-    """For each model, those that it shall not see."""
+    """Return for each model the texts that it shall not see."""
     if not data.is_few:
         return [data.parts[:1]]
     count, apart = len(data.parts), _APART if len(data.parts) == EVEN_PARTS else (0,)
@@ -43,7 +44,7 @@ def _train(learner: LabelLearner, tables: Tables, settings: Settings) -> None:
 
 
 def _vectors(learner: LabelLearner, tables: Tables, texts: range) -> Floats:
-    """As they will be once the idf is part of the rows."""
+    """Return the texts' vectors, as they will be once the idf is part of the rows."""
     return np.concatenate(
         [
             Bags(starts, rows, learner.idf[rows]).sums(tables["w"]) / np.diff(starts)[:, None]
@@ -59,7 +60,8 @@ def _outcomes(learner: LabelLearner, texts: range, scores: Floats) -> Outcomes:
         own = np.arange(len(sizes), len(sizes) + len(starts) - 1).repeat(np.diff(label_starts))
         is_true[own, labels[label_starts[0] : label_starts[-1]]] = True
         sizes += np.diff(starts).tolist()
-    return outcomes_of(scores, is_true, np.array(sizes))
+    shares = distinct_shares(learner.data.read(texts.start, texts.stop))
+    return outcomes_of(scores, is_true, shares * sizes)
 
 
 def _average(
@@ -95,6 +97,5 @@ def score_and_learn_the_rest(learner: LabelLearner, tables: Tables, settings: Se
     if not others:  # beside as many other texts, so as not to push those aside
         learner.hold_out([range(learner.data.count)[2 * first[0].stop :]])
         _train(learner, tables, replace(settings, alpha=settings.alpha / 2))
-    keys = [text_keys(learner.data.read(texts.start, texts.stop)) for texts in unseen]
-    distinct = np.unique(np.concatenate(keys), return_index=True)[1]  # a repeated text is one test
-    return Outcomes(*(np.concatenate(each)[distinct] for each in zip(*found, strict=True)))
+    tests = learner.data.tests_among(list(unseen))
+    return Outcomes(*(np.concatenate(each)[tests] for each in zip(*found, strict=True)))

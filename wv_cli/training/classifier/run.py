@@ -1,7 +1,6 @@
 """One run, from labelled texts to a classifier."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from wv_cli.formats.fasttext_classifier import check_fasttext_reads
 from wv_cli.formats.writing import classifier_format
 from wv_cli.io.paths import StrPath, expand_paths
 from wv_cli.models.classifier import LabelLearner
-from wv_cli.models.learner import Learner
+from wv_cli.models.learner import Learner, Tables
 from wv_cli.runtime.errors import OptionError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.workers import Ranks
@@ -22,13 +21,47 @@ from wv_cli.settings.reading import LABEL_PREFIX
 from wv_cli.settings.resolve import resolve_settings
 from wv_cli.settings.training import Settings
 from wv_cli.text.tokenizer import Tokenizer
-from wv_cli.training.classifier.calibration import calibrated
+from wv_cli.training.classifier.calibration import Calibration, Outcomes, for_sigmoids, for_softmax
 from wv_cli.training.classifier.held_out import held_out_texts, score_and_learn_the_rest
-from wv_cli.training.classifier.shape import fitted_shape, give_cases_their_words
+from wv_cli.training.classifier.shape import add_case_variants, fitted_shape
 from wv_cli.training.epochs import Epochs
 from wv_cli.training.run import Output, Run
 from wv_cli.vectors.classifier import LabelTables
 from wv_cli.vectors.model import Model
+
+_CONSTANT = 2.0**-10  # it is exact in float16, and too small to show in the words' cosines
+_TIE_BREAK = 0.01  # of a logit
+
+
+def _reported_precision(held_out: Outcomes, calibration: Calibration, data: Examples) -> float:
+    """Where no label may apply, only a best label that is more likely than not counts as given."""
+    is_right, subject = held_out.is_true[:, 0], "precision@1"
+    if data.without_labels:
+        is_right = is_right[calibration.logits(held_out)[:, 0] >= 0]
+        subject += f" of the {len(is_right):,} labels that reach 0.5"
+    precision = float(is_right.sum() / max(len(is_right), 1))
+    log.info(f"{subject} on {len(held_out.scores):,} held-out texts: {precision:.3f}")
+    return precision
+
+
+def _finished(learner: LabelLearner, tables: Tables, calibration: Calibration) -> LabelTables:
+    """Turn the trained tables, in place, into those of which a plain mean gives the logits."""
+    labels, link = learner.data.labels, "softmax"
+    if learner.data.is_multi_label:
+        link = "sigmoid" if calibration.curve else "steps"
+    inputs, outputs = tables["w"], tables["outputs"] * np.float32(calibration.scale)
+    inputs *= learner.idf[:, None]
+    names = [LABEL_PREFIX + name for name in labels.words]
+    classifier = LabelTables(
+        learner.rule, inputs, outputs, names, labels.counts, link, calibration.curve
+    )
+    add_case_variants(classifier, learner.data.vocabulary)
+    if link == "steps":
+        inputs[:, -1], outputs[:, -1] = _CONSTANT, calibration.offset / _CONSTANT
+    elif link == "softmax":  # an empty text gets the most frequent label, and not the rarest
+        toward = outputs[0] - outputs.mean(axis=0)
+        inputs[learner.end_row] = _TIE_BREAK * toward / (toward @ toward or 1)
+    return classifier
 
 
 class ClassifierRun(Run):
@@ -69,24 +102,19 @@ class ClassifierRun(Run):
         return learner
 
     def _result(self, trained: Model, epochs: Epochs, settings: Settings) -> Model:
-        learner, tables = epochs.learner, epochs.tables
+        learner = epochs.learner
         assert isinstance(learner, LabelLearner)
-        labels, several = learner.data.labels, learner.data.is_multi_label
-        held_out = score_and_learn_the_rest(learner, tables, settings)
-        factor, calibration = calibrated(held_out, len(labels), several=several)
-        precision = float(held_out.is_true[:, 0].mean())
-        log.info(f"precision@1 on {len(held_out.rows):,} held-out texts: {precision:.3f}")
-        tables["w"] *= learner.idf[:, None]  # so that a plain mean ranks the labels as they did
-        classifier = LabelTables(
-            learner.rule,
-            tables["w"],
-            tables["outputs"] * np.float32(factor),
-            [LABEL_PREFIX + name for name in labels.words],
-            labels.counts,
-            "sigmoid" if several else "softmax",
-            calibration,
-        )
+        data = learner.data
+        held_out = score_and_learn_the_rest(learner, epochs.tables, settings)
+        if data.is_multi_label:
+            calibration = for_sigmoids(held_out, has_offset=learner.has_offset)
+        else:
+            calibration = for_softmax(held_out, len(data.labels))
+        precision = _reported_precision(held_out, calibration, data)
         provenance = {**trained.provenance, "held_out_precision": round(precision, 4)}
-        model = replace(trained, extra={}, classifier=classifier, provenance=provenance)
-        give_cases_their_words(model)
-        return model
+        if data.without_labels:
+            provenance["texts_without_labels"] = data.without_labels
+        classifier = _finished(learner, epochs.tables, calibration)
+        words, counts = trained.w_words, trained.w_counts
+        own_rows = classifier.inputs[: len(words)]
+        return Model(words, own_rows, counts, classifier=classifier, provenance=provenance)

@@ -13,8 +13,7 @@ from wv_cli.models.classifier import text_rule
 from wv_cli.models.learner import padded
 from wv_cli.runtime.progress import log
 from wv_cli.settings.training import Settings
-from wv_cli.vectors.classifier import END_OF_LINE
-from wv_cli.vectors.model import Model
+from wv_cli.vectors.classifier import END_OF_LINE, LabelTables
 
 _MOST_BYTES = 56_000_000  # of the tables and the words
 _BYTES_PER_WORD = 32
@@ -42,7 +41,11 @@ def _frequent_words(data: Examples, settings: Settings, rows: int) -> Vocabulary
     tokens, most = data.tokens, settings.max_vocab
     end = tokens.add([END_OF_LINE], data.count)
     order = np.argsort(-tokens.counts, kind="stable")
-    order = order[tokens.counts[order] >= max(settings.min_count, 1)]
+    is_kept = tokens.counts >= max(settings.min_count, 1)
+    if settings.min_count > 1:  # what only one text holds may be a secret
+        is_kept[: len(data.is_shared)] &= data.is_shared
+        is_kept[end] = True
+    order = order[is_kept[order]]
     if most is None and settings.max_n:
         most, sizes = int(_SHARE_OF_WORDS * rows), np.diff(tokens.words.starts)[order]
         order = order[
@@ -53,7 +56,7 @@ def _frequent_words(data: Examples, settings: Settings, rows: int) -> Vocabulary
 
 
 def _other_cases(words: Collection[str]) -> Iterator[tuple[str, str]]:
-    """Spellings that the texts lack, each with the word that it shall stand for."""
+    """Yield the spellings that are not among the words, each with the word that it stands for."""
     known = {*words, END_OF_LINE.upper()}
     for word in words:
         for form in (word.lower(), word.capitalize(), word.upper()):
@@ -62,25 +65,24 @@ def _other_cases(words: Collection[str]) -> Iterator[tuple[str, str]]:
                 yield form, word
 
 
-def give_cases_their_words(model: Model) -> None:
+def add_case_variants(tables: LabelTables, vocabulary: Vocabulary) -> None:
     """Set such a spelling's own row so that, with its n-grams, it adds up to its word.
 
     So capitals matter little, although fastText, which must give the same labels, folds no case.
     """
-    assert model.classifier and model.counts is not None
-    trained, inputs = int(np.count_nonzero(model.counts)), model.classifier.inputs
-    if not (forms := model.words[trained:]):
+    trained = int(np.count_nonzero(vocabulary.counts))
+    if not (forms := vocabulary.words[trained:]):
         return
-    words = [word for _, word in islice(_other_cases(model.words[:trained]), len(forms))]
-    row_of = {word: row for row, word in enumerate(model.words)}
-    own, sums = inputs[[row_of[word] for word in words]], model.classifier.ngram_sums
-    inputs[trained : len(model)] = own + sums(words) - sums(forms)
+    words = [word for _, word in islice(_other_cases(vocabulary.words[:trained]), len(forms))]
+    row_of = {word: row for row, word in enumerate(vocabulary.words)}
+    own, sums = tables.inputs[[row_of[word] for word in words]], tables.ngram_sums
+    tables.inputs[trained : len(vocabulary)] = own + sums(words) - sums(forms)
 
 
 def fitted_shape(
     data: Examples, settings: Settings, given: Collection[str]
 ) -> tuple[Examples, dict[str, Any]]:
-    """The data with its vocabulary, and values for the settings that were not `given`."""
+    """Return the data with its vocabulary, and values for the settings that were not `given`."""
     values: dict[str, Any] = {}
 
     def fit(**more: Any) -> Settings:
@@ -90,7 +92,9 @@ def fitted_shape(
     if not {"min_n", "max_n"} & set(given) and _has_dense_script(data):
         fit(min_n=1, max_n=3)
     epochs = min(max(_IDS_OF_A_RUN // len(data), _FEWEST_EPOCHS), Settings.epochs)
-    settings = fit(size=min(padded(len(data.labels)), _LARGEST_SIZE), epochs=epochs)
+    settings = fit(
+        size=min(padded(len(data.labels) + data.is_multi_label), _LARGEST_SIZE), epochs=epochs
+    )
     frequent = _frequent_words(data, settings, rows := _most_rows(data, settings.size))
     most_cases = 0 if settings.lowercase else min(int(_SHARE_OF_CASES * rows), _MOST_CASES)
     cases = [form for form, _ in islice(_other_cases(frequent.words), most_cases)]

@@ -7,8 +7,8 @@ from typing import Any
 
 from wv_cli.analysis.alignment import why_not_alignable
 from wv_cli.analysis.dictionary import Dictionary
-from wv_cli.analysis.evaluation.comparison import BOOTSTRAP, Score, TestSet, evaluate
-from wv_cli.analysis.evaluation.scores import Examined, ignoring_case, keeping_case
+from wv_cli.analysis.evaluation.comparison import BOOTSTRAP, SectionScore, TestSet, evaluate
+from wv_cli.analysis.evaluation.scores import ScoredModel, ignoring_case, keeping_case
 from wv_cli.analysis.evaluation.test_sets import read_test_set
 from wv_cli.analysis.evaluation.translations import Translations
 from wv_cli.analysis.series import above_floor
@@ -24,11 +24,11 @@ from wv_cli.vectors.trimming import subset
 USUAL_TOP = 300_000  # gensim's
 
 Named = tuple[str, Model]
-Sheet = tuple[str, list[list[Score]]]  # a test file, and each model's scores on it
+ScoreTable = tuple[str, list[list[SectionScore]]]  # a test file, and each model's scores on it
 
 
 @dataclass(frozen=True)
-class Exam:
+class Evaluation:
     """The options of `wv eval`."""
 
     next_item: bool = False
@@ -52,15 +52,15 @@ class Exam:
     def _case_matters(self) -> bool:
         return self.case_sensitive or self.next_item  # the ids aB3 and Ab3 are two items
 
-    def _examined(self, name: str, vectors: Model) -> Examined:
+    def _tested(self, name: str, vectors: Model) -> ScoredModel:
         by_case, top = keeping_case if self._case_matters else ignoring_case, self.most_words
         fold = (lambda word: by_case(word.replace(" ", "_"))) if self.rename_spaced else by_case
         if not (is_frequent := above_floor(vectors, name, top, None))[:top].all():
             vectors = subset(vectors, is_frequent.nonzero()[0])
-        return Examined(vectors, top, fold, self.unseen)
+        return ScoredModel(vectors, top, fold, self.unseen)
 
     def _test_sets(
-        self, models: Sequence[Examined], files: Sequence[str], other: Named | None
+        self, models: Sequence[ScoredModel], files: Sequence[str], other: Named | None
     ) -> list[tuple[str, TestSet]]:
         if self.next_item:
             from wv_cli.analysis.evaluation.sequences import read_steps  # which loads Numba
@@ -75,18 +75,18 @@ class Exam:
             return [(file, read_steps(file, options, names)) for file in files]
         if other is None:
             return [(file, read_test_set(file, self.tables)) for file in expand_paths(files)]
-        target = self._examined(*other)
+        target = self._tested(*other)
         if reason := why_not_alignable([each.vectors for each in (*models, target)]):
             raise DataError(
                 f"{reason}; --in takes dense models that `wv export --align-to` aligned"
             )
         return [(f, Translations(Dictionary(f, self.tables), target)) for f in expand_paths(files)]
 
-    def sheets(
+    def score_tables(
         self, named: Sequence[Named], files: Sequence[str], other: Named | None = None
-    ) -> list[Sheet]:
+    ) -> list[ScoreTable]:
         """Score the models on each file. With `other`, the files are dictionaries into it."""
-        models = [self._examined(*each) for each in named]
+        models = [self._tested(*each) for each in named]
         has_ngrams = any(model.vectors.ngrams for model in models)
         if self.unseen and not has_ngrams:
             raise DataError(
@@ -105,7 +105,7 @@ class Exam:
             f" (limit: --top {self.most_words})" if self.most_words else "",
             "matters" if self._case_matters else "is ignored",
         )
-        sheets: list[Sheet] = []
+        scored: list[ScoreTable] = []
         for file, test_set in test_sets:
             with reported() if self.goes_on else nullcontext():
                 scores = evaluate(
@@ -117,10 +117,10 @@ class Exam:
                     resampling=BOOTSTRAP if self.intervals else None,
                     threads=self.threads,
                 )
-                sheets.append((file, scores))
+                scored.append((file, scores))
         if self.unseen:
             composed = {w for m in models for w, term in m.composed.items() if term is not None}
             log.info(f"composed {len(composed):,} unseen words of n-grams")
         elif has_ngrams:
             log.info("unseen words are left out; --unseen composes them of n-grams")
-        return sheets
+        return scored
