@@ -71,3 +71,9 @@ def test_the_command_keeps_lines_and_makes_longer_phrases_in_more_passes(wv):
 def test_names_with_spaces_are_not_written_as_text(wv):
     done = wv("phrases", "-", "--delimiter", ",", stdin="whole milk,eggs\n", status=1)
     assert "--save" in done.err and not done.out
+
+
+def test_the_text_and_the_joins_are_both_written_or_neither(wv, tmp_path):
+    (old := tmp_path / "joins.json").write_text("old")
+    wv("phrases", "-", "--save", old, "-o", "/dev/full", stdin="new york\n" * 9, status=1)
+    assert old.read_text() == "old"

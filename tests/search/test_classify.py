@@ -13,6 +13,7 @@ from labelled import TOPICS, as_lines, labelled_texts
 from running import on_terminal
 from sklearn.metrics import precision_recall_fscore_support
 
+import wv_cli
 from wv_cli import Classifier
 
 M = "m.safetensors"
@@ -289,3 +290,27 @@ def test_a_filter_knows_that_no_label_may_apply(wv, name):
 def test_eval_asks_how_to_cut_labels_that_are_joins_of_the_models(wv):
     flags = ["eval", M, "-", "--field", "t", "--label", "y"]
     assert "--lists '|'" in wv(*flags, stdin=f"t,y\n{PETS},pets|royal\n", status=1).err
+
+
+def test_the_words_of_two_labels_have_no_cosines(wv):
+    texts, labels = zip(*labelled_texts(300), strict=True)
+    Classifier.train(texts, [label == "pets" for label in labels]).save(M)
+    Path("t.txt").write_text("dog cat 5\nking dog 1\nking queen 4\n")
+    commands = [
+        "similar {} dog",
+        "similar {} dog --to cat",
+        "analogy {} dog cat king",
+        "eval {} t.txt --next",
+    ]
+    commands += [
+        "plot {} -o map.html --top 9",
+        "drift {0} {0}",
+        "search t.txt --vectors {} --query dog",
+    ]
+    for command in commands:
+        assert "under three labels" in wv(*command.format(M).split(), status=1).err
+    vectors = wv_cli.load(M)
+    for ask in (vectors.similar, lambda word: vectors.similarity(word, "cat")):
+        with pytest.raises(ValueError, match="under three labels"):
+            ask("dog")
+    assert vectors.embed("my dog").any()

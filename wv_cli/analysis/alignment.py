@@ -1,6 +1,7 @@
 """Orthogonal Procrustes: turning one model so that it lies over another."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,7 @@ from wv_cli.analysis.dictionary import Dictionary
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 from wv_cli.search.neighbours import cosine_index
-from wv_cli.vectors.model import Model
+from wv_cli.vectors.model import ANCHORS, BY_DICTIONARY, BY_SPELLING, Model
 from wv_cli.vectors.rows import is_sparse, row_slices
 from wv_cli.vectors.transforms import derived
 
@@ -18,6 +19,7 @@ Anchors = NDArray[np.intp]  # (2, anchors): rows of the base, and of the model t
 
 _FOLDS = 5
 _MOST_TESTED = 200  # words of each fold; each is a search of the whole base
+_ROUNDING = 0.005  # a share of what chance gives, which only a file's rounding stays under
 
 
 def shared_rows(models: Sequence[Model]) -> NDArray[np.intp]:
@@ -139,4 +141,37 @@ def align(vectors: Model, base: Model, dictionary: Dictionary | None = None) -> 
     turned = np.empty(vectors.matrix.shape, np.float32)
     for part in row_slices(*turned.shape):
         turned[part] = vectors.matrix[part] @ rotation
-    return derived(vectors, turned, rotation)
+    marks = np.zeros(len(vectors), np.uint8)
+    marks[anchors[1]] = BY_SPELLING if dictionary is None else BY_DICTIONARY
+    return replace(derived(vectors, turned, rotation), extra={ANCHORS: marks})
+
+
+def _is_best_rotation(vectors: Model, base: Model, anchors: Anchors) -> bool:
+    """Whether the models lie as these very anchors would align them.
+
+    BᵀA is then symmetric. For other pairs, each one's misfit adds to its asymmetry.
+    """
+    products = _products(vectors, base, anchors)
+    misfit = 2 * (anchors.shape[1] - np.trace(products))  # the sum of squared distances
+    asymmetry = np.linalg.norm(products - products.T)
+    is_exact = misfit < 1e-4 * anchors.shape[1]  # then any pairs would give that rotation
+    return len(products) > 2 and not is_exact and bool(asymmetry < _ROUNDING * misfit**0.5)
+
+
+def pairs_that_aligned(source: Model, target: Model, dictionary: Dictionary) -> set[int]:
+    """Return the places of the pairs on whose words either model was aligned.
+
+    A model file marks those words. Other files show only whether it was on the whole dictionary.
+    """
+    known, places = dictionary.known_rows(source, target), set[int]()
+    for side, model in enumerate((source, target)):
+        if (marks := model.anchors) is None:
+            continue
+        for place, rows in known.items():
+            are_alike = source.words[rows[0]] == target.words[rows[1]]
+            if (mark := marks[rows[side]]) == BY_DICTIONARY or (mark == BY_SPELLING and are_alike):
+                places.add(place)
+    anchors = np.array(list(set(known.values())), np.intp).T[::-1]
+    if known and not places and _is_best_rotation(source, target, anchors):
+        return set(known)
+    return places

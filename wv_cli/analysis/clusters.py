@@ -33,7 +33,7 @@ def word_classes(vectors: Model, count: int) -> NDArray[np.intp]:
     """Each word's class. Word i starts in class i mod `count`; the lowest class wins ties."""
     if count < 1:
         raise OptionError(f"the number of classes must be at least 1, not {count}")
-    count = min(count, len(vectors))
+    count = min(count, len(vectors.comparable()))
     size = vectors.matrix.shape[1]
     require_memory(24 * count * size, f"finding {count:,} classes", "ask for fewer")
     classes = np.arange(len(vectors)) % count

@@ -73,6 +73,9 @@ class Dictionary:
                     f"its pairs, and {backwards:,} in reverse; swap them with `columns` 2,1"
                 )
 
+    def known_rows(self, source: Model, target: Model) -> dict[int, tuple[int, int]]:
+        return _rows(self.pairs, source, target)
+
     def rows(self, source: Model, target: Model) -> NDArray[np.intp]:
         """Return the distinct pairs' rows in the source and in the target, as (2, pairs)."""
         self.check_direction(lambda pairs: len(_rows(pairs, source, target)))

@@ -19,7 +19,7 @@ def read_period(path: str, encoding: str = "utf-8") -> Model:
     if os.path.isdir(path):
         raise DataError(f"{path} is a folder, not a vector file; {fix}")
     try:
-        return read_vectors(path, encoding=encoding)[0]
+        return read_vectors(path, encoding=encoding)[0].comparable()
     except CorpusGiven as error:
         raise DataError(f"{error.cause}; {fix}{error.options}") from None
 

@@ -22,6 +22,8 @@ class Data:
     contexts: Vocabulary  # has the same `words`, unless the contexts are a vocabulary of their own
     spool: Spool
     text: Fingerprint = field(default_factory=Fingerprint, kw_only=True)  # as it was read
+    # For each word, whether the text lacks it, if that is known.
+    absent: NDArray[np.bool_] | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.spool)

@@ -134,12 +134,14 @@ def _scan(source: Source) -> tuple[Spool, Lexicon, Fingerprint]:
 def _encode(spool: Spool, lexicon: Lexicon, words: Vocabulary, contexts: Vocabulary) -> PairRows:
     word_of = words.ids_of(lexicon.words)[lexicon.word_of]
     context_of = contexts.ids_of(lexicon.words)[lexicon.word_of]
-    size, weighted = 0, False
+    size, weighted, absent = 0, False, np.ones(len(words), np.bool_)
     for rows in spool.blocks():
         rows["word"], rows["context"] = word_of[rows["word"]], context_of[rows["context"]]
         known = rows[(rows["word"] >= 0) & (rows["context"] >= 0)]
         spool.write(size, known)
         size += len(known)
+        for role in ("word", "context") if contexts.words is words.words else ("word",):
+            absent[known[role]] = False
         weighted |= bool((known["count"] != 1).any())
     if dropped := len(spool) - size:
         log.info(f"left out {dropped:,} of {len(spool):,} rows; `min_count` and `max_vocab` decide")
@@ -148,7 +150,7 @@ def _encode(spool: Spool, lexicon: Lexicon, words: Vocabulary, contexts: Vocabul
         raise DataError(
             "no row has both its word and its context in the vocabulary; lower `min_count`"
         )
-    return PairRows(words, contexts, spool, weighted)
+    return PairRows(words, contexts, spool, weighted, absent=absent)
 
 
 def read_pair_rows(source: Source, rule: VocabularyRule) -> PairRows:

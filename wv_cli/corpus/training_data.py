@@ -38,7 +38,7 @@ def vocabulary_rule(
         ids = table.add(listed.words)
         if absent := int((table.counts[ids] == 0).sum()):
             log.warning(
-                f"the corpus lacks {absent:,} of the words in `vocab`, which stay untrained"
+                f"the corpus lacks {absent:,} of the words in `vocab`, which get zero vectors"
             )
         return listed
 
@@ -127,4 +127,4 @@ def read_data(
         alone = np.flatnonzero(company[:, SEEN] & ~company[:, PAIRED]).tolist()
         _say_what_stands_alone([vocabulary.words[i] for i in alone], source.options.reads_items)
     ranks.gather(None)  # nobody goes on until the leader has found the corpus usable
-    return corpus
+    return replace(corpus, absent=~company.any(axis=1))

@@ -28,7 +28,7 @@ from wv_cli.runtime.machine import require_memory
 from wv_cli.text.ngrams import LONGEST_NGRAM, NgramRule
 from wv_cli.text.packed import PackedWords
 from wv_cli.vectors.classifier import Curve, LabelTables, TextRule
-from wv_cli.vectors.model import CENTRES, Model
+from wv_cli.vectors.model import ANCHORS, CENTRES, Model
 from wv_cli.vectors.rows import Matrix, is_sparse
 from wv_cli.vectors.subwords import Subwords
 from wv_cli.vectors.successors import PREFIX
@@ -100,7 +100,7 @@ def _store_classifier(classifier: LabelTables, tensors: Tensors) -> dict[str, An
 def write_model(model: Model, file: BinaryIO, *, float16: bool = False) -> None:
     if float16:  # training state would not bear the rounding
         provenance = {**model.provenance, "float16": True}
-        serving = (PREFIX, *CENTRES.values())
+        serving = (PREFIX, ANCHORS, *CENTRES.values())
         extra = {name: each for name, each in model.extra.items() if name.startswith(serving)}
         model = replace(model, extra=extra, run={}, provenance=provenance)
     tied = model.c is model.w

@@ -18,7 +18,8 @@ from wv_cli.vectors.rows import Floats, Matrix, precise_units, row_lengths
 
 class EmbeddedSearch:
     def __init__(self, model: Model, weight: Weight, documents: Documents) -> None:
-        self._model, self._features, self._documents = model, Features(model, weight), documents
+        self._model, self._documents = model.comparable(), documents
+        self._features = Features(model, weight)
         held = bytearray()
         with stage("Embedding", unit="documents") as advance:
             for rows, _, _ in self._features.embed(documents):

@@ -87,7 +87,7 @@ def _scoring(vectors: Model, queries: Sequence[Query], metric: Metric) -> Scorin
 
 @once_per_model
 def cosine_index(model: Model) -> Index:
-    return Index(model.matrix, model.lengths)
+    return Index(model.comparable().matrix, model.lengths)
 
 
 @once_per_model
@@ -130,6 +130,10 @@ class Search:
     metric: Metric = "cos"
     among: Among = None  # rows of `answering`
     threads: int = 1
+
+    def __post_init__(self) -> None:
+        self.asked.comparable()
+        self.answering.comparable()
 
     def _carried(self, query: Query) -> Query:
         if self.answering is self.asked:

@@ -127,5 +127,5 @@ def paired_cosines(
 
 
 def cosine_between(vectors: Model, first: Query, second: Query) -> float:
-    a, b = precise_units(dense(sums(vectors, [first, second])))
+    a, b = precise_units(dense(sums(vectors.comparable(), [first, second])))
     return float(a @ b)

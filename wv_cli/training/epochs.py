@@ -108,7 +108,10 @@ class Epochs:
         replicas = local_replicas * ranks.size
         self.tables = tables = new_tables(learner.shapes, copies=local_replicas + (replicas > 1))
         learner.initialise(tables)
+        absent = None if settings.vocab is None else data.absent
+        self._untrained = np.flatnonzero(() if absent is None else absent)
         if earlier is not None:
+            self._untrained = earlier.lacking(data.vocabulary.words, self._untrained)
             earlier.copy_into(tables, learner, data, freeze=settings.freeze)
 
         def identify() -> dict[str, Any]:  # checkpoints hold these names
@@ -150,6 +153,10 @@ class Epochs:
             w = subwords.composed(words.words, w)
         elif len(w) > len(words):  # a classifier's buckets follow its words
             extra["own"], w = w, w[: len(words)]
+        if not to_resume:  # their random start would pass for an answer
+            w[self._untrained] = 0
+            if c is not None and self._settings.vectors != "w" and not self._data.context_words:
+                c[self._untrained] = 0
         losses = {
             name: [by_epoch.get(epoch) for epoch in range(max(by_epoch) + 1)]
             for name, by_epoch in self._losses.items()

@@ -45,15 +45,22 @@ def centred(model: Model) -> Model:
     )
 
 
+def _less(table: NDArray[np.float32], centre: NDArray[np.float32]) -> NDArray[np.float32]:
+    """A zero row stands for a word without a vector, and stays zero."""
+    moved = table - centre
+    moved[~table.any(axis=1)] = 0
+    return moved
+
+
 def with_centres_subtracted(model: Model, centres: Centres) -> Model:
     """Subtract each centre from its table, and record that in the model."""
     if "w" not in centres:
         return model
-    w, c, totals = model.w - centres["w"], model.c, {"w": centres["w"]}
+    w, c, totals = _less(model.w, centres["w"]), model.c, {"w": centres["w"]}
     if c is model.w:
         c, totals["c"] = w, centres["w"]
     elif c is not None and "c" in centres:
-        c, totals["c"] = c - centres["c"], centres["c"]
+        c, totals["c"] = _less(c, centres["c"]), centres["c"]
     before = model.centres
     record = {CENTRES[name]: before.get(name, 0) + centre for name, centre in totals.items()}
     subwords = model.subwords and model.subwords.after(centre=centres["w"])

@@ -125,6 +125,11 @@ class EarlierModel:
         if settings.tied and role != "w" and old.c is not old.w:
             raise DataError(f"`tied` would drop the contexts of {self.name}, which `freeze` keeps")
 
+    def lacking(self, words: Sequence[str], rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Return those of the rows whose words this model does not have."""
+        known = set(self._model.w_words)
+        return rows[np.array([words[row] not in known for row in rows.tolist()], np.bool_)]
+
     def checksum(self) -> int:
         return sum(zlib.crc32(block.tobytes()) for block in row_blocks(self._model.w))
 
@@ -195,13 +200,15 @@ class EarlierModel:
         names = {"w": (old.w_words, new.w_words)}
         if old.c is not None and new.c is not None and new.c is not new.w:
             names["c"] = old.c_words or old.w_words, new.c_words or new.w_words
+        tables = {name: moved.tables[name].copy() for name in names}
         for name, words in names.items():
             old_rows, new_rows = np.array(_shared_rows(*words), np.intp)
             for part in row_slices(len(old_rows), self.size):
                 before, after = old_rows[part], new_rows[part]
                 still = freeze | (new.tables[name][after] == old.tables[name][before]).all(axis=1)
-                moved.tables[name][after[still]] = self._stored.tables[name][before[still]]
-        return moved
+                tables[name][after[still]] = self._stored.tables[name][before[still]]
+        c = tables["w"] if moved.c is moved.w else tables.get("c", moved.c)
+        return replace(moved, w=tables["w"], c=c)
 
     def merged_into(self, new: Model, settings: Settings) -> Model:
         """The new model with the old counts added, most frequent first unless `keep_rows`."""

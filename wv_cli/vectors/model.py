@@ -33,6 +33,8 @@ from wv_cli.vectors.subwords import Subwords
 Term = int | NDArray[np.floating[Any]]  # a vector; a row's number stands for it until it is needed
 Derived = TypeVar("Derived")
 CENTRES = {"w": "w_centre", "c": "c_centre"}  # by table, their names in `extra`
+# In `extra`: for each word, whether it was aligned on its translation, or on its own spelling.
+ANCHORS, BY_DICTIONARY, BY_SPELLING = "anchors", 1, 2
 
 
 def are_mostly_undecoded(words: Sequence[str]) -> bool:
@@ -80,6 +82,11 @@ class Model:
         """What has been subtracted from each table. It holds the odds against any pair."""
         stored = {name: self.extra[key] for name, key in CENTRES.items() if key in self.extra}
         return {name: row for name, row in stored.items() if row.shape == self.w.shape[1:]}
+
+    @property
+    def anchors(self) -> NDArray[np.uint8] | None:
+        stored = self.extra.get(ANCHORS)
+        return stored if stored is not None and stored.shape == (len(self),) else None
 
     @property
     def role(self) -> str:
@@ -169,6 +176,16 @@ class Model:
         _ = self.lengths  # every query needs them anyway
         return self
 
+    def comparable(self) -> Self:
+        """Refuse vectors whose cosines say nothing of their words."""
+        if self.provenance.get("classifier_labels") in (1, 2):
+            raise DataError(
+                "these vectors are those of a classifier of under three labels, so they lie nearly "
+                "on one line and their cosines mean nothing; use `wv classify`, or train word "
+                "vectors on the text"
+            )
+        return self
+
     def unit_rows(self, rows: Chosen = slice(None)) -> Matrix:
         """A float32 copy at length 1; sparse if the vectors are. Zero rows stay zero."""
         check_unchanged(self.matrix)
@@ -213,7 +230,7 @@ class Model:
 
 
 def word_vectors(model: Model) -> Model:
-    """Of a classifier: for the words that it was trained on, composed with their n-grams."""
+    """Return the vectors of a classifier's trained words, composed with their n-grams."""
     if model.classifier is None:
         return model
     if not len(model):
@@ -224,7 +241,8 @@ def word_vectors(model: Model) -> Model:
     counts = None if model.w_counts is None else model.w_counts[:count]
     settings = {name: value for name, value in model.tokenizer.settings.items() if value}
     settings |= subwords.rule._asdict() | {"subwords": True} if subwords else {}
-    return Model(words, w, counts, subwords=subwords, settings=settings)
+    provenance = {"classifier_labels": len(model.classifier.labels)}
+    return Model(words, w, counts, subwords=subwords, settings=settings, provenance=provenance)
 
 
 def once_per_model(derive: Callable[[Model], Derived]) -> Callable[[Model], Derived]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.machine import require_memory
 from wv_cli.runtime.progress import log
-from wv_cli.vectors.model import Model
+from wv_cli.vectors.model import ANCHORS, Model
 from wv_cli.vectors.rows import Matrix, check_densifiable, dense, row_slices
 from wv_cli.vectors.trimming import subset
 
@@ -71,6 +71,7 @@ def derived(
         matrix,
         vectors.counts,
         subwords=subwords and subwords.after(turn, centre),
+        extra={} if vectors.anchors is None else {ANCHORS: vectors.anchors},
         settings={**vectors.settings, **steps},
         provenance=vectors.provenance,
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import Joins
-from wv_cli.vectors.model import Model
+from wv_cli.vectors.model import ANCHORS, Model
 from wv_cli.vectors.rows import RowNumbers
 from wv_cli.vectors.successors import Successors
 
@@ -78,6 +78,8 @@ def subset(vectors: Model, rows: RowNumbers, words: Sequence[str] | None = None)
     kept = [vectors.words[row] for row in rows.tolist()]
     trimmed = _with_contexts if vectors.shows_own_contexts else _with_words
     extra = {name: row for name, row in vectors.extra.items() if name.endswith("_centre")}
+    if vectors.anchors is not None:
+        extra[ANCHORS] = vectors.anchors[rows]
     if successors := Successors.stored(vectors.extra, len(vectors.w_words)):
         extra |= successors.moved(rows, np.arange(len(rows)), len(rows)).as_extra()
     model = replace(trimmed(vectors, rows, words or kept), extra=extra, run={})

@@ -32,7 +32,13 @@ def test_relative_norm_distance_of_the_worked_example(wv, model):
         [model, "x2", "-0.261972", "a"],
     ]
     assert statistics(wv("bias", model, *LISTS, "--summary")) == approx(
-        {"mean": -0.838093, "ci_low": -1.414214, "ci_high": -0.261972, "words": 2}
+        {
+            "mean": -0.838093,
+            "ci_low": -1.414214,
+            "ci_high": -0.261972,
+            "words": 2,
+            "baseline": 0.838093,
+        }
     )
 
 
@@ -58,6 +64,32 @@ def test_each_result_names_the_group_that_it_leans_to(wv, model):
         leans = {row[1]: row[3] for row in done.rows}
         assert (leans[statistic], leans["words"]) == (group, "")
         assert f"{flags[0]} leans to {group};" in done.err
+
+
+def test_no_leaning_is_claimed_where_the_interval_holds_0(wv, model):
+    write_lists(x="x1 y1", y="x2 y2")
+    for flags in (["--summary"], ["--words-b", "y"]):
+        done = wv("bias", model, *LISTS, *flags)
+        leans = {row[1]: row[3] for row in done.rows if row[3]}
+        assert leans.keys() <= {"ci_low", "ci_high", "baseline"} and {*leans.values()} == {"a", "b"}
+        assert "x has no clear leaning;" in done.err and "leans to" not in done.err
+
+
+def test_words_that_score_as_random_ones_do_have_no_leaning(wv):
+    rows = unit(np.random.default_rng(1).normal(size=(600, 50)))
+    rows[:10] = rows[0]  # a tight group, from whose mean all other words are far
+    write_vectors("m.txt", {f"w{at}": row for at, row in enumerate(rows)})
+    write_lists(
+        **{
+            n: " ".join(f"w{at + i}" for i in range(10))
+            for n, at in zip("abx", (0, 10, 20), strict=True)
+        }
+    )
+    done = wv("bias", "m.txt", *LISTS, "--summary")
+    to_a, to_b = (np.linalg.norm(rows[30:] - rows[at : at + 10].mean(0), axis=1) for at in (0, 10))
+    found = statistics(done)
+    assert found["baseline"] == approx((to_a - to_b).mean(), abs=1e-5) and found["ci_low"] > 0.2
+    assert done.rows[0][3] == "" and "no clear leaning" in done.err
 
 
 def test_one_word_has_no_interval(wv, model):

@@ -75,3 +75,40 @@ def test_a_dictionary_is_no_list_of_analogies(pairs):
 def test_analogies_whose_partners_are_mostly_unknown_are_still_scored():
     assert covered([(n, f"en{n + 50:03}" if n < 5 else f"cub{n}") for n in range(50)]) == 20
     assert covered([(n, f"en{n + 50:03}" if n < 5 else f"en{n:03}ish") for n in range(30)]) == 20
+
+
+@pytest.fixture
+def unrelated(wv):
+    """A rotation can learn 20 pairs of these models by heart, and no others."""
+    for language, rows in zip(
+        ("de", "en"), np.random.default_rng(2).normal(size=(2, 200, 32)), strict=True
+    ):
+        Vectors([f"{language}{n}" for n in range(200)], rows).save(f"{language}.bin")
+    for name, numbers in {"seen": range(20), "some": range(10), "all": range(200)}.items():
+        put(name, "".join(f"de{n} en{n}\n" for n in numbers))
+    return ["export", "de.bin", "--align-to", "en.bin", "--dictionary", "seen", "-o"]
+
+
+@pytest.mark.parametrize("name", ["a.safetensors", "a.bin", "a.txt"])
+def test_the_pairs_that_aligned_a_model_are_refused_as_its_test(wv, unrelated, name):
+    wv(*unrelated, name)
+    assert "these very pairs" in wv("eval", name, "seen", "--in", "en.bin", status=1).err
+    backwards = wv("eval", "en.bin", "seen", "--in", name, "--columns", "2,1", status=1)
+    assert "these very pairs" in backwards.err
+
+
+def test_a_model_file_leaves_those_pairs_out_of_any_dictionary(wv, unrelated):
+    wv(*unrelated, "a.safetensors")
+    wv("export", "a.safetensors", "--top", 150, "--normalize", "--float16", "-o", "b.safetensors")
+    assert "very pairs" in wv("eval", "b.safetensors", "some", "--in", "en.bin", status=1).err
+    done = wv("eval", "b.safetensors", "all", "--in", "en.bin", "-k", 1)
+    assert "left out 20 pairs" in done.err and done.rows[0][4:] == ["130", "180"]
+    assert float(done.rows[0][3]) < 0.04
+
+
+def test_a_perfect_alignment_is_still_tested_on_other_pairs(wv, unrelated):
+    turn = np.linalg.qr(np.random.default_rng(3).normal(size=(8, 8)))[0]
+    Vectors([f"en{n}" for n in range(200)], ENGLISH).save("en.bin")
+    Vectors([f"de{n}" for n in range(200)], ENGLISH @ turn).save("de.bin")
+    wv(*unrelated, "a.bin")
+    assert wv("eval", "a.bin", "all", "--in", "en.bin").rows[0][3] == "1.000000"

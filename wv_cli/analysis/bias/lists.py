@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wv_cli.analysis.resampling import Floats
 from wv_cli.analysis.series import above_floor
@@ -17,6 +18,7 @@ from wv_cli.vectors.rows import dense, inverse, is_sparse
 from wv_cli.vectors.word_lists import WordList
 
 _MISSING_SHOWN = 50
+_OTHER_WORDS = 1000
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class BiasList:
     name: str
     words: list[str]
     rows: list[Floats]  # for each model, the words' unit vectors
+    with_others: list[Floats]  # for each model, their cosines with words that no list has
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,17 @@ class _Excerpt:
     """The listed words of one model, so that a long series needs one model in memory at a time."""
 
     path: str
-    places: dict[str, int]  # each usable word as listed, and its place in the next two
+    places: dict[str, int]  # each usable word as listed, and its place in the next three
     spellings: list[str]
     units: Floats
+    with_others: Floats
+
+
+def _other_rows(usable: NDArray[np.bool_], listed: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Return unlisted rows, evenly spread over the words that are no rarer than the listed ones."""
+    rows = np.setdiff1d(np.flatnonzero(usable), listed)
+    rows = rows[: max(rows.searchsorted(listed.max(initial=0)), _OTHER_WORDS)]
+    return rows[:: max(len(rows) // _OTHER_WORDS, 1)]
 
 
 def _excerpt(
@@ -49,7 +60,9 @@ def _excerpt(
     units = dense(matrix).astype(np.float64)
     units *= inverse(np.linalg.norm(units, axis=1))[:, None]
     places = {word: place for place, word in enumerate(rows)}
-    return _Excerpt(path, places, [vectors.words[row] for row in chosen], units)
+    cosines = dense(vectors.unit_rows(chosen) @ vectors.unit_rows(_other_rows(usable, chosen)).T)
+    spellings = [vectors.words[row] for row in chosen]
+    return _Excerpt(path, places, spellings, units, cosines.astype(np.float64))
 
 
 def _shared(name: str, listed: list[str], excerpts: Sequence[_Excerpt], floor: bool) -> BiasList:
@@ -72,8 +85,9 @@ def _shared(name: str, listed: list[str], excerpts: Sequence[_Excerpt], floor: b
             f"no word of {name} is in {'every' if excerpts[1:] else 'the'} model; "
             "list words of the vocabulary, one on each line"
         )
-    rows = [each.units[[each.places[word] for word in shared.values()]] for each in excerpts]
-    return BiasList(name, list(shared), rows)
+    own = [(each, [each.places[word] for word in shared.values()]) for each in excerpts]
+    rows = [each.units[places] for each, places in own]
+    return BiasList(name, list(shared), rows, [each.with_others[places] for each, places in own])
 
 
 def shared_lists(

@@ -10,7 +10,8 @@ import numpy as np
 from wv_cli.analysis.resampling import Floats, Resampling
 
 MOST_EXACT_SPLITS = 200_000  # covers ten words against ten
-SIGNED = ("mean", "test_statistic", "effect_size", "ci_low", "ci_high", "difference")
+_ESTIMATES = ("mean", "test_statistic", "effect_size")
+_DESCRIPTIVE = ("ci_low", "ci_high", "baseline")
 _ROUNDING = 1e-12
 
 
@@ -28,6 +29,22 @@ class Bias:
         statistics = self.statistics | {"ci_low": low, "ci_high": high, **more}
         return replace(self, interval=(low, high), statistics=statistics)
 
+    def with_baseline(self, baseline: float) -> "Bias":
+        return replace(self, statistics=self.statistics | {"baseline": baseline})
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the whole interval lies beyond 0, and beyond what other words score."""
+        ends = [self.estimate] if isnan(self.interval[0]) else self.interval
+        neutral = 0.0, self.statistics.get("baseline", 0.0)
+        return min(ends) > max(neutral) or max(ends) < min(neutral)
+
+    def shows_leaning(self, statistic: str, confidence: float) -> bool:
+        """Whether the sign of this statistic says to which group the words lean."""
+        if statistic == "difference":
+            return self.statistics["difference_p"] < 1 - confidence
+        return statistic in _DESCRIPTIVE or (statistic in _ESTIMATES and self.is_clear)
+
     def described(self, confidence: float) -> str:
         low, high = self.interval
         text = f"{'mean' if 'mean' in self.statistics else 'effect size'} {self.estimate:.3f}"
@@ -39,6 +56,18 @@ class Bias:
 def _distances(words: Floats, group_a: Floats, group_b: Floats) -> Floats:
     to_a, to_b = (np.linalg.norm(words - g.mean(axis=0), axis=1) for g in (group_a, group_b))
     return np.asarray(to_a - to_b)
+
+
+def distance_baseline(groups: Sequence[Floats], with_others: Sequence[Floats]) -> float:
+    """Return the mean relative norm distance of other words, from each group's cosines with them.
+
+    It is not 0, since all words are nearer to the mean of a looser or more frequent group.
+    """
+    to_a, to_b = (
+        np.sqrt((1 - 2 * cosines.mean(axis=0) + (group.mean(axis=0) ** 2).sum()).clip(min=0))
+        for group, cosines in zip(groups, with_others, strict=True)
+    )
+    return float((to_a - to_b).mean())
 
 
 def _associations(words: Floats, group_a: Floats, group_b: Floats) -> Floats:

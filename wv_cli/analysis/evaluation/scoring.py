@@ -53,6 +53,7 @@ class Evaluation:
         return self.case_sensitive or self.next_item  # the ids aB3 and Ab3 are two items
 
     def _tested(self, name: str, vectors: Model) -> ScoredModel:
+        vectors.comparable()
         by_case, top = keeping_case if self._case_matters else ignoring_case, self.most_words
         fold = (lambda word: by_case(word.replace(" ", "_"))) if self.rename_spaced else by_case
         if not (is_frequent := above_floor(vectors, name, top, None))[:top].all():

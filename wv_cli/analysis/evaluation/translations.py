@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wv_cli.analysis.alignment import pairs_that_aligned
 from wv_cli.analysis.dictionary import Dictionary, Pairs
 from wv_cli.analysis.evaluation.scores import WHOLE, Measure, ScoredModel, advice, hit_rate
 from wv_cli.runtime.errors import DataError
-from wv_cli.runtime.progress import stage
+from wv_cli.runtime.progress import log, stage
 from wv_cli.search.neighbours import Search
 from wv_cli.search.queries import Query
 
@@ -18,11 +19,26 @@ class Translations(NamedTuple):
     target: ScoredModel  # the model of the second column
 
 
+def _unseen_pairs(models: Sequence[ScoredModel], test_set: Translations) -> Pairs:
+    """A rotation can learn its own anchors by heart, so those are no test of it."""
+    dictionary, target = test_set.dictionary, test_set.target.vectors
+    seen = set().union(*(pairs_that_aligned(each.vectors, target, dictionary) for each in models))
+    if not seen:
+        return dictionary.pairs
+    if seen >= dictionary.known_rows(models[0].vectors, target).keys():
+        raise DataError(
+            f"{dictionary.name}: the models were aligned on these very pairs, so they are no test; "
+            "align on one part of the dictionary, and test on the other"
+        )
+    log.warning(f"{dictionary.name}: left out {len(seen):,} pairs that the models were aligned on")
+    return [pair for place, pair in enumerate(dictionary.pairs) if place not in seen]
+
+
 def translation_measures(
     models: Sequence[ScoredModel], test_set: Translations, k: int, threads: int
 ) -> list[list[Measure]]:
-    """For each model, its precision at 1 and at `k`. A case is a word with all its translations."""
-    dictionary, pairs = test_set.dictionary, test_set.dictionary.pairs
+    """Return each model's precision at 1 and at `k`. A case is a word with its translations."""
+    dictionary, pairs = test_set.dictionary, _unseen_pairs(models, test_set)
     models = [model.reading([word for word, _ in pairs]) for model in models]
     target = test_set.target.reading([translation for _, translation in pairs])
 

@@ -1,6 +1,7 @@
+"""`wv bias`."""
+
 from dataclasses import replace
 from functools import partial
-from math import nan
 from typing import Annotated, Any
 
 from typer import Option
@@ -64,9 +65,9 @@ def bias_command(
 ) -> None:
     """Measure how words lean between two groups, in one model or a series.
 
-    The score is Garg's relative norm distance, or with --words-b WEAT's effect size. Each result
-    names the group that it leans to. Only words that every model has are used. With --train,
-    intervals also cover the text and the seed, and each period is tested against the first.
+    The score is Garg's relative norm distance, or with --words-b WEAT's effect size. A clear
+    result names the group that it leans to. Only words that every model has are used. With
+    --train, intervals also cover the text and the seed, and periods are tested against the first.
 
     \b
     Example:
@@ -75,7 +76,8 @@ def bias_command(
       wv bias corpus.txt --train --size 16 --group-a male.txt --group-b female.txt --words care.txt
     """
     from wv_cli.analysis.bias.lists import shared_lists
-    from wv_cli.analysis.bias.scores import SIGNED, leaning, measure_bias
+    from wv_cli.analysis.bias.scores import leaning
+    from wv_cli.analysis.bias.series import measure_series, without_lone_intervals
     from wv_cli.analysis.plots.pictures import plan_picture
     from wv_cli.analysis.resampling import Resampling
     from wv_cli.analysis.series import read_period, short_names
@@ -105,17 +107,11 @@ def bias_command(
         models = ((path, read_period(path, tables.encoding)) for path in paths)
         lists = shared_lists(models, files, top=top, min_count=min_count)
 
-    targets = lists[2:]
-    sizes = [len(target.words) for target in targets]
-    if sizes[0] != sizes[-1]:
-        log.warning("WEAT is meant for lists of equal length, and these have %d and %d", *sizes)
-    results = [
-        measure_bias(own, resampling) for own in zip(*(each.rows for each in lists), strict=True)
-    ]
+    results = measure_series(lists, resampling)
     if train:
         results = with_replicates(results, study, lists, replicates or REPLICATES, confidence)
-    elif min(sizes) == 1:  # one word has no spread to resample
-        results = [result.within(nan, nan) for result in results]
+    else:
+        results = without_lone_intervals(results, lists)
     if picture is not None:
         from wv_cli.analysis.bias.chart import draw_bias
 
@@ -128,7 +124,7 @@ def bias_command(
     if summary or words_b is not None:
         columns = ("model", "statistic", "value", "leans_to")
         rows = [
-            (path, name, value, lean(value) if name in SIGNED else None)
+            (path, name, value, lean(value) if result.shows_leaning(name, confidence) else None)
             for path, result in by_model
             for name, value in result.statistics.items()
         ]
@@ -137,12 +133,15 @@ def bias_command(
         rows = [
             (path, word, score, lean(score))
             for path, result in by_model
-            for word, score in zip(targets[0].words, result.scores.tolist(), strict=True)
+            for word, score in zip(lists[2].words, result.scores.tolist(), strict=True)
         ]
     print_rows(columns, rows, as_json=as_json)
     subject = words if words_b is None else f"compared with {words_b}, {words}"
     for path, result in by_model:
-        log.info(
-            f"{path}: {subject} leans to {lean(result.estimate) or 'neither group'}; "
-            + result.described(confidence)
+        group, baseline = (
+            result.is_clear and lean(result.estimate),
+            result.statistics.get("baseline"),
         )
+        verdict = f"leans to {group}" if group else "has no clear leaning"
+        others = "" if baseline is None else f"; other words score {baseline:.3f}"
+        log.info(f"{path}: {subject} {verdict}; {result.described(confidence)}{others}")

@@ -113,7 +113,7 @@ def plot_command(
     check_one_stdin(inputs)
     check_output(output, inputs)
     group_of = {} if groups is None else read_groups(groups, tables)
-    models = [read_vectors(each, encoding=tables.encoding)[0] for each in paths]
+    models = [read_vectors(each, encoding=tables.encoding)[0].comparable() for each in paths]
     vectors = models[0]
 
     named = bool(words or near or top or word_list is not None)

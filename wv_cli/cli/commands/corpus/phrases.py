@@ -1,4 +1,5 @@
 import sys
+from contextlib import nullcontext
 from typing import Annotated, Any
 
 from typer import Option
@@ -7,7 +8,7 @@ from wv_cli.cli.rows import check_text_name
 from wv_cli.cli.setting_options import CorpusPaths, TextOutput, with_settings
 from wv_cli.io.guard import allow_rewriting, holds_input
 from wv_cli.io.opening import is_archive_file
-from wv_cli.io.output import check_output, open_output, same_file
+from wv_cli.io.output import all_or_none, check_output, open_output, same_file
 from wv_cli.io.paths import STANDARD_STREAM, expand_paths
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.progress import log
@@ -65,16 +66,18 @@ def phrases_command(
     phrases = PhraseCorpus(source_of(paths, settings))
     for _ in range(passes or (0 if settings.phrases else 1)):
         phrases.join_pairs(min_count, threshold)
-    if save is not None:
-        with open_output(save) as file:
-            file.write(phrase_file(phrases.tokenizer))
-        log.info(f"saved {brief('joins', phrases.tokenizer.joins)} to {save}")
-        if output == STANDARD_STREAM and sys.stdout.isatty():
-            return
-    elif phrases.has_spaced_words:
+    if save is None and phrases.has_spaced_words:
         raise DataError(
             "names that hold spaces would be read back from this text as several words; keep the "
             "joins with --save, and give them to the next command with `phrases`"
         )
-    with open_output(output) as file:
-        file.writelines(phrases.text())
+    # The joins are saved even if the reader of a pipe, such as `head`, leaves early.
+    with nullcontext() if output == STANDARD_STREAM else all_or_none():
+        if save is not None:
+            with open_output(save) as file:
+                file.write(phrase_file(phrases.tokenizer))
+        if save is None or not (output == STANDARD_STREAM and sys.stdout.isatty()):
+            with open_output(output) as file:
+                file.writelines(phrases.text())
+    if save is not None:
+        log.info(f"saved {brief('joins', phrases.tokenizer.joins)} to {save}")
