@@ -1,8 +1,10 @@
 """Every kind of table takes the same forms, and differs only in its columns."""
 
 import logging
+import random
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -213,6 +215,33 @@ def test_a_table_of_one_named_column_is_not_divided(table):
 @pytest.mark.parametrize("text", ['a,"b;c"\nd,"e;f"\n', "a,b;c\nd,e;f\ng,h\n"])
 def test_a_delimiter_inside_cells_does_not_win(table, text):
     assert read_groups(table(text), TableOptions())["a"] == "b;c"
+
+
+@pytest.mark.parametrize("raw_tokens", [False, True])
+@pytest.mark.parametrize("delimiter", ["\t", ",", " ", "::"])
+@pytest.mark.parametrize("header", ["x y", "target context"])
+def test_plain_columns_are_those_of_the_rows(raw_tokens, delimiter, header):
+    rng, plain = random.Random(0), 0
+    pieces = [*"abxyabxy", *" \t,\"'=#:", '"a"', "target", "context"]
+    columns = Columns(most=3, comment_marks=("#",), raw_tokens=raw_tokens)
+    options = TableOptions(delimiter=delimiter, header=True)
+    for _ in range(1500):
+        table = Table([header.replace(" ", delimiter)], "t", columns, options)
+        cells = ["".join(rng.choices(pieces, k=rng.choice([1, 1, 2]))) for _ in range(4)]
+        lines = [delimiter.join(cells[:2]), delimiter.join(cells[2:])]
+        if found := table.plain_columns("\n".join(lines) + "\n"):
+            plain += 1
+            assert [row.cells for row in table.rows(lines, 2)] == list(
+                map(list, zip(*found, strict=True))
+            )
+    assert plain > 100
+
+
+@pytest.mark.parametrize("name", ["out", "out.tsv", "out.csv"])
+def test_a_vocabulary_that_wv_writes_is_read_back_whole(wv, name):
+    text = '# # # a, a, b; "c" sep=; word count , ; \'=x 1,000 %'
+    wv("vocab", "-", "-o", name, stdin=text)
+    assert vocabulary(name) == Counter(text.split())
 
 
 def test_small_tables_do_not_import_pyarrow():

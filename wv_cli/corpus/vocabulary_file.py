@@ -53,6 +53,8 @@ def vocabulary_rows(vocabulary: Vocabulary) -> Iterator[bytes]:
 
 
 def _count_in(cell: str) -> int | None:
+    if cell.isascii() and cell.isdecimal():
+        return int(cell[:40])
     if _THOUSANDS.fullmatch(cell):
         return int(cell[:40].replace(",", ""))
     if _UNCLEAR.fullmatch(cell) or not 0 <= number_in(cell) < 1e30:

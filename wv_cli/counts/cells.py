@@ -14,7 +14,7 @@ from wv_cli.io.paths import StrPath
 from wv_cli.io.spool import Spool
 from wv_cli.kernels.cooccurrence import CELL
 
-Cells = NDArray[np.void]  # of CELL
+CellArray = NDArray[np.void]  # of CELL
 CELLS_PER_BAND = 1 << 18
 _EXACT_INTEGERS = 2**53
 
@@ -24,7 +24,7 @@ class Band(NamedTuple):
 
     rows: slice
     lengths: NDArray[np.int64]
-    cells: Cells
+    cells: CellArray
 
     def by_cell(self, of_each_row: NDArray[Any]) -> NDArray[Any]:
         """For each cell, the element that belongs to its row of the whole matrix."""
@@ -41,7 +41,7 @@ def cut_rows(starts: NDArray[np.int64], size: int) -> list[slice]:
     return [slice(*ends) for ends in pairwise(sorted({0, *cuts, len(starts) - 1}))]
 
 
-def concatenated(parts: Sequence[Cells]) -> Cells:
+def concatenated(parts: Sequence[CellArray]) -> CellArray:
     if len(parts) == 1:
         return parts[0]
     # As bytes, since NumPy would copy records field by field.
@@ -60,7 +60,7 @@ class Budget:
 class _Piece:
     first_row: int
     unread: int
-    held: Cells | None  # None if on disk, or read already
+    held: CellArray | None  # None if on disk, or read already
     on_disk_at: int = 0
 
 
@@ -96,7 +96,7 @@ class CellMatrix:
         self._pieces = sorted((p for p in self._pieces if p.unread), key=lambda p: p.first_row)
         self._edges = [*(int(self.starts[p.first_row]) for p in self._pieces), len(self)]
 
-    def parts(self, rows: slice, *, take: bool) -> Iterator[Cells]:
+    def parts(self, rows: slice, *, take: bool) -> Iterator[CellArray]:
         start, stop = int(self.starts[rows.start]), int(self.starts[rows.stop])
         while start < stop:
             index = bisect_right(self._edges, start) - 1

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.pair_rows import PairRows
-from wv_cli.counts.cells import Band, Budget, CellMatrix, Cells, concatenated, cut_rows
+from wv_cli.counts.cells import Band, Budget, CellArray, CellMatrix, concatenated, cut_rows
 from wv_cli.kernels.cooccurrence import CELL, Occurrences, group_by_key, new_accumulator, sum_rows
 from wv_cli.runtime.progress import Advance, log, stage
 from wv_cli.runtime.workers import in_threads
@@ -32,7 +32,7 @@ class _Batch(NamedTuple):
 
     size: int  # of the input that it used up
     occurrences: Occurrences
-    cells: Cells
+    cells: CellArray
     cell_starts: NDArray[np.int64]
 
 

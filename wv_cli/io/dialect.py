@@ -44,23 +44,24 @@ class Dialect(NamedTuple):
 
     def cells(self, line: str) -> Cells:
         """Return the cells of one line. A lone quote is text."""
-        if self.delimiter == SPACES:
-            if not (self.quoted and '"' in line):
+        if not (self.quoted and '"' in line):
+            if self.delimiter == SPACES:
                 return _BETWEEN_SPACES.findall(line)
+            return line.split(self.delimiter) if line else []
+        if self.delimiter == SPACES:
             found = _QUOTED_OR_BETWEEN_SPACES.findall(line)
             return [bare or enclosed.replace('""', '"') for enclosed, bare in found]
-        quotes = line.count('"') if self.quoted and len(self.delimiter) == 1 else 0
-        if quotes and quotes % 2 == 0:
-            try:
-                cells: Cells = next(self._reader([line], strict=False))
-            except csv.Error as error:
-                raise DataError(f"{some_of([line])} is no row of a table ({error})") from error
-            return cells
-        if self.quoted and len(self.delimiter) > 1 and '"' in line:
+        if len(self.delimiter) > 1:
             between = re.escape(self.delimiter)
             found = re.findall(rf'(?:"((?:[^"]|"")*+)"|(.*?)){between}', line + self.delimiter)
             return [bare or enclosed.replace('""', '"') for enclosed, bare in found]
-        return line.split(self.delimiter) if line else []
+        if line.count('"') % 2:
+            return line.split(self.delimiter)
+        try:
+            cells: Cells = next(self._reader([line], strict=False))
+        except csv.Error as error:
+            raise DataError(f"{some_of([line])} is no row of a table ({error})") from error
+        return cells
 
     def _unenclosed(self, line: str, place: str) -> Cells:
         """Return the cells of a line whose quotes do not enclose its fields."""

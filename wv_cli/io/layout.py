@@ -61,7 +61,7 @@ def find_layout(lines: list[str], name: str, columns: Columns, options: TableOpt
     if names := [each for each in wanted if not each.isdecimal()]:
         columns = columns._replace(headers=[names])
     samples = [Sample(lines[:_SAMPLED_LINES], each, columns, options) for each in delimiters]
-    return _layout_of_table(_best_divided(samples), lines, name, columns, options)
+    return _layout_of_table(_best_divided(samples, columns), lines, name, columns, options)
 
 
 def _place_of(wanted: str, cells: Cells, *, numbers_are_names: bool) -> int | None:
@@ -140,8 +140,12 @@ def _layout_of_records(
     )
 
 
-def _best_divided(samples: list[Sample]) -> Sample:
+def _best_divided(samples: list[Sample], columns: Columns) -> Sample:
     """Spaces would divide titles and names too, so they are the last resort."""
+    for sample in samples:
+        has_tabs_throughout = sample.delimiter == "\t" and all(row.cells[1:] for row in sample.rows)
+        if columns.raw_tokens and has_tabs_throughout:  # A token may hold any other delimiter.
+            return sample
     marked = [sample for sample in samples if sample.delimiter != SPACES]
     best = max(marked or samples, key=Sample.delimiter_score)
     spaced = next((sample for sample in samples if sample.delimiter == SPACES), best)
@@ -160,7 +164,7 @@ def _commented_header(sample: Sample, columns: Columns, options: TableOptions) -
     """Return the comment just above the rows, if it names their columns, as NumPy's does."""
     first, *below = sample.body
     above = [each for each in enumerate(sample.lines[: first.number - 1], 1) if each[1].strip()]
-    if options.header is False or not above or columns.header_in(first.cells):
+    if options.header is False or not above or sample.header:
         return None
     number, line = above[-1]
     cells = padded_cells(line.lstrip("#%/ "), sample.dialect, columns)
@@ -178,15 +182,14 @@ def _is_headed(
     if not columns.has_header_option:
         below = []
     elif options.header is None and not (
-        columns.header_in(first.cells)
-        or is_like_the_rest(first.cells, [row.cells for row in below])
+        sample.header or is_like_the_rest(first.cells, [row.cells for row in below])
     ):
         further = lines[first.number : _LINES_TO_FIND_A_RECURRENCE]
         below = list(rows_among(further, first.number + 1, sample.dialect, columns))
     return has_header(
         first.cells,
         [row.cells for row in below],
-        names=[header] if (header := columns.header_in(first.cells)) else [],
+        names=[sample.header] if sample.header else [],
         given=options.header,
         file_name=name,
     )

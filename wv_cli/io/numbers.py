@@ -15,10 +15,10 @@ def is_number(text: str) -> bool:
 
 def number_in(cell: str, decimal_marks: str = ".,") -> float:
     """Return the cell's value, or nan. A spreadsheet may write a decimal comma or a true minus."""
-    if any(mark in cell and mark not in decimal_marks for mark in ".,"):
+    if ("." in cell and "." not in decimal_marks) or ("," in cell and "," not in decimal_marks):
         return math.nan
     text = cell.replace(",", ".").replace("−", "-")
-    return float(text) if is_number(text) else math.nan
+    return float(text) if _matches(text) else math.nan
 
 
 def holds_number(cell: str) -> bool:

@@ -5,7 +5,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from wv_cli.io.columns import Columns
 from wv_cli.io.dialect import Cells
@@ -26,7 +26,11 @@ _OWN_HEADERS = (["word", "count"], ["target", "context"])
 
 
 class Table:
-    """`lines` are those of the whole file, or its first ones; `rows` then takes the others."""
+    """Iterating gives the rows among `lines`.
+
+    A large file is opened with its first lines only. Each of its blocks then goes to
+    `plain_columns`, which is quick, or else to `rows`.
+    """
 
     def __init__(
         self, lines: list[str], name: str, columns: Columns, options: TableOptions
@@ -74,23 +78,29 @@ class Table:
 
     def rows(self, lines: list[str], first_number: int) -> Iterator[TableRow]:
         """Yield the wanted cells of each row. Comments, empty rows and headers are left out."""
-        rows = list(rows_among(lines, first_number, self.layout.dialect, self._columns))
-        header, margin = sorted(self._header), self._margin
-        for row in rows:
-            cells = row.cells
-            spells_header = len(cells) > 1 and cells[-1] in header and sorted(cells) == header
-            if spells_header and self._is_header_again(row, rows):
-                continue
+        dialect, header, margin = self.layout.dialect, sorted(self._header), self._margin
+
+        @cache
+        def header_is_data() -> bool:
+            rows = rows_among(lines, first_number, dialect, self._columns)
+            return self._is_header_data([row.cells for row in rows])
+
+        for row in rows_among(lines, first_number, dialect, self._columns):
             place = row.number - first_number
-            if '"' in lines[place]:
+            cells, line = row.cells, lines[place]
+            spells_header = cells[-1] in header and len(cells) > 1 and sorted(cells) == header
+            if spells_header and not (self._columns.fit(cells) and header_is_data()):
+                self._follow(cells)
+                continue
+            if '"' in line:
                 self._check_quotes(row, *lines[place : place + 2])
-            if len(cells) != len(header):
-                self._check_width(row, lines[place])
+            if len(cells) != len(header) and (header or self._places):
+                self._check_width(row, line)
             if self._places:
                 cells = self._chosen(cells)
             elif margin and not any(cells[:margin]):
                 cells = cells[margin:]
-            if self.is_guarded:
+            if self.is_guarded and "'" in line:
                 cells = list(map(unguarded, cells))
             if cells:
                 yield row if cells is row.cells else TableRow(row.number, cells)
@@ -108,25 +118,28 @@ class Table:
             return cells  # A lone cell among rows of several is for the reader to judge.
         return trimmed([cells[place] if place < len(cells) else "" for place in self._places])
 
-    def _is_header_again(self, row: TableRow, rows: list[TableRow]) -> bool:
-        """Return whether `cat` left a header here, and if so follow its order of columns.
+    def _is_header_data(self, rows: list[Cells]) -> bool:
+        """Return whether rows that spell the header are data, and not headers that `cat` left.
 
-        A row that spells the header is data where all its cells are names in other rows too.
+        They are if its names all recur in other rows, or if they list a pair both ways.
         """
-        names = set(row.cells)
-        if self._columns.fit(row.cells) and names.issubset(
-            cell for other in rows if set(other.cells) != names for cell in other.cells
-        ):
-            return False
-        if (self._places or row.cells != self._header) and len(names) == len(row.cells):
-            self._places = [row.cells.index(heading) for heading in self.headings]
-        return True
+        header = sorted(self._header)
+        others = {cell for cells in rows if sorted(cells) != header for cell in cells}
+        is_mirrored = self._header in rows and self._header[::-1] in rows
+        return others.issuperset(header) or (self._columns.raw_tokens and is_mirrored)
+
+    def _follow(self, header: Cells) -> None:
+        """Read on in the order of a later header."""
+        if (self._places or header != self._header) and len(set(header)) == len(header):
+            self._places = [header.index(heading) for heading in self.headings]
 
     def _check_quotes(self, row: TableRow, line: str, following: str = "") -> None:
         """Refuse a quoted cell that goes on in the next line. Any other lone quote is text."""
         is_open = line.count('"') % 2 and any(re.fullmatch('"[^"]+', cell) for cell in row.cells)
+        if not is_open:
+            return
         is_closed = following.count('"') % 2 and not following.startswith('"')
-        if is_open and is_closed and self.layout.quoted and self.delimiter != SPACES:
+        if is_closed and self.layout.quoted and self.delimiter != SPACES:
             raise self.error(row, "a quoted cell holds a line end; put it on one line")
 
     def _check_width(self, row: TableRow, line: str) -> None:
@@ -150,12 +163,12 @@ class Table:
 
     @cached_property
     def decimal_mark(self) -> str:
-        """That of the column of numbers, or none if the file leaves it open."""
+        """The decimal mark in the column of numbers; empty if the file leaves it open."""
         place = self._columns.number_place or 0
-        for row in self.opening_rows:
-            for cell in self._chosen(row.cells[0 if self._places else self._margin :])[place:][:1]:
-                if clear := _CLEAR_DECIMAL.fullmatch(cell):
-                    return clear[1]
+        place = self._places[place] if self._places[place:] else self._margin + place
+        for _, cells in self.opening_rows:
+            if place < len(cells) and (clear := _CLEAR_DECIMAL.fullmatch(cells[place])):
+                return clear[1]
         # Spreadsheets that separate by semicolons write a thousand as 1.000.
         return "" if self.delimiter == ";" else "."
 
@@ -164,11 +177,12 @@ class Table:
         return number_in(cell, self.decimal_mark)
 
     def may_repeat_header(self, text: str) -> bool:
+        """Return whether some line holds nothing but headings."""
         if not self._header[1:] or not all(heading in text for heading in self._header):
             return False
-        heading = f'[ "]*(?:{"|".join(map(re.escape, filter(None, self._header)))})?[ "]*'
-        between = r"[ \t]" if self.delimiter == SPACES else re.escape(self.delimiter)
-        return bool(re.search(rf"\n{heading}(?:{between}{heading})+\n", "\n" + text))
+        names = sorted(filter(None, self._header), key=len, reverse=True)
+        parts = "|".join(map(re.escape, [*names, self.delimiter, *' \t"']))
+        return bool(re.search(rf"\n(?:{parts})++\n", "\n" + text))
 
     def plain_columns(self, text: str) -> list[Cells] | None:
         """Return the wanted columns of whole lines, if they are as programs write them.
@@ -176,25 +190,31 @@ class Table:
         This takes no Python step for a row. The result is None if any row needs `rows`.
         """
         delimiter = self.delimiter
+        if " " in text and '"' not in text:  # Some programs put a space after a delimiter or a row.
+            text = text.replace(" \n", "\n").replace(f"{delimiter} ", delimiter)
         width = text.count(delimiter, 0, text.find("\n")) + 1
         if self._places or self._header:
             width = self.layout.width
-        if not self._plain_rows(width).fullmatch(text) or self.may_repeat_header(text):
+        if not self._plain_rows(text, width).fullmatch(text) or self.may_repeat_header(text):
             return None
-        if self.layout.quoted:
+        if self.layout.quoted and '"' in text:
             text = text.replace('"', "")
         cells = text[:-1].replace(delimiter, "\n").split("\n")
         return [cells[place::width] for place in self._places or range(width)] if text else None
 
-    def _plain_rows(self, width: int) -> re.Pattern[str]:
-        """Return a pattern of full rows without padding, comments or quotes that hide anything."""
-        quote = '"' if self.layout.quoted else ""
-        letters = rf"[^\s{quote}{re.escape(self.delimiter)}]++"
-        cell = letters if self.delimiter == SPACES else rf"{letters}(?: {letters})*+"
+    def _plain_rows(self, text: str, width: int) -> re.Pattern[str]:
+        """Return a pattern of full rows without padding, comments or quotes that hide anything.
+
+        It is quicker for leaving out what the text does not hold.
+        """
+        quote = '"' if self.layout.quoted and '"' in text else ""
+        cell = rf"[^\s{quote}{re.escape(self.delimiter)}]++"
+        if self.delimiter != SPACES and " " in text:
+            cell = rf"{cell}(?: {cell})*+"
         if self.is_guarded:
             cell = f"(?!'){cell}"
         if quote:
             cell = f'(?:{cell}|"{cell}")'
         marks = () if self._columns.raw_tokens else self._columns.comment_marks
-        start = "".join(f"(?!{re.escape(mark)})" for mark in marks)
+        start = "".join(f"(?!{re.escape(mark)})" for mark in marks if mark[0] in text)
         return re.compile(rf"(?:{start}{re.escape(self.delimiter).join([cell] * width)}\n)*+")

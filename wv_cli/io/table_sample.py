@@ -1,7 +1,7 @@
 """The first lines of a table as one delimiter divides them, and how well that delimiter does."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
@@ -37,23 +37,27 @@ def padded_cells(line: str, dialect: Dialect, columns: Columns) -> Cells:
     """Return the stripped cells of a line, with the empty ones at its end."""
     if dialect.delimiter == SPACES:
         return dialect.cells(line if columns.raw_tokens else line.strip())
-    return [cell.strip() for cell in dialect.cells(line)]
+    return list(map(str.strip, dialect.cells(line)))
 
 
 def rows_among(
     lines: Iterable[str], first_number: int, dialect: Dialect, columns: Columns
 ) -> Iterable[TableRow]:
     """Yield the lines that are no comments, hints or empty rows."""
-    has_comments = not (columns.raw_tokens or columns.fields)
+    marks = () if columns.raw_tokens or columns.fields else columns.comment_marks
     for number, line in enumerate(lines, first_number):
-        if (has_comments and is_comment(line, columns)) or EXCEL_HINT.fullmatch(line):
+        if line.lstrip(" ").startswith(marks) or ("sep=" in line and EXCEL_HINT.fullmatch(line)):
             continue
-        cells = trimmed(padded_cells(line, dialect, columns))
+        cells = padded_cells(line, dialect, columns)
+        if "" in cells:
+            cells = trimmed(cells)
         if len(cells) > 1 or (cells and (columns.fields or line.strip(" \t;,"))):
             yield TableRow(number, cells)
 
 
 class Sample:
+    """The `rows` of the sample are its titles, if it has any, and then its `body`."""
+
     def __init__(
         self, lines: list[str], delimiter: str, columns: Columns, options: TableOptions
     ) -> None:
@@ -81,10 +85,21 @@ class Sample:
                 return rows[place:]
         return rows
 
+    @property
+    def header(self) -> Sequence[str]:
+        """The known names in the first row. A pair that is then listed in reverse has none."""
+        if not self.body:
+            return ()
+        first, *second = (row.cells for row in self.body[:2])
+        is_mirrored = (
+            self._columns.raw_tokens and not self.dialect.quoted and [first[::-1]] == second
+        )
+        return () if is_mirrored and not self._options.columns else self._columns.header_in(first)
+
     def delimiter_score(self) -> tuple[bool, float, int]:
         """Return whether it finds a known header, and the share and number of rows it divides."""
         body = self.body
-        is_headed = bool(body and self._columns.header_in(body[0].cells))
+        is_headed = bool(self.header)
         if is_headed and len(body[0].cells) == 1:  # The table may have only this column.
             return bool(self._options.columns), 0, 0
         divided = sum(map(self._is_divided, body))
@@ -92,7 +107,7 @@ class Sample:
         titles = sum(not is_comment(self.line(row), self._columns) for row in above)
         # A delimiter in a few last lines does not make titles of all the lines above them.
         counted = len(body) + (titles if titles > divided else 0)
-        return is_headed, divided / max(counted, 1), divided
+        return is_headed and self._is_divided(body[0]), divided / max(counted, 1), divided
 
     def _is_divided(self, row: TableRow) -> bool:
         line, cells, columns = self.line(row), row.cells, self._columns
@@ -112,6 +127,8 @@ class Sample:
     def _heads_what_follows(self, above: list[TableRow], row: TableRow) -> bool:
         """Return whether a row with known names is the header, and those `above` it are titles."""
         if self._options.header is False and not self._options.columns:
+            return False
+        if self._columns.raw_tokens and any(self._columns.fit(title.cells) for title in above):
             return False
         if len(self._columns.header_in(row.cells)) > 1:
             below = self._cells_below(row.number)

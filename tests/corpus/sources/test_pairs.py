@@ -83,7 +83,15 @@ def test_a_spaced_row_above_tabbed_rows_is_no_title(tmp_path):
 @pytest.mark.parametrize("name", ["p.csv", "p.tsv"])
 @pytest.mark.parametrize(
     "text",
-    ["# the target context , \" '=x ; %", "so the word context is", '" , " a', "# 50 sep=; a"],
+    [
+        "# the target context , \" '=x ; %",
+        "so the word context is",
+        "target context",
+        "word, context",
+        "so be\nword context",
+        '" , " a',
+        "# 50 sep=; a",
+    ],
 )
 def test_the_pairs_that_wv_writes_are_read_back_whole(wv, tmp_path, name, text):
     written = wv("pairs", "-", "--window", 1, stdin=text).rows
