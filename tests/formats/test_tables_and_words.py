@@ -139,11 +139,17 @@ def test_the_projectors_files_open_once_they_are_named_as_advised(meta):
 
 
 @pytest.mark.parametrize("meta", ["word\ncat\ndog\n", "cat\n", "cat\t5\ndog\t4\n"])
-@pytest.mark.parametrize("options", [{}, {"partial": True}, {"limit": 1}])
+@pytest.mark.parametrize("options", [{}, {"partial": True}])
 def test_the_projectors_labels_are_never_shifted(meta, options):
     put("vecs.tsv.words", meta)
     with pytest.raises(DataError, match="it needs one for each row"):
         read_vectors(put("vecs.tsv", VECS), **options)
+
+
+def test_a_stray_header_of_labels_is_seen_when_only_the_first_rows_are_wanted():
+    put("vecs.tsv.words", "".join(f"w{n}\n" for n in range(10_001)))
+    with pytest.raises(DataError, match="has 10000 rows"):
+        read_vectors(put("vecs.tsv", VECS * 5000), limit=1)
 
 
 def test_a_model2vec_model_is_named_as_such():

@@ -206,6 +206,10 @@ def test_a_marked_header_serves_the_options(read):
     assert read("#n,from,to\n0,1,2\n1,2,3\n", columns="from,to") == PLAIN
 
 
+def test_a_row_that_spells_the_header_is_an_edge_between_known_nodes(read):
+    assert read("source,target\nsource,a\nsource,target\na,target\n")[1] == ("source", "target")
+
+
 def test_a_later_header_in_another_order_is_no_edge(read):
     assert read("source,target\na,b\ntarget,source\nc,d\n") == [("a", "b"), ("d", "c")]
 

@@ -48,6 +48,7 @@ def test_a_row_like_the_rest_is_data(text):
         "Quelle,Ziel ann,bob bob,cy",
         "Quelle,Ziel ann,bob Quelle,Ziel bob,cy",
         "Quelle,Ziel 1,2",
+        "Quelle,Ziel Berlin,Bonn Bonn,Kiel Ulm,Jena",
         f"Quelle,Ziel {SCATTERED}",
         "von,nach n1,n2 n3,n4",
         "user,item,time ann,tea,2020-01-05 bo,jam,2021-11-30",

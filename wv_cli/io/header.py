@@ -12,7 +12,7 @@ from wv_cli.io.numbers import holds_number
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.wording import some_of
 
-# A row none of whose cells recur stands out only where under this share of the rows are so.
+# A row none of whose cells recur stands out only where at most this share of the rows are so.
 _RARE_SHARE = 1 / 3
 # In fewer rows than this, cells may all have one trait by chance.
 _ROWS_FOR_A_TRAIT = 8
@@ -152,4 +152,4 @@ def _alone_lacks_recurring_cells(first: Sequence[str], below: Sequence[Sequence[
     if len({len(cell) for cell in chain(cells, occurrences)}) == 1:
         return False  # These are codes of one length, as BOS is like JFK.
     isolated = sum(all(occurrences[cell] <= 1 for cell in row) for row in below)
-    return isolated < _RARE_SHARE * len(below)
+    return isolated <= _RARE_SHARE * len(below)

@@ -101,7 +101,7 @@ def test_the_pairs_that_wv_writes_are_read_back_whole(wv, tmp_path, name, text):
 
 def test_counts_between_semicolons_have_a_decimal_comma(tmp_path):
     assert read(tmp_path, "a;b;1,200\nb;c;0,5\n")[1] == [("a", "b", 1.2), ("b", "c", 0.5)]
-    with pytest.raises(DataError, match="line 2: expected a count"):
+    with pytest.raises(DataError, match=r"line 2: expected a count.*'1\.200'"):
         read(tmp_path, "a;b;7\nb;c;1.200\n")
 
 
