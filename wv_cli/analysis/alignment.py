@@ -23,7 +23,7 @@ _ROUNDING = 0.005  # a share of what chance gives, which only a file's rounding 
 
 
 def shared_rows(models: Sequence[Model]) -> NDArray[np.intp]:
-    """(models, words): the rows of the words that have a non-zero vector in every model."""
+    """Return (models, words): the rows of the words that have a non-zero vector in every model."""
     rows = np.arange(len(models[0]))[None]
     for model in models[1:]:
         found = (model.lookup.exact(models[0].words[row]) for row in rows[0].tolist())
@@ -65,7 +65,7 @@ def _warn_if_few(count: int, size: int, subject: str = "the models share only %d
 
 
 def _products(vectors: Model, base: Model, anchors: Anchors) -> NDArray[np.float64]:
-    """BᵀA, where A (base) and B hold the anchors' unit rows."""
+    """Return BᵀA, where A (base) and B hold the anchors' unit rows."""
     base_rows, rows = anchors
     size = base.matrix.shape[1]
     products = np.zeros((size, size))
@@ -76,7 +76,7 @@ def _products(vectors: Model, base: Model, anchors: Anchors) -> NDArray[np.float
 
 
 def _best_rotation(products: NDArray[np.float64]) -> Rotation:
-    """R = UVᵀ, where BᵀA = UΣVᵀ."""
+    """Return R = UVᵀ, where BᵀA = UΣVᵀ."""
     u, _, v_transposed = np.linalg.svd(products)
     return np.asarray(u @ v_transposed, np.float64)
 
@@ -88,7 +88,7 @@ def _rotation(vectors: Model, base: Model) -> Rotation:
 
 
 def rotations(models: Sequence[Model]) -> list[Rotation]:
-    """For each model, the rotation that aligns it to its aligned predecessor."""
+    """Return, for each model, the rotation that aligns it to its aligned predecessor."""
     _check_alignable(models)
     chain = [np.eye(models[0].matrix.shape[1])]
     for index in range(1, len(models)):
@@ -97,7 +97,9 @@ def rotations(models: Sequence[Model]) -> list[Rotation]:
 
 
 def _find_partners(vectors: Model, base: Model, anchors: Anchors, turn: Rotation) -> list[bool]:
-    """For evenly spaced words among the anchors, whether their nearest in `base` is a partner."""
+    """Return, for evenly spaced words among the anchors, whether their nearest in `base` is a
+    partner.
+    """
     words = np.unique(anchors[1])
     words = words[np.linspace(0, len(words) - 1, min(len(words), _MOST_TESTED)).astype(np.intp)]
     nearest = cosine_index(base).top(vectors.unit_rows(words) @ turn, 1)
@@ -124,7 +126,7 @@ def _reported_rotation(vectors: Model, base: Model, anchors: Anchors) -> Rotatio
 
 
 def align(vectors: Model, base: Model, dictionary: Dictionary | None = None) -> Model:
-    """All of `vectors` in the space of `base`. Lengths and cosines stay as they were.
+    """Return all of `vectors` in the space of `base`. Lengths and cosines stay as they were.
 
     The anchors are the dictionary's pairs, or else the words that the two share.
     """
@@ -147,7 +149,7 @@ def align(vectors: Model, base: Model, dictionary: Dictionary | None = None) -> 
 
 
 def _is_best_rotation(vectors: Model, base: Model, anchors: Anchors) -> bool:
-    """Whether the models lie as these very anchors would align them.
+    """Return whether the models lie as these very anchors would align them.
 
     BᵀA is then symmetric. For other pairs, each one's misfit adds to its asymmetry.
     """

@@ -16,7 +16,7 @@ _ROUNDS = 10
 
 
 def _centres(matrix: Matrix, classes: NDArray[np.intp], count: int) -> NDArray[np.float32]:
-    """Each class's sum at unit length; zero for an empty class."""
+    """Return each class's sum at unit length; zero for an empty class."""
     from scipy.sparse import csr_array
 
     sums = np.zeros((count, matrix.shape[1]))
@@ -30,7 +30,10 @@ def _centres(matrix: Matrix, classes: NDArray[np.intp], count: int) -> NDArray[n
 
 
 def word_classes(vectors: Model, count: int) -> NDArray[np.intp]:
-    """Each word's class. Word i starts in class i mod `count`; the lowest class wins ties."""
+    """Return each word's class.
+
+    Word i starts in class i mod `count`; the lowest class wins ties.
+    """
     if count < 1:
         raise OptionError(f"the number of classes must be at least 1, not {count}")
     count = min(count, len(vectors.comparable()))

@@ -24,7 +24,7 @@ from wv_cli.vectors.word_lists import listed_rows
 
 @dataclass(frozen=True)
 class Steps:
-    """What changes the vectors, in the order in which it is done."""
+    """The steps that change the vectors, in the order in which they are taken."""
 
     role: str | None = None
     align_to: str | None = None

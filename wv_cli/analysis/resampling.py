@@ -26,7 +26,7 @@ class Resampling:
             )
 
     def batches(self, width: int) -> Iterator[tuple[np.random.Generator, int]]:
-        """The generator and sizes that add up to `count`. Every model gets the same draws."""
+        """Yield the generator and sizes that add up to `count`. Every model gets the same draws."""
         generator = np.random.default_rng(self.seed)
         step = max(_CELLS_PER_BATCH // width, 1)
         for done in range(0, self.count, step):

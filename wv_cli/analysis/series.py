@@ -14,7 +14,7 @@ from wv_cli.vectors.model import Model
 
 
 def read_period(path: str, encoding: str = "utf-8") -> Model:
-    """The vectors of one period, for a command that would take a corpus with --train."""
+    """Return the vectors of one period, for a command that would take a corpus with --train."""
     fix = "to train on its text, add --train"
     if os.path.isdir(path):
         raise DataError(f"{path} is a folder, not a vector file; {fix}")
@@ -27,7 +27,9 @@ def read_period(path: str, encoding: str = "utf-8") -> Model:
 def above_floor(
     vectors: Model, path: str, top: int | None, min_count: int | None
 ) -> NDArray[np.bool_]:
-    """For each row, whether it is among the `top` most frequent and occurred `min_count` times."""
+    """Return, for each row, whether it is among the `top` most frequent and occurred `min_count`
+    times.
+    """
     above = np.ones(len(vectors), bool)
     if top is not None and top < len(vectors):
         fix = "give a `top` that takes in all of the words"
@@ -43,7 +45,9 @@ def above_floor(
 
 
 def short_names(paths: Sequence[str]) -> list[str]:
-    """Names for a picture: the paths without the folders and the suffix that all of them share."""
+    """Return names for a picture: the paths without the folders and the suffix that all of them
+    share.
+    """
     parts = [PurePath(path).parts for path in paths]
     while all(len(own) > 1 and own[0] == parts[0][0] for own in parts):
         parts = [own[1:] for own in parts]

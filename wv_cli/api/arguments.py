@@ -42,7 +42,9 @@ def word_from(token: object) -> str:
 
 
 def listed(value: Any, wanted: str) -> list[Any]:
-    """The items of a collection; not the letters of a string, or a mapping without its values."""
+    """Return the items of a collection; not the letters of a string, or a mapping without its
+    values.
+    """
     if hasattr(value, "__array__"):  # a table's rows, and plain numbers from a tensor
         value = np.asarray(value)
         if value.ndim:
@@ -62,7 +64,7 @@ def tokens(sentence: Any, wanted: str) -> list[str]:
 
 
 def streamed(given: Any, wanted: str) -> Iterator[Any]:
-    """As `listed`, but lazily. A data frame would give the names of its columns."""
+    """Do as `listed` does, but lazily. A data frame would give the names of its columns."""
     if hasattr(given, "to_pylist") and not hasattr(given, "columns"):  # a column of Arrow's
         given = given.to_pylist()
     if hasattr(given, "columns"):
@@ -75,7 +77,7 @@ def streamed(given: Any, wanted: str) -> Iterator[Any]:
 
 
 def is_missing(value: object) -> bool:
-    """None, NaN or pandas.NA: what a table's column holds for an empty cell."""
+    """Return whether it is None, NaN or pandas.NA, which a table holds for an empty cell."""
     is_nan = isinstance(value, float | np.floating) and value != value
     return value is None or bool(is_nan) or type(value).__name__ == "NAType"
 
@@ -96,7 +98,7 @@ def matrix(given: Any) -> Matrix:
 
 
 def texts(given: Any) -> list[str | list[str]]:
-    """Strings and token lists; one bare string is the only text."""
+    """Return strings and token lists; one bare string is the only text."""
     return (
         [given] if isinstance(given, str) else list(map(text, streamed(given, "a list of texts")))
     )
@@ -124,7 +126,7 @@ def count(value: object, name: str) -> int:
 
 
 def _floats(value: Any) -> NDArray[np.floating[Any]] | None:
-    """The value as an array, if it holds floats. Integers are words."""
+    """Return the value as an array, if it holds floats. Integers are words."""
     if is_sparse(value):
         return dense(value)
     if isinstance(value, list | tuple):

@@ -39,7 +39,7 @@ def _string(given: Any) -> str | None:
 
 
 def _plain(given: Any) -> Any:
-    """A text's labels as a record would hold them."""
+    """Return a text's labels as a record would hold them."""
     if is_missing(given):
         return None
     if hasattr(given, "tolist"):  # NumPy's numbers, strings and arrays
@@ -100,18 +100,18 @@ class Classifier:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """From a model file, or fastText's `.bin` or `.ftz`."""
+        """Read a model file, or fastText's `.bin` or `.ftz`."""
         return cls(read_model(path, for_queries=True)[0], input_name(path))
 
     @property
     def labels(self) -> list[str]:
-        """The most frequent first, and without `__label__`."""
+        """Return the labels, the most frequent first and without `__label__`."""
         return self._labeller.tables.names
 
     def predict(
         self, texts: str | Iterable[str | None], k: int = 1, threshold: float = 0.0
     ) -> list[list[tuple[str, float]]]:
-        """For each text, up to `k` pairs of label and probability, best first; -1 is all.
+        """Return, for each text, up to `k` pairs of label and probability, best first; -1 is all.
 
         One bare string is the only text. A missing text gets no label.
         """
@@ -135,7 +135,7 @@ class Classifier:
         return f"<Classifier of {len(self.labels):,} labels, size {self._model.size}>"
 
     def __getstate__(self) -> bytes:
-        """Its model file, which every later release opens."""
+        """Return its model file, which every later release opens."""
         write_model(self._model, file := io.BytesIO())
         return file.getvalue()
 

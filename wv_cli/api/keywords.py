@@ -8,7 +8,7 @@ from wv_cli.settings.reading import Joins
 
 
 class ReadingKeywords(TypedDict, total=False):
-    """For editors and type checkers. None is the default."""
+    """This serves editors and type checkers. None is the default."""
 
     encoding: str | None
     delimiter: str | None

@@ -120,7 +120,7 @@ class Vectors:
         return is_word(word) and self._model.lookup.row(word_from(word)) is not None
 
     def __getitem__(self, words: Word | Iterable[Word]) -> NDArray[np.float32]:
-        """A copy of a word's vector, or a matrix with a row for each of several words."""
+        """Return a copy of a word's vector, or a matrix with a row for each of several words."""
         if is_word(words):
             vector: NDArray[np.float32] = vectors_of(self._model, [word_from(words)])[0]
             return vector
@@ -129,19 +129,19 @@ class Vectors:
         )
 
     def index(self, word: Word) -> int:
-        """The word's row in `matrix`. A word that is only composed of n-grams has none."""
+        """Return the word's row in `matrix`. A word that is only composed of n-grams has none."""
         if (row := self._model.lookup.row(word := word_from(word))) is None:
             raise self._model.lookup.unknown(word)
         return row
 
     @property
     def contexts(self) -> "Vectors | None":
-        """The context vectors, if the model has some and its file keeps them."""
+        """Return the context vectors, if the model has some and its file keeps them."""
         return _contexts(self._model)
 
     @property
     def losses(self) -> list[float]:
-        """The mean loss of each epoch; empty if none is recorded."""
+        """Return the mean loss of each epoch; empty if none is recorded."""
         losses = self._model.provenance.get("losses", ())
         return [math.nan if loss is None else loss for loss in losses]
 
@@ -154,7 +154,8 @@ class Vectors:
         among: Iterable[Word] | None = None,
         top: int | None = None,
     ) -> Neighbours:
-        """The `k` nearest (word, cosine) to a word, a vector, or the sum of several less `minus`.
+        """Return the `k` nearest (word, cosine) to a word, a vector, or the sum of several less
+        `minus`.
 
         Answers come only from the words in `among`, and from the first `top` words.
         """
@@ -168,25 +169,27 @@ class Vectors:
         among: Iterable[Word] | None = None,
         top: int | None = None,
     ) -> list[Neighbours]:
-        """What `similar` gives for each query, or for each row of a matrix, but much sooner."""
+        """Return what `similar` gives for each query, or for each row of a matrix, but
+        much sooner.
+        """
         each = listed(queries, "a list of queries or a matrix")
         return self._best([self._query(query) for query in each], k, "cos", among, top)
 
     def analogy(
         self, a: Word, b: Word, c: Word, k: int = 10, *, method: Literal["add", "mul"] = "add"
     ) -> Neighbours:
-        """The `k` best (word, score) for: `a` is to `b` as `c` is to what?"""
+        """Return the `k` best (word, score) for: `a` is to `b` as `c` is to what?"""
         if method not in ("add", "mul"):
             raise OptionError(f"there is no method '{method}'; choose add or mul")
         query = analogy_query([arguments.term(self._model, word) for word in (a, b, c)])
         return self._best([query], k, method)[0]
 
     def similarity(self, a: Terms, b: Terms) -> float:
-        """The cosine of two words, vectors, or sums of several."""
+        """Return the cosine of two words, vectors, or sums of several."""
         return cosine_between(self._model, self._query(a), self._query(b))
 
     def odd_one_out(self, words: Iterable[GivenWord]) -> GivenWord:
-        """The word with the lowest cosine to the sum of them all, as it was given."""
+        """Return the word with the lowest cosine to the sum of them all, as it was given."""
         given: list[GivenWord] = listed(words, "a list of three or more words")
         if len(given) < 3:
             raise DataError(f"an odd one out needs three or more words, not {len(given)}")
@@ -200,7 +203,7 @@ class Vectors:
         among: Iterable[Word] | None = None,
         repeats: bool = False,
     ) -> Neighbours:
-        """The `k` likeliest (item, score) after a history of items, oldest first.
+        """Return the `k` likeliest (item, score) after a history of items, oldest first.
 
         Unknown items are passed over, and with no known item the most popular are offered.
         Offers come only from `among`, and not from the history unless `repeats`.
@@ -219,7 +222,8 @@ class Vectors:
     def embed(
         self, texts: Iterable[str | Iterable[Word] | None], weight: Literal["mean", "sif"] = "mean"
     ) -> NDArray[np.float32]:
-        """A row for each string or token list: the mean of its words' vectors, or else zeros.
+        """Return a row for each string or token list: the mean of its words' vectors, or else
+        zeros.
 
         One bare string gives just its vector.
         """
@@ -234,7 +238,9 @@ class Vectors:
         return matrix[0] if isinstance(texts, str) else matrix
 
     def tokenize(self, text: str) -> list[str]:
-        """The words of a text as the model sees them, whether or not it has vectors for them."""
+        """Return the words of a text as the model sees them, whether or not it has vectors for
+        them.
+        """
         if not isinstance(text, str) and not arguments.is_missing(text):
             raise arguments.wrong_kind(text, "one string")
         lookup, given = self._model.lookup, arguments.kept_whole(self._model, arguments.text(text))
@@ -255,7 +261,8 @@ class Vectors:
         intervals: bool = False,
         **reading: Unpack[ReadingKeywords],
     ) -> list[Score]:
-        """The rows of `wv eval`, for analogies, scored word pairs or, with `next`, sequences.
+        """Return the rows of `wv eval`, for analogies, scored word pairs or, with `next`,
+        sequences.
 
         Options are named as its flags, with underscores.
         """
@@ -280,12 +287,12 @@ class Vectors:
         save(replace(self._model, run={}) if self._model.run else self._model, path, format)
 
     def to_gensim(self) -> Any:
-        """A copy of the words, vectors and counts as gensim's `KeyedVectors`."""
+        """Return a copy of the words, vectors and counts as gensim's `KeyedVectors`."""
         return to_keyed_vectors(self._model)
 
     @staticmethod
     def from_gensim(keyed: Any) -> "Vectors":
-        """A copy of gensim's `KeyedVectors`, with their counts and any n-grams."""
+        """Return a copy of gensim's `KeyedVectors`, with their counts and any n-grams."""
         return as_vectors(from_keyed_vectors(keyed))
 
     def _query(self, plus: Terms, minus: Terms = ()) -> Query:

@@ -152,7 +152,10 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 
 def _open_closed_streams() -> None:
-    """As after `>&-`. Otherwise the next file to be opened would take the stream's place."""
+    """Open the streams that are closed, as after `>&-`.
+
+    Otherwise the next file to be opened would take the stream's place.
+    """
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115

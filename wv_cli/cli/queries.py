@@ -39,7 +39,10 @@ class Question(NamedTuple):
 
 
 def typed(vectors: Model, *texts: str, wanted: int | None = None) -> Typed:
-    """One query, from a line or several arguments. Just the `wanted` number of words stay apart."""
+    """Return one query, from a line or several arguments.
+
+    Just the `wanted` number of words stay apart.
+    """
     words = as_typed = [word for text in texts for word in split_words(vectors, text)]
     if len(words) != wanted:
         words = [word for text in texts for word in trained_words(vectors, text)]
@@ -71,7 +74,7 @@ def open_search(
 
 
 def _mistyped_names(vectors: Model, line: str) -> list[str]:
-    """Errors for the fields that nearly spell a word with spaces, such as a film's title."""
+    """Return errors for the fields that nearly spell a word with spaces, such as a film's title."""
     fields = [field for field in map(str.strip, line.split("\t")) if " " in field]
     return [
         str(vectors.lookup.unknown(field))

@@ -31,7 +31,7 @@ def _text(cell: Cell) -> str:
 
 
 def _column_text(cells: Sequence[Cell]) -> Iterable[str]:
-    """`_text` of each cell. A column of one kind is done at once, which is much quicker."""
+    """Return `_text` of each cell. A column of one kind is done at once, which is much quicker."""
     kinds = set(map(type, cells))
     if kinds == {float}:
         return ("%.6f " * len(cells) % tuple(cells)).replace("-0.000000", "0.000000").split()
@@ -115,7 +115,10 @@ def check_text_name(output: str, others: str = "") -> None:
 
 
 def row_format(output: str, as_json: bool) -> str | None:
-    """csv, tsv, jsonl or parquet, if the name or `--json` chooses one. Call it before any work."""
+    """Return csv, tsv, jsonl or parquet, if the name or `--json` chooses one.
+
+    Call it before any work.
+    """
     named = content_suffix(output)[1:]
     if named not in ("csv", "tsv", "jsonl", "parquet"):
         if not (as_json and named in ("json", "ndjson")):

@@ -44,7 +44,7 @@ class Server:
         return ("history", "item", "score", "rank")[: 3 + self.rank]
 
     def _rows(self, keys: Iterable[Any], histories: Sequence[History]) -> Iterator[list[Row]]:
-        """Those of each history."""
+        """Yield the rows of each history."""
         self._asked += len(histories)
         self._unknown += sum(not len(history.rows) for history in histories)
         answers = self.recommender.answers(histories, self.k, self.among, self.threads)

@@ -33,7 +33,7 @@ TOO_LONG = (
 
 
 def waiting_lines(encoding: str = "utf-8", *, verbatim: bool = False) -> Iterator[list[str]]:
-    """Standard input's lines: as many at once as have arrived, without waiting for more.
+    """Yield standard input's lines: as many at once as have arrived, without waiting for more.
 
     `verbatim` serves a program that counts its lines. Only LF ends one, and none is refused:
     one that is too long is shortened, though not to the limit.

@@ -78,7 +78,7 @@ class Examples(Data):
 
     @property
     def is_multi_label(self) -> bool:
-        """Whether any text has several labels, or none."""
+        """Return whether any text has several labels, or none."""
         return self.without_labels > 0 or int(self.labels.counts.sum()) > self.count
 
     def read(self, first: int, stop: int) -> Ids:

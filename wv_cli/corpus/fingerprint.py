@@ -10,7 +10,7 @@ _POLYNOMIAL, _ONE = 0xEDB88320, 1 << 31  # in CRC-32's order, the highest bit is
 
 
 def _product(a: int, b: int) -> int:
-    """Of two polynomials over GF(2), modulo that of CRC-32."""
+    """Return the product of two polynomials over GF(2), modulo that of CRC-32."""
     product = 0
     while a:
         if a & _ONE:
@@ -21,7 +21,7 @@ def _product(a: int, b: int) -> int:
 
 @cache
 def _shift(bit: int) -> int:
-    """What a CRC is multiplied by when 2^bit bytes follow."""
+    """Return what a CRC is multiplied by when 2^bit bytes follow."""
     return _product(_shift(bit - 1), _shift(bit - 1)) if bit else _ONE >> 8
 
 

@@ -37,7 +37,7 @@ class _Negatives:
 def list_pairs(
     corpus: Data, window: int, *, sample: float, dynamic: bool, negative: int, seed: int
 ) -> Iterator[tuple[str | int, ...]]:
-    """(target, context) in corpus order; with negatives, a label as well."""
+    """Yield (target, context) in corpus order; with negatives, a label as well."""
     reader = WindowReader(corpus, window, sample, fixed=not dynamic)
     negatives = _Negatives(corpus.vocabulary.counts) if negative else None
     words, key = np.array(corpus.vocabulary.words, object), stream_key(seed, "epoch", 0)

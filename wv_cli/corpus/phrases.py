@@ -49,7 +49,7 @@ class PhraseCorpus:
 
     @property
     def tokenizer(self) -> Tokenizer:
-        """The text options, with the joins so far."""
+        """Return the text options, with the joins so far."""
         return replace(self._tokenizer, joins=self._joins)
 
     @property
@@ -63,7 +63,10 @@ class PhraseCorpus:
             self._overlong_ends.append(len(self._overlong))
 
     def _count_pairs(self, min_count: int) -> tuple[Keys, Keys]:
-        """Exact counts of the adjacent pairs of frequent words. Memory follows their number."""
+        """Return exact counts of the adjacent pairs of frequent words.
+
+        Memory follows their number.
+        """
         is_frequent = by_id(self.words.counts >= min_count, False)
         if not self._joins_punctuation:
             found = np.flatnonzero(is_frequent)
@@ -85,7 +88,7 @@ class PhraseCorpus:
         return _summed(runs)
 
     def join_pairs(self, min_count: int, threshold: float) -> int:
-        """One pass. Returns how many words and pairs reached `min_count`."""
+        """Make one pass of joins. Returns how many words and pairs reached `min_count`."""
         keys, together = self._count_pairs(min_count)
         keys, together = keys[together >= min_count], together[together >= min_count]
         counts = self.words.counts
@@ -101,7 +104,9 @@ class PhraseCorpus:
         return frequent
 
     def _with_line_ends(self, start: int) -> Ids:
-        """A block in which each sentence that ends inside a line gets its own, or else goes on."""
+        """Return a block in which each sentence that ends inside a line gets its own,
+        or goes on.
+        """
         ids = np.append(self._ids.read(start, start + _IDS_PER_TASK + 1), np.int32(LINE_END))
         ids, following = ids[:-1][:_IDS_PER_TASK], ids[1:][:_IDS_PER_TASK]
         if self._shows_breaks:
@@ -111,7 +116,9 @@ class PhraseCorpus:
         return shown
 
     def text(self, *, leading_space: bool = False) -> Iterator[bytes]:
-        """The corpus, with a space between tokens; with `leading_space`, before the first too."""
+        """Yield the corpus, with a space between tokens; with `leading_space`, before the first
+        too.
+        """
         line_is_open, overlong = False, iter(self._overlong_ends)
         overlong_start = 0
         for start in range(0, len(self._ids), _IDS_PER_TASK):

@@ -46,7 +46,10 @@ def vocabulary_rule(
 
 
 def _words_of_all(scanned: Scan, ranks: Ranks) -> WordTable:
-    """For the leader. Merged in corpus order, so that counts and ties are those of one reader."""
+    """Return the words of all ranks, to the leader.
+
+    Merged in corpus order, so that counts and ties are those of one reader.
+    """
     words = scanned.lexicon.words
     if ranks.size == 1:
         return words
@@ -90,7 +93,10 @@ def _say_what_stands_alone(alone: list[str], is_log: bool) -> None:
 
 
 def _unabridged(scanned: Scan, whole: Vocabulary, first_rare: int, ranks: Ranks) -> Corpus:
-    """With the rare items. If most lines open with one that occurs once, those are their ids."""
+    """Return the corpus with its rare items.
+
+    If most lines open with one that occurs once, those are their ids.
+    """
     corpus = encode_corpus(scanned.copy(), whole)
     are_ids = np.max(ranks.gather(corpus.company[:, SEEN]), axis=0) & (whole.counts == 1)
     are_ids[:first_rare] = False

@@ -23,7 +23,9 @@ class Vocabulary:
         return len(self.words)
 
     def ids_of(self, table: WordTable) -> Ids:
-        """For each id of the table, the word's id here; -1 if it has none, or is no word."""
+        """Return, for each id of the table, the word's id here; -1 if it has none, or
+        is no word.
+        """
         places = table.add(self.words)
         ids = np.full(len(table) - NOTHING, -1, np.int32)
         ids[places] = np.arange(len(places))
@@ -31,7 +33,7 @@ class Vocabulary:
         return ids
 
     def and_rest_of(self, table: WordTable) -> "Vocabulary":
-        """These words, then the table's others."""
+        """Return these words, then the table's others."""
         is_other = self.ids_of(table)[: len(table)] < 0
         rest = np.flatnonzero(is_other & (table.counts > 0))
         words = [*self.words, *table.words.at(rest)]
@@ -58,7 +60,7 @@ def require_words(table: WordTable, place: str = "the corpus") -> None:
 def choose_vocabulary(
     table: WordTable, min_count: int, max_vocab: int | None, place: str = "the corpus"
 ) -> Vocabulary:
-    """The words that reach `min_count`, most frequent first and ties in first-seen order."""
+    """Return the words that reach `min_count`, most frequent first and ties in first-seen order."""
     require_words(table, place)
     counts = table.counts
     highest = int(counts.max())

@@ -36,7 +36,10 @@ class WindowReader:
         self._keep = keep[: np.flatnonzero(keep < ALWAYS_KEPT).max(initial=0) + 2]
 
     def stretch(self, start: int, stop: int, key: int) -> Stretch:
-        """Around the centres in [start, stop). `key` decides the random choices of one epoch."""
+        """Return the stretch around the centres in [start, stop).
+
+        `key` decides the random choices of one epoch.
+        """
         margin = 4 * self._window + 32
         while (stretch := self._with_margin(start, stop, key, margin)) is None:
             margin *= 4
@@ -55,7 +58,9 @@ class WindowReader:
         return pairs_in(self.read(start, stop, key))
 
     def _with_margin(self, start: int, stop: int, key: int, margin: int) -> Stretch | None:
-        """None if subsampling leaves too little of a margin to fill the outermost windows."""
+        """Return None if subsampling leaves too little of a margin to fill the
+        outermost windows.
+        """
         low, high = max(start - margin, 0), min(stop + margin, len(self._ids))
         encoded = self._ids.read(low, high)
         words, sentences = np.empty_like(encoded), np.empty_like(encoded)
@@ -72,7 +77,7 @@ class WindowReader:
 
 
 def pairs_in(windows: Windows) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """The centre and the context of every pair, in corpus order."""
+    """Return the centre and the context of every pair, in corpus order."""
     sizes = windows.stops - windows.starts - 1
     centres = np.repeat(np.arange(len(sizes)) + windows.offset, sizes)
     contexts = ranges(windows.starts, sizes)
@@ -83,7 +88,7 @@ def pairs_in(windows: Windows) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
 def keep_chances(
     counts: NDArray[np.int64], sample: float, min_count: int = 0
 ) -> NDArray[np.uint32]:
-    """min(1, sqrt(r) + r) with r = sample / frequency, scaled so that 1 is ALWAYS_KEPT.
+    """Return min(1, sqrt(r) + r) with r = sample / frequency, scaled so that 1 is ALWAYS_KEPT.
 
     Words below `min_count`, which only --init brings, are always kept and left out of the total.
     The others are then thinned just as they would be in a fresh run on the same text.
@@ -97,7 +102,7 @@ def keep_chances(
 
 
 def kept_counts(counts: NDArray[np.int64], sample: float) -> NDArray[np.float64]:
-    """How often each word is expected to survive subsampling in an epoch."""
+    """Return how often each word is expected to survive subsampling in an epoch."""
     return counts * (keep_chances(counts, sample) / ALWAYS_KEPT)
 
 

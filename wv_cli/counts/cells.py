@@ -27,7 +27,7 @@ class Band(NamedTuple):
     cells: CellArray
 
     def by_cell(self, of_each_row: NDArray[Any]) -> NDArray[Any]:
-        """For each cell, the element that belongs to its row of the whole matrix."""
+        """Return, for each cell, the element that belongs to its row of the whole matrix."""
         return np.repeat(of_each_row[self.rows], self.lengths)
 
 
@@ -115,7 +115,7 @@ class CellMatrix:
             yield held[skip : skip + size]
 
     def bands(self, *, take: bool = False, size: int = CELLS_PER_BAND) -> Iterator[Band]:
-        """The matrix in order. Where it is cut does not depend on how it is stored."""
+        """Yield the matrix in order. Where it is cut does not depend on how it is stored."""
         for rows in cut_rows(self.starts, size):
             lengths = np.diff(self.starts[rows.start : rows.stop + 1])
             yield Band(rows, lengths, concatenated(list(self.parts(rows, take=take))))
@@ -129,7 +129,7 @@ def holds_whole_numbers(matrix: CellMatrix) -> bool:
 def list_cells(
     bands: Iterable[Band], row_names: Sequence[str], column_names: Sequence[str], *, whole: bool
 ) -> Iterator[tuple[str, str, float]]:
-    """(row, column, value), with values as integers if they are `whole`."""
+    """Yield (row, column, value), with values as integers if they are `whole`."""
     rows, columns = np.array(row_names, object), np.array(column_names, object)
     for band in bands:
         values = band.cells["value"].astype(np.int64 if whole else np.float64)

@@ -39,7 +39,9 @@ class _Batch(NamedTuple):
 def grouped(
     keys: NDArray[np.int32], distinct: int, offset: int = 0
 ) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """`starts` and `order`, such that key k is at order[starts[k]:starts[k + 1]] - offset."""
+    """Return `starts` and `order`, such that key k is at order[starts[k]:starts[k +
+    1]] - offset.
+    """
     starts, order = np.zeros(distinct + 2, np.int64), np.empty(len(keys), np.int32)
     group_by_key(np.ascontiguousarray(keys), offset, starts, order)
     return starts[:-1], order
@@ -70,7 +72,7 @@ def batch_of_cells(
 
 
 def _terms_before(batch: _Batch) -> NDArray[np.int64]:
-    """For each row, at least the number of the batch's terms in the rows above it."""
+    """Return, for each row, at least the number of the batch's terms in the rows above it."""
     return batch.cell_starts + batch.occurrences.starts * (2 * len(batch.occurrences.weights))
 
 

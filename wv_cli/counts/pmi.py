@@ -29,7 +29,7 @@ def _log2(totals: NDArray[np.float64]) -> NDArray[np.float64]:
 def pmi_bands(
     counts: CellMatrix, smoothing: float, shift: float, *, positive: bool
 ) -> Iterator[Band]:
-    """The PMI of every pair that was seen, or only where it is positive. Uses up `counts`."""
+    """Yield the PMI of every pair that was seen, or only where it is positive. Uses up `counts`."""
     by_word, by_context = _totals(counts)
     smoothed = by_context**smoothing * (by_context > 0)
     word_terms = _log2(by_word) + np.log2(shift) - np.log2(smoothed.sum())

@@ -23,7 +23,7 @@ def _damaged(rows: Collector, ahead: int) -> DataError:
 
 
 def _words(starts: list[bytes], rows: Collector) -> list[str]:
-    """The words in what precedes each row's numbers. Rows out of step show up here."""
+    """Return the words in what precedes each row's numbers. Rows out of step show up here."""
     joined = re.sub(rb" \n+", b" ", b"".join(starts).replace(b" \n", b" ")).lstrip(b"\n")
     if b"\n" in joined or b"\0" in joined or max(map(len, starts)) > MAX_WORD_BYTES + 2:
         for ahead, start in enumerate(starts):

@@ -82,7 +82,7 @@ class VectorFile:
         return bool(self.length) and mapping.CAN_MAP
 
     def whole(self, enough: int) -> mmap.mmap | bytearray:
-        """All of it, mapped; or else read, until `enough` bytes are there."""
+        """Return the whole file, mapped; or else read it until `enough` bytes are there."""
         if self.can_map:
             return mapping.MappedFile(self.path)
         require_memory(
@@ -96,7 +96,7 @@ class VectorFile:
         return self._held
 
     def listed_words(self) -> list[str] | None:
-        """The lines of NAME.words, for formats that keep their words there."""
+        """Return the lines of NAME.words, for formats that keep their words there."""
         if not os.path.isfile(path := word_file(self.path)):
             return None
         with open_bytes(path) as stream:

@@ -78,7 +78,7 @@ def migrated(about: Mapping[str, Any], tensors: Tensors) -> dict[str, Any]:
 
 
 def pickled_state(model: Model) -> dict[str, Any]:
-    """Only built-in types and arrays, so that a pickle names no class that could move."""
+    """Return only built-in types and arrays, so that a pickle names no class that could move."""
     state = {each.name: getattr(model, each.name) for each in fields(model)}
     del state["classifier"]  # vectors have none
     for name in ("w_words", "c_words"):

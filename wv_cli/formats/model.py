@@ -324,7 +324,7 @@ def _read(file: VectorFile) -> Model | None:
 
 
 def model_in(buffer: bytearray) -> Model:
-    """What `write_model` wrote."""
+    """Return what `write_model` wrote."""
     header, start = read_header(buffer)
     return _read_model(read_tensors(buffer, header, start), _read_about(header, "the pickle"))
 

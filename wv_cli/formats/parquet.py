@@ -24,7 +24,7 @@ def _libraries() -> tuple[Any, Any]:
 
 
 def _groups(rows: Batches) -> Iterator[tuple[list[Any], NDArray[np.float32]]]:
-    """At least one, so that a file without rows has its columns."""
+    """Yield at least one group, so that a file without rows has its columns."""
     names: list[Any] = []
     parts = [none := np.empty((0, rows.size), np.float32)]
     for batch in rows.batches:
@@ -65,7 +65,7 @@ def _write(rows: Batches, file: BinaryIO) -> None:
 
 
 def _chosen_columns(schema: Any, file: VectorFile) -> tuple[str, list[str]]:
-    """That of the words, and those of the numbers."""
+    """Return the column of the words, and those of the numbers."""
     types, name = _libraries()[0].types, file.name
     names, lists, floats = [], [], []
     for column in schema:

@@ -29,7 +29,7 @@ _NAMED = ("npy", "csv", "tsv", "jsonl", "parquet")
 def check_text_output(
     path: StrPath, as_json: bool, has_ids: bool, inputs: Iterable[StrPath]
 ) -> str | None:
-    """The format that the name chooses, or None for the rows of a pipe."""
+    """Return the format that the name chooses, or None for the rows of a pipe."""
     suffix = content_suffix(path)[1:]
     if suffix not in (*_NAMED, "txt", ""):
         endings = ", ".join(f".{name}" for name in _NAMED)

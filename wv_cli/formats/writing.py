@@ -28,7 +28,7 @@ _has_stray_bytes = re.compile("[\ud800-\udfff]").search
 
 
 def format_for(path: StrPath, format: str | None = None) -> str:
-    """The format to write: the one asked for, else the one that the name implies."""
+    """Return the format to write: the one asked for, else the one that the name implies."""
     if format is None:
         if (suffix := content_suffix(path)) in FOREIGN and suffix not in BY_SUFFIX:
             refuse_input(path)  # the graver mistake
@@ -43,7 +43,10 @@ def format_for(path: StrPath, format: str | None = None) -> str:
 
 
 def classifier_format(path: StrPath, format: str | None = None) -> str:
-    """As `format_for`. A classifier's `.bin` is fastText's, and no name drops its labels."""
+    """Return the format in which to write a classifier.
+
+    A classifier's `.bin` is fastText's, and no name drops its labels.
+    """
     if format is not None:
         return format_for(path, format)
     format = "fasttext" if content_suffix(path) == ".bin" else format_for(path)
@@ -56,7 +59,7 @@ def classifier_format(path: StrPath, format: str | None = None) -> str:
 
 
 def format_after(source: StrPath | None, path: StrPath, format: str | None = None) -> str:
-    """As `format_for`, for the next version of `source`. Written onto it, it keeps its format."""
+    """Return the format for the next version of `source`. Written onto it, it keeps its format."""
     if source is None or is_stream(path) or not holds_input(path, source):
         return format_for(path, format)
     allow_rewriting(path)
@@ -89,7 +92,7 @@ def check_vector_output(
 
 
 def check_keeps_ngrams(format: str) -> None:
-    """For n-grams that no other file holds, where only a name has chosen the format."""
+    """Refuse a format that only a name has chosen, if it drops n-grams that no other file holds."""
     if not format_named(format).holds_subwords:
         raise OptionError(
             f"the {format} format would drop the n-grams; name a .safetensors file, or choose "
@@ -101,7 +104,7 @@ def check_keeps_ngrams(format: str) -> None:
 def open_with_words(
     path: StrPath, opener: Callable[..., AbstractContextManager[BinaryIO]] = open_output
 ) -> Iterator[tuple[BinaryIO, BinaryIO]]:
-    """A matrix and its word file. At no moment do the old words stand beside the new rows."""
+    """Open a matrix and its word file. At no moment do the old words stand beside the new rows."""
     with (
         open_output(word_file(path)) as words,
         opener(path, outdates=os.path.realpath(word_file(path))) as file,

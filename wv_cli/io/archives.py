@@ -72,7 +72,10 @@ def _steps(name: str) -> tuple[str, ...]:
 
 
 def members(file: IO[bytes], name: str, part: str = "") -> dict[str, Callable[[], Any]]:
-    """What opens each visible file, by name, in a folder's order. `part` is a file or a folder."""
+    """Return what opens each visible file, by name, in a folder's order.
+
+    `part` is a file or a folder.
+    """
     is_zip = file.read(4) in _ZIP
     file.seek(0)
     # Of two files with one name the later wins, as in unpacking.

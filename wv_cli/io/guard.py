@@ -20,7 +20,7 @@ _rewritten: set[str] = set()
 
 
 def watch_inputs() -> None:
-    """For a process that runs one command."""
+    """Start noting the files that are opened, in a process that runs one command."""
     global _read
     _read = set()
 
@@ -37,7 +37,7 @@ def allow_rewriting(path: StrPath) -> None:
 
 
 def holds_input(path: StrPath, source: StrPath) -> bool:
-    """Whether the file is that input, or the archive around it."""
+    """Return whether the file is that input, or the archive around it."""
     with suppress(OSError):
         stored = os.fstat(0) if source == STANDARD_STREAM else os.stat(file_of(source))
         return os.path.samestat(stored, os.stat(path))
@@ -57,7 +57,7 @@ def refuse_input(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
 
 
 def _holds_unfinished_run(path: StrPath) -> bool:
-    """By the header of a model file. Whatever cannot be read as one holds no run."""
+    """Judge by the header of a model file. Whatever cannot be read as one holds no run."""
     with suppress(Exception), open(path, "rb") as stored:
         compression = compression_of(stored.peek(8))
         with BufferedReader(decompressing(stored, compression)) if compression else stored as file:

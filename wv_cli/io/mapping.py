@@ -38,7 +38,7 @@ class MappedFile(mmap.mmap):
 
 
 def _file_behind(rows: Any) -> MappedFile | None:
-    """The file that an array, or any view of it, is mapped from."""
+    """Return the file that an array, or any view of it, is mapped from."""
     rows = rows.data if hasattr(rows, "nnz") else rows
     while rows is not None and not isinstance(rows, MappedFile):
         rows = rows.obj if isinstance(rows, memoryview) else getattr(rows, "base", None)

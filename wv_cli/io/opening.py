@@ -45,7 +45,7 @@ class _NamedReader(io.RawIOBase):
 
 
 def _buffered(file: Any, name: str, can_seek: bool = False) -> tuple[io.BufferedReader, bytes]:
-    """The stream, of which a peek gives the whole head, and that head."""
+    """Return the stream, of which a peek gives the whole head, and that head."""
     head = b""
     while len(head) < _SMALL_BYTES and (more := file.read(_SMALL_BYTES - len(head))):
         head += more
@@ -65,7 +65,9 @@ def no_temporary_file(folder: StrPath | None, error: OSError) -> DataError:
 
 @contextmanager
 def seekable(stream: IO[bytes], folder: StrPath | None = None) -> Iterator[IO[bytes]]:
-    """The stream, or else a nameless copy of it, for formats that are not read from the start."""
+    """Yield the stream, or else a nameless copy of it, for formats that are not read from the
+    start.
+    """
     if stream.seekable():
         yield stream
         return
@@ -114,7 +116,8 @@ def _files_in(
 def open_files(
     path: StrPath, temp_dir: StrPath | None = None, *, only_one: bool = False
 ) -> Generator[tuple[str, io.BufferedReader], None, None]:
-    """The name and stream of a file, a pipe or `-`; or of each file in it, if it is an archive.
+    """Yield the name and stream of a file, a pipe or `-`; or of each file in it, if it is an
+    archive.
 
     gzip, bzip2, xz and zstd are unpacked. All is recognised by content.
     """
@@ -139,13 +142,15 @@ def is_archive_file(path: StrPath) -> bool:
 
 @contextmanager
 def open_bytes(path: StrPath) -> Iterator[io.BufferedReader]:
-    """As `open_files`, where one file is wanted."""
+    """Do as `open_files` does, where one file is wanted."""
     with closing(open_files(path, only_one=True)) as files:
         yield next(files)[1]
 
 
 def is_plain_file(path: StrPath) -> bool:
-    """Whether the path is a regular file that is not packed: one that can be mapped or split."""
+    """Return whether the path is a regular file that is not packed: one that can be mapped or
+    split.
+    """
     if path == STANDARD_STREAM or not os.path.isfile(path):
         return False
     with blaming(path), open(path, "rb") as file:

@@ -27,13 +27,13 @@ _unfinished: set[Path] = set()
 
 
 def content_suffix(path: StrPath) -> str:
-    """The lower-case suffix that names the content: `.bin` for `vectors.bin.gz`."""
+    """Return the lower-case suffix that names the content: `.bin` for `vectors.bin.gz`."""
     name = Path(os.fspath(path).lower())
     return (name.with_suffix("") if name.suffix in SUFFIXES else name).suffix
 
 
 def is_stream(path: StrPath) -> bool:
-    """Whether the path is stdout, a device or a FIFO, which are written directly."""
+    """Return whether the path is stdout, a device or a FIFO, which are written directly."""
     if path == STANDARD_STREAM or os.fspath(path).startswith(("/dev/stdout", "/dev/fd/")):
         return True
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
@@ -45,7 +45,7 @@ def _partial_path(target: Path, tag: str) -> Path:
 
 
 @contextmanager
-def _blaming(path: StrPath) -> Iterator[None]:
+def _wrap_write_errors(path: StrPath) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
@@ -82,7 +82,7 @@ def check_output(
     if not is_checkpoint:
         refuse_unfinished_run(path)
     probe = _partial_path(Path(os.path.realpath(path)), os.urandom(4).hex())
-    with _blaming(path):
+    with _wrap_write_errors(path):
         with suppress(FileNotFoundError):
             os.stat(path)  # raises for a name that is too long
         with _removed_after(probe):
@@ -90,7 +90,7 @@ def check_output(
 
 
 def remove_unfinished_files() -> None:
-    """For a process that is about to exit without unwinding."""
+    """Call this in a process that is about to exit without unwinding."""
     for partial in list(_unfinished):
         with suppress(OSError):
             partial.unlink()
@@ -107,7 +107,7 @@ def _removed_after(partial: Path) -> Iterator[None]:
 
 
 def _create_like(target: Path, partial: Path) -> BinaryIO:
-    """A new file that nobody can open, at any moment, who could not open the one it replaces."""
+    """Create a file that nobody can ever open who could not open the one that it replaces."""
     try:
         old = target.stat()
     except FileNotFoundError:
@@ -138,7 +138,7 @@ class _Written(NamedTuple):
         if self.outdates is not None and os.path.isfile(self.outdates):
             refuse_input(self.outdates)
             os.unlink(self.outdates)
-        with _blaming(self.path):
+        with _wrap_write_errors(self.path):
             os.replace(self.partial, self.target)
 
     def remove_leftovers(self) -> None:
@@ -234,14 +234,14 @@ def open_output(path: StrPath, outdates: StrPath | None = None) -> Iterator[Bina
     A file that it `outdates` is removed just before, so the two are never seen together.
     """
     if path == STANDARD_STREAM:
-        with _blaming(_STDOUT):
+        with _wrap_write_errors(_STDOUT):
             with _shown_safely(sys.stdout.buffer) as shown:
                 yield shown
             sys.stdout.buffer.flush()
         return
     compression = SUFFIXES.get(Path(path).suffix.lower())
     with (
-        _blaming(path),
+        _wrap_write_errors(path),
         open(path, "ab") if is_stream(path) else _replacing(path, outdates) as file,
     ):
         if compression is None:
@@ -260,18 +260,21 @@ def open_output(path: StrPath, outdates: StrPath | None = None) -> Iterator[Bina
 def open_seekable_output(
     path: StrPath, temp_dir: StrPath | None, outdates: StrPath | None = None
 ) -> Iterator[BinaryIO]:
-    """As `open_output`. What goes to a stream or a compressor waits in a temporary file."""
+    """Open an output in which one can seek.
+
+    What goes to a stream or a compressor waits in a temporary file.
+    """
     with open_output(path, outdates) as file:
         if not (is_stream(path) or Path(path).suffix.lower() in SUFFIXES):
             yield file
             return
         with (
-            _blaming(temp_dir or tempfile.gettempdir()),
+            _wrap_write_errors(temp_dir or tempfile.gettempdir()),
             tempfile.TemporaryFile(dir=temp_dir) as waiting,
         ):
             yield waiting
             waiting.seek(0)
-            with _blaming(path):
+            with _wrap_write_errors(path):
                 shutil.copyfileobj(waiting, file)
 
 

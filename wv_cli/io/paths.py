@@ -46,7 +46,10 @@ def blaming(path: StrPath) -> Iterator[None]:
 
 
 def _walk(folder: str, seen: set[tuple[int, int]], found: list[str], skipped: list[str]) -> None:
-    """In sorted order. Links are followed, but each file and folder is taken once."""
+    """Add the files in sorted order.
+
+    Links are followed, but each file and folder is taken once.
+    """
     with blaming(folder):
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     for entry in entries:
@@ -71,7 +74,7 @@ def _walk(folder: str, seen: set[tuple[int, int]], found: list[str], skipped: li
 
 
 def bookkeeping(names: list[str]) -> set[str]:
-    """Of the files in a folder of Parquet, or one from Spark: those under a name such as `_x`."""
+    """Return the files under a name such as `_x`, in a folder of Parquet or one from Spark."""
     is_data_set = any("_" in name for name in names) and any(map(_OF_A_DATA_SET.search, names))
     return set(filter(_BOOKKEEPING.search, names)) if is_data_set else set()
 
@@ -90,13 +93,13 @@ def _without_bookkeeping(folder: str, found: list[str], skipped: list[str]) -> l
 
 
 def archive_around(path: StrPath) -> tuple[str, str] | None:
-    """For `books.zip/emma.txt`, the file that the path runs through, and the rest."""
+    """Return the file that a path such as `books.zip/emma.txt` runs through, and the rest."""
     archive = next((each for each in Path(path).parents if os.path.isfile(each)), None)
     return None if archive is None else (str(archive), Path(path).relative_to(archive).as_posix())
 
 
 def file_of(path: StrPath) -> StrPath:
-    """The file on disk that holds an input."""
+    """Return the file on disk that holds an input."""
     return path if os.path.exists(path) else (archive_around(path) or [path])[0]
 
 

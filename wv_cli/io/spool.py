@@ -135,7 +135,7 @@ class SortedRuns:
         self._spool, self._size_of, self._memory = Spool(folder, np.uint8), size_of, memory
 
     def _batches(self, items: Iterable[Any], most: int) -> Iterator[tuple[list[Any], bool]]:
-        """Each with whether it is full, as all but the last are."""
+        """Yield each batch with whether it is full, as all but the last are."""
         batch, size = [], 0
         for item in items:
             batch.append(item)

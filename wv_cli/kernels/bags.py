@@ -15,7 +15,7 @@ _AHEAD = 8  # rows
 
 @helper
 def _kahan(total: Any, lost: Any, term: Any) -> tuple[Any, Any]:
-    """The new total, and what rounding has taken from it."""
+    """Return the new total, and what rounding has taken from it."""
     new = total + (term + lost)
     return new, (term + lost) - (new - total)
 
@@ -24,7 +24,7 @@ def _kahan(total: Any, lost: Any, term: Any) -> tuple[Any, Any]:
 def _sum_columns(
     rows: Any, weights: Any, start: int, stop: int, table: int, row_bytes: int, at: Any, to: int
 ) -> None:
-    """Four vectors of columns, at these offsets. They may overlap."""
+    """Sum four vectors of columns, at these offsets. They may overlap."""
     zero = splat(np.float32(0))
     a = b = c = d = lost_a = lost_b = lost_c = lost_d = zero
     run = _RUN if stop - start > _LONG_BAG else _LONG_BAG

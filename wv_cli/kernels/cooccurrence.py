@@ -54,7 +54,7 @@ def _plain(encoded: Any) -> Any:
 def group_by_key(
     keys: NDArray[np.int32], offset: int, starts: NDArray[np.int64], order: NDArray[np.int32]
 ) -> None:
-    """A stable counting sort, in which ~key counts as key.
+    """Sort stably by counting, with ~key as key.
 
     `starts` holds zeros, two more than there are distinct keys. Afterwards the places of key k,
     plus `offset`, are order[starts[k]:starts[k + 1]].

@@ -18,7 +18,7 @@ ROW_BYTES = 10  # of a label's row, besides its name
 def score_labels(
     texts: NDArray[np.float32], columns: NDArray[np.float32], scores: NDArray[np.float32]
 ) -> None:
-    """scores = texts @ the labels' columns, which come as (blocks, size, COLUMNS_AT_ONCE).
+    """Multiply the texts with the labels' columns, which are (blocks, size, COLUMNS_AT_ONCE).
 
     Each sum is added up in order and unfused, as in fastText: there a last bit can choose another
     step of the sigmoid. And so a text's scores do not depend on the others in its batch.
@@ -76,7 +76,7 @@ def walk_tree(
     chances: NDArray[np.float64],
     probabilities: NDArray[np.float32],
 ) -> None:
-    """Hierarchical softmax. A child is a row of `nodes`, or ~column for a label.
+    """Compute a hierarchical softmax. A child is a row of `nodes`, or ~column for a label.
 
     A branch below `least`, or with `only_best` below the best label so far, leaves its labels'
     probabilities as they are. `waiting` and `chances` are scratch, one for each label.
@@ -110,7 +110,7 @@ def write_label_rows(
     starts: NDArray[np.int64],
     text: NDArray[np.uint8],
 ) -> int:
-    """A line for each row: its labels up to the first -1, each with six decimals, between tabs."""
+    """Write a line for each row: its labels up to the first -1, and their probabilities."""
     size = np.int64(0)
     for row in range(len(labels)):
         for rank in range(labels.shape[1]):

@@ -94,7 +94,7 @@ prefetch, prefetch_to_read = _prefetcher(True), _prefetcher(False)
 
 @helper
 def random_bits(key: Any, index: Any) -> Any:
-    """Number `index` of the SplitMix64 stream `key`.
+    """Return number `index` of the SplitMix64 stream `key`.
 
     No state is carried from draw to draw, so a choice is the same whichever thread makes it,
     and a checkpoint needs only its position.
@@ -107,5 +107,5 @@ def random_bits(key: Any, index: Any) -> Any:
 
 @helper
 def below(bits: Any, limit: Any) -> Any:
-    """A uniform integer in [0, limit), from the upper half of 64 random bits."""
+    """Return a uniform integer in [0, limit), from the upper half of 64 random bits."""
     return np.int64(((bits >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))

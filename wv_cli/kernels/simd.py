@@ -45,7 +45,7 @@ Addresses = types.UniTuple(Address, PANEL)
 
 
 def _lowered(signature: Any, emit: Callable[..., Any]) -> Any:
-    """What `intrinsic` expects, from a function of the builder and plain values or lists."""
+    """Return what `intrinsic` expects, from a function of the builder and plain values or lists."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         plain = [
@@ -164,19 +164,19 @@ def splat(_: Any, x: Any) -> Any:
 
 @intrinsic
 def fma(_: Any, x: Any, y: Any, z: Any) -> Any:
-    """x * y + z"""
+    """Return x * y + z"""
     return _lowered(Vector(Vector, Vector, Vector), _fma)
 
 
 @intrinsic
 def sigmoid(_: Any, x: Any) -> Any:
-    """1 / (1 + exp(-x)), with a relative error under 1e-4 for x within ±20."""
+    """Return 1 / (1 + exp(-x)), with a relative error under 1e-4 for x within ±20."""
     return _lowered(Vector(Vector), _sigmoid)
 
 
 @intrinsic
 def softplus(_: Any, x: Any) -> Any:
-    """ln(1 + exp(x)), with an error under 1e-5."""
+    """Return ln(1 + exp(x)), with an error under 1e-5."""
 
     def emit(builder: Any, x: Any) -> Any:
         one, size = _constant(1.0), _call(builder, "fabs", x)
@@ -192,7 +192,7 @@ def softplus(_: Any, x: Any) -> Any:
 
 @intrinsic
 def total(_: Any, x: Any) -> Any:
-    """The sum of the lanes."""
+    """Return the sum of the lanes."""
 
     def emit(builder: Any, x: Any) -> Any:
         for level in range(1, LANES.bit_length()):
@@ -210,7 +210,7 @@ def _equal_lanes(builder: Any, address: Any, value: Any) -> Any:
 
 @intrinsic
 def where_equal(_: Any, address: Any, value: Any, x: Any) -> Any:
-    """x in the lanes where the int32 array at `address` holds `value`, and 0 elsewhere."""
+    """Return x in the lanes where the int32 array at `address` holds `value`, and 0 elsewhere."""
     return _lowered(
         Vector(Address, types.int32, Vector),
         lambda b, at, value, x: b.select(_equal_lanes(b, at, value), x, _constant(0.0)),
@@ -219,7 +219,7 @@ def where_equal(_: Any, address: Any, value: Any, x: Any) -> Any:
 
 @intrinsic
 def places_of(_: Any, address: Any, value: Any) -> Any:
-    """A bit for each of the PANEL int32 at `address` that equals `value`. It reads LANES."""
+    """Return a bit for each of the PANEL int32 at `address` that equals `value`. It reads LANES."""
 
     def emit(builder: Any, address: Any, value: Any) -> Any:
         bits = builder.bitcast(_equal_lanes(builder, address, value), ir.IntType(LANES))
@@ -230,7 +230,7 @@ def places_of(_: Any, address: Any, value: Any) -> Any:
 
 @intrinsic
 def panel_addresses(_: Any, address: Any) -> Any:
-    """The addresses of a panel's rows, read from an int64 array."""
+    """Return the addresses of a panel's rows, read from an int64 array."""
     return _lowered(
         Addresses(Address), lambda b, at: [_read(b, at, _INT64, i) for i in range(PANEL)]
     )
@@ -288,7 +288,9 @@ def fma_each(_: Any, x: Any, panel: Any, sums: Any) -> Any:
 
 @intrinsic
 def dot(_: Any, factors: Any, panel: Any) -> Any:
-    """The sum of factors[i] * panel[i], in two chains, as each step must wait for the last."""
+    """Return the sum of factors[i] * panel[i], in two chains, as each step must wait
+    for the last.
+    """
 
     def emit(builder: Any, factors: Any, panel: Any) -> Any:
         sums = [builder.fmul(factors[i], panel[i]) for i in range(2)]
@@ -307,7 +309,7 @@ def lane_sums(_: Any, panel: Any) -> Any:
 
 @intrinsic
 def dots_with_two(_: Any, rows: Any, first: Any, second: Any, used_bytes: Any) -> Any:
-    """For each of two rows, the `lane_sums` of its products with the panel's rows.
+    """Return, for each of two rows, the `lane_sums` of its products with the panel's rows.
 
     Each of those is used as soon as it is read, as there is only one register to hold it.
     """
@@ -328,13 +330,15 @@ def dots_with_two(_: Any, rows: Any, first: Any, second: Any, used_bytes: Any) -
 
 @intrinsic
 def clip(_: Any, x: Any, limit: Any) -> Any:
-    """x within ±limit; NaN stays NaN."""
+    """Return x within ±limit; NaN stays NaN."""
     return _lowered(Vector(Vector, Vector), _clip)
 
 
 @intrinsic
 def inverse_sqrt(_: Any, x: Any) -> Any:
-    """1 / √x, with a relative error under 4e-4: x86's estimate is far faster than division."""
+    """Return 1 / √x, with a relative error under 4e-4: x86's estimate is far faster
+    than division.
+    """
 
     def emit(builder: Any, x: Any) -> Any:
         if "+avx512f" in _FEATURES:

@@ -92,7 +92,7 @@ def _next_slot(slot: Any, slots: Any) -> Any:
 
 @helper
 def _probe(table: HashTable, token: int, length: int, key: Any) -> tuple[Any, Any]:
-    """The token's slot and id; or a free slot and -1."""
+    """Return the token's slot and id; or a free slot and -1."""
     slots, spellings, starts, _ = table
     slot = _home_slot(key, slots)
     while True:
@@ -111,7 +111,7 @@ def _probe(table: HashTable, token: int, length: int, key: Any) -> tuple[Any, An
 
 @kernel
 def find_words(table: HashTable, other: HashTable, ids: NDArray[np.int32]) -> None:
-    """For each word of the other table, its id in this one, or -1."""
+    """Find for each word of the other table its id in this one, or -1."""
     for word in range(len(ids)):
         token = address_of(other.spellings) + other.starts[word]
         length = other.starts[word + 1] - other.starts[word] - 1

@@ -44,7 +44,7 @@ class Stopped(KeyboardInterrupt):
 
 
 def stop_signals() -> list[int]:
-    """Those that end a run, less any that this process was told to ignore, as by nohup."""
+    """Return those that end a run, less any that this process was told to ignore, as by nohup."""
     numbers = [getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP")]
     return [number for number in numbers if number and signal.getsignal(number) != signal.SIG_IGN]
 

@@ -18,7 +18,9 @@ _ALWAYS_FITS = 64 << 20
 
 
 def _groups(controller: str) -> Iterator[Path]:
-    """The folders of this process's group and of those above it; any may be hidden from it."""
+    """Yield the folders of this process's group and of those above it; any may be
+    hidden from it.
+    """
     with suppress(OSError):
         for line in _MEMBERSHIP.read_text().splitlines():
             _, controllers, name = line.split(":", 2)
@@ -30,7 +32,7 @@ def _groups(controller: str) -> Iterator[Path]:
 
 
 def _numbers(folder: Path, *names: str) -> list[int]:
-    """Those in the files; none if a file is absent or says `max`."""
+    """Return those in the files; none if a file is absent or says `max`."""
     with suppress(OSError, ValueError):
         return [int(word) for name in names for word in (folder / name).read_text().split()]
     return []
@@ -89,7 +91,7 @@ def require_memory(size: int, what: str, fix: str) -> None:
 
 
 def keep_freed_memory() -> None:
-    """For work that takes and frees a few megabytes for each batch.
+    """Call this before work that takes and frees a few megabytes for each batch.
 
     glibc hands them back to the system each time, and their pages then fault in anew, until it has
     seen a larger block freed. This one is never touched.

@@ -46,7 +46,7 @@ def _ignore(amount: float, loss: float | None = None) -> None:
 def stage(
     title: str, total: float | None = None, unit: str = "words", done: float = 0
 ) -> AbstractContextManager[Advance]:
-    """A stretch of work, counted in `unit`; call the yielded function as it advances."""
+    """Open a stretch of work, counted in `unit`; call the yielded function as it advances."""
     if outer := _outer_stage.get():
         return nullcontext(outer)
     return _display(title, total, unit, done) if _display else nullcontext(_ignore)
@@ -54,7 +54,7 @@ def stage(
 
 @contextmanager
 def within_stage(advance: Advance) -> Iterator[None]:
-    """For one of many runs: this thread's stages count towards `advance`, and it only warns."""
+    """In one of many runs, count this thread's stages towards `advance`, and log only warnings."""
     token = _outer_stage.set(advance)
     try:
         yield

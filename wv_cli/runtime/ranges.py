@@ -7,6 +7,6 @@ from numpy.typing import NDArray
 
 
 def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[np.intp]:
-    """These runs of numbers, end to end."""
+    """Return these runs of numbers, end to end."""
     shifts: NDArray[np.intp] = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
     return np.arange(len(shifts)) + shifts

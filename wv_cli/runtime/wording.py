@@ -25,7 +25,7 @@ def human_duration(seconds: float) -> str:
 
 
 def as_cell(text: str) -> str:
-    """For the tab-separated rows of a pipe."""
+    """Return the text as a cell of the tab-separated rows of a pipe."""
     return text.replace("\t", "\\t").replace("\n", "\\n")
 
 
@@ -35,12 +35,14 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def printable(text: str) -> str:
-    """Text that a terminal shows and never obeys: controls and stray bytes become escapes."""
+    """Return text that a terminal shows and never obeys: controls and stray bytes
+    become escapes.
+    """
     return _UNPRINTABLE.sub(_escape, text)
 
 
 def brief(name: str, value: Any) -> Any:
-    """A recorded setting as it is shown. The phrases may be megabytes."""
+    """Return a recorded setting as it is shown. The phrases may be megabytes."""
     if name == "joins" and isinstance(value, list):
         pairs = sum(len(each) for each in value if isinstance(each, list))
         return f"{pairs:,} pairs in {len(value)} pass{'' if len(value) == 1 else 'es'}"

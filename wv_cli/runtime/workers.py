@@ -44,7 +44,7 @@ def in_threads(
 
 
 def search_threads() -> int:
-    """How many threads should search. Call it before NumPy is imported.
+    """Return how many threads should search. Call it before NumPy is imported.
 
     Threads that each take a batch of queries keep every core busy; BLAS's own threads idle
     between products. A user who has set the number of BLAS threads gets just those.
@@ -68,7 +68,7 @@ class Ranks:
         return self.rank == 0
 
     def gather(self, item: Item) -> list[Item]:
-        """Every process's item, by rank."""
+        """Return every process's item, by rank."""
         return [item]
 
     def exchange(self, items: Sequence[Item]) -> list[Item]:

@@ -57,7 +57,7 @@ class EmbeddedSearch:
         return vector
 
     def query(self, sought: str | int) -> Matrix:
-        """The vector of a text or of a document, at length 1."""
+        """Return the vector of a text or of a document, at length 1."""
         if isinstance(sought, str):
             query = self._query_of_text(sought)
         elif not (query := self._rows[sought]).any():
@@ -66,11 +66,11 @@ class EmbeddedSearch:
         return precise_units(query[None])
 
     def rank(self, query: Matrix, k: int, without: Collection[int] = ()) -> Answer:
-        """The `k` best documents."""
+        """Return the `k` best documents."""
         return next(self._index.top(query, k, exclude=[without]))
 
     def scores(self, query: Matrix, passages: Documents) -> NDArray[np.float64]:
-        """Their cosines. One without a known word comes last."""
+        """Return their cosines. One without a known word comes last."""
         batches = self._features.embed(passages)
         return np.concatenate(
             [np.where(counts, precise_units(rows) @ query[0], -2) for rows, counts, _ in batches]

@@ -50,7 +50,7 @@ _MOST_HELD = 1 << 25  # candidates of all rows at once: 256 MiB
 
 
 class Answer(NamedTuple):
-    """Best first, with ties in the order of the rows."""
+    """Rows come best first, with ties in the order of the rows."""
 
     rows: RowNumbers
     scores: Scores
@@ -87,10 +87,13 @@ class Scoring(Protocol):
     """How a batch of queries scores rows."""
 
     def roughly(self, products: Callable[[Matrix], Scores]) -> Scores:
-        """(queries, block). `products` multiplies any float32 vectors with the block's rows."""
+        """Return the scores as (queries, block).
+
+        `products` multiplies any float32 vectors with the block's rows.
+        """
 
     def precisely(self, queries: slice, found: Any) -> Scores:
-        """For some of the queries, and their (queries, k, size) winners in float64."""
+        """Return the scores of some queries, given their (queries, k, size) winners in float64."""
 
 
 class DotProducts:
@@ -146,7 +149,7 @@ class Index:
         exclude: Exclude = None,
         threads: int = 1,
     ) -> Iterator[Answer]:
-        """For each row of `queries` in turn, the `k` best rows by dot product plus bias."""
+        """Yield, for each row of `queries` in turn, the `k` best rows by dot product plus bias."""
         count = queries.shape[0]
         return self.top_by(
             lambda part: DotProducts(queries[part]), count, k, among, exclude, threads
@@ -161,7 +164,7 @@ class Index:
         exclude: Exclude = None,
         threads: int = 1,
     ) -> Iterator[Answer]:
-        """As `top`, for `count` queries of any kind, which `scoring_of` makes a batch at a time."""
+        """Do as `top` does, for `count` queries that `scoring_of` makes a batch at a time."""
         index, stop = self._among(among), Event()
         wanted = min(k + _SPARE, index._count)
         width = max(index._block_length(wanted), wanted, 0 if is_sparse(self._rows) else self._size)
@@ -200,7 +203,7 @@ class Index:
                 stop.set()
 
     def neighbours(self, k: int, threads: int = 1) -> Iterator[Answer]:
-        """For each row in turn, the `k` others with the highest cosines.
+        """Yield, for each row in turn, the `k` others with the highest cosines.
 
         cos(a, b) = cos(b, a), so each product of two runs of rows serves both.
         """
@@ -229,7 +232,7 @@ class Index:
                     yield from self._answers(self._as_queries(first), *best.ranked(first), k)
 
     def neighbour_sets(self, part: slice, k: int) -> RowNumbers:
-        """For each of these rows, the `k` others with the highest cosines, in no order."""
+        """Return, for each of these rows, the `k` others with the highest cosines, in no order."""
         cosines = self._products(slice(0, self._count), self._units(part))
         np.fill_diagonal(cosines[:, part], -np.inf)
         return np.array([highest(row, k) for row in cosines])
@@ -261,7 +264,7 @@ class Index:
         return index
 
     def _found(self, rows: RowNumbers) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-        """The places here of rows of the whole index, and which of them are candidates."""
+        """Return the places here of rows of the whole index, and which of them are candidates."""
         if self._numbers is not None:
             places = self._numbers.searchsorted(rows)
             return places, self._numbers.take(places, mode="clip") == rows
@@ -271,7 +274,7 @@ class Index:
         return rows, are_here
 
     def _places(self, excluded: Sequence[Collection[int]]) -> NDArray[np.intp]:
-        """(2, cells): each query, and the place here of a row that it excludes."""
+        """Return (2, cells): each query, and the place here of a row that it excludes."""
         queries = np.arange(len(excluded)).repeat(np.fromiter(map(len, excluded), np.intp))
         if excluded and all(isinstance(each, np.ndarray) for each in excluded):
             rows: RowNumbers = np.concatenate(excluded)  # type: ignore[arg-type]
@@ -281,7 +284,7 @@ class Index:
         return np.array([queries[are_here], places[are_here]])
 
     def _own(self, boosts: Boosts | None) -> Boosts | None:
-        """Those of the candidates, by their places here."""
+        """Return those of the candidates, by their places here."""
         if boosts is None:
             return None
         places, kept = self._found(boosts.rows)
@@ -303,7 +306,7 @@ class Index:
         return list(row_slices(self._count, 1, length))
 
     def _waits_for_memory(self, queries: int) -> bool:
-        """Whether reading the rows takes longer than multiplying them."""
+        """Return whether reading the rows takes longer than multiplying them."""
         is_large = self._count * self._size > _CACHED_CELLS
         return queries == 1 and is_large and not is_sparse(self._rows)
 

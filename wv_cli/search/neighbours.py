@@ -103,7 +103,7 @@ def answers(
     among: Among = None,
     threads: int = 1,
 ) -> Iterator[Answer]:
-    """Each query's `k` best rows, without its own."""
+    """Yield each query's `k` best rows, without its own."""
     index = _dot_index(vectors) if metric == "dot" else cosine_index(vectors)
     own = [query.left_out for query in queries]
     return index.top_by(
@@ -112,7 +112,7 @@ def answers(
 
 
 def allowed_rows(vectors: Model, top: int | None, listed: Among, name: str) -> Among:
-    """Those of the listed rows, or of all, that are among the first `top`."""
+    """Return those of the listed rows, or of all, that are among the first `top`."""
     if not top or top >= len(vectors):
         return None if listed is None else np.unique(listed)
     is_frequent = vectors.frequency_ranks("`top`", "list the candidates with `among`") < top
@@ -149,7 +149,7 @@ class Search:
         return rows
 
     def best_for_all(self, k: int) -> Iterator[Answer]:
-        """For each of `askable_rows`."""
+        """Yield the best rows for each of `askable_rows`."""
         if self.answering is self.asked and self.among is None and self.metric == "cos":
             return compress(
                 cosine_index(self.asked).neighbours(k, self.threads), self.asked.lengths
@@ -157,7 +157,7 @@ class Search:
         return self.best([Query((row,)) for row in self.askable_rows()], k)
 
     def scores(self, query: Query, targets: Sequence[Term]) -> list[float]:
-        """Of the query's sum with each target."""
+        """Return the score of the query's sum with each target."""
         vectors, query = self.answering, self._carried(query)
         if self.metric == "dot":
             dots = stacked(vectors, targets) @ plain_sums(vectors, [query])[0]
@@ -173,7 +173,7 @@ class Search:
 
 
 def words_and_contexts(vectors: Model, name: str) -> tuple[Model, Model]:
-    """W and C, whichever of them the file shows."""
+    """Return W and C, whichever of them the file shows."""
     if vectors.c is None:
         raise DataError(
             f"{name} holds no context vectors for `contexts`; use a .safetensors file straight "

@@ -18,7 +18,7 @@ def _items(line: str) -> list[str]:
 
 
 def _term(vectors: Model, item: str) -> Term | None:
-    """None for an item that has no cosines."""
+    """Return None for an item that has no cosines."""
     term = vectors.term(item.strip() if vectors.lookup.row(item) is None else item)
     return None if isinstance(term, int) and not vectors.lengths[term] else term
 
@@ -42,7 +42,7 @@ class PairScores:
         self._malformed, self._unknown, self._composed = _Cases(), _Cases(), _Cases()
 
     def rows(self, lines: Sequence[str]) -> list[tuple[str, str, float]]:
-        """The two items and their score, which is nan if it cannot be had."""
+        """Return the two items and their score, which is nan if it cannot be had."""
         split = list(map(_items, lines))
         pairs = {place: items for place, items in enumerate(split) if len(items) == 2}
         first, second = (

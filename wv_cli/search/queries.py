@@ -48,13 +48,13 @@ def stacked(vectors: Model, terms: Sequence[Term]) -> Matrix:
 
 
 def units(vectors: Model, terms: Sequence[Term]) -> Matrix:
-    """The terms at length 1: float64 rows, or sparse ones if the embedding is sparse."""
+    """Return the terms at length 1: float64 rows, or sparse ones if the embedding is sparse."""
     rows = stacked(vectors, terms)
     return at_length_1(rows) if is_sparse(rows) else precise_units(rows)
 
 
 def distinct_terms(queries: Sequence[Query]) -> tuple[list[Term], list[int]]:
-    """Each term once, and the place among them of every term of the queries in turn."""
+    """Return each term once, and the place among them of every term of the queries in turn."""
     terms = [term for query in queries for term in query.plus + query.minus]
     keys = [term if isinstance(term, int) else ~id(term) for term in terms]
     distinct = dict(zip(keys, terms, strict=True))
@@ -63,7 +63,7 @@ def distinct_terms(queries: Sequence[Query]) -> tuple[list[Term], list[int]]:
 
 
 def signs(queries: Sequence[Query]) -> tuple[list[Term], Matrix]:
-    """The distinct terms, and a sparse (queries, terms) matrix of their signs."""
+    """Return the distinct terms, and a sparse (queries, terms) matrix of their signs."""
     from scipy.sparse import csr_array
 
     terms, columns = distinct_terms(queries)
@@ -87,13 +87,13 @@ def sums(vectors: Model, queries: Sequence[Query]) -> Matrix:
 
 
 def sum_length(vectors: Model, query: Query) -> float:
-    """The length of the query's sum; 0 if its terms cancel out."""
+    """Return the length of the query's sum; 0 if its terms cancel out."""
     length = float(row_lengths(sums(vectors, [query]))[0])
     return length if length >= _CANCELLED else 0.0
 
 
 def plain_sums(vectors: Model, queries: Sequence[Query]) -> NDArray[np.float64]:
-    """As `sums`, but each dense term keeps its length."""
+    """Do as `sums` does, but let each dense term keep its length."""
     totals = np.zeros((len(queries), vectors.matrix.shape[1]))
     for total, query in zip(totals, queries, strict=True):
         for sign, terms in ((1, query.plus), (-1, query.minus)):
@@ -102,7 +102,7 @@ def plain_sums(vectors: Model, queries: Sequence[Query]) -> NDArray[np.float64]:
 
 
 def carried_over(vectors: Model, query: Query, same_words: bool) -> Query:
-    """The query, for other dense vectors in the same space. Its rows mean nothing there."""
+    """Return the query, for other dense vectors in the same space. Its rows mean nothing there."""
     plus, minus = (tuple(stacked(vectors, terms)) for terms in (query.plus, query.minus))
     return Query(plus, minus, tuple(query.left_out) if same_words else ())
 
@@ -115,7 +115,7 @@ def paired_cosines(
     *,
     as_dots: bool = False,
 ) -> NDArray[np.float64]:
-    """cos(first[i], second[i]). The rows in `second` are those of `others`, if given."""
+    """Return cos(first[i], second[i]). The rows in `second` are those of `others`, if given."""
     found = np.empty(len(first))
     for part in row_slices(len(first), min(vectors.matrix.shape[1], 4096)):
         a = stacked(vectors, first[part]).astype(np.float64)

@@ -52,7 +52,7 @@ def history_of(rows: RowNumbers, repeats: bool) -> History:
 
 
 def why_not_recommendable(model: Model) -> str | None:
-    """To follow the name of its file."""
+    """Return the reason, in words that follow the name of its file."""
     if model.c_words is not None:
         return (
             "predicts contexts that are not its own items; use the .safetensors file of a model "
@@ -88,7 +88,10 @@ class _Candidates:
 
     @cached_property
     def _ranks(self) -> RowNumbers:
-        """Of each row in `_by_count`. The last stands for all that have no vector."""
+        """Return the place of each row in `_by_count`.
+
+        The last stands for all that have no vector.
+        """
         ranks = np.full(len(self._counts) + 1, len(self._counts))
         ranks[self._by_count.rows] = np.arange(len(self._by_count.rows))
         return ranks
@@ -103,7 +106,10 @@ class _Candidates:
 
 
 def _summed_by(keys: RowNumbers, values: Scores) -> tuple[RowNumbers, Scores]:
-    """The distinct keys, ascending, and their sums. A plain sort is far quicker than argsort."""
+    """Return the distinct keys, ascending, and their sums.
+
+    A plain sort is far quicker than argsort.
+    """
     bits = len(keys).bit_length()
     packed = np.sort(keys << bits | np.arange(len(keys)))
     firsts = np.flatnonzero(np.diff(keys := packed >> bits, prepend=-1))
@@ -151,7 +157,7 @@ class Recommender:
     def _means(
         self, rows: RowNumbers, owners: RowNumbers, weights: Scores
     ) -> tuple[Scores, Scores]:
-        """Each history's h, and what its h·c + ln noise lacks of ln V."""
+        """Return each history's h, and what its h·c + ln noise lacks of ln V."""
         weights = weights * (rows < len(self._w))
         totals = np.bincount(owners, weights)
         weights /= np.where(totals, totals, 1)[owners]
@@ -166,7 +172,9 @@ class Recommender:
         return means, offsets
 
     def _scoring(self, histories: Sequence[History]) -> tuple[Scores, Scores, Boosts | None]:
-        """Each history's h, what all of its scores lack, and the counts' part without that."""
+        """Return each history's h, what all of its scores lack, and the counts' part
+        without that.
+        """
         recent = [history.rows[-RECENT:] for history in histories]
         rows, count = np.concatenate(recent), len(recent)
         lengths = np.fromiter(map(len, recent), np.intp)
@@ -186,7 +194,7 @@ class Recommender:
         return means, offsets, Boosts(queries, following, np.log(shares) - offsets[queries])
 
     def _rare(self, boosts: Boosts | None, count: int, candidates: _Candidates) -> list[Answer]:
-        """For each of `count` histories, the offers that have no vector."""
+        """Return, for each of `count` histories, the offers that have no vector."""
         if boosts is None or (first := boosts.rows.searchsorted(len(self._w))) == len(boosts.rows):
             return [_NOTHING] * count
         kept = first + np.flatnonzero(candidates.hold(boosts.rows[first:]))
@@ -201,7 +209,7 @@ class Recommender:
     def answers(
         self, histories: Sequence[History], k: int, among: Among = None, threads: int = 1
     ) -> Iterator[Answer]:
-        """The `k` best items after each history; the most popular after an empty one."""
+        """Yield the `k` best items after each history; the most popular after an empty one."""
         candidates = self._candidates(among)
         asked = [history for history in histories if len(history.rows)]
         offsets, rare = np.empty(len(asked)), [_NOTHING] * len(asked)
@@ -230,7 +238,7 @@ class Recommender:
 
 
 def _log_noise(model: Model, counts: NDArray[np.int64], negatives: int) -> NDArray[np.float32]:
-    """What w·c lacks of the logarithm of a chance. For an SVD it is a fair stand-in."""
+    """Return what w·c lacks of the logarithm of a chance. For an SVD it is a fair stand-in."""
     if (bias := model.extra.get("bias")) is not None and bias.shape == (1, len(counts)):
         return np.array(bias[0], np.float32)  # a full softmax has learned it
     if (bias := model.extra.get("c_bias")) is not None and bias.shape == (len(counts), 2):

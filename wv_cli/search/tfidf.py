@@ -34,7 +34,7 @@ def _some(names: Sequence[str], count: int) -> str:
 
 
 def _term_counts(documents: Documents, terms: WordTable) -> Matrix:
-    """(documents, terms), stored by term. The table gains the terms."""
+    """Return the counts as (documents, terms), stored by term. The table gains the terms."""
 
     def count(batch: Batch) -> tuple[Batch, Matrix]:
         is_word = batch.ids >= 0
@@ -83,7 +83,7 @@ class TfIdfSearch:
         self._index = Index(matrix, self._lengths)
 
     def cells(self) -> Iterator[tuple[str, str, float]]:
-        """(term, document, value) for the cells that are not zero."""
+        """Yield (term, document, value) for the cells that are not zero."""
         terms, matrix = np.array(self._terms.words[0 : len(self._idf)], object), self._matrix
         for part in row_slices(matrix.nnz, 1):
             places = np.flatnonzero(matrix.data[part]) + part.start
@@ -145,7 +145,7 @@ class TfIdfSearch:
         return self._matrix[document : document + 1]
 
     def query(self, sought: str | int) -> Matrix:
-        """The vector of a text or of a document, at length 1."""
+        """Return the vector of a text or of a document, at length 1."""
         if isinstance(sought, str):
             query = self._query_of_text(sought)
         else:
@@ -153,12 +153,14 @@ class TfIdfSearch:
         return query / np.linalg.norm(query.data)
 
     def rank(self, query: Matrix, k: int, without: Collection[int] = ()) -> Answer:
-        """The `k` best documents that share a weighted term with the query."""
+        """Return the `k` best documents that share a weighted term with the query."""
         rows, cosines = next(self._index.top(query, k, exclude=[without]))
         return Answer(rows[cosines > 0], cosines[cosines > 0])
 
     def scores(self, query: Matrix, passages: Documents) -> NDArray[np.float64]:
-        """Dot products, since by cosine a one-word heading would beat the sentence below it."""
+        """Return dot products, since by cosine a one-word heading would beat the
+        sentence below it.
+        """
         cells, scores = query.tocoo(), []
         (sought := WordTable()).add(self._terms.words.at(cells.col))
         for batch in passages.map(lambda batch: batch):

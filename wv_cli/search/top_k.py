@@ -36,7 +36,7 @@ _NOBODY = _keys(np.array([-np.inf], np.float32), 0)[0]
 
 
 def _floor(scores: Scores, k: int) -> Scores:
-    """Values that `k` of each row's scores reach, and few more."""
+    """Return values that `k` of each row's scores reach, and few more."""
     count, width = scores.shape
     if (groups := width // (16 * k)) > 1:  # the best of each group is cheaper to rank
         scores = scores[:, : groups * 16 * k].reshape(count, groups, -1).max(axis=1)
@@ -44,7 +44,10 @@ def _floor(scores: Scores, k: int) -> Scores:
 
 
 def _true_cells(mask: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Rows and columns, by row. Several times as fast as `np.nonzero`."""
+    """Return the rows and columns of the true cells, by row.
+
+    Several times as fast as `np.nonzero`.
+    """
     if mask.flags.c_contiguous:
         return np.divmod(np.flatnonzero(mask), mask.shape[1])
     columns, rows = _true_cells(mask.T)
@@ -53,7 +56,10 @@ def _true_cells(mask: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.i
 
 
 def highest(scores: Scores, k: int) -> NDArray[np.intp]:
-    """The places of one query's `k` best, in no order. For a large k, sorting would cost most."""
+    """Return the places of one query's `k` best, in no order.
+
+    For a large k, sorting would cost most.
+    """
     # A threshold from a sample nearly always leaves a few more than k to choose from.
     sample = scores[::_STRIDE]
     rank = min(3 * k // (2 * _STRIDE) + 4, len(sample))
@@ -95,6 +101,6 @@ class TopK:
             keys[touched] = merged[:, -k:]
 
     def ranked(self, queries: Any = slice(None)) -> tuple[NDArray[np.intp], Scores]:
-        """These queries' places and scores, best first."""
+        """Return these queries' places and scores, best first."""
         keys = self._keys[queries, ::-1]
         return (_LAST_PLACE - (keys & _LAST_PLACE)).astype(np.intp), _scores(keys)

@@ -41,7 +41,7 @@ def split_words(vectors: Model, line: str) -> list[str]:
 
 
 def trained_words(vectors: Model, line: str) -> list[str]:
-    """As `split_words`, but cut as the model's own text was. No phrase is joined across a tab."""
+    """Split a line as the model's own text was cut. No phrase is joined across a tab."""
     words = split_words(vectors, line)
     if len(words) == 1 and vectors.lookup.row(words[0]) is not None:
         return words
@@ -62,7 +62,7 @@ def trained_words(vectors: Model, line: str) -> list[str]:
 
 
 def encode(vectors: Model, word: str) -> Term:
-    """The word's row, or else its composed vector."""
+    """Return the word's row, or else its composed vector."""
     if (term := vectors.term(word)) is None:
         raise vectors.lookup.unknown(word)
     if isinstance(term, int):
@@ -77,12 +77,12 @@ def encode(vectors: Model, word: str) -> Term:
 
 
 def name_of(vectors: Model, word: str) -> str:
-    """As the vocabulary spells it, if it is there."""
+    """Return the word as the vocabulary spells it, if it is there."""
     return word if (row := vectors.lookup.row(word)) is None else vectors.words[row]
 
 
 def vectors_of(vectors: Model, words: Sequence[str]) -> NDArray[np.float32]:
-    """A dense copy of the words' vectors."""
+    """Return a dense copy of the words' vectors."""
     return dense(stacked(vectors, [encode(vectors, word) for word in words]))
 
 

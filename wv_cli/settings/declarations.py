@@ -29,13 +29,13 @@ class Declaration(NamedTuple):
 
 
 def setting(default: Any, group: str | None, help: str, **more: Any) -> Any:
-    """A dataclass field."""
+    """Return a dataclass field."""
     return field(default=default, metadata={"declared": Declaration(default, group, help, **more)})
 
 
 @cache
 def declared(settings: type) -> dict[str, Declaration]:
-    """The declarations of a dataclass, by name. The first type of a union is the flag's."""
+    """Return the declarations of a dataclass, by name. The first type of a union is the flag's."""
     return {
         each.name: each.metadata["declared"]._replace(kind=(*get_args(each.type), each.type)[0])
         for each in fields(settings)
@@ -43,7 +43,7 @@ def declared(settings: type) -> dict[str, Declaration]:
 
 
 def parse_bytes(text: str, option: str) -> int:
-    """`512M`, `4G` or `1.5GiB`; a bare number counts MiB."""
+    """Parse `512M`, `4G` or `1.5GiB`; a bare number counts MiB."""
     size = _SIZE.fullmatch(text)
     if size is None or not 0 < float(size[1]) < 1e18:
         raise OptionError(f"{option} must be an amount such as 512M or 4G, not {text!r}")
@@ -78,7 +78,7 @@ def _checked(name: str, value: Any, declaration: Declaration) -> Any:
 
 
 def checked(settings: type, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The given values, each in its range and of its type. None means the default."""
+    """Return the given values, each in its range and of its type. None means the default."""
     known = declared(settings)
     given = {name: value for name, value in given.items() if value is not None}
     if unknown := sorted(given.keys() - known.keys()):

@@ -124,6 +124,6 @@ def resolve_settings(
 
 
 def recorded(settings: Settings) -> dict[str, Any]:
-    """What the model file says of how it was made: every setting that bore on it."""
+    """Return what the model file says of how it was made: every setting that bore on it."""
     values = {name: getattr(settings, name) for name, d in declared(Settings).items() if d.recorded}
     return {n: v for n, v in values.items() if v is not None and not _why_meaningless(n, settings)}

@@ -19,7 +19,7 @@ def pair_keys(firsts: Ids, seconds: Ids) -> Keys:
 
 
 def _leftmost(places: NDArray[np.intp]) -> NDArray[np.intp]:
-    """Those that a scan from the left joins: every other one in each run."""
+    """Return those that a scan from the left joins: every other one in each run."""
     run_starts = np.maximum.accumulate(np.where(np.diff(places, prepend=-2) > 1, places, 0))
     return places.compress((places - run_starts) % 2 == 0)
 
@@ -68,7 +68,7 @@ class Phrases:
 
 
 def in_first_seen_order(words: WordTable, blocks: Iterable[Ids]) -> Lexicon:
-    """The table that the joined text would have had, had it been read as it now stands."""
+    """Return the table that the joined text would have had, had it been read as it now stands."""
     is_seen, found = by_id(words.counts == 0, True), [np.zeros(0, np.int32)]
     for block in blocks:
         new, places = np.unique(block[~is_seen[block]], return_index=True)

@@ -51,7 +51,7 @@ class Lexicon(NamedTuple):
         return ids[ids != NOTHING] if ids.min(initial=0) == NOTHING else ids
 
     def words_in_first(self, tokens: Sequence[int]) -> list[int]:
-        """For each number, how many distinct words so many of the first tokens give."""
+        """Return, for each number, how many distinct words so many of the first tokens give."""
 
         def distinct_before(ids: Ids) -> NDArray[np.int64]:
             return np.append(0, np.maximum.accumulate(ids).clip(-1) + 1)
@@ -86,7 +86,7 @@ def _are_normal(words: PackedWords) -> bool:
 
 
 def _odd_ones(lines: bytes) -> list[int]:
-    """The places of those with more than small ASCII letters and digits."""
+    """Return the places of those with more than small ASCII letters and digits."""
     marks = np.frombuffer(lines.translate(None, _PLAIN), np.uint8)
     lengths = np.diff(np.flatnonzero(marks == ord("\n")), prepend=-1)
     places: list[int] = np.flatnonzero(lengths > 1).tolist()

@@ -46,7 +46,7 @@ class PackedWords(Sequence[str]):
             yield from self[first : first + WORDS_PER_BATCH]
 
     def at(self, ids: NDArray[np.integer]) -> "PackedWords":
-        """A copy of these words."""
+        """Return a copy of these words."""
         starts = np.zeros(len(ids) + 1, np.int64)
         np.cumsum(self.starts[ids + 1] - self.starts[ids], out=starts[1:])
         spellings = np.empty(starts[-1], np.uint8)

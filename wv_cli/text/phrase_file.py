@@ -33,7 +33,7 @@ def phrase_file(tokenizer: Tokenizer) -> bytes:
 
 
 def with_phrases(given: Mapping[str, Any]) -> dict[str, Any]:
-    """These settings, over the joins and the text options in their file of `phrases`, if any."""
+    """Return these settings, over the joins and the text options in their file of `phrases`."""
     if given.get("phrases") is None:
         return dict(given)
     name, text = input_name(given["phrases"]), read_lines(given["phrases"], limit=_LIMIT)

@@ -10,5 +10,5 @@ def underscored(name: str) -> str:
 
 
 def escaped(name: str) -> str:
-    """As in a URL, for a name that would else be written as another is."""
+    """Escape as in a URL a name that would else be written as another is."""
     return SPACE.sub(lambda space: "%" + space[0].encode().hex("%").upper(), name)

@@ -64,12 +64,12 @@ class Tokenizer:
 
     @property
     def respells(self) -> bool:
-        """Whether `word` does more than put a token in NFC."""
+        """Return whether `word` does more than put a token in NFC."""
         return bool(self.lowercase or self.strip_punctuation or self.lemmatize)
 
     @property
     def recuts(self) -> bool:
-        """Whether a token can become several words, or several tokens one."""
+        """Return whether a token can become several words, or several tokens one."""
         return bool(self.token_pattern or self.joins)
 
     def check(self) -> Self:
@@ -82,7 +82,7 @@ class Tokenizer:
         return self
 
     def parts(self, token: str) -> list[str]:
-        """The pattern's matches, or the token; then SENTENCE_BREAK if it ends a sentence."""
+        """Return the pattern's matches, or the token; then SENTENCE_BREAK if it ends a sentence."""
         parts = [token]
         if self.token_pattern and token != SENTENCE_BREAK:
             cut = cutter(self.token_pattern)
@@ -92,7 +92,7 @@ class Tokenizer:
         return parts
 
     def word(self, part: str) -> str:
-        """The word for a token or a part of one, in NFC; empty if nothing is left of it."""
+        """Return the word for a token or a part of one, in NFC; empty if nothing is left of it."""
         word = unicodedata.normalize("NFC", part)
         if self.strip_punctuation:
             word = without_edge_punctuation(word)
@@ -131,7 +131,7 @@ class Tokenizer:
         )
 
     def encode(self, lexicon: "Lexicon", blocks: Iterable["Ids"]) -> Iterator["Ids"]:
-        """From ids of tokens to ids of `lexicon.words`, which gains the phrases."""
+        """Turn ids of tokens into ids of `lexicon.words`, which gains the phrases."""
         words = map(lexicon.word_ids, blocks)
         return self._phrases.joined(lexicon.words, words) if self.joins else words
 

@@ -26,7 +26,7 @@ _WORDS_PER_BATCH = 1 << 16
 
 
 def by_id(values: NDArray[Any], others: Any = None) -> NDArray[Any]:
-    """`values`, padded so that ids which are no words find `others`, or else themselves."""
+    """Return `values`, padded so that ids which are no words find `others`, or else themselves."""
     padding = np.arange(NOTHING, 0) if others is None else np.full(-NOTHING, others)
     return np.concatenate((values, padding.astype(values.dtype)))
 
@@ -86,7 +86,7 @@ class WordTable:
 
     @property
     def words(self) -> PackedWords:
-        """A view of those so far."""
+        """Return a view of those so far."""
         return PackedWords(self._table.spellings, self._table.starts[: self._size + 1])
 
     def add(self, words: Sequence[str], counts: NDArray[np.int64] | int = 0) -> NDArray[np.int32]:
@@ -108,19 +108,22 @@ class WordTable:
         return ids
 
     def find(self, other: "WordTable") -> NDArray[np.int32]:
-        """For each word of `other`, its id here or -1. Threads may ask at once: nothing changes."""
+        """Return for each word of `other` its id here, or -1.
+
+        Threads may ask at once: nothing changes.
+        """
         ids = np.empty(len(other), np.int32)
         find_words(self._table, other._table, ids)
         return ids
 
     def batches(self) -> Iterator[tuple[slice, list[str]]]:
-        """All words in id order, a bounded number of strings at a time."""
+        """Yield all words in id order, a bounded number of strings at a time."""
         for first in range(0, self._size, _WORDS_PER_BATCH):
             part = slice(first, min(first + _WORDS_PER_BATCH, self._size))
             yield part, self.words[part]
 
     def spelled(self, ids: NDArray[np.int32], spaced: NDArray[np.bool_]) -> bytes:
-        """The words run together, with a space before those in `spaced`, and LF for LINE_END."""
+        """Run the words together, with a space before those in `spaced`, and LF for LINE_END."""
         spellings, starts = self._table.spellings, self._table.starts
         is_word = ids != LINE_END
         firsts = np.where(is_word, starts[ids] - spaced, 0)

@@ -32,7 +32,7 @@ class TextRule(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """From scores to logits, for many labels that each may apply. It keeps a text's order of them.
+    """It turns scores into logits, for many labels that each may apply, and keeps their order.
 
     Hinge loss makes a score grow as a chance does, not as its logit; hence the logarithm. A mean
     shrinks as a text grows, though the evidence does not; hence the `power` of its length.
@@ -105,7 +105,7 @@ class LabelTables:
         return sums
 
     def fits(self, words: int) -> bool:
-        """Whether the parts agree. Kernels trust them, so a reader must ask."""
+        """Return whether the parts agree. Kernels trust them, so a reader must ask."""
         (min_n, max_n, word_ngrams, buckets), kept = self.rule, self.kept
         return bool(
             all(type(number) is int for number in self.rule)

@@ -40,12 +40,12 @@ class UnknownWord(DataError, KeyError):
 
 
 def _normal(word: str) -> str:
-    """NFC, and without the dot that Python's own lower case leaves of İ."""
+    """Return the word in NFC, and without the dot that Python's own lower case leaves of İ."""
     return unicodedata.normalize("NFC", word).replace("i\u0307", "i")
 
 
 def is_phrase(word: str) -> bool:
-    """Words joined by `_`, with a letter among them: `12_7` is more likely an id."""
+    """A phrase is words joined by `_`, with a letter among them: `12_7` is more likely an id."""
     return bool(_PHRASE.fullmatch(word))
 
 
@@ -87,7 +87,7 @@ class Lookup:
 
     @cached_property
     def text_tokenizer(self) -> Tokenizer:
-        """For running text, where `rules.` would be lost unseen if no word has such an edge."""
+        """In running text, `rules.` would be lost unseen if no word has such an edge."""
         if self._records_text_options or not self._has_letters:
             return self.tokenizer
         words = (word for block in self._blocks() for word in block if not word.isalnum())
@@ -96,11 +96,11 @@ class Lookup:
 
     @cached_property
     def joins_by_spelling(self) -> bool:
-        """Whether `a b` finds `a_b`, as nothing records which words were joined."""
+        """Return whether `a b` finds `a_b`, as nothing records which words were joined."""
         return not self._records_text_options and any("_" in "".join(b) for b in self._blocks())
 
     def joined(self, words: Sequence[str]) -> list[str]:
-        """With the longest phrases joined from the left, if `joins_by_spelling`."""
+        """Join the longest phrases from the left, if `joins_by_spelling`."""
         if len(words) < 2 or not self.joins_by_spelling:
             return list(words)
         result, start = [], 0
@@ -120,7 +120,7 @@ class Lookup:
 
     @cached_property
     def _other_forms(self) -> dict[str, int]:
-        """Words that are not stored in their normal form, by that form."""
+        """Return words that are not stored in their normal form, by that form."""
         rows: dict[str, int] = {}
         for row, word in enumerate(self.words):
             if not word.isascii() and (normal := _normal(word)) != word:
@@ -137,7 +137,7 @@ class Lookup:
             return None
 
     def stored(self, word: str) -> int | None:
-        """As `rows`, for one word that the tokenizer has made."""
+        """Return the row of one word that the tokenizer has made."""
         if (row := self.exact(word)) is not None or word.isascii():
             return row
         return self._other_forms.get(word)
@@ -187,7 +187,7 @@ class Lookup:
         return table, np.append(rows[firsts[ids >= 0]], np.int32(-1))
 
     def rows(self, words: "WordTable") -> NDArray[np.int32]:
-        """In bulk, for words that the tokenizer has made: the row of each, or -1."""
+        """Return the row, or -1, of each of many words that the tokenizer has made."""
         table, rows = self._table
         return rows[table.find(words)]
 
@@ -196,7 +196,10 @@ class Lookup:
         return Spellings(self.words)
 
     def unknown(self, word: str) -> UnknownWord:
-        """The error. Its `args[0]` lacks the close spellings until it has been shown."""
+        """Return the error for an unknown word.
+
+        Its `args[0]` lacks the close spellings until it has been shown.
+        """
         shown = word if len(word) <= 80 else word[:80] + "..."
         error = UnknownWord(message := f"'{shown}' is not in the vocabulary")
 

@@ -38,7 +38,7 @@ ANCHORS, BY_DICTIONARY, BY_SPELLING = "anchors", 1, 2
 
 
 def are_mostly_undecoded(words: Sequence[str]) -> bool:
-    """Whether most of those that are not ASCII hold bytes that are not UTF-8."""
+    """Return whether most of those that are not ASCII hold bytes that are not UTF-8."""
     others = [word for word in words if not word.isascii()]
     return 2 * sum(map(_is_decoded, others)) < len(others)
 
@@ -69,7 +69,7 @@ class Model:
 
     @classmethod
     def measured(cls, words: Sequence[str], w: Matrix, lengths: NDArray[np.float64]) -> Self:
-        """For a reader that has found the lengths on its way."""
+        """Build a model for a reader that has found the lengths on its way."""
         vars(model := cls(words, w))["lengths"] = lengths
         return model
 
@@ -79,7 +79,7 @@ class Model:
 
     @property
     def centres(self) -> dict[str, Floats]:
-        """What has been subtracted from each table. It holds the odds against any pair."""
+        """Return what has been subtracted from each table. It holds the odds against any pair."""
         stored = {name: self.extra[key] for name, key in CENTRES.items() if key in self.extra}
         return {name: row for name, row in stored.items() if row.shape == self.w.shape[1:]}
 
@@ -90,7 +90,7 @@ class Model:
 
     @property
     def role(self) -> str:
-        """What queries see: w, c or w+c."""
+        """Return what queries see: w, c or w+c."""
         return "w" if self.c is None else self.settings.get("vectors") or "w"
 
     @property
@@ -146,7 +146,9 @@ class Model:
         return ranks
 
     def frequency_ranks(self, needed_by: str, fix: str = "leave it out") -> NDArray[np.intp]:
-        """Of each row, from 0: by its count, or else by its place, unless the words are sorted."""
+        """Return each row's rank from 0: by its count, or by its place unless the words
+        are sorted.
+        """
         if self._ranks is None:
             raise DataError(
                 f"{needed_by} needs to know which words are frequent, but these are sorted "
@@ -160,12 +162,12 @@ class Model:
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
-        """As recorded. Those of `lookup` add what the words show."""
+        """Return the tokenizer as it was recorded. Those of `lookup` add what the words show."""
         return Tokenizer.of(self.settings)
 
     @cached_property
     def lengths(self) -> NDArray[np.float64]:
-        """Of every vector. Refuses vectors that hold nan or inf."""
+        """Return the length of every vector. Refuses vectors that hold nan or inf."""
         found = row_lengths(self.check().matrix)
         if not (finite := np.isfinite(found)).all():
             row = int(finite.argmin())
@@ -187,14 +189,14 @@ class Model:
         return self
 
     def unit_rows(self, rows: Chosen = slice(None)) -> Matrix:
-        """A float32 copy at length 1; sparse if the vectors are. Zero rows stay zero."""
+        """Return a float32 copy at length 1; sparse if the vectors are. Zero rows stay zero."""
         check_unchanged(self.matrix)
         chosen = rows if isinstance(rows, slice) else np.asarray(rows, np.intp)
         return scaled(self.matrix[chosen], inverse(self.lengths[chosen]))
 
     @property
     def ngrams(self) -> Subwords | None:
-        """The subwords, unless queries see context vectors, which have none."""
+        """Return the subwords, unless queries see context vectors, which have none."""
         return None if self.role == "c" and self.c is not self.w else self.subwords
 
     @cached_property
@@ -204,7 +206,7 @@ class Model:
     def composed(
         self, words: Sequence[str], *, compiled: bool = False
     ) -> tuple[Floats, NDArray[np.bool_]]:
-        """Vectors for unseen words in their trained form, and which had a trained n-gram."""
+        """Return vectors for unseen words in their trained form, and which had a trained n-gram."""
         assert self.ngrams is not None
         if (odd := list(filter(_is_decoded, words))) and self._lacks_encoding:
             raise DataError(
@@ -220,7 +222,7 @@ class Model:
         return at_length_1(rows) if self.settings.get("normalize") else rows, usable
 
     def term(self, word: str) -> Term | None:
-        """The row of a word as typed, or else its composed vector, if it has either."""
+        """Return the row of a word as typed, or else its composed vector, if it has either."""
         if (row := self.lookup.row(word)) is not None or self.ngrams is None:
             return row
         if not (word := self.lookup.tokenizer.word(word)):
@@ -246,7 +248,7 @@ def word_vectors(model: Model) -> Model:
 
 
 def once_per_model(derive: Callable[[Model], Derived]) -> Callable[[Model], Derived]:
-    """As `cached_property`, for what the folders below this one derive from a model."""
+    """Cache what the folders below this one derive from a model, as `cached_property` would."""
     results: WeakKeyDictionary[Model, Derived] = WeakKeyDictionary()
 
     @wraps(derive)

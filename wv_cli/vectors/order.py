@@ -15,12 +15,12 @@ _FEWEST_DESCENDING = 8  # "the of and" descend by chance
 
 
 def rows_to_read(top: int) -> int:
-    """For the first `top` words: enough to show their order, and that more follow."""
+    """Return enough rows to show the order of the first `top` words, and that more follow."""
     return min(max(top + 1, _SAMPLED), 2**31)
 
 
 def _letters(word: str) -> str:
-    """As a locale sorts: without case, accents and punctuation."""
+    """Return the word as a locale sorts it: without case, accents and punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFD", word))).casefold()
 
 
@@ -29,7 +29,7 @@ def _as_number(word: str) -> tuple[int, str]:
 
 
 def _longest_rise(keys: Iterable[Any]) -> int:
-    """How many keys are left if the fewest are taken out that leave the others in order."""
+    """Return how many keys are left if the fewest are taken out that leave the others in order."""
     ends: list[Any] = []
     for key in keys:
         at = bisect_right(ends, key)
@@ -38,7 +38,7 @@ def _longest_rise(keys: Iterable[Any]) -> int:
 
 
 def _are_named_by_place(words: list[str]) -> bool:
-    """As w0, w1, w2 are, whose names follow from their order and not the other way round."""
+    """Names such as w0, w1 and w2 follow from their order, and not the other way round."""
     if not (first := re.fullmatch(r"(\D+)0*([01])", words[0])):
         return False
     named = enumerate(words, int(first[2]))
@@ -60,7 +60,7 @@ def is_sorted(words: Sequence[str]) -> bool:
 
 
 def stand_in_counts(words: int) -> NDArray[np.int64]:
-    """For a program that must have counts. gensim makes up the same, to keep a file's order."""
+    """Make up counts for a program that needs them. gensim makes the same, to keep the order."""
     return np.arange(words, 0, -1)
 
 

@@ -32,7 +32,7 @@ class PhraseRows:
             nodes = below[more].astype(np.int32)
 
     def joined(self, words: WordTable, ids: Ids) -> tuple[Ids, Ids]:
-        """The text with its longest phrases joined from the left, and the rows of those.
+        """Return the text with its longest phrases joined from the left, and the rows of those.
 
         The phrases get ids that follow those of `words`.
         """

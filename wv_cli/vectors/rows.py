@@ -77,7 +77,7 @@ def precise_lengths(rows: Matrix) -> Any:
 
 
 def row_lengths(matrix: Rows) -> NDArray[np.float64]:
-    """Each row's Euclidean length, which is finite exactly when its numbers are."""
+    """Return each row's Euclidean length, which is finite exactly when its numbers are."""
     count, size = matrix.shape
     found = np.empty(count)
     with np.errstate(all="ignore"):
@@ -94,12 +94,12 @@ def row_lengths(matrix: Rows) -> NDArray[np.float64]:
 
 
 def inverse(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """1 / value, and 0 for 0: a zero vector has cosine 0 with everything."""
+    """Return 1 / value, and 0 for 0: a zero vector has cosine 0 with everything."""
     return np.divide(1, values, out=np.zeros_like(values), where=values != 0)
 
 
 def scaled(matrix: Matrix, factors: NDArray[np.float64]) -> Matrix:
-    """A float32 copy with each row multiplied by its factor."""
+    """Return a float32 copy with each row multiplied by its factor."""
     if is_sparse(matrix):
         copy = matrix.copy()
         copy.data = (copy.data * np.repeat(factors, np.diff(copy.indptr))).astype(np.float32)
@@ -110,7 +110,7 @@ def scaled(matrix: Matrix, factors: NDArray[np.float64]) -> Matrix:
 
 
 def at_length_1(rows: Matrix) -> Matrix:
-    """A float32 copy. Zero rows stay zero."""
+    """Return a float32 copy. Zero rows stay zero."""
     return scaled(rows, inverse(row_lengths(rows)))
 
 

@@ -39,7 +39,7 @@ class Spellings:
         self._sketches = np.concatenate([np.zeros(0, np.uint64), *map(_sketches, blocks)])
 
     def close_to(self, word: str, count: int = 3) -> list[str]:
-        """The most similar spellings, ignoring case; among equals, the most frequent."""
+        """Return the most similar spellings, ignoring case; among equals, the most frequent."""
         if not len(self._words) or len(word) > _LONGEST_COMPARED:
             return []
         gaps = np.bitwise_count(self._sketches ^ _sketches([word])) + np.abs(

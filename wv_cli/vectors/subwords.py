@@ -37,7 +37,7 @@ class Subwords:
     pruned: bool = False  # a bucket without a row is left out of the mean, as in fastText's .ftz
 
     def as_trained(self, words: Sequence[str]) -> Sequence[str]:
-        """The words that have, as UTF-8 and stray bytes, the bytes which training saw."""
+        """Return the words that have, as UTF-8 and stray bytes, the bytes which training saw."""
         if (encoding := self.encoding) is None:
             return words
 
@@ -49,7 +49,7 @@ class Subwords:
         return list(map(recoded, words))
 
     def used_by(self, words: Sequence[str]) -> NDArray[np.bool_]:
-        """For each row, whether any of the words has it."""
+        """Return, for each row, whether any of the words has it."""
         is_used = np.zeros(len(self.rows), np.bool_)
         for part in self.rule.blocks(len(words)):
             rows = self.rows_of(self.rule.buckets_of(self.as_trained(words[part])).items)
@@ -57,7 +57,7 @@ class Subwords:
         return is_used
 
     def only_of(self, words: Sequence[str]) -> "Subwords | None":
-        """Without the rows of other words, from which those could be spelled out again."""
+        """Drop the rows of other words, from which those could be spelled out again."""
         if not len(rows := np.flatnonzero(self.used_by(words))):
             return None
         buckets = rows.astype(np.int32) if self.buckets is None else self.buckets[rows]
@@ -71,7 +71,7 @@ class Subwords:
         return self.buckets[order], order
 
     def rows_of(self, buckets: NDArray[np.int32]) -> NDArray[np.intp]:
-        """-1 for a bucket without a row."""
+        """A bucket without a row gives -1."""
         if self.buckets is None:
             return buckets.astype(np.intp)
         ordered, rows = self._order
@@ -79,17 +79,17 @@ class Subwords:
         return np.where(ordered[places] == buckets, rows[places], -1)
 
     def moved(self, rows: Floats) -> Floats:
-        """Rows, or their means, as the words' vectors have been moved."""
+        """Return rows, or their means, as the words' vectors have been moved."""
         moved = rows if self.turn is None else rows @ self.turn
         return np.asarray(moved if self.offset is None else moved + self.offset, np.float32)
 
     def bucket_rows(self, buckets: NDArray[np.int32]) -> Floats:
-        """Rows that need no `turn` or `offset`."""
+        """Return rows that need no `turn` or `offset`."""
         found = self.rows_of(buckets)
         return self.moved(np.where(found[:, None] < 0, 0, self.rows[found]))
 
     def over(self, older: "Subwords") -> "Subwords":
-        """These rows, and those of `older` for the buckets that they lack."""
+        """Return these rows, and those of `older` for the buckets that they lack."""
         assert self.buckets is not None
         theirs = (
             np.arange(len(older.rows), dtype=np.int32) if older.buckets is None else older.buckets
@@ -108,7 +108,7 @@ class Subwords:
         return Subwords(self.rule, rows, np.concatenate((self.buckets, others)), None, older.offset)
 
     def after(self, turn: Any = None, centre: Any = None) -> "Subwords":
-        """Once `centre` has been subtracted from the words, and they are multiplied by `turn`."""
+        """Follow the words, once `centre` is subtracted and they are multiplied by `turn`."""
         offset = self.offset
         if centre is not None:
             offset = -centre if offset is None else offset - centre
@@ -120,7 +120,9 @@ class Subwords:
     def means(
         self, words: Sequence[str], *, compiled: bool = False
     ) -> tuple[Floats, NDArray[np.int64], NDArray[np.int64]]:
-        """Each word's mean n-gram, its number of n-grams, and how many of those have a row."""
+        """Return each word's mean n-gram, its number of n-grams, and how many of those
+        have a row.
+        """
         check_unchanged(self.rows)
         starts, buckets = self.rule.buckets_of(self.as_trained(words))
         rows, sizes = self.rows_of(buckets), np.diff(starts)

@@ -34,7 +34,10 @@ class Successors(NamedTuple):
     def strongest(
         cls, items: NDArray[Any], rows: NDArray[Any], counts: NDArray[Any], totals: NDArray[Any]
     ) -> "Successors":
-        """Of distinct cells, each of an item, a successor and a count. Ties go to the first."""
+        """Keep the strongest of distinct cells, each of an item, a successor and a count.
+
+        Ties go to the first.
+        """
         # Positive floats sort as their bits do, and one key sorts far sooner than two.
         bits = counts.astype(np.float32).view(np.int32)
         kept = np.argsort((items.astype(np.int64) << 32) - bits, kind="stable")
@@ -49,7 +52,7 @@ class Successors(NamedTuple):
 
     @classmethod
     def stacked(cls, parts: Iterable["Successors"]) -> "Successors":
-        """Of consecutive runs of items."""
+        """Join the tables of consecutive runs of items."""
         starts, rows, counts, totals, _ = zip(*parts, strict=True)
         lengths = np.concatenate(list(map(np.diff, starts)))
         return cls(
@@ -58,7 +61,7 @@ class Successors(NamedTuple):
 
     @classmethod
     def summed(cls, tables: Sequence["Successors"]) -> "Successors":
-        """Of the same items in several logs."""
+        """Add up the tables of the same items in several logs."""
         size = len(tables[0].totals)
 
         def band(items: RowNumbers) -> Successors:
@@ -73,7 +76,7 @@ class Successors(NamedTuple):
 
     @classmethod
     def stored(cls, extra: Mapping[str, NDArray[Any]], words: int) -> "Successors | None":
-        """From the `extra` of a model of so many words, if it holds any."""
+        """Return the table in the `extra` of a model of so many words, if it holds one."""
         if not (arrays := [extra[PREFIX + name] for name in _ARRAYS if PREFIX + name in extra]):
             return None
         if [(a.dtype.str, a.ndim) for a in arrays] == [(kind, 1) for kind in _ARRAYS.values()]:
@@ -98,12 +101,12 @@ class Successors(NamedTuple):
         return extra
 
     def cells_of(self, items: RowNumbers) -> tuple[RowNumbers, RowNumbers]:
-        """For each cell of these items: whose it is among them, and its place in `rows`."""
+        """Return, for each cell of these items: whose it is among them, and its place in `rows`."""
         lengths = self.starts[items + 1] - (starts := self.starts[items])
         return np.arange(len(items)).repeat(lengths), ranges(starts, lengths)
 
     def moved(self, old: RowNumbers, new: RowNumbers, size: int) -> "Successors":
-        """Among `size` items, of which `new` are the `old` ones. No trace of the others is left."""
+        """Renumber the `old` items as `new`, among `size` items. No trace of the others is left."""
         number, totals = np.full(len(self.totals), -1, np.int32), np.zeros(size, np.float32)
         number[old], totals[new] = new, self.totals[old]
         order = np.argsort(new)
@@ -116,7 +119,9 @@ class Successors(NamedTuple):
 
 
 def merged(parts: Sequence[tuple[Sequence[str], Successors]], words: Sequence[str]) -> Successors:
-    """One table for a model of these words, from those of models whose words are among them."""
+    """Return one table for a model of these words, from those of models whose words are
+    among them.
+    """
     rare = [name for _, table in parts for name in table.rare or ()]
     place = {word: row for row, word in enumerate(dict.fromkeys([*words, *rare]))}
 

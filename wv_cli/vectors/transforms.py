@@ -18,7 +18,7 @@ _SPACING = re.compile("[ \n\0]")
 
 
 def with_role(vectors: Model, role: str, name: str) -> Model:
-    """The model's target vectors, its context vectors or their sum."""
+    """Return the model's target vectors, its context vectors or their sum."""
     current = vectors.settings.get("vectors") or "w"
     if role == current:
         return vectors
@@ -36,7 +36,7 @@ def with_role(vectors: Model, role: str, name: str) -> Model:
 
 
 def excerpt(vectors: Model, rows: NDArray[np.intp]) -> Model:
-    """A copy of these rows alone, which keeps nothing else of the model alive."""
+    """Return a copy of these rows alone, which keeps nothing else of the model alive."""
     words = [vectors.words[row] for row in rows.tolist()]
     counts = None if vectors.counts is None else vectors.counts[rows]
     return Model(words, vectors.matrix[rows], counts, settings=vectors.settings)

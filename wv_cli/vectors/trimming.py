@@ -19,7 +19,7 @@ _MOST_CUTS = 40  # in a context, which has the square of that many pieces
 
 
 def _joins_for(words: Collection[str], joins: Joins) -> Joins:
-    """The pairs that make these words, and those that make their parts."""
+    """Return the pairs that make these words, and those that make their parts."""
     wanted, passes = set(words), list[Any]()
     for pairs in reversed(joins):
         if needed := [pair for pair in pairs if "_".join(pair) in wanted]:
@@ -29,7 +29,7 @@ def _joins_for(words: Collection[str], joins: Joins) -> Joins:
 
 
 def _mentions(name: str, words: Collection[str]) -> bool:
-    """Whether a context such as `alice/nsubj` is one of the words, or is made of one."""
+    """Return whether a context such as `alice/nsubj` is one of the words, or is made of one."""
     if name in words or name.isalnum():
         return name in words
     cuts = {0, len(name), *(at for found in _SEPARATOR.finditer(name) for at in found.span())}
@@ -72,7 +72,7 @@ def _without_mentions(model: Model, removed: Collection[str]) -> Model:
 
 
 def subset(vectors: Model, rows: RowNumbers, words: Sequence[str] | None = None) -> Model:
-    """These rows, perhaps under new names. Context vectors stay; training state does not."""
+    """Return these rows, perhaps under new names. Context vectors stay; training state does not."""
     if not len(rows):
         raise DataError("no words are left to write; choose more")
     kept = [vectors.words[row] for row in rows.tolist()]

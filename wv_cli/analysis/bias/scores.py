@@ -25,7 +25,7 @@ class Bias:
     statistics: dict[str, float | int]
 
     def within(self, low: float, high: float, **more: float) -> "Bias":
-        """With another interval, and more statistics."""
+        """Return the result with another interval, and more statistics."""
         statistics = self.statistics | {"ci_low": low, "ci_high": high, **more}
         return replace(self, interval=(low, high), statistics=statistics)
 
@@ -34,13 +34,13 @@ class Bias:
 
     @property
     def is_clear(self) -> bool:
-        """Whether the whole interval lies beyond 0, and beyond what other words score."""
+        """Return whether the whole interval lies beyond 0, and beyond what other words score."""
         ends = [self.estimate] if isnan(self.interval[0]) else self.interval
         neutral = 0.0, self.statistics.get("baseline", 0.0)
         return min(ends) > max(neutral) or max(ends) < min(neutral)
 
     def shows_leaning(self, statistic: str, confidence: float) -> bool:
-        """Whether the sign of this statistic says to which group the words lean."""
+        """Return whether the sign of this statistic says to which group the words lean."""
         if statistic == "difference":
             return self.statistics["difference_p"] < 1 - confidence
         return statistic in _DESCRIPTIVE or (statistic in _ESTIMATES and self.is_clear)
@@ -77,7 +77,9 @@ def _associations(words: Floats, group_a: Floats, group_b: Floats) -> Floats:
 def relative_norm_distance(
     words: Floats, group_a: Floats, group_b: Floats, resampling: Resampling
 ) -> Bias:
-    """‖v − mean(A)‖ − ‖v − mean(B)‖ for each word v: negative is nearer A (Garg et al. 2018)."""
+    """Return ‖v − mean(A)‖ − ‖v − mean(B)‖ for each word v: negative is nearer A (Garg et al.
+    2018).
+    """
     scores = _distances(words, group_a, group_b)
     count, mean = len(scores), float(scores.mean())
     low, high = resampling.interval(
@@ -88,14 +90,18 @@ def relative_norm_distance(
 
 
 def _effect_size(x: Floats, y: Floats) -> Floats:
-    """(mean x − mean y) / sample deviation of both, along the last axis; 0 if all are equal."""
+    """Return (mean x − mean y) / sample deviation of both, along the last axis; 0 if all
+    are equal.
+    """
     deviation = np.concatenate([x, y], axis=-1).std(axis=-1, ddof=1)
     difference = x.mean(axis=-1) - y.mean(axis=-1)
     return np.asarray(difference / np.where(deviation > _ROUNDING, deviation, np.inf))
 
 
 def _p_value(scores: Floats, first: int, resampling: Resampling) -> tuple[float, int]:
-    """The share of splits whose statistic reaches the observed one, and how many were tried."""
+    """Return the share of splits whose statistic reaches the observed one, and how many
+    were tried.
+    """
     count = len(scores)
     if 2 * first > count:  # the same test, by the shorter list
         return _p_value(-scores[::-1], count - first, resampling)
@@ -114,7 +120,7 @@ def _p_value(scores: Floats, first: int, resampling: Resampling) -> tuple[float,
 def weat(
     words: Floats, words_b: Floats, group_a: Floats, group_b: Floats, resampling: Resampling
 ) -> Bias:
-    """Whether `words` lean to A, against B, more than `words_b` do (Caliskan et al. 2017).
+    """Test whether `words` lean to A, against B, more than `words_b` do (Caliskan et al. 2017).
 
     A word's score is its mean cosine with A less its mean cosine with B: positive is nearer A.
     """
@@ -148,14 +154,17 @@ def measure_bias(lists: Sequence[Floats], resampling: Resampling) -> Bias:
 
 
 def leaning(score: float, groups: Sequence[str], *, is_weat: bool) -> str | None:
-    """Which of groups A and B a score points to. The two published measures have opposite signs."""
+    """Return which of groups A and B a score points to.
+
+    The two published measures have opposite signs.
+    """
     if not abs(score) > _ROUNDING:
         return None
     return groups[0] if (score > 0) == is_weat else groups[1]
 
 
 def estimate_bias(lists: Sequence[Floats]) -> float:
-    """The estimate of `measure_bias` alone."""
+    """Return the estimate of `measure_bias` alone."""
     a, b, *targets = lists
     if targets[1:]:
         return float(_effect_size(*(_associations(each, a, b) for each in targets)))

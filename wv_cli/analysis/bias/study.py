@@ -17,7 +17,7 @@ from wv_cli.vectors.rows import dense, precise_units
 
 
 def _estimates(study: Study, sampling: Sampling, count: int, lists: Sequence[BiasList]) -> Floats:
-    """(replicates, periods)"""
+    """Return the estimates as (replicates, periods)."""
     words = [word for each in lists for word in each.words]
     cuts = np.cumsum([len(each.words) for each in lists[:-1]])
 
@@ -39,7 +39,8 @@ def _widened(result: Bias, replicates: Floats, confidence: float) -> Bias:
 
 
 def difference_test(estimates: Floats, controls: Floats) -> tuple[Floats, Floats]:
-    """Each later period's estimate less the first's, and its p among the controls' differences.
+    """Return each later period's estimate less the first's, and its p among the controls'
+    differences.
 
     The controls have the periods' sizes, so what size alone does to a score is no difference.
     """

@@ -42,13 +42,13 @@ def _score(measure: Measure) -> SectionScore:
 
 
 def _total(rows: Sequence[Scored]) -> Scored:
-    """Of a file's totals, the first. A section of questions may be named as they are."""
+    """Return the first of a file's totals. A section of questions may be named as they are."""
     totals = [each for each in rows if each.section == WHOLE]
     return next(each for each in totals if each.total == totals[-1].total)
 
 
 def main_of(rows: Sequence[Scored]) -> Scored:
-    """Of one model's rows for a file: the hit rate of its recommendations, or else the total."""
+    """Return a model's main row for a file: the hit rate of its recommendations, or the total."""
     served = (each for each in rows if each.section == RECOMMEND and each.metric.startswith("hit@"))
     return next(served, None) or _total(rows)
 
@@ -67,7 +67,10 @@ def _sequence_measures(
 
 
 def _bootstrap(measures: Sequence[Measure], resampling: Resampling) -> Floats:
-    """(measures, resamples). All meet the same draws of cases, which pairs their values."""
+    """Return the values as (measures, resamples).
+
+    All meet the same draws of cases, which pairs their values.
+    """
     cases, values = measures[0].cases, []
     with stage("Resampling", resampling.count, "samples") as advance:
         for generator, size in resampling.batches(cases):
@@ -78,7 +81,7 @@ def _bootstrap(measures: Sequence[Measure], resampling: Resampling) -> Floats:
 
 
 def _intervals(totals: Sequence[Measure], resampling: Resampling) -> list[list[SectionScore]]:
-    """For each model its interval, and after the first, its difference from the first."""
+    """Return, for each model its interval, and after the first, its difference from the first."""
     samples, scores, found = _bootstrap(totals, resampling), list(map(_score, totals)), []
     for number, (score, own) in enumerate(zip(scores, samples, strict=True)):
         low, high = resampling.interval([own])
@@ -101,7 +104,10 @@ def evaluate(
     resampling: Resampling | None = None,
     threads: int = 1,
 ) -> list[list[SectionScore]]:
-    """Each model's scores on what all of them cover. `resampling` adds intervals to the totals."""
+    """Return each model's scores on what all of them cover.
+
+    `resampling` adds intervals to the totals.
+    """
     if isinstance(test_set, Ratings):
         measures = rating_measures(models, test_set, name)
     elif isinstance(test_set, Steps):

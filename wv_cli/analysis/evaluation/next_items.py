@@ -49,7 +49,7 @@ def _most_popular(model: ScoredModel, terms: list[Term], k: int) -> Iterable[lis
 def next_item_measures(
     models: Sequence[ScoredModel], steps: Steps, name: str, k: int, threads: int
 ) -> list[list[Measure]]:
-    """For each model, its hit rate and that of popularity, on the steps that all can take.
+    """Return, for each model, its hit rate and that of popularity, on the steps that all can take.
 
     The steps of a sequence depend on each other, so a case is a whole sequence.
     """

@@ -22,7 +22,10 @@ def _firsts(items: Numbers) -> Numbers:
 
 
 def _prefixes(rows: Numbers, places: Numbers, repeats: bool) -> Iterator[History]:
-    """The history before each of these places. All are views, so a long sequence costs little."""
+    """Yield the history before each of these places.
+
+    All are views, so a long sequence costs little.
+    """
     known = np.flatnonzero(rows >= 0)
     new = known[:0] if repeats else known[_firsts(rows[known])]
     history, barred = rows[known], rows[new]

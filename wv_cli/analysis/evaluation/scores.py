@@ -73,7 +73,7 @@ class Hits:
 
 
 def _without_tags(words: set[str]) -> dict[str, str]:
-    """Each word's bare form; empty unless every word has a tag."""
+    """Return each word's bare form; empty unless every word has a tag."""
     found = [match for word in words if (match := _TAGGED.fullmatch(word))]
     if len(found) < len(words):
         found = [match for word in words if (match := _SUFFIXED.fullmatch(word))]
@@ -95,7 +95,10 @@ class ScoredModel:
         self.among = np.arange(len(self.keys)) if len(self.keys) < len(vectors) else None
 
     def reading(self, words: Iterable[str]) -> "ScoredModel":
-        """For a test set of these words. A tag that all have, and the model lacks, comes off."""
+        """Return the model as it reads a test set of these words.
+
+        A tag that all have, and the model lacks, comes off.
+        """
         bare = _without_tags(set(words))
         known = [sum(self._find(w) is not None for w in own) for own in (bare, bare.values())]
         if known[1] <= known[0] or self._untagged:
@@ -108,7 +111,7 @@ class ScoredModel:
         return self._find(self._untagged.get(word, word))
 
     def key(self, word: str) -> str:
-        """As it stands among the `keys`, if it does."""
+        """Return the word as it stands among the `keys`, if it does."""
         return self.fold(word) if (row := self.row(word)) is None else self.keys[row]
 
     def term(self, word: str) -> Term | None:
@@ -120,7 +123,7 @@ class ScoredModel:
         return self.composed[word]
 
     def terms(self, words: Sequence[str]) -> list[Term] | None:
-        """None unless every word has a vector."""
+        """Return the words' terms, or None unless every word has a vector."""
         terms = [term for term in map(self.term, words) if term is not None]
         return terms if len(terms) == len(words) else None
 
@@ -131,7 +134,7 @@ class ScoredModel:
 
 
 def advice(models: Sequence[ScoredModel], words: Iterable[str]) -> str:
-    """What to try when the models cover nothing of a test set."""
+    """Return what to try when the models cover nothing of a test set."""
     unknown = [w for w in dict.fromkeys(words) if any(model.row(w) is None for model in models)]
     return (
         f"unknown are {some_of(unknown, 3)}; " if unknown else ""
@@ -151,7 +154,7 @@ Predict = Callable[[Answer, Sequence[str], Sequence[str]], str | None]
 
 
 def _first_new_word(answer: Answer, keys: Sequence[str], given: Sequence[str]) -> str | None:
-    """gensim's rule: pass over the question's own words in another case."""
+    """Follow gensim's rule, and pass over the question's own words in another case."""
     return next((keys[row] for row in answer.rows if keys[row] not in given), None)
 
 
@@ -179,7 +182,7 @@ def count_hits(vocabulary: ScoredModel, section: Section, predict: Predict) -> H
 def analogy_measures(
     models: Sequence[ScoredModel], sections: list[Section], name: str, threads: int
 ) -> list[list[Measure]]:
-    """For each model, its accuracy on the questions that all of them can be asked."""
+    """Return, for each model, its accuracy on the questions that all of them can be asked."""
     words = dict.fromkeys(word for s in sections for q in s.questions for word in q)
     models = [model.reading(words) for model in models]
     known = [[q for q in s.questions if all(m.can_ask(q) for m in models)] for s in sections]
@@ -237,7 +240,7 @@ def _centred_ranks(values: Any) -> Any:
 
 
 def _spearman(human: Any, cosines: Any, drawn: Drawn) -> float:
-    """0 for a draw in which either side is all ties."""
+    """A draw in which either side is all ties gives 0."""
     x, y = _centred_ranks(human[drawn]), _centred_ranks(cosines[drawn])
     return float(x @ y / (np.sqrt((x @ x) * (y @ y)) or 1))
 
@@ -245,7 +248,7 @@ def _spearman(human: Any, cosines: Any, drawn: Drawn) -> float:
 def rating_measures(
     models: Sequence[ScoredModel], ratings: Ratings, name: str
 ) -> list[list[Measure]]:
-    """For each model, its rank correlation on the pairs that all of them know."""
+    """Return, for each model, its rank correlation on the pairs that all of them know."""
     models = [model.reading(chain(*ratings.pairs)) for model in models]
     is_known = [all(model.terms(pair) for model in models) for pair in ratings.pairs]
     human, pairs = np.array(ratings.scores)[is_known], list(compress(ratings.pairs, is_known))

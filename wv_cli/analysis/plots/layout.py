@@ -30,7 +30,7 @@ class Neighbours:
 
 @dataclass(frozen=True)
 class Part:
-    """Those of the page's words that a model has, in its own order, which decides ties."""
+    """The words of the page that a model has, in its own order, which decides ties."""
 
     model: Model
     places: NDArray[np.intp]  # of its rows, in the page
@@ -54,7 +54,7 @@ class Part:
 
 
 def links_of(lists: Sequence[Neighbours]) -> Neighbours:
-    """Each word's neighbours in the first model that gives it any."""
+    """Return each word's neighbours in the first model that gives it any."""
     first = np.argmax([each.places[:, 0] >= 0 for each in lists], axis=0)
     chosen = first, np.arange(len(first)), slice(LINKS)
     places, cosines = [each.places for each in lists], [each.cosines for each in lists]
@@ -97,7 +97,7 @@ def tsne(links: Neighbours, first: Part) -> NDArray[np.float64]:
 
 
 def clusters(links: Neighbours, first: Part) -> tuple[NDArray[np.intp], list[list[int]]]:
-    """Each word's cluster, the largest first, and a few typical words of each.
+    """Return each word's cluster, the largest first, and a few typical words of each.
 
     After k-means, words side with most of their neighbours, so that colours form regions.
     """

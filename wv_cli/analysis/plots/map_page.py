@@ -57,7 +57,7 @@ def _base64(values: Any, dtype: str) -> str:
 
 
 def _font_subset(path: str, text: str) -> str:
-    """The glyphs that the page needs, for readers who lack the font."""
+    """Return the glyphs that the page needs, for readers who lack the font."""
     from fontTools import subset
 
     logging.getLogger("fontTools").setLevel(logging.ERROR)  # it names each table that it drops
@@ -78,7 +78,7 @@ def _part(selection: Selection, model: Model, name: str) -> Part:
 
 
 def _points(first: Part, links: Neighbours, normalize: bool) -> tuple[NDArray[np.float64], str]:
-    """Within ±0.5 and with y downwards, and how they were placed."""
+    """Return the points, within ±0.5 and with y downwards, and how they were placed."""
     count, model = len(links.places), first.model
     if (model.size == 2 and len(model) == count) or count < layout.FEWEST_FOR_TSNE:
         points = np.zeros((count, 2))

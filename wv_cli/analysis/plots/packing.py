@@ -21,7 +21,10 @@ class Packed(NamedTuple):
 
 
 def _principal_coordinates(part: Part, words: int) -> Floats:
-    """(dimensions, words) with the same cosines. The later dimensions are small, and pack well."""
+    """Return (dimensions, words) with the same cosines.
+
+    The later dimensions are small, and pack well.
+    """
     units = part.units
     if units.shape[0] < units.shape[1]:
         squares, axes = np.linalg.eigh(dense(units @ units.T).astype(np.float64))
@@ -34,7 +37,7 @@ def _principal_coordinates(part: Part, words: int) -> Floats:
 
 
 def _deflated(columns: Floats, step: float) -> bytes:
-    """Whole steps, with the sign in the lowest bit: all low bytes, and then all high bytes."""
+    """Pack whole steps, with the sign in the lowest bit: all low bytes, and then all high ones."""
     steps: NDArray[np.int16] = np.rint(columns / step).astype(np.int16).ravel()
     zigzag = ((steps << 1) ^ (steps >> 15)).astype("<u2")
     packer = zlib.compressobj(strategy=zlib.Z_RLE)  # noise has no repeats to look for
@@ -52,7 +55,10 @@ def _in_finest_steps(tables: Sequence[Floats], room: float) -> list[Packed] | No
 
 
 def packed_vectors(parts: Sequence[Part], words: int, room: float) -> list[Packed | None]:
-    """Each model's vectors, in `room` bytes altogether. If not all fit, the later are left out."""
+    """Return each model's vectors, in `room` bytes altogether.
+
+    If not all fit, the later are left out.
+    """
     tables = {
         number: _principal_coordinates(part, words)
         for number, part in enumerate(parts)

@@ -41,7 +41,7 @@ GREY = "#777777"
 
 
 def label(text: str) -> str:
-    """A user's word or name as a picture shows it."""
+    """Return a user's word or name as a picture shows it."""
     text = printable(text)
     half = _LONGEST_LABEL // 2
     return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
@@ -101,7 +101,7 @@ class Picture:
 
     @contextmanager
     def figure(self) -> Iterator["Figure"]:
-        """A figure to draw on, measured in typographic points; leaving the block writes it."""
+        """Yield a figure, measured in typographic points; leaving the block writes it."""
         from matplotlib import style
         from matplotlib.backends.backend_agg import FigureCanvasAgg
         from matplotlib.figure import Figure

@@ -15,7 +15,7 @@ class Projection:
 
 
 def _principal_scores(rows: Matrix) -> tuple[NDArray[np.float64], float]:
-    """UΣ of the centred rows, for at most two components, and the total of Σ²."""
+    """Return UΣ of the centred rows, for at most two components, and the total of Σ²."""
     if isinstance(rows, np.ndarray):
         centred = rows - rows.mean(axis=0)
         u, singular, _ = np.linalg.svd(centred, full_matrices=False)
@@ -31,7 +31,7 @@ def _principal_scores(rows: Matrix) -> tuple[NDArray[np.float64], float]:
 
 
 def project(rows: Matrix) -> Projection:
-    """Two-dimensional rows as they are, and any others by PCA."""
+    """Leave two-dimensional rows as they are, and project any others by PCA."""
     rows = rows.astype(np.float64)
     if rows.shape[1] == 2:
         return Projection(rows if isinstance(rows, np.ndarray) else rows.toarray(), None)

@@ -88,7 +88,7 @@ class Selection:
         return next(holders, self.models[0])
 
     def add_frequent(self, top: int, paths: Sequence[str]) -> None:
-        """The `top` words, by the best rank that each has in any model."""
+        """Add the `top` words, by the best rank that each has in any model."""
         self._check_count(min(top, max(map(len, self.models))))
         ranked = []
         for model, path in zip(self.models, paths, strict=True):
@@ -141,7 +141,7 @@ class Selection:
     def add_listed(
         self, words: Iterable[tuple[str, str]], source: str, *, plot: bool = True
     ) -> dict[str, str]:
-        """Of each entry of a file, as written and tidied, that has a vector: its name."""
+        """Add a file's entries that have a vector, as written or tidied, and return their names."""
         names, missing = {}, []
         for written, word in words:
             holders = (each for each in self.models if find_entry(each, written, word) is not None)
@@ -185,7 +185,8 @@ class Selection:
         return [(words.index(tail), words.index(head)) for tail, head in self._arrows]
 
     def terms_in(self, model: Model) -> dict[int, Term]:
-        """By their places in `words`, the vectors that a model has, in the order of its rows.
+        """Return, by their places in `words`, the vectors that a model has, in the order of its
+        rows.
 
         Where `King` and `king` are one row there, the word that is spelled as the row gets it.
         """

@@ -29,13 +29,15 @@ _LEADER_FROM = 9.0  # a label farther than this from its point gets a line to it
 
 
 def _clear_of(centres: Floats, half: Floats, boxes: Floats) -> NDArray[np.bool_]:
-    """For a box at each centre, whether it misses all `boxes` (x, y, half width, half height)."""
+    """Return, for a box at each centre, whether it misses all `boxes` (x, y, half width, half
+    height).
+    """
     apart = np.abs(centres[:, None] - boxes[:, :2]) >= half + boxes[:, 2:]
     return np.asarray(np.all(apart[..., 0] | apart[..., 1], axis=1))
 
 
 def place_labels(points: Floats, sizes: Floats, frame: Floats, lines: Floats) -> Floats:
-    """The centre of each point's label, or NaN where there is no room.
+    """Return the centre of each point's label, or NaN where there is no room.
 
     Earlier labels choose first and take the nearest free place inside `frame` (lower left and
     upper right corner). `lines` holds spots along lines, which labels avoid if they easily can.

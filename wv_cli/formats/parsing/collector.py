@@ -18,7 +18,10 @@ _TOO_BIG = "check the file, or keep its first words with: wv export --top N"
 
 
 def _repeated_rows(words: list[str]) -> list[int]:
-    """Rows whose word came before. Sorting hashes is several times as fast as filling a set."""
+    """Return rows whose word came before.
+
+    Sorting hashes is several times as fast as filling a set.
+    """
     hashes = np.fromiter(map(hash, words), np.int64, len(words))
     ordered = np.sort(hashes)
     shared = ordered[1:][ordered[1:] == ordered[:-1]]
@@ -92,7 +95,7 @@ class Collector:
         return len(self._words)
 
     def place(self, ahead: int = 0) -> str:
-        """Where the next row stands, or the one `ahead` rows after it."""
+        """Return where the next row stands, or the one `ahead` rows after it."""
         row = self.found + ahead
         line = f" on line {row + self.first_line}" if self.first_line else ""
         return f"{self.name}, row {row + 1}{line}"

@@ -27,12 +27,12 @@ _NUMBERS_PER_TASK = 1 << 16
 
 @cache
 def _table(layout: bytes) -> NDArray[np.uint32]:
-    """0 to 999 in this layout, each padded with NUL to four bytes."""
+    """Return 0 to 999 in this layout, each padded with NUL to four bytes."""
     return np.frombuffer(b"".join((layout % n).rjust(4, b"\0") for n in range(1000)), np.uint32)
 
 
 def decimal_rows(rows: NDArray[np.float32], separator: bytes = b" ") -> list[bytes]:
-    """Each row's finite numbers as printf's %f, with the one-byte separator between them."""
+    """Return each row's finite numbers as printf's %f, with the one-byte separator between them."""
     magnitudes = np.abs(rows)
     large = np.flatnonzero(magnitudes.max(axis=1) >= _TABLED)
     magnitudes[large] = 0
@@ -58,14 +58,15 @@ def _each_byte(value: int) -> np.uint64:
 
 
 def _eight_digits(digits: Any) -> Any:
-    """The number that eight bytes of 0 to 9 spell, the lowest byte first."""
+    """Return the number that eight bytes of 0 to 9 spell, the lowest byte first."""
     pairs = (digits * np.uint64(10 << 8 | 1)) >> np.uint64(8) & np.uint64(0x00FF00FF00FF00FF)
     fours = (pairs * np.uint64(100 << 16 | 1)) >> np.uint64(16) & np.uint64(0x0000FFFF0000FFFF)
     return ((fours * np.uint64(10_000 << 32 | 1)) >> np.uint64(32)).view(np.int64)
 
 
 def parse_decimals(lines: list[bytes], size: int) -> NDArray[np.float32] | None:
-    """Lines of `size` numbers separated by single spaces; None if they need a general parser.
+    """Return Lines of `size` numbers separated by single spaces; None if they need a general
+    parser.
 
     Nearly every number in a vector file is one digit, a point and up to 14 more digits. Those
     are converted eight bytes at a time, exactly; the few others go through `float`.
@@ -107,7 +108,7 @@ def parse_decimals(lines: list[bytes], size: int) -> NDArray[np.float32] | None:
 
 
 def trailing_numbers(line: bytes) -> int:
-    """How many fields at the line's end are numbers, not counting its first."""
+    """Return how many fields at the line's end are numbers, not counting its first."""
     fields = [field for field in line.rstrip(b" \t\r").split(b" ")[1:] if field]
     return next((n for n, f in enumerate(reversed(fields)) if not is_number(f)), len(fields))
 

@@ -89,7 +89,7 @@ class _Reader:
         return struct.unpack_from(layout, self._buffer, start)
 
     def array(self, kind: str, count: int) -> NDArray[Any]:
-        """A copy, since a stream's buffer cannot grow while it has views."""
+        """Return a copy, since a stream's buffer cannot grow while it has views."""
         start = self.skip(count * np.dtype(kind).itemsize)
         return np.frombuffer(self._buffer, kind, count, start).copy()
 
@@ -115,7 +115,7 @@ class _Reader:
         )
 
     def plain(self, rows: int, size: int) -> Callable[[], Floats]:
-        """What gives it, once the whole file has been read."""
+        """Return a function that gives the matrix, once the whole file has been read."""
         self._shape(rows, size)
         start = self.skip(4 * rows * size)
         return lambda: np.frombuffer(self._buffer, "<f4", rows * size, start).reshape(rows, size)
@@ -132,7 +132,7 @@ class _Reader:
         return parts, min(width, size), found
 
     def quantised(self, order: NDArray[np.intp], size: int) -> Callable[[], Floats]:
-        """As `plain`, with the rows in this order."""
+        """Do as `plain` does, with the rows in this order."""
         [has_lengths] = self.numbers("<?")
         self._shape(len(order), size)
         codes = self.array("u1", self.numbers("<I")[0])
@@ -194,7 +194,7 @@ def write_head(
     labels: int = 0,
     kept: NDArray[np.int32] | None = None,
 ) -> None:
-    """All that precedes the matrices. The last of `words` are `labels`."""
+    """Write all that precedes the matrices. The last of `words` are `labels`."""
     total, pruned_to = len(words), -1 if kept is None else len(kept)
     file.write(struct.pack("<2i", _MARK, VERSION) + _ARGUMENTS.pack(*arguments))
     file.write(struct.pack("<3i2q", total, total - labels, labels, int(counts.sum()), pruned_to))

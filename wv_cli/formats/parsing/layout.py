@@ -57,7 +57,7 @@ def _rows_are_sparse(body: bytes) -> bool:
 
 
 def _guess(head: bytes) -> str | None:
-    """What the file seems to be, unless that is plain text."""
+    """Return what the file seems to be, unless that is plain text."""
     if kind := known_kind(head):
         return kind
     if re.match(_UTF_16, head):
@@ -91,7 +91,9 @@ def check_shape(name: str, declared: int, size: int) -> None:
 
 
 def numbers_columns(cells: list[str]) -> bool:
-    """Whether the cells are 0 1 2 or 1 2 3 after a name or a gap, as pandas and R head a table."""
+    """Return whether the cells are 0 1 2 or 1 2 3 after a name or a gap, as pandas and R head a
+    table.
+    """
     count = len(cells) - 1
     is_named = cells[0].lower() in ("", "word", "token", "term", "id", "name", "key", "index")
     return (
@@ -107,7 +109,7 @@ def first_row_at(head: bytes) -> int:
 
 
 def headed_layout(head: bytes, name: str) -> Layout | None:
-    """Of a file that starts with `words size`."""
+    """Return the layout of a file that starts with `words size`."""
     if (header := _HEADER.match(head, first_row_at(head))) and not header[0].startswith(b" 0 1"):
         declared, size = map(int, header.groups())
         if _rows_are_sparse(head[header.end() :]):
@@ -118,7 +120,7 @@ def headed_layout(head: bytes, name: str) -> Layout | None:
 
 
 def headless_layout(head: bytes, name: str) -> Layout | None:
-    """Of a file that starts with a word and its numbers."""
+    """Return the layout of a file that starts with a word and its numbers."""
     if not (lines := _sample(head[(start := first_row_at(head)) :])):
         return None
     if len(lines) > 1 and numbers_columns(word_text(lines[0]).rstrip().split(" ")):
@@ -151,7 +153,7 @@ def no_words(name: str) -> DataError:
 
 
 def column_for(role: str, candidates: Sequence[str], name: str) -> str:
-    """The only candidate, or else the one with the most usual name."""
+    """Return the only candidate, or else the one with the most usual name."""
     by_name = {candidate.lower(): candidate for candidate in candidates}
     usual = [by_name[each] for each in _USUAL[role] if each in by_name]
     if usual or len(candidates) == 1:

@@ -46,7 +46,7 @@ class Quantised(NamedTuple):
 
 
 def _levels(values: Floats, count: int) -> NDArray[np.float64]:
-    """Lloyd's k-means on a line: rising levels that the values are near."""
+    """Return rising levels that the values are near, by Lloyd's k-means on a line."""
     values = np.sort(values)
     low, high = np.quantile(values, [0.002, 0.998]).tolist()
     levels: NDArray[np.float64] = np.linspace(low, high, count)

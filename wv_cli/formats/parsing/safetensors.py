@@ -53,7 +53,7 @@ def write_tensors(file: BinaryIO, tensors: Tensors, metadata: Mapping[str, str])
 
 
 def read_header(buffer: Buffer) -> tuple[dict[str, Any], int]:
-    """The header, and where the arrays start. Damage raises `ValueError`."""
+    """Return the header, and where the arrays start. Damage raises `ValueError`."""
     start = 8 + int.from_bytes(buffer[:8], "little")
     if start > len(buffer):
         raise ValueError("it ends inside its header")
@@ -66,7 +66,7 @@ def declared_length(header: Mapping[str, Any], start: int) -> int:
 
 
 def read_tensors(buffer: Buffer, header: Mapping[str, Any], start: int) -> Tensors:
-    """Views of the buffer's arrays, which must fill it exactly."""
+    """Return views of the buffer's arrays, which must fill it exactly."""
     entries = {name: entry for name, entry in header.items() if name != "__metadata__"}
     if (declared := declared_length(header, start)) != len(buffer):
         held = len(buffer) if len(buffer) < declared else "more"

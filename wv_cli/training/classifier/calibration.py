@@ -18,7 +18,7 @@ _WORTH_A_CURVE = 0.03  # of calibration error
 
 
 class Outcomes(NamedTuple):
-    """For each held-out text: some of its scores, falling, and which of those labels are true."""
+    """Each held-out text has some of its scores, falling, and which of those labels are true."""
 
     scores: Numbers
     is_true: NDArray[np.bool_]
