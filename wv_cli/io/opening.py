@@ -10,7 +10,7 @@ from typing import IO, Any
 from wv_cli.io.archives import is_archive, members
 from wv_cli.io.compression import compression_of, decompressing
 from wv_cli.io.guard import note_input
-from wv_cli.io.paths import STANDARD_STREAM, StrPath, archive_around, blaming, input_name
+from wv_cli.io.paths import STANDARD_STREAM, StrPath, archive_around, input_name, wrap_read_errors
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.wording import some_of
 
@@ -40,7 +40,7 @@ class _NamedReader(io.RawIOBase):
         if size := min(len(self._head), len(buffer)):
             buffer[:size], self._head = self._head[:size], self._head[size:]
             return size
-        with blaming(self._path):
+        with wrap_read_errors(self._path):
             return int(self._stream.readinto(buffer))
 
 
@@ -87,7 +87,7 @@ def _files_in(
     file: Any, name: str, part: str, folder: StrPath | None, only_one: bool, depth: int = 0
 ) -> Iterator[tuple[str, io.BufferedReader]]:
     with ExitStack() as stack:
-        with blaming(name):
+        with wrap_read_errors(name):
             stream, head = _buffered(file, name, can_seek=not depth and isinstance(file.name, str))
             if compression := compression_of(head):
                 plain = stack.enter_context(decompressing(stream, compression))
@@ -99,7 +99,7 @@ def _files_in(
             return
         if depth == _DEEPEST_ARCHIVE:
             raise DataError(f"{name} is an archive within {depth} others; unpack those first")
-        with blaming(name):
+        with wrap_read_errors(name):
             found = members(stack.enter_context(seekable(stream, folder)), name, part)
         if only_one and len(found) > 1:
             raise DataError(
@@ -107,7 +107,7 @@ def _files_in(
                 f"name one, as in {name}/{next(iter(found))}"
             )
         for member, opener in found.items():
-            with blaming(inner := f"{name}/{member}"):
+            with wrap_read_errors(inner := f"{name}/{member}"):
                 file = opener()
             with file:
                 yield from _files_in(file, inner, "", folder, only_one, depth + 1)
@@ -122,7 +122,7 @@ def open_files(
     gzip, bzip2, xz and zstd are unpacked. All is recognised by content.
     """
     is_stdin, part = path == STANDARD_STREAM, ""
-    with blaming(path):
+    with wrap_read_errors(path):
         try:
             file = io.FileIO(0 if is_stdin else os.fspath(path), closefd=not is_stdin)
         except (NotADirectoryError, FileNotFoundError):
@@ -153,7 +153,7 @@ def is_plain_file(path: StrPath) -> bool:
     """
     if path == STANDARD_STREAM or not os.path.isfile(path):
         return False
-    with blaming(path), open(path, "rb") as file:
+    with wrap_read_errors(path), open(path, "rb") as file:
         note_input(file.fileno())
         head = file.read(HEAD_BYTES)
     return compression_of(head) is None and not is_archive(head)

@@ -36,7 +36,7 @@ def _unreadable(path: StrPath, error: Exception) -> DataError:
 
 
 @contextmanager
-def blaming(path: StrPath) -> Iterator[None]:
+def wrap_read_errors(path: StrPath) -> Iterator[None]:
     try:
         yield
     except (MemoryError, DataError):
@@ -50,7 +50,7 @@ def _walk(folder: str, seen: set[tuple[int, int]], found: list[str], skipped: li
 
     Links are followed, but each file and folder is taken once.
     """
-    with blaming(folder):
+    with wrap_read_errors(folder):
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     for entry in entries:
         path = entry.name if folder == "." else entry.path

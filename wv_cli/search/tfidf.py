@@ -75,10 +75,10 @@ class TfIdfSearch:
         self._has_words = np.bincount(matrix.indices, minlength=len(documents)) > 0
         # Blank lines keep their numbers, but must not change the weights.
         self._size = len(documents) if documents.by_file else int(self._has_words.sum())
-        holders = np.diff(matrix.indptr)
-        self._idf = np.log10(self._size / np.maximum(holders, 1))
+        document_frequency = np.diff(matrix.indptr)
+        self._idf = np.log10(self._size / np.maximum(document_frequency, 1))
         if weighted:
-            matrix.data = _weights(matrix.data, self._idf.repeat(holders))
+            matrix.data = _weights(matrix.data, self._idf.repeat(document_frequency))
         self._lengths = np.sqrt(np.bincount(matrix.indices, matrix.data**2.0, len(documents)))
         self._index = Index(matrix, self._lengths)
 

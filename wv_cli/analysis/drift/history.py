@@ -9,9 +9,10 @@ import numpy as np
 from wv_cli.analysis.alignment import rotations
 from wv_cli.analysis.plots.pictures import Picture
 from wv_cli.analysis.plots.projection import project
-from wv_cli.analysis.series import above_floor
+from wv_cli.analysis.series import above_floor, read_period
 from wv_cli.io.paths import input_name
 from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.progress import reported
 from wv_cli.search.index import Answer
 from wv_cli.search.neighbours import answers
 from wv_cli.search.queries import Query, units
@@ -41,6 +42,17 @@ def word_in(
         raise DataError(f"no word of {input_name(path)} is that frequent; lower --min-count")
     [nearest] = answers(model, [Query((term,))], k, among=among)
     return Period(path, model, name_of(model, word), term, nearest)
+
+
+def history_of(
+    word: str, paths: Sequence[str], k: int, top: int | None, min_count: int | None
+) -> list[Period]:
+    """Return the word's neighbours in each model that has it; the others are logged as errors."""
+    periods = []
+    for model, path in zip(list(map(read_period, paths)), paths, strict=True):
+        with reported():
+            periods.append(word_in(model, path, word, k, top, min_count))
+    return periods
 
 
 def draw_path(periods: Sequence[Period], names: Sequence[str], picture: Picture) -> None:

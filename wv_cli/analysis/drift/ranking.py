@@ -36,6 +36,10 @@ class Ranking:
     columns: dict[str, NDArray[Any]]  # each is (steps, words); the whole series counts as one step
     chance: Floats | None = None  # the controls' scores at each of CHANCE_LEVELS, shaped so too
 
+    @property
+    def flagged_words(self) -> int:
+        return int(self.columns["flagged"].any(axis=0).sum())
+
     def rows(self, count: int | None, periods: Sequence[str] | None) -> Iterator[tuple[Any, ...]]:
         """Of the first `count` words. With `periods`, each row names the two of its step."""
         steps: list[tuple[str, ...]] = list(pairwise(periods)) if periods else [()]

@@ -84,8 +84,8 @@ class Selection:
             )
 
     def _holder(self, word: str) -> Model:
-        holders = (model for model in self.models if model.lookup.row(word) is not None)
-        return next(holders, self.models[0])
+        with_word = (model for model in self.models if model.lookup.row(word) is not None)
+        return next(with_word, self.models[0])
 
     def add_frequent(self, top: int, paths: Sequence[str]) -> None:
         """Add the `top` words, by the best rank that each has in any model."""
@@ -144,8 +144,10 @@ class Selection:
         """Add a file's entries that have a vector, as written or tidied, and return their names."""
         names, missing = {}, []
         for written, word in words:
-            holders = (each for each in self.models if find_entry(each, written, word) is not None)
-            vectors = next(holders, self.models[0])
+            with_word = (
+                each for each in self.models if find_entry(each, written, word) is not None
+            )
+            vectors = next(with_word, self.models[0])
             row = find_entry(vectors, written, word)
             if row is None and vectors.term(word) is None:
                 missing.append(word)

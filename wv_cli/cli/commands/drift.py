@@ -1,6 +1,8 @@
+"""`wv drift`."""
+
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
@@ -22,9 +24,12 @@ from wv_cli.cli.options import (
 from wv_cli.cli.rows import Row, print_rows
 from wv_cli.cli.setting_options import with_settings
 from wv_cli.runtime.errors import OptionError
-from wv_cli.runtime.progress import reported
 from wv_cli.runtime.workers import search_threads
 from wv_cli.settings.models import MODELS
+
+if TYPE_CHECKING:
+    from wv_cli.analysis.drift.history import Period
+    from wv_cli.analysis.plots.pictures import Picture
 
 _RANKED_WORDS, _NEIGHBOURS = 20, 10
 _MOST_PLOTTED_NEIGHBOURS = 100
@@ -43,6 +48,18 @@ def _print_examples(
         return
     print_rows(columns, [row for row, _ in both])
     print_rows(("word", *added[1:]), [(row[0], *each[1:]) for row, own in both for each in own])
+
+
+def _print_history(periods: Sequence["Period"], picture: "Picture | None", as_json: bool) -> None:
+    from wv_cli.analysis.drift.history import draw_path
+    from wv_cli.analysis.series import short_names
+
+    if picture is not None and periods:
+        draw_path(periods, short_names([period.path for period in periods]), picture)
+    rows = [
+        (each.path, *found) for each in periods for found in each.neighbours.named(each.model.words)
+    ]
+    print_rows(("model", "neighbour", "cosine"), rows, as_json=as_json)
 
 
 @with_settings(*STUDY_SETTINGS)
@@ -126,7 +143,7 @@ def drift_command(
       wv drift corpus.txt more.txt --train --replicates 5 --size 16 --examples 2
     """
     threads = search_threads()
-    from wv_cli.analysis.drift.history import draw_path, word_in
+    from wv_cli.analysis.drift.history import history_of
     from wv_cli.analysis.drift.ranking import rank_drift
     from wv_cli.analysis.plots.pictures import plan_picture
     from wv_cli.analysis.series import read_period, short_names
@@ -156,42 +173,31 @@ def drift_command(
     check_one_stdin(paths)
     picture = None if plot is None else plan_picture(plot, paths, font=font, title=title)
 
-    if word is None:
-        if train:
-            from wv_cli.analysis.drift.study import study_drift
-            from wv_cli.analysis.replicates.study import Study
-
-            study = Study(paths, given, by_file=by_file, keeps_text=bool(examples))
-            ranking = study_drift(study, replicates or REPLICATES, fdr or _FDR, top, steps)
-        else:
-            models = list(map(read_period, paths))
-            ranking = rank_drift(models, paths, method, top, min_count, neighbours, threads, steps)
-        count = None if every else k or _RANKED_WORDS
-        columns = ["word", *(("from", "to") if steps else ()), *ranking.columns]
-        if picture is not None:
-            from wv_cli.analysis.drift.chart import draw_ranking
-
-            with picture.figure() as figure:
-                draw_ranking(figure, ranking, count, short_names(paths))
-        if not examples:
-            print_rows(columns, ranking.rows(count, paths if steps else None), as_json=as_json)
-            return
-        from wv_cli.analysis.drift.examples import examples_of
-
-        if count and k is None:  # no flagged word is left out
-            count = max(count, int(ranking.columns["flagged"].any(axis=0).sum()))
-        found = examples_of(ranking, count, list(zip(paths, study.texts, strict=True)), examples)
-        _print_examples(columns, ranking.rows(count, paths if steps else None), found, as_json)
+    if word is not None:
+        periods = history_of(word, paths, k or _NEIGHBOURS, top, min_count)
+        _print_history(periods, picture, as_json)
         return
+    if train:
+        from wv_cli.analysis.drift.examples import examples_of
+        from wv_cli.analysis.drift.study import study_drift
+        from wv_cli.analysis.replicates.study import Study
 
-    models = list(map(read_period, paths))
-    periods = []
-    for model, path in zip(models, paths, strict=True):
-        with reported():  # a word can be new; the other periods are still answered
-            periods.append(word_in(model, path, word, k or _NEIGHBOURS, top, min_count))
-    if picture is not None and periods:
-        draw_path(periods, short_names([period.path for period in periods]), picture)
-    rows = [
-        (each.path, *found) for each in periods for found in each.neighbours.named(each.model.words)
-    ]
-    print_rows(("model", "neighbour", "cosine"), rows, as_json=as_json)
+        study = Study(paths, given, by_file=by_file, keeps_text=bool(examples))
+        ranking = study_drift(study, replicates or REPLICATES, fdr or _FDR, top, steps)
+    else:
+        models = list(map(read_period, paths))
+        ranking = rank_drift(models, paths, method, top, min_count, neighbours, threads, steps)
+    count = None if every else k or _RANKED_WORDS
+    columns = ["word", *(("from", "to") if steps else ()), *ranking.columns]
+    if picture is not None:
+        from wv_cli.analysis.drift.chart import draw_ranking
+
+        with picture.figure() as figure:
+            draw_ranking(figure, ranking, count, short_names(paths))
+    if not examples:
+        print_rows(columns, ranking.rows(count, paths if steps else None), as_json=as_json)
+        return
+    if count and k is None:
+        count = max(count, ranking.flagged_words)
+    found = examples_of(ranking, count, list(zip(paths, study.texts, strict=True)), examples)
+    _print_examples(columns, ranking.rows(count, paths if steps else None), found, as_json)
