@@ -75,6 +75,10 @@ def test_what_is_no_number(text):
     assert math.isnan(number_in(text))
 
 
+def test_a_number_too_large_for_a_float_has_no_value():
+    assert math.isnan(number_in("1e999"))
+
+
 def test_a_spreadsheet_may_write_a_decimal_comma():
     assert number_in("−0,5") == -0.5
     assert not is_number("0,5")

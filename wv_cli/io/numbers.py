@@ -14,11 +14,12 @@ def is_number(text: str) -> bool:
 
 
 def number_in(cell: str, decimal_marks: str = ".,") -> float:
-    """Return the cell's value, or nan. A spreadsheet may write a decimal comma or a true minus."""
+    """Return the cell's finite value, or nan. Spreadsheets may write 0,5 or a true minus."""
     if ("." in cell and "." not in decimal_marks) or ("," in cell and "," not in decimal_marks):
         return math.nan
     text = cell.replace(",", ".").replace("−", "-")
-    return float(text) if _matches(text) else math.nan
+    value = float(text) if _matches(text) else math.nan
+    return value if math.isfinite(value) else math.nan
 
 
 def holds_number(cell: str) -> bool:
