@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 from functools import partial
-from itertools import compress
 
 import numpy as np
 
-from wv_cli.corpus.encoded import Corpus, Data, encode_corpus, require_pairs
+from wv_cli.corpus.encoded import Data, encode_corpus, require_pairs
 from wv_cli.corpus.pair_rows import read_pair_rows
 from wv_cli.corpus.scan import Scan, scan
 from wv_cli.corpus.sources.source import Source
@@ -18,8 +17,6 @@ from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
 from wv_cli.runtime.workers import Ranks
 from wv_cli.text.word_table import WordTable
-
-_FEWEST_IDS = 10
 
 
 def vocabulary_rule(
@@ -73,8 +70,6 @@ def _say_what_is_left_out(table: WordTable, kept: int, counted: int | None) -> N
             f"left out {tokens - kept:,} of {tokens:,} tokens, whose words are not in the "
             "vocabulary; `min_count` and `max_vocab` decide"
         )
-    if counted is not None and tokens > counted:
-        log.info(f"left out {tokens - counted:,} tokens that occur once and open a line, as ids do")
     if counted is not None and counted > kept:
         log.info(
             f"{counted - kept:,} of {tokens:,} tokens get no vector, but their rare items can be "
@@ -92,20 +87,6 @@ def _say_what_stands_alone(alone: list[str], is_log: bool) -> None:
         )
 
 
-def _unabridged(scanned: Scan, whole: Vocabulary, first_rare: int, ranks: Ranks) -> Corpus:
-    """Return the corpus with its rare items.
-
-    If most lines open with one that occurs once, those are their ids.
-    """
-    corpus = encode_corpus(scanned.copy(), whole)
-    are_ids = np.max(ranks.gather(corpus.company[:, SEEN]), axis=0) & (whole.counts == 1)
-    are_ids[:first_rare] = False
-    if are_ids.sum() <= max(sum(ranks.gather(corpus.sentences)) / 2, _FEWEST_IDS):
-        return corpus
-    words = list(compress(whole.words, ~are_ids))
-    return encode_corpus(scanned.copy(), Vocabulary(words, whole.counts[~are_ids]))
-
-
 def read_data(
     source: Source, rule: VocabularyRule, ranks: Ranks | None = None, name: str = "the corpus"
 ) -> Data:
@@ -121,7 +102,7 @@ def read_data(
     unabridged = None
     if rule.keeps_rest:
         whole = ranks.gather(vocabulary.and_rest_of(table) if ranks.leads else vocabulary)[0]
-        unabridged = _unabridged(scanned, whole, len(vocabulary), ranks)
+        unabridged = encode_corpus(scanned.copy(), whole)
     corpus = replace(encode_corpus(scanned, vocabulary), unabridged=unabridged)
     words, sentences = np.sum(ranks.gather((len(corpus), corpus.sentences)), axis=0).tolist()
     company = np.max(ranks.gather(corpus.company), axis=0)

@@ -62,9 +62,7 @@ def source_for(paths: Sequence[str], options: TextOptions, model: Model) -> "Sou
     source = source_of(paths, options)
     if not isinstance(source, Lines) or options.paragraphs or not _spaced_share(model):
         return source
-    return NamedLines(
-        paths, options, partial(tokens_on, model=model), partial(_is_item, model=model)
-    )
+    return NamedLines(paths, options, partial(tokens_on, model=model))
 
 
 def unknown_among(tokens: Iterable[str], model: Model, tokenizer: Tokenizer) -> list[str]:

@@ -22,41 +22,13 @@ def read(folder, *texts, **options):
     ("text", "named"),
     [
         ('{"text": "a cat"}\n', "JSON"),
-        ('[{"t":"a cat"},{"t":"a dog"}]\n', "JSON"),
-        ('{\n  "t": "a cat"\n}\n', "JSON"),
-        ("// exported\n" + '{"t": "a cat"}\n' * 3, "JSON"),
-        ("id,text\n1,a cat\n", "a table"),
-        ("id, text\n1, a cat\n2, a dog\n", "a table"),
-        ('text,label\n"Well, a\ncat",pet\nWho?,ask\n', "a table"),
-        ("1;a cat\n2;a dog\n", "a table"),
-        ("id\ttext\n1\ta cat\n", "a table"),
-        ('17\t"a b c\n18\td e\n', "a table"),
-        (
-            "Toy Story (1995)\tUp\nUp\tHeat\tThe Matrix\nHeat\nBig Fish\tUp\n",
-            "names.* `delimiter` tab",
-        ),
-        ("whole milk\ttea\njam\ttea\trye bread\neggs\ntea\tjam\n", "names.* `delimiter` tab"),
-        ("1,31,2.5\n1,1029,3\n", "a table"),
-        ("1::Toy Story (1995)::Comedy\n2::Up::Drama\n", "a table.* '::'"),
-        ("milk,whole bread\ntea,sugar,jam\neggs\ntea,jam\n", "a table.* `delimiter` ','"),
-        ("['the', 'cat']\n['a']\n[]\n", "lists.* `field` '.'"),
-        ('["the", "cat"]\n', "lists"),
-        ("[1, 2, 3]\n[2, 1]\n", "lists"),
-        ('[["a","b"],["c","d"]]\n', "lists"),
-        ('[\n [\n  "a"\n ]\n]\n', "lists"),
-        ("{'text': 'a cat'}\n", "printed Python"),
-        ("[{'text': 'a cat'},\n {'text': 'a dog'}]\n", "printed Python"),
-        ("# text = Go on\n1\tGo" + "\t_" * 8 + "\n2\ton" + "\t_" * 8 + "\n\n", "CoNLL"),
-        ("5\t85A\t1291191960\n5\t71\t1291191960\n6\t22\t1291192080\n", "a table"),
-        ("ann\ttea\t2024-01-05\nbob\tjam\t2024-01-06\nann\tjam\t2024-01-06\n", "a table"),
-        ("".join(f"{n % 7}\t{n * 13}\t{n % 5 + 1}\n" for n in range(25)), "a table"),
+        ('\n {"text": "a cat"}\n', "JSON"),
         ('<?xml version="1.0"?>\n<p>a b c</p>\n', "XML"),
-        ('<doc id="1">\n<p>a b c</p>\n</doc>\n', "XML"),
         ("今天天气很好我们去公园散步然后回家吃饭\n" * 3, "text without spaces"),
     ],
 )
 def test_records_and_markup_are_refused_unless_the_user_insists(tmp_path, text, named, copies):
-    with pytest.raises(DataError, match=f"20 looks like {named}.*`plain_text`"):
+    with pytest.raises(DataError, match=f"20 is {named}.*`plain_text`"):
         read(tmp_path, *["a b"] * 20, text * copies)
     assert read(tmp_path, text, plain_text=True) == list(map(str.split, text.splitlines()))
 
@@ -114,7 +86,7 @@ def test_prose_code_and_tokens_are_plain_text(tmp_path, text, copies):
 )
 def test_every_command_refuses_records_on_stdin(wv, command):
     Path("v").write_text("a 1 0\ncat 0 1\nis 1 1\n")
-    text = "id,text\n1,it is a cat\n"
+    text = '{"text": "it is a cat"}\n'
     assert "--field" in wv(*command, stdin=text, status=1).err
     wv(*command, "--plain-text", stdin=text)
 

@@ -9,7 +9,6 @@ import re
 import shutil
 import sys
 import tracemalloc
-from itertools import pairwise
 from pathlib import Path
 
 import pyarrow
@@ -282,15 +281,10 @@ def test_errors_decides_about_half_a_character_and_bad_bytes(errors, mark):
 @pytest.mark.parametrize("write", [jsonl, parquet, table])
 def test_running_text_in_a_list_is_cut_into_words(write, strings):
     content = write([{"t": strings}] * 3)
-    assert documents(content, field="t") == [f" {BREAK} ".join(strings).split(" ")] * 3
+    assert (
+        documents(content, field="t", lists="text") == [f" {BREAK} ".join(strings).split(" ")] * 3
+    )
     assert documents(content, field="t", lists="items") == [strings] * 3
-
-
-def test_a_chat_is_text():
-    chat = {"messages": [{"content": "hi there"}, {"content": "good day"}]}
-    assert documents(jsonl([chat]), field="messages.content") == [
-        ["hi", "there", BREAK, "good", "day"]
-    ]
 
 
 @pytest.mark.parametrize(
@@ -305,21 +299,6 @@ def test_a_chat_is_text():
 @pytest.mark.parametrize("write", [jsonl, table])
 def test_names_in_a_list_stay_whole(write, names):
     assert documents(write([{"t": names}]), field="t") == [names]
-
-
-@pytest.mark.parametrize(
-    "files",
-    [
-        [[["red wine vinegar", "dogs chase cats"]]],
-        [[["the dark knight", "the big sleep"], ["the big sleep", "the third man"]]],
-        [[["whole milk"]], [["It was a long day, and we went home."]]],
-    ],
-)
-def test_lists_that_may_be_either_are_refused(files):
-    contents = [jsonl({"t": each} for each in lists) for lists in files]
-    with pytest.raises(DataError, match="`lists` text or `lists` items"):
-        documents(*contents, field="t")
-    assert documents(*contents, field="t", lists="text")[0][0] == files[0][0][0].split()[0]
 
 
 @every_format
@@ -524,19 +503,6 @@ def test_several_fields_make_one_key_and_one_order(wv):
     assert list(map("".join, rows)) == ["ab", "ba", "bc", "cb"]
 
 
-@pytest.mark.parametrize("order_by", [None, "day"])
-@pytest.mark.parametrize("spell", [str, "film {}".format, lambda n: f"{999 - n}"])
-def test_groups_that_come_sorted_by_item_have_no_order(order_by, spell):
-    items = list(map(spell, range(200)))
-    content = table([{"u": u, "i": item, "day": 1} for u in range(3) for item in items])
-    options = {"field": "i", "group_by": "u", "order_by": order_by}
-    for basket in (baskets := documents(content, **options)):
-        assert sorted(basket) == sorted(items)
-        assert sum(abs(items.index(a) - items.index(b)) <= 5 for a, b in pairwise(basket)) < 25
-    assert documents(content, **options) == baskets
-    assert documents(content, **options, plain_text=True) == [items] * 3
-
-
 def test_groups_in_an_order_of_their_own_keep_it():
     items = [str(n * 7 % 100) for n in range(100)]
     assert documents("u,i\n1," + "\n1,".join(items), field="i", group_by="u") == [items]
@@ -658,10 +624,6 @@ def test_a_missing_value_is_no_word_or_item(null, caplog):
     assert documents(f"i\nis {null}\n", field="i") == [["is", null]]
 
 
-def test_padding_is_no_item_of_a_basket():
-    assert documents("a,b,NA\nc,NA,NA\n", delimiter=",") == [["a", "b"], ["c"]]
-
-
 @every_format
 def test_a_field_without_spaces_is_refused(write):
     content = write([{"t": (text := "今天天气很好我们去公园散步然后回家吃饭")}] * 3)
@@ -670,15 +632,6 @@ def test_a_field_without_spaces_is_refused(write):
     assert documents(content, field="t", plain_text=True) == [[text]] * 3
     assert documents(content, field="t", token_pattern=".") == [[text]] * 3
     assert documents(content, field="t", group_by="t") == [[text] * 3]
-
-
-def test_short_phrases_that_never_recur_may_be_either():
-    lists = [["Nice product", "Works well", "Bad fit", "Love it"], ["Too small", "Great value"]]
-    with pytest.raises(DataError, match="`lists` text or `lists` items"):
-        documents(jsonl({"t": each} for each in lists), field="t")
-    assert documents(jsonl({"tags": each} for each in lists), field="tags") == lists
-    for names in ([["rye bread", "oat milk"], ["oat milk"]], [["New York"], ["San Jose"]]):
-        assert documents(jsonl({"t": each} for each in names), field="t") == names
 
 
 @pytest.mark.parametrize("write", [json.dumps, str])
@@ -707,7 +660,5 @@ def test_a_basket_in_one_field_is_cut_at_its_separator():
         return list(documents_in(source_of(["log"], TextOptions(field="items", **options))))
 
     assert read("|", lists="|") == read(", ", lists=",") == baskets
-    with pytest.raises(DataError, match=r"`lists` '\|'"):
-        read("|")
     assert read("|", plain_text=True)[0] == ["whole", "milk|tea"]
     assert read(" | ")[3] == ["jam", "|", "tea"]

@@ -1,13 +1,11 @@
 """Records that share a field's value, wherever they stand, as one sentence of whole tokens."""
 
-import re
 import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import chain, groupby, repeat
 from operator import itemgetter
-from random import Random
 from typing import Any
 
 from wv_cli.corpus.blocks import in_blocks, token_lines
@@ -19,7 +17,7 @@ from wv_cli.io.opening import open_files
 from wv_cli.io.records.order import Ordering
 from wv_cli.io.records.values import token_of, tokens_of
 from wv_cli.io.spool import SortedRuns
-from wv_cli.runtime.progress import log, stage
+from wv_cli.runtime.progress import stage
 from wv_cli.runtime.workers import Ranks
 from wv_cli.settings.reading import TextOptions, names_in
 
@@ -28,7 +26,6 @@ Group = tuple[str, int, Any, list[Any], list[str]]
 GROUP_NAME = "\0"  # for `carry`, in place of a field
 _BYTES_IN_MEMORY = 1 << 26
 _BYTES_PER_RECORD, _BYTES_PER_GROUP = 120, 400  # as Python holds them, besides their text
-_FEWEST_STEPS, _SAMPLED_STEPS = 20, 50_000  # by which to tell that items are sorted
 
 
 def _name(value: Any) -> str:
@@ -47,11 +44,9 @@ def _size(group: Group) -> int:
     return _BYTES_PER_GROUP + _BYTES_PER_RECORD * len(group[4]) + sum(map(len, group[4]))
 
 
-def _in_order(orders: list[Any], orderings: list[Ordering], random: Random | None) -> list[int]:
-    """The records' places. Ties stay, or are shuffled. Records without an order come last."""
+def _in_order(orders: list[Any], orderings: list[Ordering]) -> list[int]:
+    """The records' places. Ties stay. Records without an order come last."""
     places = list(range(len(orders)))
-    if random:
-        random.shuffle(places)
     for at in reversed(range(len(orderings))):
         keys = orderings[at].settled([each[at] for each in orders] if orderings[1:] else orders)
         unknown = [place for place in places if keys[place] is None]
@@ -66,29 +61,12 @@ def _moment(order: Any, orderings: list[Ordering]) -> list[tuple[bool, Any]]:
     return [(key is None, each.settled([key])[0] or 0) for each, key in parts]
 
 
-def _natural(item: str) -> list[Any]:
-    return [int(p) if at % 2 else p for at, p in enumerate(re.split(r"(\d{1,100})", item))]
-
-
-def _are_sorted(steps: list[tuple[str, str]]) -> bool:
-    """Whether nearly all steps from one item to the next go one way, as text or by numbers."""
-    steps = [(a, b) for a, b in steps if a and b and a != b]
-    items = {item for step in steps for item in step}
-    for form in (str, str.casefold, _natural) if len(steps) >= _FEWEST_STEPS else ():
-        keys: dict[str, Any] = {item: form(item) for item in items}
-        rising = sum(keys[a] < keys[b] for a, b in steps) / len(steps)
-        if max(rising, 1 - rising) >= 0.99:
-            return True
-    return False
-
-
 class Groups(Records):
     """Two sorts, each on disk once it outgrows memory: by group, then by each group's start."""
 
     def __init__(self, paths: Sequence[str], options: TextOptions) -> None:
         super().__init__(paths, options)
         self._orderings = [Ordering(f, options.date_order) for f in names_in(options.order_by)]
-        self._steps: list[tuple[str, str]] = []  # between items that only the file has ordered
         self._carries_names = False
         self.by_time = False  # groups come by their first `order_by`, not as the file has them
 
@@ -141,15 +119,6 @@ class Groups(Records):
         for ordering in self._orderings:
             ordering.check()
 
-    @cached_property
-    def _shuffler(self) -> Random | None:
-        """Once all is read. Sorted items have no order, and a window would pair only like names."""
-        if self.options.plain_text or not _are_sorted(self._steps):
-            return None
-        which = "that tie in `order_by`" if self._orderings else "of each group"
-        log.info(f"the records {which} come sorted by item, so they are a basket, and are shuffled")
-        return Random(0)
-
     def _parts_of_groups(self) -> Iterator[Group]:
         """A group comes in several parts if its records stand far apart."""
         held: dict[str, Group] = {}
@@ -160,8 +129,6 @@ class Groups(Records):
             if (group := held.get(name)) is None:
                 group = held[name] = (name, number, id, [], [])
                 size += _BYTES_PER_GROUP
-            elif len(self._steps) < _SAMPLED_STEPS and order == group[3][-1]:
-                self._steps.append((group[4][-1], tokens))
             group[3].append(order)
             group[4].append(tokens)
             size += _BYTES_PER_RECORD + len(tokens)
@@ -177,7 +144,7 @@ class Groups(Records):
             for part in later:
                 orders += part[3]
                 tokens += part[4]
-            places = _in_order(orders, self._orderings, self._shuffler)
+            places = _in_order(orders, self._orderings)
             yield (
                 (_moment(orders[places[0]], self._orderings), first) if self.by_time else first,
                 name.replace("\0", ",") if self._carries_names else id,

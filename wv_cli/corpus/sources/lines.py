@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 from wv_cli.corpus.blocks import WHOLE_TOKENS, ending_in_line_feed, token_lines, with_ascii_spaces
-from wv_cli.corpus.sources.sniffing import what_else
+from wv_cli.corpus.sources.plain_text import UNSPACED, check_is_text, lacks_spaces
 from wv_cli.corpus.sources.source import Source
 from wv_cli.io.decoding import decoded, small_text, whole_lines
 from wv_cli.io.dialect import LONGEST_RECORD
@@ -58,8 +58,11 @@ class Lines(Source):
         return bool(_WIKI_START.match(start)) and not self.options.plain_text
 
     def _check(self, start: str, name: str) -> None:
-        if not self.options.plain_text and (kind := what_else(start, self.options)):
-            raise DataError(f"{name} looks like {kind}; or take it as it is with `plain_text`")
+        if self.options.plain_text:
+            return
+        check_is_text(start, name)
+        if lacks_spaces(start, self.options):
+            raise DataError(f"{name} is {UNSPACED}; or take it as it is with `plain_text`")
 
     def _text(self, blocks: Iterator[str], name: str) -> Iterator[str]:
         """Of a file from its start."""
@@ -113,20 +116,10 @@ class NamedLines(Lines):
     parses_in_python = True
 
     def __init__(
-        self,
-        paths: Sequence[str],
-        options: TextOptions,
-        cut: Callable[[str], list[str]],
-        is_item: Callable[[str], bool],
+        self, paths: Sequence[str], options: TextOptions, cut: Callable[[str], list[str]]
     ) -> None:
         super().__init__(paths, options)
-        self._cut, self._is_item = cut, is_item
-
-    def _check(self, start: str, name: str) -> None:
-        """What is mostly items is no table. A log of events has one item among its columns."""
-        fields = re.findall(r"[^\t\n]+", start[:HEAD_BYTES])
-        if 2 * sum(self._is_item(field.strip()) for field in fields) <= len(fields):
-            super()._check(start, name)
+        self._cut = cut
 
     def can_cut(self, path: str) -> bool:
         return False

@@ -6,11 +6,11 @@ from io import BufferedReader
 from typing import Any
 
 from wv_cli.corpus.blocks import WHITESPACE, WHOLE_TOKENS, token_lines, with_ascii_spaces
-from wv_cli.corpus.sources.sniffing import are_piped_lists, lacks_spaces
+from wv_cli.corpus.sources.plain_text import UNSPACED, lacks_spaces
 from wv_cli.corpus.sources.source import Shard, Source
 from wv_cli.io.decoding import BOM, SENTENCE_BREAK
 from wv_cli.io.fields import DUMPED_NULLS, Columnar
-from wv_cli.io.records.lists import ListKind, with_printed_lists
+from wv_cli.io.records.lists import with_printed_lists
 from wv_cli.io.records.recognition import read_fields
 from wv_cli.io.records.values import token_of, tokens_of
 from wv_cli.runtime.errors import DataError
@@ -42,7 +42,6 @@ class Records(Source):
         self._ids: deque[Any] = deque()
         self._records, self._empty = 0, Counter[str]()
         self._nulls: set[str] = set()  # that were met
-        self._lists = {field: ListKind(field, options.lists) for field in options.fields}
 
     def carry(self, field: str) -> deque[Any]:
         self._id_fields = [field]
@@ -78,21 +77,12 @@ class Records(Source):
             for each in self._without(DUMPED_NULLS, column)
         ]
 
-    def _check_is_no_list(self, batch: Columnar, name: str) -> None:
-        """Beside other fields, one such as `Comedy|Drama` does little harm."""
-        field, *others = self.options.fields
-        if not others and are_piped_lists([each for each in batch.columns[0] if type(each) is str]):
-            raise DataError(
-                f"{name}: the field '{field}' looks like lists of items; cut them with `lists` "
-                "'|', or take it as it is with `plain_text`"
-            )
-
     def _check_spaces(self, batch: Columnar, name: str) -> None:
         for field, column in zip(self.options.fields, batch.columns, strict=False):
             text = "".join(f"{each[:1000]}\n" for each in column[:100] if type(each) is str)
-            if kind := lacks_spaces(text, self.options):
+            if lacks_spaces(text, self.options):
                 raise DataError(
-                    f"{name}: the field '{field}' looks like {kind}; or take it as it is with "
+                    f"{name}: the field '{field}' is {UNSPACED}; or take it as it is with "
                     "`plain_text`"
                 )
 
@@ -108,8 +98,7 @@ class Records(Source):
         return [token for text in texts for token in (*text, SENTENCE_BREAK)][:-1]
 
     def _column(self, batch: Columnar, place: int, field: str) -> list[list[str]]:
-        file = batch.numbered.rpartition(",")[0]
-        if self._lists[field].is_text(batch.columns[place], file):
+        if self.options.lists == "text":
             return batch.converted(place, field, self._text_tokens)
         return batch.converted(
             place, field, lambda v: self._text_tokens(v) if isinstance(v, str) else tokens_of(v)
@@ -139,7 +128,6 @@ class Records(Source):
         for number, batch in enumerate(self._batches(stream, name, self.options.fields)):
             if number == 0 and not self.options.plain_text:
                 self._check_spaces(batch, name)
-                self._check_is_no_list(batch, name)
             if self._id_fields:
                 self._ids.extend(batch.columns[-1])
             yield self._lines(batch)

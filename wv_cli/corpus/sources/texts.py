@@ -14,8 +14,8 @@ from itertools import compress, count, islice
 from typing import Any
 
 from wv_cli.corpus.blocks import with_ascii_spaces
+from wv_cli.corpus.sources.plain_text import check_is_text
 from wv_cli.corpus.sources.shards import Place
-from wv_cli.corpus.sources.sniffing import what_records
 from wv_cli.corpus.sources.source import Shard, Source
 from wv_cli.io.decoding import (
     BOM,
@@ -41,11 +41,6 @@ from wv_cli.settings.reading import LABEL_PREFIX, TextOptions
 
 _BLOCK_BYTES = 96 << 10
 _TEXTS_PER_BLOCK = 2000
-
-
-def _check_is_plain(block: bytes, name: str) -> None:
-    if kind := what_records(word_text(block[: 2 * _BLOCK_BYTES]).replace("\r\n", "\n")):
-        raise DataError(f"{name} looks like {kind}; or take it as it is with `plain_text`")
 
 
 def label_key(name: str) -> str:
@@ -161,7 +156,7 @@ class Texts(Source):
         ):
             block = lines.encode("latin-1") if as_stored else self._encoded(lines)
             if number == 0 and not options.plain_text:
-                _check_is_plain(block, name)
+                check_is_text(word_text(block), name)
             yield block
 
     def records(self, stream: BufferedReader, name: str) -> Iterator[Columnar]:
