@@ -11,7 +11,7 @@ task=$1 state=$2 log=$3
 work=$state/work
 rm -rf "$work" && mkdir -p "$work"
 trap 'rm -rf "$work"' EXIT
-SESSIONS='--delimiter tab --plain-text' # as `wv split` writes them
+SESSIONS='--delimiter tab --no-header' # as `wv split` writes them
 
 # run_wv FLAGS ARGUMENT...: the flags are read as a shell reads them.
 run_wv() {
@@ -37,7 +37,7 @@ holds() {
 }
 
 sessions() {
-    cat "$work/earlier.tsv" "$work/held.tsv"
+    sed '/^# no header$/d' "$work/earlier.tsv" "$work/held.tsv"
 }
 
 # add_to_usual SCORES: the rate of a few steps is mostly chance.

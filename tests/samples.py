@@ -72,4 +72,4 @@ def documents_in(source):
 def files_of(source):
     """Each one's name, and its number of documents."""
     list((documents := Documents(source)).map(len))
-    return documents.files
+    return documents.names.files

@@ -173,7 +173,7 @@ def test_texts_are_cut_as_the_lines_of_a_file_are():
 
 def test_errors_decides_about_half_a_character():
     texts = ["\ufeffhi you\ud83d"] * 50
-    with pytest.raises(DataError, match="sentence 1 holds half of a character"):
+    with pytest.raises(DataError, match=r"text 1: .* holds half of a character"):
         wv_cli.train(texts=texts)
     assert wv_cli.train(texts=texts, errors="ignore", sample=0).words == ["hi", "you"]
 

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -56,13 +57,16 @@ def files(tmp_path_factory):
     topics = ["pets" if "dog" in line else "other" for line in lines]
     made = {
         "pages.jsonl": [json.dumps({"text": line}) for line in lines],
-        "tickets.csv": ["text,topic", *map('"{}",{}'.format, lines, topics)],
+        "tickets.csv": ["ticket,text,topic", *map('{},"{}",{}'.format, count(1), lines, topics)],
         "labelled.txt": map("__label__{} {}".format, topics, lines),
         "log.csv": ["user,item,time", *(f"u{n // 9},i{n * n % 31},{n}" for n in range(900))],
         "edges.csv": ["source,target", *(f"n{n % 20},n{n * n % 23}" for n in range(60))],
     }
     for name, rows in made.items():
         (folder / name).write_text("".join(f"{row}\n" for row in rows))
+    for number, line in enumerate(lines[:40]):
+        (own := folder / ("good" if "the" in line.split()[:2] else "bad")).mkdir(exist_ok=True)
+        (own / f"{number}.txt").write_text(line)
     royal = ["royal" if "king" in line else each for line, each in zip(lines, topics, strict=True)]
     wv_cli.Classifier.train(lines, royal, threads=1).save(folder / "topics.safetensors")
     return folder

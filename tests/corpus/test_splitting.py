@@ -1,8 +1,13 @@
+import json
 from pathlib import Path
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from samples import documents_in
 
 from wv_cli.corpus import splitting
+from wv_cli.corpus.sources.source import source_of
 from wv_cli.io.output import all_or_none, open_output
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import TextOptions
@@ -79,3 +84,39 @@ def test_a_file_is_put_back_if_the_other_cannot_take_its_place(tmp_path, was_the
     assert [path.read_text() for path in tmp_path.iterdir() if path != second] == [
         "old"
     ] * was_there
+
+
+ODD_ITEMS = [
+    "Matrix, The",
+    "# Selfie",
+    "None",
+    "NA",
+    "NULL",
+    "\\N",
+    '"Q"',
+    '12" pie',
+    "a;b",
+    "sep=,",
+]
+ODD_ITEMS += ["Item 1", "Item 2", "```", "user", "7", "a\tb"]
+
+
+@given(st.lists(st.lists(st.sampled_from(ODD_ITEMS), min_size=1, max_size=3), min_size=2))
+@example([["Item 1", "Item 2"], ["7", "7"], ["7"]])
+@example([["user", "None"], ["7", "7"], ["7", "7"], ["7"]])
+@example([["Matrix, The"]] * 4)
+def test_what_is_written_is_read_back_whole(tmp_path_factory, sessions):
+    log, earlier, latest = (str(tmp_path_factory.getbasetemp() / name) for name in "lab")
+    Path(log).write_text("".join(json.dumps({"i": each}) + "\n" for each in sessions))
+    splitting.split_by_time([log], TextOptions(field="i", lists="items"), 0.1, earlier, latest)
+    assert (
+        list(documents_in(source_of([earlier, latest], TextOptions(delimiter="tab")))) == sessions
+    )
+
+
+def test_one_persons_log_is_split_by_its_pauses(wv):
+    Path("log.csv").write_text("artist,time\nUp,9:00\nThe Cure,13:05\nAir,13:00\nABBA,9:04\n")
+    flags = ["split", "log.csv", "--field", "artist", "--order-by", "time", *OUTPUTS]
+    assert "--session-gap" in wv(*flags, status=2).err
+    wv(*flags, "--session-gap", 30)
+    assert [Path(name).read_text() for name in OUTPUTS[1::2]] == ["Up\tABBA\n", "Air\tThe Cure\n"]

@@ -90,7 +90,7 @@ def test_keep_and_drop_share_out_the_lines_unchanged(wv, model):
     "parts",
     [
         ("\ufeffSales\r\nid;text\r\n", f'1;"{ROYAL}\r\n""x"""\r\n', f'2;"{PETS}\r\n\r\n"\r\n', ""),
-        ("id,text\n", f"1,{ROYAL}\n\n", f"text,id\n{PETS},2\n", f"{ROYAL},3"),
+        ("id,text\n", f"1,{ROYAL}\n\nid,text\n", f"2,{PETS}\n", f"3,{ROYAL}"),
         ("", f'{{"text": "{ROYAL}"}}\n\n', f'{{"n":1.50,  "text": "{PETS} \\u00e9é"}}\r\n', ""),
         ("[\n", f'{{"text": "{ROYAL}"}},', f'{{"text":\n "{PETS} é"}}\n]\n', ""),
         ("id,text\n", "", "", ""),
@@ -136,7 +136,7 @@ def test_parquet_stays_parquet(wv):
         (f"{M} --threshold 50", 2, "from 0 to 1"),
         (f"{M} -k 0", 2, "1 or more"),
         (f"{M} --field body", 1, "no field 'body'"),
-        (M, 1, "looks like JSON"),
+        (M, 1, "is JSON"),
         ("v.txt", 1, "holds word vectors"),
     ],
 )
@@ -225,10 +225,10 @@ def test_a_threshold_is_scored_as_it_is_served(wv):
 
 def test_joined_files_never_shift_what_is_kept(wv):
     flags, part = ["--field", "text", "--keep", "pets"], f"\ufeffid,text\n1,{ROYAL}\n2,{PETS}"
-    assert "joined from files" in kept(wv, part * 2, *flags, "-o", "out.csv", status=1).err
+    assert "line 3: expected 2 fields" in kept(wv, part * 2, *flags, "-o", "out.csv", status=1).err
     Path("next.csv").write_text(f"id,text\n3,{PETS}\n")
     turned = f"{part}\ntext,id\n{PETS},4\n"
-    assert "other columns" in kept(wv, turned, "next.csv", *flags, "-o", "out.csv", status=1).err
+    assert "another order" in kept(wv, turned, "next.csv", *flags, "-o", "out.csv", status=1).err
     mixed = f"{ROYAL}\r" * 1000 + f"{PETS}\r\n{ROYAL}\n{PETS}\n"
     assert kept(wv, mixed, "--keep", "pets").out == f"{PETS}\r\n{PETS}\n"
     assert len(wv("classify", M, stdin=f"{ROYAL}\r" * 100 + f"\n{PETS}\n").rows) == 2
@@ -242,14 +242,14 @@ def test_a_record_without_a_text_gets_an_empty_row_and_is_never_kept(wv):
     for name in ("in.jsonl", "in.csv", "in.parquet"):
         done = wv("classify", M, name, "--field", "text", "--threads", 3)
         assert [row[0] for row in done.rows] == ["pets", "", "", ""] * 9000
-        assert "warning: 27,000 of 36,000 records have no text" in done.err
+        assert "warning: null or empty fields: 'text' in 27,000 of 36,000 records" in done.err
     for flags in (
         "--keep pets --keep food --keep royal",
         "--drop food",
         "--keep pets --threshold 0",
     ):
         done = wv("classify", M, "in.jsonl", "--field", "text", *flags.split())
-        assert done.out == good * 9000 and "27,000 of 36,000 records have no text" in done.err
+        assert done.out == good * 9000 and "'text' in 27,000 of 36,000 records" in done.err
 
 
 def test_eval_counts_a_label_where_none_applies_and_skips_what_is_null(wv):
@@ -260,7 +260,7 @@ def test_eval_counts_a_label_where_none_applies_and_skips_what_is_null(wv):
         ["precision@1", "0.500000", "2", "2"],
         ["recall@1", "1.000000", "2", "2"],
     ]
-    assert "left out 1 " in done.err and "1 of 4 records have no text" in done.err
+    assert "left out 1 " in done.err and "'t' in 1 of 4 records" in done.err
 
 
 def test_a_terminal_shows_a_line_for_each_of_many_labels():

@@ -87,8 +87,8 @@ def test_rankings_match_the_reference_across_batch_edges(monkeypatch, tmp_path, 
     weights = np.where(counts, 1 + np.log10(counts.clip(1)), 0)
     weights *= np.log10(len(names) / np.count_nonzero(counts[:-1], axis=0))
     weights /= np.linalg.norm(weights, axis=1, keepdims=True)
-    stream = Documents(source_of(files, TextOptions()), by_file=not lines)
-    index, every = TfIdfSearch(stream), stream.names(np.arange(len(stream)))
+    stream = Documents(source_of(files, TextOptions(by_file=not lines)))
+    index, every = TfIdfSearch(stream), stream.names.of(np.arange(len(stream)))
     for row, asked in ((-1, " ".join(query)), (9, 9)):
         cosines = weights[:-1] @ weights[row]
         order = sorted(np.flatnonzero(cosines), key=lambda i: -round(cosines[i], 10))

@@ -13,7 +13,7 @@ from wv_cli.corpus.documents import Documents
 from wv_cli.corpus.encoded import encode_corpus
 from wv_cli.corpus.scan import scan
 from wv_cli.corpus.sources.source import source_of
-from wv_cli.corpus.sources.token_lists import texts_as_source
+from wv_cli.corpus.sources.strings import Strings
 from wv_cli.corpus.vocabulary import choose_vocabulary
 from wv_cli.search.typed_words import name_of, trained_words
 from wv_cli.settings.reading import TextOptions
@@ -101,7 +101,7 @@ def test_training_queries_and_embed_agree(tmp_path_factory, text, options):
     ],
 )
 def test_abbreviations_stay_whole_and_end_no_sentence(text, pattern, sentences):
-    source = texts_as_source([text], TextOptions(split_sentences=True, token_pattern=pattern))
+    source = Strings.of([text], TextOptions(split_sentences=True, token_pattern=pattern))
     ids = np.concatenate(list(Documents(source).in_ids_of(table := WordTable())))
     words = " ".join(table.words[id] if id >= 0 else "|" for id in ids.tolist())
     assert words.replace(" | ", "|").strip(" |") == sentences

@@ -18,7 +18,8 @@ from running import WV, start, wait_until
 import wv_cli
 from wv_cli import Classifier
 from wv_cli.corpus import examples
-from wv_cli.corpus.sources.texts import Strings
+from wv_cli.corpus.sources.source import Needs
+from wv_cli.corpus.sources.strings import Strings
 from wv_cli.models import classifier
 from wv_cli.settings.reading import TextOptions
 from wv_cli.training.classifier import calibration, shape
@@ -80,7 +81,9 @@ def test_texts_beyond_memory_are_shuffled_evenly_and_none_is_lost(monkeypatch):
     pairs = [
         (f"{at} " * (at % 5 + 1), ["ab"[at >= 1000], *["c"] * (at % 7 == 0)]) for at in range(2000)
     ]
-    data = examples.read_examples(Strings(pairs, TextOptions(), verbatim=False), "label", 1)
+    data = examples.read_examples(
+        Strings(pairs, TextOptions(), Needs(label="labels", whole_texts=True)), 1
+    )
     found = []
     for at in range(data.count):
         ids = data.read(at, at + 1).tolist()
@@ -175,7 +178,7 @@ def test_text_options_are_kept_and_spare_the_labels(wv):
         ("__label__x\n__label__y\n", "--model classifier", 1, "holds no words"),
         ("t,y\na b,\nc,NULL\n", "--field t --label y", 1, "no record has a label"),
         ("t,y\na b,1\n", "--field t --label z", 1, "has no field 'z'"),
-        ("t,y\na b,1\nc d,2\ne f,3\n", "--model classifier", 1, "looks like a table"),
+        ("t,y\na b,1\nc d,2\ne f,3\n", "--model classifier", 1, "no line has a label"),
         (
             "t,y\n" + "".join(f"a,{n}\n" for n in range(1000)),
             "--field t --label y",
@@ -388,7 +391,7 @@ def test_records_without_a_text_are_not_learned(wv):
     records = [{"t": t, "y": y} for t, y in PAIRS] + [{"t": None, "y": "null"}, {"y": "absent"}] * 9
     text = "".join(json.dumps(each) + "\n" for each in records)
     said = wv("train", "-", "--field", "t", "--label", "y", *ONE_THREAD, stdin=text).err
-    assert "warning: 18 of 218 records have no text" in said
+    assert "warning: null or empty fields: 't' in 18 of 218 records" in said
     expected = trained(PAIRS).predict("my dog", -1)
     assert Classifier.load("m.safetensors").predict("my dog", -1) == expected
 

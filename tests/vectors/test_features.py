@@ -21,7 +21,7 @@ from wv_cli import Vectors, load
 from wv_cli.api.vectors import model_of
 from wv_cli.corpus import documents
 from wv_cli.corpus.documents import Documents
-from wv_cli.corpus.sources.source import source_of
+from wv_cli.corpus.sources.source import Needs, source_of
 from wv_cli.formats import parquet
 from wv_cli.formats.text_vectors import check_text_output, save_texts
 from wv_cli.runtime.errors import DataError, OptionError
@@ -53,8 +53,8 @@ def assert_close(found, wanted):
 def embedded(paths, output, id_field=None, vectors=None, **options):
     format = check_text_output(output, False, bool(id_field), paths)
     embedder = Features(model_of(vectors or Vectors(WORDS, ROWS)))
-    source = source_of(paths, TextOptions(**options))
-    save_texts(embedder, source, output, format, id_field, normalize=False)
+    source = source_of(paths, TextOptions(**options), Needs(key=id_field))
+    save_texts(embedder, source, output, format, normalize=False)
     return output
 
 
@@ -255,8 +255,8 @@ def test_rows_come_while_the_input_has_no_end():
 
 
 def index_of(paths, lines):
-    source = source_of(paths, TextOptions())
-    return EmbeddedSearch(Model(WORDS, ROWS), "mean", Documents(source, by_file=not lines))
+    source = source_of(paths, TextOptions(by_file=not lines))
+    return EmbeddedSearch(Model(WORDS, ROWS), "mean", Documents(source))
 
 
 def test_search_ranks_lines_by_cosine_with_ties_in_order(small_blocks, caplog):

@@ -9,13 +9,14 @@ from typing import Any, Self, Unpack
 from wv_cli.api.arguments import count, is_missing, streamed, text, wrong_kind
 from wv_cli.api.interrupts import interruptible
 from wv_cli.api.training import Keywords, logging_to_stderr
-from wv_cli.corpus.sources.source import options_for
-from wv_cli.corpus.sources.texts import Strings, labels_of
+from wv_cli.corpus.documents import Documents
+from wv_cli.corpus.sources.source import Needs, options_for
+from wv_cli.corpus.sources.strings import Strings
 from wv_cli.formats.model import model_in, write_model
 from wv_cli.formats.reading import read_model
 from wv_cli.formats.writing import classifier_format, save
 from wv_cli.io.paths import StrPath, input_name
-from wv_cli.io.records.lists import with_printed_lists
+from wv_cli.io.records.printed_lists import printed_list
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.machine import usable_cores
 from wv_cli.runtime.workers import Ranks
@@ -45,11 +46,11 @@ def _plain(given: Any) -> Any:
     if hasattr(given, "tolist"):  # NumPy's numbers, strings and arrays
         given = given.tolist()
     if isinstance(given, str | int | float):
-        return with_printed_lists([given])[0]
+        return printed_list(given)
     return list(map(_plain, streamed(given, "a label, or several")))
 
 
-def _pairs(texts: Any, labels: Any) -> Iterator[tuple[str | None, list[str] | None]]:
+def _pairs(texts: Any, labels: Any) -> Iterator[tuple[str | None, Any]]:
     if isinstance(texts, str) or isinstance(labels, str):
         raise wrong_kind(
             texts if isinstance(texts, str) else labels, "a list of texts and of labels"
@@ -59,11 +60,7 @@ def _pairs(texts: Any, labels: Any) -> Iterator[tuple[str | None, list[str] | No
         if one is _ENDED or own is _ENDED:
             shorter, longer = ("texts", "labels") if one is _ENDED else ("labels", "texts")
             raise DataError(f"there are {number:,} {shorter}, but more {longer}; give one for each")
-        try:
-            names = labels_of(_plain(own))
-        except ValueError as error:
-            raise DataError(f"the label of text {number + 1:,} {error}") from None
-        yield _string(one), names
+        yield _string(one), _plain(own)
 
 
 class Classifier:
@@ -88,12 +85,15 @@ class Classifier:
         Bad data or settings raise ValueError.
         """
         given = with_phrases(checked(Settings, settings))
-        for name in sorted(given.keys() & {"field", "label", "delimiter"}):
+        for name in sorted(
+            given.keys() & {"field", "label", "delimiter", "by_file", "folder_labels"}
+        ):
             raise OptionError(f"`{name}` is for reading files, which `wv train` does")
 
         def trained() -> Model:
             run = ClassifierRun(given, Ranks())
-            return run.train(run.read(Strings(_pairs(texts, labels), run.settings, verbatim=False)))
+            needs = Needs(label="labels", whole_texts=True)
+            return run.train(run.read(Strings(_pairs(texts, labels), run.settings, needs)))
 
         with logging_to_stderr() if progress else nullcontext():
             return cls(interruptible(trained))
@@ -123,7 +123,7 @@ class Classifier:
         pairs = [(_string(each), None) for each in given]
         threads = min(usable_cores(), len(pairs) // _TEXTS_PER_THREAD + 1)
         options = options_for(self._model.tokenizer, TextOptions(threads=threads), ())
-        source = Strings(pairs, options, verbatim=labeller.tables.verbatim)
+        source = Documents(Strings(pairs, options, labeller.needs))
         batches = labeller.map(lambda batch: labeller.best(batch, k, threshold), source)
         return [found for best in batches for found in labeller.named(best)]
 

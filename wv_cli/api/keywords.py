@@ -19,7 +19,13 @@ class ReadingKeywords(TypedDict, total=False):
     group_by: str | Sequence[str] | None
     order_by: str | Sequence[str] | None
     date_order: str | None
+    session_gap: float | None
+    time_unit: str | None
+    shuffle: bool | None
+    nulls: str | None
+    quotes: bool | None
     plain_text: bool | None
+    prose: bool | None
     paragraphs: bool | None
     token_pattern: str | None
     phrases: StrPath | None

@@ -14,7 +14,8 @@ from wv_cli.api.interrupts import interruptible
 from wv_cli.api.keywords import ReadingKeywords
 from wv_cli.api.vectors import Vectors, as_vectors, model_of
 from wv_cli.corpus.sources.source import Source, source_of
-from wv_cli.corpus.sources.token_lists import TokenLists, texts_as_source
+from wv_cli.corpus.sources.strings import Strings
+from wv_cli.corpus.sources.token_lists import TokenLists
 from wv_cli.io.paths import STANDARD_STREAM, StrPath, expand_paths, file_of
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.progress import log
@@ -52,6 +53,8 @@ class Keywords(ReadingKeywords, total=False):
     vectors: str | None
     cbow_gradient: str | None
     label: str | None
+    by_file: bool | None
+    folder_labels: bool | None
     word_ngrams: int | None
     subwords: bool | None
     min_n: int | None
@@ -87,15 +90,6 @@ def _files(paths: Iterable[Any], settings: Settings) -> Source:
     return source_of(expand_paths(paths, without=settings.checkpoint), settings)
 
 
-def _present(texts: Iterable[Any]) -> Iterator[str | list[str]]:
-    count = missing = 0
-    for each in texts:
-        count, missing = count + 1, missing + is_missing(each)
-        yield text(each)
-    if missing:
-        log.warning(f"{missing:,} of {count:,} texts are missing (None or NaN), and were left out")
-
-
 def _refuse_paths(texts: Any) -> None:
     """Among other texts, one that happens to name a file is still a text."""
     given = texts if isinstance(texts, list | tuple) else [texts]
@@ -119,7 +113,7 @@ def _source(corpus: Any, texts: Any, settings: Settings) -> Source:
     else:
         _refuse_paths(texts)
         items = streamed([texts] if isinstance(texts, str) else texts, "strings for texts")
-        source = texts_as_source(_present(items), settings)
+        source = Strings.of((None if is_missing(each) else text(each) for each in items), settings)
     for name in ("pairs", "mpi", "field", "delimiter"):
         if getattr(settings, name):
             raise OptionError(f"`{name}` is for reading files; give their paths")

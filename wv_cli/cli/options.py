@@ -9,7 +9,7 @@ from wv_cli.cli.help import OUTPUT
 from wv_cli.formats import BY_SUFFIX, FORMATS
 from wv_cli.runtime.errors import OptionError
 from wv_cli.settings.declarations import declared
-from wv_cli.settings.reading import TABLES, TableOptions
+from wv_cli.settings.reading import DOCUMENTS, TABLES, TableOptions
 from wv_cli.settings.training import Settings
 
 PICTURE = "Picture"  # a group in the help
@@ -19,6 +19,7 @@ STUDY_SETTINGS = [
     name
     for name, each in declared(Settings).items()
     if each.group not in (*(declared(Settings)[n].group for n in ("checkpoint", "label")), TABLES)
+    and name != "folder_labels"
 ]
 REPLICATES = 20
 STUDY = "Training with controls"  # a group in the help
@@ -54,6 +55,15 @@ ByFile = Annotated[
         "--by-file/--no-by-file",
         rich_help_panel=STUDY,
         help="A document is a file, not a line or record.  [default: in folders and archives]",
+    ),
+]
+IdField = Annotated[
+    str | None,
+    Option(
+        "--id",
+        metavar="NAME",
+        rich_help_panel=DOCUMENTS,
+        help="With --field: this field is each document's key, which opens its rows.",
     ),
 ]
 MinCount = Annotated[

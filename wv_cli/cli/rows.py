@@ -12,7 +12,7 @@ from wv_cli.io.decoding import word_bytes
 from wv_cli.io.output import content_suffix, open_output
 from wv_cli.io.paths import STANDARD_STREAM
 from wv_cli.io.spreadsheets import guarded_cell
-from wv_cli.runtime.errors import DataError, OptionError, import_extra
+from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.wording import as_cell, printable
 
 Cell = str | int | float | None
@@ -85,7 +85,9 @@ def _csv_line(row: Row) -> str:
 def _write_parquet(
     columns: Sequence[str], kinds: Sequence[type], rows: Iterable[Row], file: BinaryIO
 ) -> None:
-    arrow, parquet = import_extra("pyarrow", "tables"), import_extra("pyarrow.parquet", "tables")
+    import pyarrow as arrow
+    from pyarrow import parquet
+
     types = [arrow.string() if kind is str else arrow.float64() for kind in kinds]
     named = (
         {"schema": arrow.schema(zip(columns, types, strict=True))}
@@ -126,8 +128,6 @@ def row_format(output: str, as_json: bool) -> str | None:
         return "jsonl" if as_json else None
     if as_json and named != "jsonl":
         raise OptionError(f"`json` and the name {output} ask for different formats")
-    if named == "parquet":
-        import_extra("pyarrow.parquet", "tables")
     return named
 
 

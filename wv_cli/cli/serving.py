@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 
 from wv_cli.cli.rows import Row, json_object, print_rows
 from wv_cli.cli.standard_input import MAX_LINE_CHARACTERS, TOO_LONG, typed_lines
+from wv_cli.io.decoding import word_bytes
 from wv_cli.io.output import open_output
 from wv_cli.io.paths import STANDARD_STREAM
+from wv_cli.io.records.baskets import BASKET_COMMENT
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log, stage
 from wv_cli.search.histories import histories_in, history_from, source_for, tokens_on, unknown_among
@@ -71,12 +73,12 @@ class Server:
         self, paths: Sequence[str], options: TextOptions, given: Collection[str], key: str | None
     ) -> None:
         from wv_cli.corpus.documents import Documents  # which loads Numba
-        from wv_cli.corpus.sources.groups import GROUP_NAME
-        from wv_cli.corpus.sources.source import options_for
+        from wv_cli.corpus.sources.source import GROUP_NAME, options_for
 
         items = self.recommender.items
-        source = source_for(paths, options_for(items.tokenizer, options, given), items)
-        documents = Documents(source, key=key or (GROUP_NAME if options.group_by else None))
+        key = key or (GROUP_NAME if options.group_by else None)
+        source = source_for(paths, options_for(items.tokenizer, options, given), items, key)
+        documents = Documents(source)
         # On a terminal the tables show the progress, and a bar would draw over them.
         bar = nullcontext() if sys.stdout.isatty() else stage("Recommending", unit="histories")
         with bar as advance:
@@ -106,11 +108,17 @@ class Server:
             except DataError as error:
                 return str(error)
 
+        numbers = count(1)
         for lines in typed_lines(options.encoding, _HINT, verbatim=reply):
             if reply:
                 self._reply(lines, list(map(request, lines)))
-            else:
-                self._print(count(self._asked + 1), [history(tokens(line)) for line in lines])
+                continue
+            asked = {
+                number: history(tokens(line))
+                for line, number in zip(lines, numbers, strict=False)
+                if not (options.delimiter and BASKET_COMMENT.match(word_bytes(f"{line}\n")))
+            }
+            self._print(asked, list(asked.values()))
         if not reply:
             self._report_unknown()
 

@@ -37,7 +37,7 @@ def _parameter(
     name: str, declaration: Declaration, own_default: Any, can_inherit: bool
 ) -> Parameter:
     """It defaults to None, so that the library knows what the user chose."""
-    kind: Any = str if declaration.metavar else declaration.kind
+    kind: Any = str if declaration.metavar and declaration.kind is not float else declaration.kind
     if declaration.repeated:
         kind = list[str]
     flag = "--" + name.replace("_", "-")

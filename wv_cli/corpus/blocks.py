@@ -1,16 +1,46 @@
 """Corpora as streams of UTF-8 blocks. A block may end inside a token, never inside a character."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from wv_cli.corpus.labels import Labels
+from wv_cli.io.chunks import count_bytes
 from wv_cli.io.opening import BLOCK_CHARACTERS
+from wv_cli.io.records.batch import Stored
 from wv_cli.kernels.tokens import blank_unicode_spaces
 from wv_cli.text.tokenizer import LONGEST_TOKEN
 
 # The bytes that separate tokens: LF, which also ends a line, and others.
 WHOLE_TOKENS = b"\0\n"
 WHITESPACE = b" \n\t\x0b\x0c\x1c\x1d\x1e\x1f"
+FASTTEXT_SEPARATORS = b" \n\t\r\v\f\0"
+
+
+class Fields(NamedTuple):
+    """What is known of the documents that begin in a block, besides their tokens."""
+
+    lines: Sequence[int] | None = None  # where each begins, unless each is one line of its file
+    keys: Sequence[Any] | None = None
+    labels: Labels | None = None
+    without_text: Sequence[int] = ()  # the places of records whose text is null, absent or empty
+    stored: Stored | None = None
+
+
+class Block(bytes):
+    """A block with fields. Whatever wants only the tokens takes it as any other."""
+
+    fields: Fields
+
+    def __new__(cls, text: bytes | memoryview, fields: Fields) -> Self:
+        block = super().__new__(cls, text)
+        block.fields = fields
+        return block
+
+
+def fields_of(block: bytes) -> Fields:
+    return block.fields if isinstance(block, Block) else Fields()
 
 
 class Dropped(bytes):
@@ -33,16 +63,13 @@ def in_blocks(lines: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def lines_in(block: bytes) -> int:
-    if len(block) < 1 << 12:
-        return block.count(b"\n")
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))  # without the GIL
+    return count_bytes(block, b"\n")
 
 
-def with_ascii_spaces(block: str) -> bytes:
-    data = block.encode("utf-8", "replace")  # some codecs can produce lone surrogates
-    if len(data) == len(block):
-        return data
-    text = np.frombuffer(bytearray(data), np.uint8)
+def with_ascii_spaces(block: bytes) -> bytes:
+    if block.isascii():
+        return block
+    text = np.frombuffer(bytearray(block), np.uint8)
     blank_unicode_spaces(text, len(text))
     return text.tobytes()
 

@@ -6,24 +6,28 @@ not grow with the input.
 
 import os
 import re
-from collections.abc import Callable, Generator, Iterator, Sequence
-from functools import cached_property
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import chain, groupby, pairwise
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.corpus.blocks import Dropped, lines_in, whole_token_blocks
+from wv_cli.corpus.blocks import Block, Dropped, Fields, fields_of, lines_in, whole_token_blocks
+from wv_cli.corpus.document_names import DocumentNames
+from wv_cli.corpus.labels import Labels, LabelTokens, joined_labels, one_label
 from wv_cli.corpus.scan import warn_of_overlong
-from wv_cli.corpus.sources.source import Source
-from wv_cli.io.decoding import SENTENCE_BREAK
-from wv_cli.io.output import same_file
+from wv_cli.corpus.sources.source import WHOLE_TEXT_BYTES, Source
+from wv_cli.io.decoding import SENTENCE_BREAK, word_bytes
+from wv_cli.io.paths import STANDARD_STREAM
+from wv_cli.io.records.batch import LINES, Stored
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import stage
 from wv_cli.runtime.workers import in_threads
 from wv_cli.text.joins import in_first_seen_order
-from wv_cli.text.tokenizer import LONGEST_TOKEN
+from wv_cli.text.tokenizer import LONGEST_TOKEN, Tokenizer
 from wv_cli.text.word_table import Ids, WordTable, by_id
 
 Result = TypeVar("Result")
@@ -31,25 +35,17 @@ Result = TypeVar("Result")
 BATCH_BYTES = 1 << 20
 
 
-class Labels(NamedTuple):
-    """Document `documents[i]` of a batch has the label `names[places[i]]`. They are in order."""
-
-    names: list[str]
-    documents: NDArray[np.int64]
-    places: NDArray[np.int64]
-    is_labelled: NDArray[np.bool_]  # for each document; `[]` is a label's absence, null unknown
-
-
 class Batch(NamedTuple):
     """Whole documents, the first of which may have begun earlier; or a part of one long one.
 
-    That is cut at distances from its own start, so the documents before it change nothing.
+    That is cut at distances from its own start, so the documents before it change nothing. A
+    classifier's texts are never cut, and labels are never among their words.
     """
 
     words: WordTable  # the distinct ones of this batch
     ids: Ids  # LINE_END follows each document that ends here
     numbers: range  # of those, counted from 0 through all files
-    keys: Sequence[Any]  # of those: a field, if one was asked for, or else their numbers from 1
+    keys: Sequence[Any]  # of those: a field or a path, if one was asked for, or else their lines
     text: bytes = b""  # as the source gave it, before any text option; LF ends each document
     labels: Labels | None = None  # if they were asked for, and any has one
     without_text: Sequence[int] = ()  # the places of records whose text is null, absent or empty
@@ -61,35 +57,103 @@ class Batch(NamedTuple):
         return found
 
 
+def _folder_of(name: str) -> str:
+    if name == STANDARD_STREAM:
+        raise DataError("standard input is in no folder; name the folders for `folder_labels`")
+    return Path(os.path.abspath(name)).parent.name
+
+
+def _stored_path(name: str) -> Stored:
+    """A filter of whole files lists those that it keeps."""
+    return Stored(name, LINES, 1, lambda is_kept: [word_bytes(name) + b"\n"] * int(is_kept[0]))
+
+
+def _shifted(lines: Sequence[int], by: int) -> NDArray[np.int64]:
+    if isinstance(lines, range):  # NumPy would take its numbers one at a time.
+        return np.arange(lines.start + by, lines.stop + by)
+    return np.asarray(lines, np.int64) + by
+
+
+def _joined(blocks: list[bytes]) -> Block:
+    """Join blocks of whole documents, with their labels and the places of those without text."""
+    parts = list(map(fields_of, blocks))
+    firsts = np.cumsum([0, *map(lines_in, blocks)]).tolist()
+    without_text = [
+        n + at for part, n in zip(parts, firsts, strict=False) for at in part.without_text
+    ]
+    labels = [part.labels for part in parts if part.labels]
+    about = Fields(labels=joined_labels(labels) if labels else None, without_text=without_text)
+    return Block(b"".join(blocks), about)
+
+
 class Documents:
-    def __init__(self, source: Source, *, by_file: bool = False, key: str | None = None) -> None:
-        """`key` names the field of records that their keys come from."""
-        self.source, self.by_file = source, by_file
-        self.files: list[tuple[str, int]] = []  # read so far, with their numbers of documents
-        self._keys = None if key is None else source.carry(key)
+    def __init__(self, source: Source, *, keeps_names: bool = False) -> None:
+        self.source, options = source, source.options
+        self.by_file = bool(options.by_file or (options.folder_labels and not options.field))
+        self.names = DocumentNames(
+            keeps_names, by_file=self.by_file, of_records=bool(options.field)
+        )
+        self.stored = deque[Stored]()  # if the source was asked for that: what has been read
+        self._keys = deque[Any]()  # lists and arrays, for the documents that are in no batch yet
         self._separator = re.compile(b"[%s]" % re.escape(source.separators))
+        self._label_tokens = LabelTokens(source.needs.marked)
         self._overlong: list[int] = []
 
-    def _text(self) -> Iterator[bytes]:
+    @property
+    def kind(self) -> str:
+        """What messages call them."""
+        return "files" if self.by_file else "records" if self.source.options.field else "lines"
+
+    def _as_one_document(self, name: str, blocks: Iterable[bytes]) -> Iterator[bytes]:
         source = self.source
         space = source.separators.replace(b"\n", b"")[:1]
         line_end = space + SENTENCE_BREAK.encode() + space
-        by_file = groupby(source.all_parts(), lambda part: (part[0].file, part[0].member))
-        for (file, member), own in by_file:
-            lines, text = 0, (block for _, blocks in own for block in blocks)
-            for block in whole_token_blocks(text, source.separators):
-                if not isinstance(block, Dropped):
-                    lines += lines_in(block)
-                    yield block.replace(b"\n", line_end) if self.by_file else block
-            if source.paths:
-                self.files.append((member or source.paths[file], 1 if self.by_file else lines))
-            if self.by_file:
-                yield b"\n"
+        about = Fields(keys=[name], stored=_stored_path(name) if source.needs.stored else None)
+        parts = (block.replace(b"\n", line_end) for block in blocks)
+        if not source.needs.whole_texts:
+            return chain([Block(b"", about)], parts, [b"\n"])
+        text = b"".join([*parts, b"\n"])
+        without_text = [] if text.strip(source.separators) else [0]
+        return iter([Block(text, about._replace(without_text=without_text))])
 
-    def _blocks(self, most: int) -> Iterator[bytes]:
+    def _text(self) -> Iterator[bytes]:
+        """Yield the blocks of all files, and note each document's key before its end."""
+        source, lines_before = self.source, 0
+        by_file = groupby(source.all_parts(), lambda part: (part[0].file, part[0].member))
+        for (file, member), parts in by_file:
+            name = member or (source.paths[file] if source.paths else "")
+            blocks: Iterable[bytes] = (block for _, own in parts for block in own)
+            self.names.open_file(name)
+            last_line, gives_lines = 0, False
+            for block in self._as_one_document(name, blocks) if self.by_file else blocks:
+                about, count = fields_of(block), lines_in(block)
+                gives_lines |= about.lines is not None or about.keys is not None
+                counted = range(last_line + 1, last_line + 1 + count)
+                lines = (about.lines or ()) if gives_lines else counted
+                last_line = lines[-1] if lines else last_line
+                self._keys.append(about.keys or _shifted(lines, lines_before))
+                self.names.add(count, about)
+                if about.stored:
+                    self.stored.append(about.stored)
+                if source.options.folder_labels:
+                    block = Block(block, about._replace(labels=one_label(_folder_of(name), count)))
+                yield block
+            lines_before += last_line
+
+    def _next_keys(self, count: int) -> list[Any]:
+        keys: list[Any] = []
+        while len(keys) < count:
+            first, room = self._keys.popleft(), count - len(keys)
+            keys += first[:room].tolist() if isinstance(first, np.ndarray) else first[:room]
+            if len(first) > room:
+                self._keys.appendleft(first[room:])
+        return keys
+
+    def _recut(self, most: int) -> Iterator[bytes]:
+        """Yield blocks of one size, with up to `most` documents each."""
         held = bytearray()
-        for block in chain(self._text(), [None]):
-            held += block or b""
+        for block in chain(whole_token_blocks(self._text(), self.source.separators), [None]):
+            held += b"" if block is None or isinstance(block, Dropped) else block
             while len(held) > (0 if block is None else BATCH_BYTES):
                 if not (end := held.rfind(b"\n", 0, BATCH_BYTES) + 1):
                     found = self._separator.search(held, BATCH_BYTES)
@@ -100,17 +164,25 @@ class Documents:
                 for start, stop in pairwise((0, *inner_ends[most - 1 :: most], end)):
                     yield text[start:stop]
 
+    def _gathered(self) -> Iterator[bytes]:
+        """Yield the blocks as they come, except that those of small files are joined."""
+        held, size = list[bytes](), 0
+        for block in chain(filter(None, self._text()), [None]):
+            held, size = [*held, *filter(None, [block])], size + len(block or b"")
+            if held and (block is None or 2 * size >= WHOLE_TEXT_BYTES):
+                yield _joined(held) if held[1:] else held[0]
+                held, size = [], 0
+
     def _tasks(self, most: int) -> Iterator[tuple[bytes, range, Sequence[Any]]]:
         done = 0
-        for block in self._blocks(most):
+        for block in self._gathered() if self.source.needs.whole_texts else self._recut(most):
             numbers = range(done, done := done + lines_in(block))
-            if self._keys is None:
-                yield block, numbers, range(numbers.start + 1, done + 1)
-            else:
-                yield block, numbers, [self._keys.popleft() for _ in numbers]
+            yield block, numbers, self._next_keys(len(numbers))
 
     def _words(self, tokens: WordTable, ids: Ids) -> tuple[WordTable, Ids]:
         tokenizer = self.source.tokenizer
+        if self.source.needs.verbatim and tokenizer == Tokenizer():
+            return tokens, ids
         lexicon = tokenizer.lexicon(tokens)
         ids = np.concatenate(list(tokenizer.encode(lexicon, [ids])))
         if tokenizer.joins:
@@ -120,75 +192,29 @@ class Documents:
 
     def _batch(self, text: bytes, numbers: range, keys: Sequence[Any]) -> Batch:
         tokens, separators = WordTable(), self.source.separators
-        ids = tokens.count(text, separators, lambda _: self._overlong.append(1), LONGEST_TOKEN)
-        return Batch(*self._words(tokens, ids), numbers, keys, text)
+        if not self.source.needs.whole_texts:
+            ids = tokens.count(text, separators, lambda _: self._overlong.append(1), LONGEST_TOKEN)
+            return Batch(*self._words(tokens, ids), numbers, keys, text)
+        ids, labels = self._label_tokens.taken_from(tokens, tokens.count(text, separators))
+        about = fields_of(text)
+        labels = about.labels or labels
+        return Batch(*self._words(tokens, ids), numbers, keys, text, labels, about.without_text)
 
     def map(
         self, work: Callable[[Batch], Result], most: int = BATCH_BYTES
     ) -> Generator[Result, None, None]:
-        """What `work` makes of each batch of up to `most` documents: on threads, and in order."""
+        """Yield what `work` makes of each batch of up to `most` documents, on threads, in order."""
         self._overlong.clear()
         tasks, threads = self._tasks(most), self.source.options.threads
         yield from in_threads(lambda task: work(self._batch(*task)), tasks, threads, in_order=True)
         warn_of_overlong(len(self._overlong))
 
     def in_ids_of(self, words: WordTable) -> Iterator[Ids]:
-        """Each batch's ids in one table, which gains the words and their counts."""
+        """Yield each batch's ids in one table, which gains the words and their counts."""
         with stage("Reading") as advance:
             for batch in self.map(lambda batch: batch):
                 yield by_id(words.add(batch.words.words, batch.words.counts))[batch.ids]
                 advance(len(batch.ids))
 
     def __len__(self) -> int:
-        return sum(count for _, count in self.files)
-
-    @cached_property
-    def _firsts(self) -> NDArray[np.int64]:
-        return np.cumsum([0, *(count for _, count in self.files)])
-
-    def files_of(self, numbers: NDArray[np.integer]) -> NDArray[np.intp]:
-        """Once all have been read: for each of these documents, its place in `files`."""
-        return np.searchsorted(self._firsts, numbers, "right") - 1
-
-    def names(self, numbers: NDArray[np.integer]) -> list[str]:
-        """Once all have been read: FILE, or FILE:NUMBER."""
-        files = self.files_of(numbers)
-        names = [self.files[file][0] for file in files.tolist()]
-        if self.by_file:
-            return names
-        return list(map("{}:{}".format, names, (numbers - self._firsts[files] + 1).tolist()))
-
-    def number(self, name: str, line: int) -> int:
-        """Once all have been read: the document at a place from `locate`."""
-        if name not in (names := [each for each, _ in self.files]):
-            raise DataError(f"--like {name} names no file in its archive; check the name")
-        if line > (length := self.files[file := names.index(name)][1]):
-            raise DataError(f"{name} has no line {line}: its last is {length}; check --like")
-        return int(self._firsts[file]) + line - 1
-
-
-def distinct_paths(paths: Sequence[str]) -> list[str]:
-    """A file that is named twice, say once through its folder, is one document."""
-    first_names: dict[str, str] = {}
-    for source in paths:
-        first_names.setdefault(os.path.realpath(source), source)
-    return list(first_names.values())
-
-
-def locate(name: str, paths: Sequence[str], *, lines: bool) -> tuple[str, int]:
-    """The file and the line (1 for a whole file) that a document's name stands for."""
-    path, _, digits = name.rpartition(":") if lines else (name, "", "1")
-    if not (path and digits.isdecimal() and len(digits) < 19 and int(digits) > 0):
-        raise DataError(
-            f"--like {name} names no line; with --lines a document is FILE:NUMBER, "
-            f"such as {paths[0]}:1"
-        )
-    for source in paths:
-        if same_file(source, path):
-            return source, int(digits)
-    if path.startswith(tuple(f"{source}/" for source in paths)):  # in an archive
-        return path, int(digits)
-    raise DataError(
-        f"--like {path} is not among the files to search; name it there too"
-        + ("" if lines else ", or add --lines if it is FILE:NUMBER")
-    )
+        return len(self.names)

@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.corpus.documents import Batch, Labels
+from wv_cli.corpus.documents import Batch, Documents
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.fingerprint import Fingerprint
 from wv_cli.corpus.label_checks import check_labels
-from wv_cli.corpus.labelled import LabelledDocuments
+from wv_cli.corpus.labels import Labels, label_key
 from wv_cli.corpus.near_copies import (
     Leaders,
     NearSignatures,
@@ -29,7 +29,7 @@ from wv_cli.corpus.near_copies import (
     exact_signatures,
     text_lengths,
 )
-from wv_cli.corpus.sources.texts import Texts, label_key
+from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.vocabulary import Vocabulary, require_words
 from wv_cli.io.spool import Spool
 from wv_cli.kernels.tokens import NOTHING
@@ -223,11 +223,12 @@ class _Collector:
         self.spool.append(np.insert(by_id(token_of)[ids], firsts, FIRST_LABEL - labels))
 
 
-def read_examples(source: Texts, field: str | None, seed: int) -> Examples:
-    """Read the texts that have labels, which records hold in `field`."""
+def read_examples(source: Source, seed: int) -> Examples:
+    """Read the texts that have labels."""
+    texts, field = Documents(source), source.needs.label
     found, options = _Collector(Spool(source.options.temp_dir)), source.options
     with stage("Reading") as advance:
-        for batch in LabelledDocuments(source, field).map(lambda batch: batch):
+        for batch in texts.map(lambda batch: batch):
             found.add(batch)
             advance(len(batch.ids))
     counts = np.array([found.counts[label] for label in range(len(found.names))], np.int64)
@@ -237,7 +238,7 @@ def read_examples(source: Texts, field: str | None, seed: int) -> Examples:
     require_words(found.tokens)
     split, is_shared = _compared(found, seed, options.threads)
     if found.unlabelled:
-        kind, total = "records" if field else "lines", found.labelled + found.unlabelled
+        kind, total = "records" if field else texts.kind, found.labelled + found.unlabelled
         log.warning(f"left out {found.unlabelled:,} of {total:,} {kind}, which have no label")
     spool, starts, parts = _shuffled(found.spool, np.argsort(order), split, seed, options.threads)
     words = Vocabulary(found.tokens.words, found.tokens.counts)

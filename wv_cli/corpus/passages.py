@@ -28,7 +28,7 @@ class _Passages(Source):
     """Passages of a source, each as a document of its own."""
 
     def __init__(self, passages: Iterable[str], origin: Source) -> None:
-        super().__init__([], replace(origin.options, threads=1))
+        super().__init__([], replace(origin.options, threads=1, by_file=None))
         self.separators, self.tokenizer = origin.separators, origin.tokenizer
         self._passages = passages
 
@@ -42,8 +42,8 @@ class KeptDocuments(Documents):
     A passage is a line; or a sentence of a long line; or a stretch of a long sentence.
     """
 
-    def __init__(self, source: Source, *, by_file: bool = False) -> None:
-        super().__init__(source, by_file=by_file)
+    def __init__(self, source: Source, *, keeps_names: bool = True) -> None:
+        super().__init__(source, keeps_names=keeps_names)
         self._kept, self._ends = Spool(source.options.temp_dir, np.uint8), [np.zeros(1, np.intp)]
         self._spaces = source.separators.decode()
         spaces = re.escape(self._spaces)
@@ -113,8 +113,7 @@ class KeptDocuments(Documents):
     def as_written(self, passage: str) -> str:
         """Some sources part their tokens by NUL, in place of a space or a basket's delimiter."""
         options = self.source.options
-        is_basket = options.delimiter and not (options.field or options.group_by)
-        return passage.replace("\0", (options.separator or " ") if is_basket else " ")
+        return passage.replace("\0", (options.separator or " ") if options.reads_baskets else " ")
 
     def best_passage(self, number: int, score: Callable[[Documents], NDArray[np.floating]]) -> str:
         """The first of a document's passages with the highest score, as it was written."""

@@ -13,6 +13,7 @@ import numpy as np
 
 from wv_cli.corpus.blocks import whole_token_blocks
 from wv_cli.corpus.fingerprint import Fingerprint
+from wv_cli.corpus.punctuation import point_out_punctuation
 from wv_cli.corpus.sources.shards import Part, Place
 from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.thread_tables import OwnTable, Piece, Task, ThreadTables
@@ -182,6 +183,8 @@ def scan(
     texts = sorted((each for rank in ranks.gather(texts) for each in rank), key=lambda e: e[0][:2])
     text = reduce(Fingerprint.followed_by, (each for _, each in texts), Fingerprint())
     lexicon = source.tokenizer.lexicon(tokens)
+    if ranks.leads:
+        point_out_punctuation(lexicon.words, options)
     so_far = (
         list(zip(places, lexicon.words_in_first(tokens_so_far), strict=True))
         if ranks.size > 1

@@ -1,6 +1,7 @@
 """Cutting a log into its earlier and its latest sessions."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
@@ -10,21 +11,27 @@ from wv_cli.corpus.documents import Documents
 from wv_cli.corpus.sources.groups import Groups
 from wv_cli.corpus.sources.source import source_of
 from wv_cli.corpus.vocabulary import require_words
-from wv_cli.io.decoding import word_bytes
 from wv_cli.io.output import all_or_none, open_output
+from wv_cli.io.records.baskets import NO_HEADER_MARK, opens_in_doubt
 from wv_cli.io.spool import Spool
 from wv_cli.kernels.tokens import LINE_END, OVERLONG
 from wv_cli.runtime.progress import log
-from wv_cli.settings.reading import TextOptions
+from wv_cli.settings.reading import NULLS_IN_DOUBT, TextOptions
+from wv_cli.text.packed import PackedWords
+from wv_cli.text.spans import Spans
 from wv_cli.text.tokenizer import Tokenizer
 from wv_cli.text.word_table import Ids, WordTable
 
-_IDS_AT_ONCE = 1 << 18
+_IDS_AT_ONCE = 1 << 19
+_LIKE_NULLS = {*TextOptions().null_spellings, *NULLS_IN_DOUBT}
+_MISREAD_WHEN_BARE = re.compile(r'.*["\t]|#+ |```|sep=.$')
 
 
-def _cell(item: str) -> bytes:
-    needs_quotes = item.startswith('"') or "\t" in item or "\r" in item
-    return word_bytes('"' + item.replace('"', '""') + '"' if needs_quotes else item)
+def _cell(item: str) -> str:
+    """Put quotes around an item that would be read as a comment, a missing value or two items."""
+    if item in _LIKE_NULLS or _MISREAD_WHEN_BARE.match(item):
+        return '"' + item.replace('"', '""') + '"'
+    return item
 
 
 def _without_empty_lines(batches: Iterator[Ids]) -> Iterator[Ids]:
@@ -36,13 +43,16 @@ def _without_empty_lines(batches: Iterator[Ids]) -> Iterator[Ids]:
             last = ids[-1]
 
 
-def _write(spool: Spool, start: int, stop: int, cells: list[bytes], file: BinaryIO) -> None:
-    spelled = np.array([*cells, b""], object)
+def _write(spool: Spool, start: int, stop: int, cells: Spans, file: BinaryIO) -> None:
+    """Each of the `cells` ends in LF, which becomes a tab within a session."""
     for first in range(start, stop, _IDS_AT_ONCE):
         ids = spool.read(first, (end := min(first + _IDS_AT_ONCE, stop)) + (end < stop))
         own, following = ids[: end - first], np.append(ids[1:], LINE_END)[: end - first]
-        ends = np.array([b"\t", b"\n"], object)[(following[own >= 0] < 0).astype(np.intp)]
-        file.write(b"".join(spelled[own[own >= 0]] + ends))
+        text = (spelled := cells.at(own[own >= 0])).packed()
+        text[spelled.lengths.cumsum()[following[own >= 0] >= 0] - 1] = ord("\t")
+        if first == start and opens_in_doubt(text.tobytes()):
+            file.write(NO_HEADER_MARK)
+        file.write(text.data)
 
 
 def split_by_time(
@@ -60,7 +70,8 @@ def split_by_time(
     require_words(items)
     stops = np.concatenate(ends)
     kept = max(math.floor(len(stops) * (1 - share) + 1e-9), 1)
-    cells, cut = list(map(_cell, items.words)), int(stops[kept - 1])
+    packed, cut = PackedWords.of(list(map(_cell, items.words))), int(stops[kept - 1])
+    cells = Spans.between(packed.spellings, packed.starts)
     with all_or_none():
         for path, start, stop in ((earlier, 0, cut), (latest, cut, len(spool))):
             with open_output(path) as file:

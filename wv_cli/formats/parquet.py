@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from wv_cli.formats.format import Batches, VectorFile, streamed_format
 from wv_cli.formats.parsing.collector import Collector
 from wv_cli.formats.parsing.layout import Layout, check_dimensions, check_shape, column_for
-from wv_cli.runtime.errors import DataError, import_extra
+from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
 from wv_cli.vectors.model import Model
@@ -20,7 +20,9 @@ _ROWS_PER_READ = 1 << 11
 
 
 def _libraries() -> tuple[Any, Any]:
-    return import_extra("pyarrow", "tables"), import_extra("pyarrow.parquet", "tables")
+    import pyarrow.parquet  # Other formats do without it.
+
+    return pyarrow, pyarrow.parquet
 
 
 def _groups(rows: Batches) -> Iterator[tuple[list[Any], NDArray[np.float32]]]:
@@ -91,7 +93,7 @@ def _matrix(batch: Any, numbers: list[str], rows: Collector) -> NDArray[Any]:
     if len(numbers) > 1:
         return np.column_stack([batch[name].to_numpy(zero_copy_only=False) for name in numbers])
     lists = batch[numbers[0]]
-    sizes = import_extra("pyarrow.compute", "tables").list_value_length(lists).fill_null(0)
+    sizes = lists.value_lengths().fill_null(0)
     if len(wrong := np.flatnonzero(sizes.to_numpy() != rows.size)):
         raise DataError(
             f"{rows.place(int(wrong[0]))} has {sizes[wrong[0]]} numbers, not {rows.size}; "

@@ -65,10 +65,9 @@ def _batches(
             yield NamedRows(keys, at_length_1(rows) if normalize else rows)
             advance(len(rows))
     if zeros:
-        what = "records" if documents.source.options.field else "lines"
         log.warning(
-            f"{zeros:,} of {done:,} {what} had no known word and got zeros; the first is number "
-            f"{first_zero:,}"
+            f"{zeros:,} of {done:,} {documents.kind} had no known word and got zeros; the first "
+            f"is number {first_zero:,}"
         )
 
 
@@ -88,12 +87,12 @@ def save_texts(
     source: Source,
     path: StrPath,
     format: str | None,
-    id_field: str | None,
     *,
     normalize: bool,
 ) -> None:
     """`format` is from `check_text_output`. A matrix has its ids in a second file."""
-    documents, options = Documents(source, key=id_field), source.options
+    documents, options = Documents(source), source.options
+    has_ids = source.needs.key is not None or documents.by_file
     with ExitStack() as stack:
         batches: Iterator[NamedRows] = stack.enter_context(
             closing(_batches(features, documents, normalize))
@@ -104,15 +103,15 @@ def save_texts(
             else open_output
         )
         labels = None
-        if format == "npy" and id_field is not None:
+        if format == "npy" and has_ids:
             file, labels = stack.enter_context(open_with_words(path, opener))
         else:  # bare rows would be read as those of any words that lie beside them
-            stale = word_file(path) if format in ("npy", None) and id_field is None else None
+            stale = word_file(path) if format in ("npy", None) and not has_ids else None
             file = stack.enter_context(opener(path, outdates=stale))
-        if format and id_field is not None:
+        if format and has_ids:
             batches = _with_names_checked(batches, format, labels)
         write = (format and format_named(format).write_batches) or _write_pipe_rows
         write(
-            Batches(None if id_field is None else "id", features.size, batches, options.threads),
+            Batches("id" if has_ids else None, features.size, batches, options.threads),
             file,
         )

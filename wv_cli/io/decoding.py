@@ -16,7 +16,10 @@ from wv_cli.settings.reading import TextOptions, check_encoding
 
 SENTENCE_BREAK = "\r"  # a token that ends a sentence inside a document, and is no word
 BOM = "\ufeff"
-LINE_END_BYTES = 1 << 14  # that show how a file ends its lines
+_DECODING_FIX = (
+    "name its encoding with `encoding` (such as latin-1 or utf-16), "
+    "or get past stray bytes with `errors` replace"
+)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -39,6 +42,28 @@ def without_surrogates(text: str, errors: str) -> str:
     return _SURROGATE.sub("\ufffd" if errors == "replace" else "", text)
 
 
+class UndecodableError(DataError):
+    """A file is not in the encoding that it was read in."""
+
+    def __init__(self, problem: str, fix: str) -> None:
+        super().__init__(f"{problem}; {fix}")
+        self.problem = problem
+
+
+def not_text(
+    name: str, encoding: str, error: UnicodeError, fix: str = _DECODING_FIX
+) -> UndecodableError:
+    cause = str(error)
+    if isinstance(error, UnicodeDecodeError):
+        cause = f"byte 0x{error.object[error.start]:02x}: {error.reason}"
+    return UndecodableError(f"{name} is not {encoding} text ({cause})", fix)
+
+
+def refuse_known_kind(stream: Any, name: str) -> None:
+    if kind := known_kind(stream.peek(HEAD_BYTES)[:HEAD_BYTES]):
+        raise DataError(f"{name} is not text: it is {kind}")
+
+
 def decoded_blocks(
     stream: Any,
     name: str,
@@ -52,8 +77,8 @@ def decoded_blocks(
 ) -> Iterator[str]:
     """Decode a stream in blocks with no BOM; without a `newline`, each kind of line end is LF."""
     check_encoding(encoding)
-    if from_start and (kind := known_kind(stream.peek(HEAD_BYTES)[:HEAD_BYTES])):
-        raise DataError(f"{name} is not text: it is {kind}")
+    if from_start:
+        refuse_known_kind(stream, name)
     text = io.TextIOWrapper(stream, encoding, errors, newline)
     try:
         first_line = None
@@ -69,16 +94,7 @@ def decoded_blocks(
             if block := block.replace(BOM, ""):
                 yield block
     except UnicodeError as error:
-        cause = str(error)
-        if isinstance(error, UnicodeDecodeError):
-            cause = f"byte 0x{error.object[error.start]:02x}: {error.reason}"
-        raise DataError(f"{name} is not {encoding} text ({cause}); {fix}") from error
-
-
-def line_end_in(stream: io.BufferedReader) -> str:
-    """LF, as `wc` and `paste` count lines; or CR in a file that starts with several, and no LF."""
-    head = stream.peek(LINE_END_BYTES)[:LINE_END_BYTES]
-    return "\r" if b"\n" not in head and head.count(b"\r") > 1 else "\n"
+        raise not_text(name, encoding, error, fix) from error
 
 
 def whole_lines(blocks: Iterable[str], name: str, longest: int, expected: str) -> Iterator[str]:
@@ -150,12 +166,6 @@ def read_lines(path: StrPath, encoding: str = "utf-8", limit: Limit = WORD_LIST)
         name = input_name(path)
         text = limit.whole(decoded_blocks(stream, name, encoding, "strict", fix), name)
     return text.removesuffix("\n").split("\n") if text else []
-
-
-_DECODING_FIX = (
-    "name its encoding with `encoding` (such as latin-1 or utf-16), "
-    "or get past stray bytes with `errors` replace"
-)
 
 
 def decoded(

@@ -1,53 +1,43 @@
-"""What every reader of records gives, and dotted names, which reach into objects."""
+"""The names of records' fields. A dotted name reaches into objects and lists."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Container, Iterator, Sequence
+from typing import Any
 
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.wording import some_of
 
-# How programs write that a value is missing. The further NULLS may also be a word or an item.
-DUMPED_NULLS = frozenset({"NULL", "\\N", "(null)", "<NA>", "#N/A", "NaN", "nan", "NaT"})
-NULLS = DUMPED_NULLS | {"null", "NA", "N/A", "n/a", "None", "undefined"}
+
+def step_into_object(name: str, keys: Container[str]) -> tuple[str, str]:
+    """Return the key that a name begins with, and the rest. A key may hold dots itself."""
+    if name in keys:
+        return name, ""
+    for at, character in enumerate(name):
+        if character == "." and name[:at] in keys:
+            return name[:at], name[at + 1 :]
+    raise KeyError(name)
 
 
-class Columnar(NamedTuple):
-    """Some records, as a list of values for each field that was asked for. None is null."""
-
-    columns: list[list[Any]]
-    numbers: Sequence[int]
-    numbered: str  # what the numbers count, as in "posts.csv, line"
-    written: Callable[[int], str] | None = None  # a record's text, unless each is one line
-
-    def error(self, record: int, problem: object) -> DataError:
-        return DataError(f"{self.numbered} {self.numbers[record]}: {problem}")
-
-    def converted(self, place: int, field: str, convert: Callable[[Any], Any]) -> list[Any]:
-        """Of a column. A ValueError from `convert` ends the sentence "the field ..."."""
-        done: list[Any] = []
-        try:
-            done.extend(map(convert, self.columns[place]))
-        except (ValueError, RecursionError) as error:
-            raise self.error(len(done), f"the field '{field}' {error}") from error
-        return done
+def step_into_list(name: str) -> tuple[int | None, str]:
+    """Return the element that a name picks, or None for all of them; and the rest of the name."""
+    first, _, rest = name.partition(".")
+    return (int(first), rest) if first.isdecimal() else (None, name)
 
 
 def reach(value: Any, name: str) -> Any:
-    """In a list, a number picks an element and a name picks from each. KeyError if it is absent."""
+    """Return the field of a Python value, or raise KeyError."""
+    if not name:
+        return value
     if isinstance(value, dict):
-        if name in value:
-            return value[name]
-        for at, character in enumerate(name):
-            if character == "." and name[:at] in value:
-                return reach(value[name[:at]], name[at + 1 :])
-    elif isinstance(value, list):
-        first, _, rest = name.partition(".")
-        if not first.isdecimal():
+        key, rest = step_into_object(name, value)
+        return reach(value[key], rest)
+    if isinstance(value, list):
+        place, rest = step_into_list(name)
+        if place is None:
             found = [reach_or_none(each, name) for each in value]
             if any(each is not None for each in found):
                 return found
-        elif int(first) < len(value):
-            return reach(value[int(first)], rest) if rest else value[int(first)]
+        elif place < len(value):
+            return reach(value[place], rest)
     raise KeyError(name)
 
 

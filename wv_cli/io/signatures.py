@@ -21,7 +21,7 @@ _KINDS = {
     rb"7z\xbc\xaf|Rar!\x1a|\x04\x22\x4d\x18": "a 7z, RAR or LZ4 file; unpack it",
     rb"\x1f\x8b\x08": "gzip data inside a compressed file; unpack it once",
     rb"\xd0\xcf\x11\xe0": "an old Office document; save it as text or CSV",
-    rb"%PDF-\d": "a PDF document; save it as text",
+    rb"%PDF-\d\.\d *[\r\n]+(?:%|\d+ \d+ obj)": "a PDF document; save it as text",
     rb"\x89HDF": "an HDF5 file; save what it holds as text",
     PARQUET: "a Parquet file; as a corpus it needs `field`, to name the column of text",
     rb"ARROW1\0": "an Arrow file; save it as Parquet",

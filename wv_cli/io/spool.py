@@ -1,14 +1,12 @@
 """Temporary files for what grows with the corpus. They have no name, so none is ever left."""
 
-import heapq
 import os
-import pickle
 import tempfile
 import threading
 import weakref
 import zlib
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -23,7 +21,6 @@ from wv_cli.runtime.machine import is_held_in_memory, require_memory
 _ITEMS_PER_BLOCK = 1 << 18
 _BYTES_PER_CHECK = 1 << 27
 _HAS_POSITIONED_IO = hasattr(os, "preadv")  # else threads take turns to seek
-_CHUNKS_PER_RUN = 1024  # so that a chunk from each of as many runs takes the memory of one run
 
 
 class Spool:
@@ -126,38 +123,3 @@ def spooled(blocks: Iterable[NDArray[Any]], folder: StrPath | None) -> Spool:
     for block in blocks:
         spool.append(block)
     return spool
-
-
-class SortedRuns:
-    """Sorts more Python values than fit in memory: sorted runs go to a spool, and are merged."""
-
-    def __init__(self, folder: StrPath | None, size_of: Callable[[Any], int], memory: int) -> None:
-        self._spool, self._size_of, self._memory = Spool(folder, np.uint8), size_of, memory
-
-    def _batches(self, items: Iterable[Any], most: int) -> Iterator[tuple[list[Any], bool]]:
-        """Yield each batch with whether it is full, as all but the last are."""
-        batch, size = [], 0
-        for item in items:
-            batch.append(item)
-            size += self._size_of(item)
-            if size >= most:
-                yield batch, True
-                batch.clear()
-                size = 0
-        yield batch, False
-
-    def _stored(self, run: list[Any]) -> Iterator[Any]:
-        places = []
-        for chunk, _ in self._batches(run, self._memory // _CHUNKS_PER_RUN):
-            data = np.frombuffer(pickle.dumps(chunk), np.uint8)
-            start = self._spool.append(data)
-            places.append((start, start + len(data)))
-        return (item for place in places for item in pickle.loads(self._spool.read(*place).data))
-
-    def sorted(self, items: Iterable[Any]) -> Iterator[Any]:
-        runs: list[Iterable[Any]] = []
-        for run, is_full in self._batches(items, self._memory):
-            run.sort()
-            runs.append(self._stored(run) if is_full or runs else run)
-        del run
-        yield from heapq.merge(*runs)

@@ -28,18 +28,26 @@ class HashTable(NamedTuple):
     counts: NDArray[np.int64]
 
 
+@helper
+def wide_space_length(text: Any, at: int, end: int) -> int:
+    """Return the length of a non-ASCII character at which `str.split` splits, or else 0."""
+    lead = text[at]
+    if lead == 0xC2 and at + 1 < end:
+        return 2 if text[at + 1] == 0x85 or text[at + 1] == 0xA0 else 0
+    if 0xE1 <= lead <= 0xE3 and at + 2 < end:
+        code = (lead & 15) << 12 | (text[at + 1] & 63) << 6 | text[at + 2] & 63
+        if 0x2000 <= code <= 0x200A or code in (0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000):
+            return 3
+    return 0
+
+
 @kernel
 def blank_unicode_spaces(text: NDArray[np.uint8], size: int) -> None:
-    """Overwrite the non-ASCII characters at which `str.split` splits with plain spaces."""
-    for at in range(size - 1):
-        lead = text[at]
-        if lead == 0xC2:
-            if text[at + 1] == 0x85 or text[at + 1] == 0xA0:
-                text[at] = text[at + 1] = _SPACE
-        elif 0xE1 <= lead <= 0xE3:
-            code = (lead & 15) << 12 | (text[at + 1] & 63) << 6 | text[at + 2] & 63
-            if 0x2000 <= code <= 0x200A or code in (0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000):
-                text[at] = text[at + 1] = text[at + 2] = _SPACE
+    """Overwrite the non-ASCII spaces with plain ones."""
+    for at in range(size):
+        if text[at] >= 0xC2:
+            for blanked in range(at, at + wide_space_length(text, at, size)):
+                text[blanked] = _SPACE
 
 
 @helper

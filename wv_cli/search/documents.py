@@ -61,7 +61,7 @@ class EmbeddedSearch:
         if isinstance(sought, str):
             query = self._query_of_text(sought)
         elif not (query := self._rows[sought]).any():
-            [name] = self._documents.names(np.array([sought]))
+            [name] = self._documents.names.of(np.array([sought]))
             raise DataError(f"{name} has no known word, so nothing is like it")
         return precise_units(query[None])
 

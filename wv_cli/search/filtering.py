@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from wv_cli.corpus.sources.sieve import Sieve
+from wv_cli.corpus.documents import Documents
+from wv_cli.corpus.record_filter import RecordFilter
+from wv_cli.corpus.sources.source import source_of
 from wv_cli.io.output import open_output
 from wv_cli.runtime.errors import OptionError
 from wv_cli.runtime.progress import log
@@ -23,11 +25,13 @@ def filter_texts(
     wanted, unwanted = ([labeller.number(each) for each in own] for own in (keep, drop))
     if both := set(wanted) & set(unwanted):
         raise OptionError(f"'{labeller.labels[min(both)]}' is named by both `keep` and `drop`")
-    with open_output(output) as file:
-        sieve = Sieve(paths, options, file, output, verbatim=labeller.tables.verbatim)
-        kept = total = 0
-        for chosen in labeller.map(labeller.chooser(wanted, unwanted, threshold), sieve):
-            sieve.write(chosen)
+    texts = Documents(source_of(paths, options, labeller.needs._replace(stored=True)))
+    kept = total = 0
+    with (
+        open_output(output) as file,
+        RecordFilter(texts.stored, file, output, options.encoding) as records,
+    ):
+        for chosen in labeller.map(labeller.chooser(wanted, unwanted, threshold), texts):
+            records.write(chosen)
             kept, total = kept + int(chosen.sum()), total + len(chosen)
-        sieve.finish()
-    log.info(f"kept {kept:,} of {total:,} {'records' if options.field else 'lines'}")
+    log.info(f"kept {kept:,} of {total:,} {texts.kind}")

@@ -54,12 +54,14 @@ def tokens_on(line: str, model: Model, delimiter: str | None = None) -> list[str
     return tokens
 
 
-def source_for(paths: Sequence[str], options: TextOptions, model: Model) -> "Source":
+def source_for(
+    paths: Sequence[str], options: TextOptions, model: Model, key: str | None = None
+) -> "Source":
     """Plain lines are cut as typed ones are."""
     from wv_cli.corpus.sources.lines import Lines, NamedLines
-    from wv_cli.corpus.sources.source import source_of
+    from wv_cli.corpus.sources.source import Needs, source_of
 
-    source = source_of(paths, options)
+    source = source_of(paths, options, Needs(key=key))
     if not isinstance(source, Lines) or options.paragraphs or not _spaced_share(model):
         return source
     return NamedLines(paths, options, partial(tokens_on, model=model))

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.corpus.documents import Batch
-from wv_cli.corpus.labelled import LabelledDocuments, label_name
-from wv_cli.corpus.sources.texts import Texts, label_key
+from wv_cli.corpus.documents import Batch, Documents
+from wv_cli.corpus.labels import label_key, label_name
+from wv_cli.corpus.sources.source import Needs
 from wv_cli.kernels.huffman import join_lightest
 from wv_cli.kernels.labels import (
     COLUMNS_AT_ONCE,
@@ -76,6 +76,8 @@ class Labeller:
         self._name, self.tables = name, (classifier := model.classifier)
         self.labels, size = classifier.names[::-1], classifier.inputs.shape[1]
         self._features = Features(model)
+        marked = [each for each in classifier.labels if not each.startswith(LABEL_PREFIX)]
+        self.needs = Needs(whole_texts=True, verbatim=classifier.verbatim, marked=marked)
         self._most = max(_NUMBERS_AT_ONCE // max(len(self.labels), size), 16)
         # Where no label may apply, a text's best one may be quite unlikely.
         is_alone = len(self.labels) == 1 and classifier.link in ("sigmoid", "steps")
@@ -207,9 +209,8 @@ class Labeller:
         return text[: write_label_rows(*best, spellings, starts, text)].tobytes()
 
     def map(
-        self, work: Callable[[Batch], Result], source: Texts, field: str | None = None
+        self, work: Callable[[Batch], Result], texts: Documents
     ) -> Generator[Result, None, None]:
-        """Yield what `work` makes of each batch, on threads and in order. `field` has labels."""
-        marked = [each for each in self.tables.labels if not each.startswith(LABEL_PREFIX)]
+        """Yield what `work` makes of each batch, on threads and in order."""
         keep_freed_memory()
-        return LabelledDocuments(source, field, marked).map(work)
+        return texts.map(work)

@@ -89,7 +89,7 @@ class TfIdfSearch:
             places = np.flatnonzero(matrix.data[part]) + part.start
             yield from zip(
                 terms[matrix.indptr.searchsorted(places, "right") - 1],
-                self._documents.names(matrix.indices[places]),
+                self._documents.names.of(matrix.indices[places]),
                 matrix.data[places].tolist(),
                 strict=True,
             )
@@ -104,7 +104,9 @@ class TfIdfSearch:
     def warn_of_zero_vectors(self) -> None:
         zero = np.flatnonzero((self._lengths == 0) & (self._has_words | self._documents.by_file))
         if len(zero):
-            names = _some(self._documents.names(zero[:_NAMED_IN_MESSAGES]), len(zero))
+            names = _some(
+                list(map(str, self._documents.names.of(zero[:_NAMED_IN_MESSAGES]))), len(zero)
+            )
             why = "only words that are in every document, or none,"
             if len(zero) == 1:
                 why = self._why_zero(self._has_words[zero[0]])
@@ -139,7 +141,7 @@ class TfIdfSearch:
 
     def _query_of_document(self, document: int) -> Matrix:
         if self._lengths[document] == 0:
-            (name,) = self._documents.names(np.array([document]))
+            (name,) = self._documents.names.of(np.array([document]))
             why = self._why_zero(self._has_words[document])
             raise DataError(f"{name} has a zero tf-idf vector, so nothing is like it: {why}")
         return self._matrix[document : document + 1]

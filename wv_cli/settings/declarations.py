@@ -59,7 +59,7 @@ def _checked(name: str, value: Any, declaration: Declaration) -> Any:
         if not (values and all(isinstance(each, str) for each in values)):
             raise OptionError(f"`{name}` must be a name or a list of names, not {value!r}")
         return list(dict.fromkeys(values))
-    if declaration.metavar in ("NAME", "TEXT", "REGEX") and not isinstance(value, str):
+    if declaration.metavar in ("NAME", "TEXT", "REGEX", "A,B") and not isinstance(value, str):
         raise OptionError(f"`{name}` must be a string, not {value!r}")
     if declaration.range:
         low, high = declaration.range

@@ -2,14 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.settings.declarations import setting
 
 # Every command that reads a corpus has the settings of both groups.
 READING, WORDS = "Reading the corpus", "Making words"
+DOCUMENTS = "What a document is"  # Only the commands that name these settings have them.
 Joins = Sequence[Sequence[Sequence[str]]]  # for each pass, the pairs of words that it joins
 
 
@@ -18,6 +20,15 @@ SPACES = " "  # as a delimiter: any run of spaces and tabs
 LABEL_PREFIX = "__label__"  # marks a label among a line's tokens, as in fastText
 LIST_SEPARATORS = (",", ";", "|")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
+TIME_UNITS = ("s", "ms", "us", "ns")
+NULLS_IN_DOUBT = ("NA", "NaN", "nan")  # Namibia and Min Nan, or missing values
+_USUAL_NULLS = "NULL,\\N"
+_PROSE = {"lowercase": True, "token_pattern": "words", "split_sentences": True}
+_NEEDED = {
+    "date_order": "order_by",
+    "session_gap": "order_by",
+    "time_unit": "session_gap",
+}
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": SPACES}
 
 
@@ -31,8 +42,13 @@ def check_encoding(encoding: str) -> None:
         ) from error
 
 
+def with_prose(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return these settings over those that `prose` stands for."""
+    return (_PROSE if given.get("prose") else {}) | dict(given)
+
+
 def names_in(value: str | Sequence[str] | None) -> list[str]:
-    """Of a setting that may be repeated."""
+    """Return the values of a setting that may be repeated."""
     return [value] if isinstance(value, str) else list(value or ())
 
 
@@ -91,7 +107,6 @@ class TextOptions(TableOptions):
         READING,
         "What the strings in a field's lists are; or what separates the items in its string.",
         choices=("text", "items", *LIST_SEPARATORS),
-        shown="what a sample shows",
         recorded=False,
     )
     group_by: str | Sequence[str] | None = setting(
@@ -117,13 +132,59 @@ class TextOptions(TableOptions):
         choices=DATE_ORDERS,
         recorded=False,
     )
-    plain_text: bool = setting(
-        False,
+    session_gap: float | None = setting(
+        None,
         READING,
-        "Take the input as it is written, even if it looks like records or markup.",
+        "With --order-by: a longer pause, in minutes, starts a new sequence.",
+        metavar="MINUTES",
+        range=(0, 1e15),
+        inherited=False,
+    )
+    time_unit: str | None = setting(
+        None,
+        READING,
+        "For --session-gap: the unit of times that are numbers.",
+        choices=TIME_UNITS,
+        shown="s",
+        recorded=False,
+    )
+    shuffle: bool | None = setting(
+        None,
+        READING,
+        "Whether to shuffle the records of a group that no --order-by tells apart.",
+        shown="no",
+        recorded=False,
+    )
+    nulls: str | None = setting(
+        None,
+        READING,
+        "What stands for a missing value in CSV, besides the empty cell.",
+        metavar="A,B",
+        shown=_USUAL_NULLS,
+        recorded=False,
+    )
+    quotes: bool | None = setting(
+        None, READING, "Whether quotes enclose fields in TSV or CSV, or are text.", recorded=False
+    )
+    plain_text: bool = setting(
+        False, READING, "Read the input as lines of text, whatever its name.", recorded=False
+    )
+    by_file: bool | None = setting(
+        None, DOCUMENTS, "Each file is one document, and its path is its key.", recorded=False
+    )
+    folder_labels: bool = setting(
+        False,
+        DOCUMENTS,
+        "For a classifier: a document's label is the name of its folder, and a text file is one.",
         recorded=False,
     )
     paragraphs: bool = setting(False, READING, "Only a blank line ends a sentence.", recorded=False)
+    prose: bool = setting(
+        False,
+        WORDS,
+        "For running text: --lowercase --token-pattern words --split-sentences.",
+        recorded=False,
+    )
     token_pattern: str | None = setting(
         None, WORDS, "Each match in a token is a word; for prose, give: words.", metavar="REGEX"
     )
@@ -146,14 +207,14 @@ class TextOptions(TableOptions):
     errors: str = setting(
         "strict",
         READING,
-        "What to do with undecodable bytes.",
+        "What to do with undecodable bytes; ignore also skips broken records.",
         choices=("strict", "replace", "ignore"),
         recorded=False,
     )
     temp_dir: str | os.PathLike[str] | None = setting(
         None,
         READING,
-        "Where the spool goes (four bytes a token).",
+        "Where temporary files go (four bytes a token).",
         metavar="FOLDER",
         recorded=False,
     )
@@ -175,10 +236,23 @@ class TextOptions(TableOptions):
         return names_in(self.field)
 
     @property
+    def null_spellings(self) -> list[str]:
+        listed = _USUAL_NULLS if self.nulls is None else self.nulls
+        return ["", *map(str.strip, listed.split(","))]
+
+    @property
+    def reads_log(self) -> bool:
+        """Whether records are gathered into sequences."""
+        return bool(self.group_by or self.order_by)
+
+    @property
+    def reads_baskets(self) -> bool:
+        return bool(self.delimiter and not self.field and not self.pairs)
+
+    @property
     def reads_items(self) -> bool:
-        """Whether the options show that the corpus is a log."""
-        are_baskets = self.delimiter and not self.field
-        return bool(self.group_by or are_baskets or self.lists not in (None, "text"))
+        """Whether the options declare that the tokens are items, and no words."""
+        return self.reads_log or self.reads_baskets or self.lists not in (None, "text")
 
     def _conflicts(self) -> Iterator[str]:
         if self.pairs:
@@ -187,20 +261,27 @@ class TextOptions(TableOptions):
                     yield f"`{name}` means nothing with `pairs`"
         elif self.header is not None and not (self.field or self.delimiter):
             yield "`header` means nothing without `field`, `delimiter` or `pairs`"
-        if self.group_by is not None and not self.field:
-            yield "`group_by` needs `field`, to name the items of each group"
-        if self.order_by is not None and self.group_by is None:
-            yield (
-                "`order_by` means nothing without `group_by`; if each record is a whole session, "
-                "name its id by `group_by`, or sort the file, oldest first"
-            )
-        if self.date_order and not self.order_by:
-            yield "`date_order` means nothing without `order_by`"
+        for name in ("field", "delimiter", "pairs"):
+            if self.plain_text and getattr(self, name):
+                yield f"`plain_text` reads lines of text, so it cannot be had with `{name}`"
+        for name in ("nulls", "quotes"):
+            if getattr(self, name) is not None and not (self.field or self.reads_baskets):
+                yield f"`{name}` is for records and baskets, which `field` or `delimiter` reads"
+        for name in ("group_by", "order_by"):
+            if getattr(self, name) is not None and not self.field:
+                yield f"`{name}` needs `field`, to name the items of each sequence"
+        for name, needed in _NEEDED.items():
+            if getattr(self, name) is not None and getattr(self, needed) is None:
+                yield f"`{name}` means nothing without `{needed}`"
         if self.lists not in (None, "items") and not self.field:
             yield "`lists` means nothing without `field`"
-        if self.lists and self.group_by and self.lists not in LIST_SEPARATORS:
-            yield f"`lists` {self.lists} means nothing with `group_by`"
-        if self.paragraphs and (self.group_by or (self.delimiter and not self.field)):
+        if self.shuffle is not None and not self.reads_log:
+            yield "`shuffle` means nothing without `group_by` or `order_by`"
+        if self.lists and self.reads_log and self.lists not in LIST_SEPARATORS:
+            yield f"`lists` {self.lists} means nothing with `group_by` or `order_by`"
+        if self.by_file and self.reads_log:
+            yield "`by_file` cannot be had with `group_by` or `order_by`, which join the files"
+        if self.paragraphs and (self.reads_log or self.reads_baskets):
             yield "`paragraphs` means nothing for baskets and groups"
         for name in ("field", "group_by", "order_by", "token_pattern"):
             if "" in names_in(getattr(self, name)):

@@ -86,7 +86,8 @@ def _conflicts(settings: Settings, chosen: Mapping[str, Any]) -> Iterator[_Confl
         )
     if settings.deterministic and settings.mpi and settings.threads > 1:
         yield _Conflict("`deterministic` with `mpi` needs `threads` 1: a rank's threads race")
-    if settings.model == "classifier" and bool(settings.field) != bool(settings.label):
+    has_labels = settings.label or (settings.folder_labels and settings.field)
+    if settings.model == "classifier" and bool(settings.field) != bool(has_labels):
         yield _Conflict("a classifier reads records by `field` and `label`; give both, or neither")
     if settings.mpi and settings.pairs:
         yield _Conflict("`mpi` reads text, not `pairs`; train on one machine with `threads`")

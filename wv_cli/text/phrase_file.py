@@ -8,6 +8,7 @@ from wv_cli.io.decoding import Limit, read_lines
 from wv_cli.io.paths import input_name
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.progress import log
+from wv_cli.settings.reading import with_prose
 from wv_cli.text.tokenizer import Tokenizer
 
 _VERSION = 1
@@ -34,8 +35,9 @@ def phrase_file(tokenizer: Tokenizer) -> bytes:
 
 def with_phrases(given: Mapping[str, Any]) -> dict[str, Any]:
     """Return these settings, over the joins and the text options in their file of `phrases`."""
+    given = with_prose(given)
     if given.get("phrases") is None:
-        return dict(given)
+        return given
     name, text = input_name(given["phrases"]), read_lines(given["phrases"], limit=_LIMIT)
     try:
         content = json.loads("\n".join(text))

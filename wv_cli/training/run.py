@@ -76,6 +76,8 @@ class Run:
                 "`model` classifier gives labels, and this needs word vectors; for a classifier "
                 "use `wv train`, or in Python Classifier.train"
             )
+        if self.settings.folder_labels and not self.learns_labels:
+            raise OptionError("`folder_labels` is for a classifier, which `wv train` makes")
         self._chosen = {*given, *inherited, *(resumed or ())}
         Tokenizer.of(vars(self.settings)).check()
         carried = [

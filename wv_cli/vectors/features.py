@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from wv_cli.corpus.documents import Batch, Documents
 from wv_cli.corpus.sources.source import Source
-from wv_cli.corpus.sources.token_lists import texts_as_source
+from wv_cli.corpus.sources.strings import Strings
 from wv_cli.io.mapping import check_unchanged
 from wv_cli.kernels.tokens import LINE_END
 from wv_cli.runtime.errors import OptionError
@@ -130,9 +131,7 @@ class Features:
     def _phrases_in(self, source: Source) -> PhraseRows | None:
         """The items of a basket or a group are no phrase."""
         options = source.options
-        is_text = not (
-            options.joins or options.group_by or (options.delimiter and not options.field)
-        )
+        is_text = not (options.joins or options.reads_log or options.reads_baskets)
         return _phrase_rows(self._model) if is_text and self._joins_by_spelling else None
 
     def _word_rows(self, batch: Batch, phrases: PhraseRows | None) -> tuple[Ids, Ids]:
@@ -202,7 +201,7 @@ class Features:
     def matrix_of(self, texts: Sequence[str | list[str]], options: TextOptions) -> Floats:
         """Return a row for each string or list of tokens."""
         matrix, done = np.empty((len(texts), self.size), np.float32), 0
-        for rows, _, _ in self.embed(Documents(texts_as_source(texts, options))):
+        for rows, _, _ in self.embed(Documents(Strings.of(texts, replace(options, by_file=None)))):
             matrix[done : done + len(rows)] = rows
             done += len(rows)
         return matrix

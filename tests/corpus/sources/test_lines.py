@@ -86,7 +86,7 @@ def test_prose_code_and_tokens_are_plain_text(tmp_path, text, copies):
 )
 def test_every_command_refuses_records_on_stdin(wv, command):
     Path("v").write_text("a 1 0\ncat 0 1\nis 1 1\n")
-    text = '{"text": "it is a cat"}\n'
+    text = '{"text": "it is a cat"}\n{"text": "is it"}\n'
     assert "--field" in wv(*command, stdin=text, status=1).err
     wv(*command, "--plain-text", stdin=text)
 
@@ -100,3 +100,11 @@ def test_wikiextractor_gives_only_its_text(tmp_path, copies):
 @pytest.mark.parametrize("copies", [1, 30_000])
 def test_a_bom_is_never_part_of_a_word(tmp_path, copies):
     assert read(tmp_path, "\ufeffa b\ufeff\n" * 2 * copies) == [["a", "b"]] * 2 * copies
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.TSV", "a.json", "a.jsonl.gz", "a.xml"])
+def test_a_name_can_say_that_a_file_is_no_text(tmp_path, name):
+    (path := tmp_path / name).write_text("a b\n")
+    with pytest.raises(DataError, match="`plain_text`"):
+        list(documents_in(source_of([str(path)], TextOptions())))
+    assert list(documents_in(source_of([str(path)], TextOptions(plain_text=True)))) == [["a", "b"]]

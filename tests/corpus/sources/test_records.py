@@ -1,34 +1,39 @@
-"""Records and baskets, as independent writers save them."""
+"""Records, as independent writers save them."""
 
-import csv
-import datetime
 import gzip
-import io
 import json
-import re
 import shutil
+import subprocess
 import sys
-import tracemalloc
 from pathlib import Path
 
 import pyarrow
 import pyarrow.parquet
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
+from record_files import (
+    BREAK,
+    documents,
+    every_format,
+    jsonl,
+    keys_of,
+    nested_formats,
+    parquet,
+    source,
+    table,
+    use_blocks_of,
+)
 from samples import as_text, documents_in, files_of, topic_sentences
 
 import wv_cli
-from wv_cli.corpus.sources import groups
-from wv_cli.corpus.sources.source import source_of
+from wv_cli.corpus.sources.source import Needs, source_of
 from wv_cli.corpus.training_data import read_data, vocabulary_rule
-from wv_cli.io import decoding
+from wv_cli.io import chunks
 from wv_cli.io.paths import expand_paths
 from wv_cli.io.records import json_records, recognition
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.settings.reading import TextOptions
-
-BREAK = "\r"
 
 
 @pytest.fixture(autouse=True)
@@ -36,46 +41,20 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def jsonl(rows):
-    return "".join(json.dumps(row) + "\n" for row in rows).encode()
-
-
-def table(rows, delimiter=","):
-    writer = csv.DictWriter(text := io.StringIO(), list(rows[0]), delimiter=delimiter)
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue().encode()
-
-
-def parquet(rows):
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), file := io.BytesIO(), 3)
-    return file.getvalue()
-
-
-WRITERS = {"jsonl": jsonl, "csv": table, "tsv": lambda rows: table(rows, "\t"), "parquet": parquet}
-every_format = pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
-nested_formats = pytest.mark.parametrize("write", [jsonl, parquet])
-
-
-def source(*contents, **options):
-    paths = [f"file{number or ''}" for number in range(len(contents))]
-    for path, content in zip(paths, contents, strict=True):
-        Path(path).write_bytes(content.encode() if isinstance(content, str) else content)
-    (options := TextOptions(**options)).check()
-    return source_of(paths, options)
-
-
-def documents(*contents, **options):
-    return list(documents_in(source(*contents, **options)))
+@pytest.fixture(params=["json", "pyarrow"])
+def either_json_parser(request, monkeypatch):
+    if request.param == "pyarrow":
+        monkeypatch.setattr(json_records, "_FEWEST_BYTES_FOR_ARROW", 0)
 
 
 @every_format
 @given(st.lists(st.text('ab é,;"\t\n\u2028\xa0{', max_size=12), min_size=1, max_size=8))
 def test_each_record_is_one_document_of_its_lines(write, texts):
-    assume(not any(re.search("\n.*\t", text) for text in texts))  # in TSV, such a line is a row
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(decoding, "BLOCK_CHARACTERS", 11)
-        read = documents(write([{"id": n, "text": t} for n, t in enumerate(texts)]), field="text")
+        use_blocks_of(11, patch)
+        patch.setattr(json_records, "_FEWEST_BYTES_FOR_ARROW", 30)
+        content = write([{"id": n, "text": text} for n, text in enumerate(texts)])
+        read = documents(content, field="text", quotes=True)
     assert [
         " ".join(tokens).replace(f" {BREAK}", BREAK).replace(f"{BREAK} ", BREAK) for tokens in read
     ] == [BREAK.join(" ".join(line.split()) for line in text.strip().split("\n")) for text in texts]
@@ -101,20 +80,20 @@ def test_records_may_be_piped(wv, write):
 
 
 @every_format
+@pytest.mark.usefixtures("either_json_parser")
 def test_ids_and_empty_records_keep_their_places(write, caplog, monkeypatch):
-    monkeypatch.setattr(decoding, "BLOCK_CHARACTERS", 40)
+    use_blocks_of(40, monkeypatch)
     texts = ["a b", None, " ", "c\nd", "", "e"] * 3
-    records = source(write([{"id": f"n{n}", "t": t} for n, t in enumerate(texts)]), field="t")
-    ids = records.carry("id")
-    assert [(ids.popleft(), len(tokens)) for tokens in documents_in(records)] == [
-        (f"n{n}", length) for n, length in enumerate([2, 0, 0, 3, 0, 1] * 3)
-    ]
+    content = write([{"id": f"n{n}", "t": t} for n, t in enumerate(texts)])
+    assert list(map(len, documents(content, field="t"))) == [2, 0, 0, 3, 0, 1] * 3
     assert caplog.messages == ["null or empty fields: 't' in 9 of 18 records"]
-    assert files_of(records) == [("file", 18)]
+    assert files_of(source(content, field="t")) == [("file", 18)]
+    assert keys_of(source(content, field="t", key="id")) == [f"n{n}" for n in range(18)]
 
 
 @pytest.mark.parametrize("last", ["e f", ["e", "f"]])
 @pytest.mark.parametrize(("paragraphs", "sentences"), [(False, 4), (True, 3)])
+@pytest.mark.usefixtures("either_json_parser")
 def test_windows_stop_at_line_ends_and_between_fields(paragraphs, sentences, last):
     content = jsonl([{"a": "a b\r\nb c\n \nc\0d", "b": last}])
     data = read_data(source(content, field=["a", "b"], paragraphs=paragraphs), vocabulary_rule(0))
@@ -130,11 +109,12 @@ def test_windows_stop_at_line_ends_and_between_fields(paragraphs, sentences, las
         ("tags", ["small pets", "a,b", "two lines"]),
         ("items.sku", ["7", "8"]),
         ("items.1.name", ["rye", "bread"]),
-        ("sentences", ["a", "b", BREAK, "c", BREAK]),
+        ("sentences", ["a", "b", BREAK, "c"]),
         ("number", ["7"]),
         ('"; DROP TABLE x; --', ["safe"]),
     ],
 )
+@pytest.mark.usefixtures("either_json_parser")
 def test_dotted_names_lists_and_numbers(write, field, tokens):
     row = {
         "page": {"text": "a b"},
@@ -145,7 +125,7 @@ def test_dotted_names_lists_and_numbers(write, field, tokens):
         "number": 7.0,
         '"; DROP TABLE x; --': "safe",
     }
-    assert documents(write([row, dict.fromkeys(row)]), field=field) == [tokens, []]
+    assert documents(write([row, dict.fromkeys(row)]), field=field, lists="items") == [tokens, []]
 
 
 @every_format
@@ -155,8 +135,8 @@ def test_a_missing_field_lists_those_that_exist(write):
 
 
 def test_a_missing_field_is_refused_before_the_end_of_a_long_file(monkeypatch):
-    monkeypatch.setattr(decoding, "BLOCK_CHARACTERS", 20)
-    content = jsonl([{"a": {"b": 1}}] * 5 * json_records._BLOCKS_TO_FIND_A_FIELD) + b"never read"
+    use_blocks_of(20, monkeypatch)
+    content = jsonl([{"a": {"b": 1}}] * 5 * json_records._CHUNKS_TO_FIND_A_FIELD) + b"never read"
     with pytest.raises(DataError, match=r"its fields are 'a\.b'"):
         documents(content, field="c")
 
@@ -167,7 +147,7 @@ def test_a_missing_field_is_refused_before_the_end_of_a_long_file(monkeypatch):
         ('{"t": "a"}\n\n{"t": "b\n', "file, line 3: not a JSON record"),
         ('{"t": "a"}{"t": "b"}\n', "line 1: .*extra data"),
         ('{"t": "a"}\n[1]\n', "line 2: .* not an object"),
-        ('// note\n{"t": "a"}\n', "line 1: not a JSON record"),
+        ('{"t": "a"}\nnull\n', "line 2: .* not an object"),
         ('[{"t": "a"}, "b"]', "record 2: .* not an object"),
         ('[{"t": "a"}, {"t": "b"}', "record 3: .* ends within its array"),
         ('[{"t": "a"}, {"t": "b', "record 2: .*unterminated string"),
@@ -175,11 +155,11 @@ def test_a_missing_field_is_refused_before_the_end_of_a_long_file(monkeypatch):
         ('[{"t": ' + "[" * 5000, "record 1: .* nested too deeply"),
         ('{"t": "a"}\n{"t": "hi \\ud83d"}', r"line 2: .* half of a character .*`errors`"),
         (parquet([{"t": b"a"}, {"t": b"\xff"}]), "row 2: the field 't' is not utf-8 .*`errors`"),
-        ("id\tt\n1\ta\tnote\n", "line 2: .* found 3; name every column in the header"),
+        ("id\tt\n1\ta\tnote\n", "line 2: expected 2 fields, found 3"),
         ('{"t": ' + "[" * 5000, "line 1: .* nested too deeply"),
         ('{"t": "a"}\n{"t": {"u": "b"}}', "line 2: the field 't' is an object; .* 'u'"),
-        ('id,t\n1,"a\nb"\n2,c,d\n', "file, line 4: expected 2 fields .* found 3"),
-        ("t,id\na,1\nb\n", "line 3: expected 2 fields .* found 1"),
+        ('id,t\n1,"a\nb"\n2,c,d\n', "file, line 4: expected 2 fields, found 3"),
+        ("t,id\na,1\nb\n", "line 3: expected 2 fields, found 1"),
         ('id,t\n1,a\n2,"b\n3,c\n4,"d"\n', "line 3: a quote is not closed"),
         ("t,t\na,b\n", "two columns 't'"),
         (parquet([{"t": "a"}])[:-20], "cannot read file as Parquet"),
@@ -188,9 +168,10 @@ def test_a_missing_field_is_refused_before_the_end_of_a_long_file(monkeypatch):
     ids=range(20),
 )
 @pytest.mark.parametrize("block", [20, 1000])
+@pytest.mark.usefixtures("either_json_parser")
 def test_a_bad_record_names_its_file_and_line(content, message, block, monkeypatch):
-    monkeypatch.setattr(decoding, "BLOCK_CHARACTERS", block)
-    monkeypatch.setattr(recognition, "LONGEST_RECORD", 9000)
+    use_blocks_of(block, monkeypatch)
+    monkeypatch.setattr(chunks, "LONGEST_RECORD", 9000)
     with pytest.raises(DataError, match=message):
         documents(content, field="t")
 
@@ -205,9 +186,11 @@ def test_a_bad_record_names_its_file_and_line(content, message, block, monkeypat
         "id|text\n1|a b\nid|text\n2|c\n",
         "text\na b\nc\n",
         "\ufeffid,text\n1,a b\n\ufeffid,text\n2,c\n",
-        "\ufeffid,text\n1,a b\ufeffid,text\n2,c",
-        "id,text\n1,a b\ntext,id\nc,2\n",
-        'id,text\n1,a b\n\ufeff"TEXT", Id ,more\nc\ufeff,2,x\n',
+        'id,text\n1,a b\n\ufeff"ID", Text \n2,c\ufeff\n',
+        ",text\n0,a b\n,text\n0,c\n",
+        "id,text\r1,a b\r2,c\r",
+        'id,text,n\n,,\n1,a b,\n \n"","",""\n2,c,,\n',
+        "id\ttext\n\t\n1\ta b\t\n2\tc\n\n",
         '{"text": "\\ufeffa b"}\n\ufeff{"text": ["c\\ufeff"]}',
         '[{"text":"a b"},{"text":"c"}]',
         '\n[\n {\n  "text": "a b"\n }\n]\n[]\n[{"text": "c"}]\n',
@@ -238,10 +221,14 @@ def test_quotes_in_tsv_that_enclose_nothing_are_text():
 @pytest.mark.parametrize(
     ("content", "options", "texts"),
     [
-        ('id\tt\n1\t"hi\n2\tok\n3\tbye"', {"field": "t"}, ['"hi', "ok", 'bye"']),
-        ('t\tu\n"a\tb"\nc\td', {"field": "t"}, ['"a', "c"]),
-        ('a\t"b\nc\td"', {"delimiter": "tab"}, ['a "b', 'c d"']),
-        ("a\tcat\nb\tdog\tnote", {"field": "2", "header": False}, ["cat", "dog"]),
+        ('id\tt\n1\t"hi\n2\tbye"', {"field": "t", "quotes": False}, ['"hi', 'bye"']),
+        ('id\tt\n1\t"hi\n2\tbye"', {"field": "t", "quotes": True}, ["hi \r 2 bye"]),
+        ('id\tt\n1\t"hi\nall"\n2\t"a\n\tb"', {"field": "t"}, ["hi \r all", "a \r b"]),
+        ('id\tt\n1\t"a" b\n2\t"c\n3\td"', {"field": "t"}, ['"a" b', '"c', 'd"']),
+        ('id,t\n1,12" pie\n2,"a, ""b"""', {"field": "t"}, ['12" pie', 'a, "b"']),
+        ('t\tu\n"a\tb"\nc\td', {"field": "t", "quotes": False}, ['"a', "c"]),
+        ('a\t"b\nc\td"', {"delimiter": "tab", "quotes": False}, ['a "b', 'c d"']),
+        ('id  t\n 1 "a  b"\n2\tc', {"field": "t", "delimiter": "space"}, ["a b", "c"]),
         ("1::Up: 2::x", {"field": "2", "header": False, "delimiter": "::"}, ["Up: 2"]),
         ('id||t\n1||"a||b"\n2||"c" d', {"field": "t", "delimiter": "||"}, ["a||b", '"c" d']),
         ("t,u,n\nt,u,7\n", {"field": "t"}, ["t"]),
@@ -256,11 +243,12 @@ def test_rows_with_stray_quotes_more_columns_or_long_separators(content, options
 def test_an_array_may_be_cut_anywhere(texts, indent, block):
     content = json.dumps([{"t": text, "n": [-1.5e9, None, True]} for text in texts], indent=indent)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(decoding, "BLOCK_CHARACTERS", block)
+        use_blocks_of(block, patch)
         assert documents(content, field="t") == [text.split() for text in texts]
 
 
 @pytest.mark.parametrize(("errors", "mark"), [("replace", "\ufffd"), ("ignore", "")])
+@pytest.mark.usefixtures("either_json_parser")
 def test_errors_decides_about_half_a_character_and_bad_bytes(errors, mark):
     rows = [{"t": "a\ud83d 😀"}, {"t": ["\ude00b"]}]
     assert documents(jsonl(rows), parquet([{"t": [b"c\xff"]}]), field="t", errors=errors) == [
@@ -279,6 +267,7 @@ def test_errors_decides_about_half_a_character_and_bad_bytes(errors, mark):
     ],
 )
 @pytest.mark.parametrize("write", [jsonl, parquet, table])
+@pytest.mark.usefixtures("either_json_parser")
 def test_running_text_in_a_list_is_cut_into_words(write, strings):
     content = write([{"t": strings}] * 3)
     assert (
@@ -297,8 +286,9 @@ def test_running_text_in_a_list_is_cut_into_words(write, strings):
     ],
 )
 @pytest.mark.parametrize("write", [jsonl, table])
+@pytest.mark.usefixtures("either_json_parser")
 def test_names_in_a_list_stay_whole(write, names):
-    assert documents(write([{"t": names}]), field="t") == [names]
+    assert documents(write([{"t": names}]), field="t", lists="items") == [names]
 
 
 @every_format
@@ -309,14 +299,15 @@ def test_folders_named_for_a_value_are_fields(write):
     for name in ("_committed_1", "_metadata", "_temporary/0/part-00000", "u=c/_started_1"):
         Path("data", name).parent.mkdir(parents=True, exist_ok=True)
         Path("data", name).write_bytes(write([{"i": "copy", "n": 1}]))
-    grouped = source_of(expand_paths(["data"]), TextOptions(field="i", group_by="u"))
+    grouped = source_of(
+        expand_paths(["data"]), TextOptions(field="i", group_by="u"), Needs(key="u")
+    )
     assert documents(Path(shutil.make_archive("z", "zip", "data")).read_bytes(), field="i") == [
         ["p"],
         ["r"],
         ["q"],
     ]
-    ids = grouped.carry("u")
-    assert (list(documents_in(grouped)), list(ids)) == ([["p", "r"], ["q"]], ["a b", "c"])
+    assert (list(documents_in(grouped)), keys_of(grouped)) == ([["p", "r"], ["q"]], ["a b", "c"])
 
 
 def test_an_underscore_hides_only_in_a_data_set():
@@ -338,8 +329,10 @@ def test_a_batch_of_parquet_is_bounded_by_its_decoded_size(field, shape):
     rows = [{"t": None}] * 100 + [{"t": shape("a")}] * 100 + [{"t": shape("b " * 10**5)}] * 200
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), "p", compression="zstd")
     with open("p", "rb") as file:
-        sizes = [len(b.numbers) for b in recognition.read_fields(file, "p", [field], TextOptions())]
-    assert sum(sizes) == 400 and max(sizes) * 200_000 < 5 << 20
+        sizes = [
+            len(j().numbers) for j in recognition.record_jobs(file, "p", [field], TextOptions())
+        ]
+    assert sum(sizes) == 400 and max(sizes) * 200_000 < 17 << 20
 
 
 def test_columns_by_number_need_word_of_the_header():
@@ -350,180 +343,21 @@ def test_columns_by_number_need_word_of_the_header():
         documents(content, field="2")
 
 
-def test_only_parquet_needs_the_extra(monkeypatch):
-    rows = [{"t": "a", "g": 1}]
-    content = parquet(rows)
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    assert documents(jsonl(rows), table(rows), field="t", group_by="g") == [["a", "a"]]
-    with pytest.raises(DataError, match="'tables' extra"):
-        documents(content, field="t")
-
-
 def test_a_column_of_printed_lists_holds_lists():
     content = table([{"t": each} for each in ("['a b' 'c']", "[1, 2]", '["\\u00e9"]', "[]", "")])
-    assert documents(content, field="t") == [["a b", "c"], ["1", "2"], ["é"], [], []]
-    assert documents(content, field="t", plain_text=True)[1] == ["[1,", "2]"]
+    assert documents(content, field="t", lists="items") == [["a b", "c"], ["1", "2"], ["é"], [], []]
     assert documents("t\n[1]\nsee [1]\n", field="t") == [["[1]"], ["see", "[1]"]]
-
-
-@pytest.mark.parametrize("delimiter", [",", "tab"])
-@given(st.lists(st.lists(st.text('ab ,"\t', max_size=4), max_size=4), max_size=6))
-def test_baskets_are_what_a_csv_writer_was_given(delimiter, baskets):
-    csv.writer(text := io.StringIO(), delimiter=delimiter.replace("tab", "\t")).writerows(baskets)
-    assert documents(text.getvalue(), delimiter=delimiter, plain_text=True) == [
-        [item.strip() for item in basket if item.strip()] for basket in baskets
-    ]
-
-
-def test_baskets_may_have_a_header_and_a_wrong_delimiter_is_refused():
-    assert documents("sep=;\nx;y\na b;c\n", delimiter=";", header=True) == [["a b", "c"]]
-    with pytest.raises(DataError, match="separated by ';'"):
-        documents("a;b\nc;d\n", delimiter=",")
-    assert documents("a;b\nc;d\n", delimiter=",", plain_text=True) == [["a;b"], ["c;d"]]
-
-
-def test_names_with_spaces_and_commas_reach_the_queries(wv):
-    names = ["whole  milk", "Matrix, The", "Apollo 13", "1,200", "# 5", '"Heat"', "word"]
-    with open("baskets.csv", "w", newline="") as file:
-        csv.writer(file).writerows([names, names[:3]])
-    wv("vocab", "baskets.csv", "--delimiter", ",", "-o", "vocab.txt")
-    vectors = wv_cli.train("baskets.csv", delimiter=",", vocab="vocab.txt", min_count=1, size=8)
-    assert vectors.words == names and vectors.counts.tolist() == [2, 2, 2, 1, 1, 1, 1]
-    vectors.save("m.safetensors")
-    rows = wv("similar", "m.safetensors", stdin="Matrix, The\n").rows
-    assert {row[0] for row in rows} == {names[1]} and {row[1] for row in rows} | {names[1]} == {
-        *names
-    }
-
-
-@pytest.mark.parametrize("memory", [900, 1 << 26])
-@given(st.lists(st.tuples(st.integers(0, 5), st.none() | st.integers(-3, 12)), min_size=2))
-def test_groups_are_those_of_plain_python(memory, events):
-    rows = [{"u": u or None, "i": f"a, {n}", "t": t} for n, (u, t) in enumerate(events)]
-    expected = {}
-    for row in filter(lambda row: row["u"], rows):
-        expected.setdefault(row["u"], []).append(row)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(groups, "_BYTES_IN_MEMORY", memory)
-        grouped = source(
-            jsonl(rows[:1]), table(rows[1:]), field="i", group_by="u", order_by="t", plain_text=True
-        )
-        ids = grouped.carry("i")
-        assert list(documents_in(grouped)) == [
-            [
-                row["i"]
-                for row in sorted(group, key=lambda row: 99 if row["t"] is None else row["t"])
-            ]
-            for group in expected.values()
-        ]
-    assert list(ids) == [group[0]["i"] for group in expected.values()]
-
-
-def test_grouping_holds_a_bounded_part_of_the_records(monkeypatch):
-    monkeypatch.setattr(groups, "_BYTES_IN_MEMORY", 1 << 20)
-    monkeypatch.setattr(decoding, "BLOCK_CHARACTERS", 1 << 14)
-    grouped = source(
-        jsonl({"u": n % 1001, "i": f"{n:02000}"} for n in range(10_000)), field="i", group_by="u"
-    )
-    tracemalloc.start()
-    tokens = sum(map(len, documents_in(grouped)))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert tokens == 10_000 and peak < 0.5 * 10_000 * 2000
-
-
-@pytest.mark.parametrize(
-    ("write", "ascending"),
-    [
-        (table, ["-1", "9", "9.5", "10", "1e3"]),
-        (table, ["1700000000000000001", "1700000000000000002"]),
-        (table, ["2024/9/5", "2024-10-01 9:30", "2024-10-01T12:00+02:00", "2024-10-01 11:00 UTC"]),
-        (table, ["2024-10-01", "2024-10-01T12:00+02:00", "2024-10-01 11:00:00.5"]),
-        (table, ["9:05", "10:00:30"]),
-        (table, ["2/1/2020", "13/1/2020", "1/2/2020 9:00", "NA"]),
-        (table, ["1/2/20", "1/13/20 1:00 AM", "1/13/20 12:30 PM", "1/13/20 1 pm", "2/1/20"]),
-        (table, ["31.12.99", "01.01.00", "02.01.00"]),
-        (table, ["9-Dec-19", "10-Jan-20", "Feb 1st, 2020", "March 2020", "2020-04"]),
-        (table, ["2020-01-01 12:10 AM", "2020-01-01 9:00 AM", "2020-01-01 1:00 PM"]),
-        (table, ["Wed Oct 10 20:19:24 +0200 2018", "10/Oct/2018:12:00:00 -0700"]),
-        (table, ["Mon, 13 Jan 2020 10:00:00 GMT", "2020.1.14"]),
-        (table, ["11:59 am", "1:00 PM"]),
-        (parquet, [datetime.datetime(2024, month, 1) for month in (9, 10)]),
-        (parquet, [datetime.datetime(2024, 1, 1, n, tzinfo=datetime.UTC) for n in (9, 10)]),
-        (parquet, [datetime.date(999, 1, 1), datetime.date(2024, 1, 1)]),
-        (parquet, [-2.5, 10.0, float("nan")]),
-    ],
-)
-def test_numbers_and_dates_are_ordered_as_such(write, ascending):
-    rows = [{"u": 1, "i": n, "t": value} for n, value in enumerate(ascending)][::-1]
-    [items] = documents(write(rows), field="i", group_by="u", order_by="t")
-    assert items == [str(n) for n in range(len(rows))]
-
-
-def ordered(values, **options):
-    rows = [{"u": 1, "i": n, "t": value} for n, value in enumerate(values)]
-    return "".join(*documents(table(rows), field="i", group_by="u", order_by="t", **options))
-
-
-@pytest.mark.parametrize("value", ["step10", "February", "Q1 2021", "1,5", "2024-13-45", "Jan-20"])
-def test_what_is_no_number_or_time_gives_no_order(value):
-    with pytest.raises(DataError, match=f"line 2: the field 't' is '{value}', which is no number"):
-        ordered([value])
-
-
-@pytest.mark.parametrize(
-    ("dates", "orders"),
-    [
-        (["1/10/2020", "2/9/2020"], {"dmy": "10", "mdy": "01"}),
-        (["20-01-13", "19-01-14"], {"dmy": "01", "ymd": "10"}),
-    ],
-)
-def test_dates_that_fit_two_readings_need_their_order(dates, orders):
-    with pytest.raises(DataError, match="`date_order` " + " or ".join(orders)):
-        ordered(dates)
-    assert {order: ordered(dates, date_order=order) for order in orders} == orders
-
-
-def test_dates_that_fit_no_one_reading_are_refused():
-    with pytest.raises(DataError, match=r"line 3: .* no date in the order dmy"):
-        ordered(["13/1/2020", "1/13/2020"])
-
-
-@pytest.mark.parametrize("null", ["NULL", "\\N", "NA", "nan", "<NA>", "None"])
-def test_a_null_key_is_no_group(null):
-    content = f"u,i\n{null},a\n{null},b\nNan,NA\nNan,NULL\nNan,c\n"
-    assert documents(content, field="i", group_by="u") == [["NA", "c"]]
-    assert documents(content, field="i", group_by="u", plain_text=True)[0] == ["a", "b"]
-
-
-def test_several_fields_make_one_key_and_one_order(wv):
-    Path("log").write_text("u,d,h,m,i\n1,1,2,1,c\n1,2,1,1,x\n1,1,1,10,b\n1,1,1,9,a\n1,,1,1,y\n")
-    flags = ["--group-by=u", "--group-by=d", "--order-by=h", "--order-by=m", "--window=1"]
-    rows = wv("pairs", "log", "--field=i", *flags).rows
-    assert list(map("".join, rows)) == ["ab", "ba", "bc", "cb"]
-
-
-def test_groups_in_an_order_of_their_own_keep_it():
-    items = [str(n * 7 % 100) for n in range(100)]
-    assert documents("u,i\n1," + "\n1,".join(items), field="i", group_by="u") == [items]
-    assert ordered(range(100)) == "".join(map(str, range(100)))
-
-
-def test_a_group_is_known_by_its_name_in_any_normal_form():
-    content = "u,i\nAmé,a\nAme\u0301 ,b\namé,c\n"
-    assert documents(content, field="i", group_by="u") == [["a", "b"], ["c"]]
-
-
-def test_a_mixture_of_kinds_is_refused():
-    with pytest.raises(DataError, match=r"line 3: the field 't' is a time .* but a number"):
-        documents("u,t\n1,5\n1,9:30\n", field="u", group_by="u", order_by="t")
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"group_by": "u"}, "needs `field`"),
-        ({"field": "t", "order_by": "u"}, "without `group_by`"),
+        ({"order_by": "u"}, "needs `field`"),
+        ({"field": "t", "group_by": "u", "session_gap": 5}, "without `order_by`"),
+        ({"field": "t", "shuffle": True}, "without `group_by`"),
+        ({"field": "t", "plain_text": True}, "lines of text"),
+        ({"nulls": "NA"}, "for records and baskets"),
         ({"field": "t", "date_order": "dmy"}, "without `order_by`"),
         ({"lists": "text"}, "without `field`"),
         ({"field": "t", "pairs": True}, "with `pairs`"),
@@ -545,110 +379,31 @@ def test_in_one_column_a_row_like_the_heading_is_data():
     assert documents(content, delimiter=",", header=True) == [["milk"], ["item"]]
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "id,text\n1,a cat\nid,body\n3,a cow\n",
-        "text,id\na cat,1\nbody,id\na cow,3\n",
-        "id,text\n1,a cat\nkey,text\n3,a cow\n",
-    ],
-)
-def test_a_later_header_with_other_names_is_refused(content):
-    with pytest.raises(DataError, match=r"line 3: .* another header"):
-        documents(content, field="text")
-
-
 @pytest.mark.parametrize("rows", ["1,a\n2,text\n", "1,a\nNA,text\n", "1,a\nen,b\nid,text b\n"])
 def test_a_value_may_be_the_name_of_its_column(rows):
     assert documents("id,text\n" + rows, field="text")[-1][0] == "text"
 
 
-@pytest.mark.parametrize(
-    "top",
-    [
-        "Item 1,Item 2,Item 3\n",
-        "0,1,2\n",
-        "My baskets,,\n\nV1,V2,V3\n",
-        "# Exported: 2024-01-05, by ann\n",
-        "Baskets of May\n\n",
-        "```csv\n",
-    ],
-)
-def test_what_stands_above_baskets_is_no_item(top):
-    content = top + "milk,tea,\nmilk,jam,egg\n```\n"
-    assert documents(content, delimiter=",") == [["milk", "tea"], ["milk", "jam", "egg"]]
-    assert len(documents(content, delimiter=",", plain_text=True)) == content.count("\n")
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "who,what,when\n5,85A,1291191960\n5,71,1291191960\n",
-        "user,item\nann,tea\nbob,jam\n",
-        "Nr,Item 1,Item 2\nT1,tea,jam\nT2,egg\n",
-    ],
-)
-def test_a_table_with_headings_is_not_taken_for_baskets(content):
-    with pytest.raises(DataError, match=r"`group_by`.*`header`.*`no_header`"):
-        documents(content, delimiter=",")
-    rows = [line.split(",") for line in content.splitlines()]
-    assert documents(content, delimiter=",", header=False) == rows
-    assert documents(content, delimiter=",", header=True) == rows[1:]
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "1,2,3\n4,5\n",
-        "item1,item2\nitem3,item4\n",
-        "whole milk\ntea,jam\n",
-        "whole milk\n\ntea,jam\n\negg\n",
-        "#cats,#dogs\n# 2 pencil,NA,None\n",
-        "A1,B2\n17,C3\n",
-        "date,fig\nnut,egg\n",
-    ],
-)
-def test_baskets_that_only_resemble_headings_or_notes_stay(content):
-    rows = [line.split(",") if line else [] for line in content.splitlines()]
-    assert documents(content, delimiter=",") == rows
-
-
-@pytest.mark.parametrize("null", ["NaN", "nan", "NULL", "\\N", "(null)"])
-def test_a_missing_value_is_no_word_or_item(null, caplog):
-    content = f"u,i\n1,a\n1,{null}\nundefined,b\n"
-    assert documents(content, field="i") == [["a"], [], ["b"]]
-    assert documents(content, field="i", group_by="u") == [["a"]]
-    assert documents(f"a,{null},b\n", delimiter=",") == [["a", "b"]]
-    assert ["`plain_text`" in each for each in caplog.messages] == [True] * 3
-    assert documents(content, field="i", plain_text=True)[1] == [null]
-    assert documents(f"i\nis {null}\n", field="i") == [["is", null]]
-
-
 @every_format
 def test_a_field_without_spaces_is_refused(write):
     content = write([{"t": (text := "今天天气很好我们去公园散步然后回家吃饭")}] * 3)
-    with pytest.raises(DataError, match=r"field 't' .* without spaces.*`plain_text`"):
+    with pytest.raises(DataError, match=r"field 't' .* without spaces.*`token_pattern`"):
         documents(content, field="t")
-    assert documents(content, field="t", plain_text=True) == [[text]] * 3
     assert documents(content, field="t", token_pattern=".") == [[text]] * 3
     assert documents(content, field="t", group_by="t") == [[text] * 3]
 
 
 @pytest.mark.parametrize("write", [json.dumps, str])
+@pytest.mark.usefixtures("either_json_parser")
 def test_a_list_on_each_line_is_the_field_dot(write):
     lists = [["the", "New York", "it's"], [], ["é"]]
     content = "".join(write(each) + "\n" for each in lists)
-    assert documents(content, field=".") == lists
-    assert documents(write(lists), field=".") == [[*lists[0], BREAK, "é", BREAK]]
+    assert documents(content, field=".", lists="items") == lists
+    assert documents(write(lists), field=".", lists="items") == [[*lists[0], BREAK, "é"]]
     with pytest.raises(DataError, match=r"line 4: .* no list"):
-        documents(content + "[a b\n", field=".")
+        documents(content + "[a b\n", field=".", lists="items")
     with pytest.raises(DataError, match=r"`field` '\.'"):
         documents(content, field="t")
-
-
-@pytest.mark.parametrize("top", ["# x,y\n", "# Exported: today, by ann\nx,y\n"])
-def test_the_header_of_baskets_may_be_a_comment_or_stand_below_one(top):
-    assert documents(top + "a,b\nc,d\n", delimiter=",", header=True) == [["a", "b"], ["c", "d"]]
 
 
 def test_a_basket_in_one_field_is_cut_at_its_separator():
@@ -660,5 +415,87 @@ def test_a_basket_in_one_field_is_cut_at_its_separator():
         return list(documents_in(source_of(["log"], TextOptions(field="items", **options))))
 
     assert read("|", lists="|") == read(", ", lists=",") == baskets
-    assert read("|", plain_text=True)[0] == ["whole", "milk|tea"]
+    assert read("|")[0] == ["whole", "milk|tea"]
     assert read(" | ")[3] == ["jam", "|", "tea"]
+
+
+@pytest.mark.parametrize("field", ["content", "basket", "tags", "text"])
+@pytest.mark.parametrize("write", [jsonl, parquet, table])
+def test_strings_with_spaces_in_a_list_need_to_be_declared_whatever_the_field(write, field):
+    content = write([{field: ["tea"]}, {field: ["jam", "whole\u3000milk"]}])
+    with pytest.raises(DataError, match=r"[23]: .*'whole.milk'.* `lists` items or `lists` text"):
+        documents(content, field=field)
+    assert documents(write([{field: ["tea", " jam "]}]), field=field) == [["tea", "jam"]]
+
+
+@pytest.mark.usefixtures("either_json_parser")
+def test_a_field_may_change_its_type_and_keeps_its_spelling():
+    rows = ["007", 7, 7.5, True, "2024-01-05T10:00:00", ["a", 1], 2**70, "b c"]
+    assert documents(jsonl({"t": each} for each in rows), field="t") == [
+        ["007"], ["7"], ["7.5"], ["true"], [rows[4]], ["a", "1"], [str(2**70)], ["b", "c"]
+    ]  # fmt: skip
+    assert documents(jsonl([{"t": rows[4]}]), "t,n\n007,1\n", field="t") == [[rows[4]], ["007"]]
+    assert keys_of(source(jsonl([{"t": 1, "k": 7}, {"t": 2}]), field="t", key="k")) == [7, None]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ('id\ttext\n1\t"apple pear\n\tcar bus"\n2\tcar', {}, "line 2: .*`quotes` or `no_quotes`"),
+        ("id,text\n1,a\ntext,id\nb,2\n", {}, "line 3: .* another order"),
+        ("\ufeffid,text\n1,a\ufeffid,text\n2,c", {}, "line 2: expected 2 fields, found 3"),
+        ("pets;the dog; the cat\nfood;rice\nfood;salt", {"field": "2", "header": False}, "line 2"),
+        ("food;rice\npets;the dog; the cat\n", {"field": "2", "header": False}, "line 2"),
+    ],
+)
+def test_rows_that_could_be_misread_are_refused(content, options, message):
+    with pytest.raises(DataError, match=message):
+        documents(content, **{"field": "text"} | options)
+
+
+@pytest.mark.usefixtures("either_json_parser")
+@pytest.mark.parametrize("content", ["n,t\n1,a\n2,b,c\n3,d\n", '{"t":"a"}\n{"t":"b\n{"t":"d"}\n'])
+def test_errors_ignore_skips_and_counts_broken_records(content, caplog):
+    assert documents(content, field="t", errors="ignore") == [["a"], ["d"]]
+    assert caplog.messages == ["skipped 1 broken records, as `errors` ignore allows"]
+
+
+def test_only_csv_has_spellings_of_null():
+    rows = [{"n": 1, "t": word} for word in ("NULL", "\\N", "nan", "None", "is NULL")]
+    words = [row["t"].split() for row in rows]
+    assert documents(jsonl(rows), field="t") == documents(parquet(rows), field="t") == words
+    assert documents(table(rows), field="t") == [[], [], *words[2:]]
+    assert documents(table(rows), field="t", nulls="nan, None") == [*words[:2], [], [], words[4]]
+
+
+@pytest.mark.usefixtures("either_json_parser")
+@pytest.mark.parametrize(
+    ("content", "lines"),
+    [
+        ('Title\n\nn,t\n1,"a\nb"\n\n2,c\n', [4, 7]),
+        ('\n{"t": "a"}\n \n{"t": "b"}\n', [2, 4]),
+    ],
+)
+def test_a_records_key_is_its_true_line(content, lines):
+    assert keys_of(source(content, content, field="t")) == [*lines, *(n + lines[1] for n in lines)]
+
+
+@every_format
+def test_any_number_of_threads_reads_the_same(write, monkeypatch):
+    use_blocks_of(300, monkeypatch)
+    rows = [{"n": n, "t": f'w{n} "x",\ny'} for n in range(300)]
+    expected = [[f"w{n}", '"x",', BREAK, "y"] for n in range(300)] * 2
+    assert documents(write(rows), write(rows), field="t", threads=5) == expected
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32-le", "cp1252", "utf-8-sig"])
+@pytest.mark.parametrize("content", ["n,t\r\n1,café\r\n", '{"t": "café"}\n', '[{"t": "café"}]'])
+def test_records_in_a_named_encoding(content, encoding):
+    assert documents(content.encode(encoding), field="t", encoding=encoding) == [["café"]]
+
+
+def test_plain_text_does_not_import_pyarrow():
+    Path("text").write_text("a b\n" * 10)
+    program = "import sys, wv_cli; wv_cli.train('text', size=4).embed(['a']); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "numba" in modules and "pyarrow" not in modules

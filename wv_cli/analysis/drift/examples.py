@@ -118,6 +118,6 @@ def examples_of(
             others = [use for other in compared if other != own for use in samples[other][word]]
             name, documents = periods[own]
             for use in _most_telling(samples[own][word], others, count):
-                [document] = documents.names(np.array([use.number]))
+                [document] = documents.names.of(np.array([use.number]))
                 examples.append(Example(name, document, documents.as_written(use.passage)))
         yield examples

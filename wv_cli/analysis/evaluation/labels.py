@@ -10,11 +10,10 @@ import numpy as np
 from wv_cli.analysis.evaluation.comparison import SectionScore
 from wv_cli.analysis.evaluation.scores import WHOLE
 from wv_cli.analysis.evaluation.scoring import Named, ScoreTable
-from wv_cli.corpus.documents import Batch
+from wv_cli.corpus.documents import Batch, Documents
 from wv_cli.corpus.label_checks import refuse_joined_labels
-from wv_cli.corpus.labelled import label_name
-from wv_cli.corpus.sources.source import options_for
-from wv_cli.corpus.sources.texts import Texts
+from wv_cli.corpus.labels import label_name
+from wv_cli.corpus.sources.source import options_for, source_of
 from wv_cli.io.paths import expand_paths, input_name
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.progress import log, reported, stage
@@ -71,9 +70,10 @@ class _LabelCounts:
 
 
 def _scores(
-    labeller: Labeller, texts: Texts, field: str | None, k: int, threshold: float, name: str
+    labeller: Labeller, texts: Documents, k: int, threshold: float, name: str
 ) -> tuple[list[SectionScore], list[Confusion]]:
-    """Score each text's `k` best labels that reach the threshold. `field` has records' labels."""
+    """Score each text's `k` best labels that reach the threshold."""
+    field = texts.source.needs.label
     counts = _LabelCounts(list(map(label_name, labeller.labels)))
 
     def answered(batch: Batch) -> tuple[list[tuple[list[str], list[int]]], int]:
@@ -93,7 +93,7 @@ def _scores(
         return list(compress(pairs, is_labelled & batch.has_text)), unlabelled
 
     with stage("Classifying", unit="texts") as advance:
-        for pairs, unlabelled in labeller.map(answered, texts, field):
+        for pairs, unlabelled in labeller.map(answered, texts):
             for own, numbers in pairs:
                 counts.add(own, [counts.known[number] for number in numbers if number >= 0])
             counts.unlabelled += unlabelled
@@ -108,7 +108,7 @@ def _scores(
     if counts.unlabelled:
         log.warning(f"{name}: left out {counts.unlabelled:,} texts, which have no label")
     if unknown := sorted(counts.true.keys() - set(counts.known)):
-        if not texts.options.lists:
+        if not texts.source.options.lists:
             refuse_joined_labels({*counts.known, *unknown}, field, among=unknown)
         log.warning(f"{name}: the model lacks {len(unknown):,} of its labels ({some_of(unknown)})")
     return counts.scores(k), [Confusion(*pair, n) for pair, n in counts.confused.most_common()]
@@ -126,19 +126,21 @@ def score_classifiers(
 
     Also returns, by file, the labels that the first model most often takes for others.
     """
-    if "field" in given and field is None:
+    if "field" in given and field is None and "folder_labels" not in given:
         raise OptionError("`field` needs `label`, to name the field of the true labels")
     settings = resolve_settings(given, {})
     labellers = [Labeller(model, input_name(path)) for path, model in models]
     tables, confusions = list[ScoreTable](), dict[str, list[Confusion]]()
-    for file in files:
+    # Each folder holds one label, so only together are they a test.
+    test_sets = [files] if settings.folder_labels else [[file] for file in files]
+    for own in test_sets:
         with reported():
-            found = []
+            found, file, paths = [], " ".join(own), expand_paths(own)
             for labeller, (_, model) in zip(labellers, models, strict=True):
                 options = options_for(model.tokenizer, settings, given)
-                texts = Texts(expand_paths([file]), options, verbatim=labeller.tables.verbatim)
+                texts = Documents(source_of(paths, options, labeller.needs._replace(label=field)))
                 asked = len(labeller.labels) if k == -1 else k, threshold
-                found.append(_scores(labeller, texts, field, *asked, input_name(file)))
+                found.append(_scores(labeller, texts, *asked, input_name(file)))
             tables.append((file, [scores for scores, _ in found]))
             confusions[file] = found[0][1]
     return tables, confusions

@@ -1,6 +1,7 @@
 """The periods of a study, read once into one pool of documents, and samples of that pool."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from wv_cli.corpus.documents import Documents
 from wv_cli.corpus.encoded import Data, encode_corpus, require_pairs
 from wv_cli.corpus.passages import KeptDocuments
+from wv_cli.corpus.punctuation import point_out_punctuation
 from wv_cli.corpus.scan import Scan
 from wv_cli.corpus.sources.source import source_of
 from wv_cli.corpus.training_data import vocabulary_rule
@@ -38,9 +40,11 @@ class _Period(NamedTuple):
 
 
 def _read(path: str, settings: Settings, keeps_text: bool) -> _Period:
-    source, words = source_of(expand_paths([path]), settings), WordTable()
+    # Files are what is resampled, but their lines stay apart.
+    source, words = source_of(expand_paths([path]), replace(settings, by_file=None)), WordTable()
     documents = KeptDocuments(source) if keeps_text else Documents(source)
     ids = spooled(documents.in_ids_of(words), settings.temp_dir)
+    point_out_punctuation(words, settings)
     choose_vocabulary(words, settings.min_count, 1, input_name(path))  # is any word frequent?
     return _Period(documents, words, ids)
 
@@ -100,7 +104,7 @@ class Periods:
         self.texts = [p.documents for p in periods if isinstance(p.documents, KeptDocuments)]
         self.vocabulary = _common_vocabulary(periods, settings)
         if by_file is None:  # the lines of a file share its topic, so they are not independent
-            by_file = any(p.documents.files[1:] for p in periods)
+            by_file = any(p.documents.names.files[1:] for p in periods)
         spools, lengths, documents = [], [], []  # the last two for each line that has words
         self._firsts = [0]  # the first document of each period
         for period, name in zip(periods, map(input_name, paths), strict=True):
@@ -109,7 +113,7 @@ class Periods:
             corpus = encode_corpus(scanned, self.vocabulary)
             require_pairs(len(corpus), corpus.sentences, name)
             units = np.flatnonzero(own)
-            units = period.documents.files_of(units) if by_file else units
+            units = period.documents.names.files_of(units) if by_file else units
             opens = np.diff(units, prepend=-1) > 0
             _check_documents(count := int(opens.sum()), name, by_file)
             log.info(

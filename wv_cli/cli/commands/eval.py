@@ -22,7 +22,7 @@ _CONFUSIONS = 10  # shown for each file
 _COMPARING = "Comparing models"  # a group in the help
 
 
-@with_settings()
+@with_settings("folder_labels")
 @with_tables
 def eval_command(
     path: VectorsPath,
@@ -128,6 +128,8 @@ def eval_command(
         raise OptionError("-k must be 1 or more")
     if not next_item:
         refuse_without("--next", {"repeats": repeats or None})
+    elif "folder_labels" in given:
+        raise OptionError("--folder-labels is for a classifier, and means nothing with --next")
     elif other is not None:
         raise OptionError("choose one of --next and --in")
     elif tables.columns:

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from wv_cli.cli.options import AsJson
+from wv_cli.cli.options import AsJson, IdField
 from wv_cli.cli.setting_options import with_settings
 from wv_cli.cli.standard_input import Rank, Reply
 from wv_cli.io.paths import STANDARD_STREAM, check_one_stdin, expand_paths, input_name
@@ -15,7 +15,7 @@ from wv_cli.settings.reading import TableOptions
 from wv_cli.settings.resolve import resolve_settings
 
 # Without these, each line of stdin can be answered as soon as it arrives.
-_FOR_DOCUMENTS = ("field", "paragraphs", "header", "errors")
+_FOR_DOCUMENTS = ("field", "paragraphs", "header", "errors", "quotes")
 
 
 @with_settings()
@@ -33,9 +33,7 @@ def recommend_command(
         str | None, Option(metavar="FILE", help="Offer only these items, one on each line.")
     ] = None,
     repeats: Annotated[bool, Option("--repeats", help="Offer a history's own items too.")] = False,
-    id_field: Annotated[
-        str | None, Option("--id", metavar="NAME", help="With --field: name histories by this.")
-    ] = None,
+    id_field: IdField = None,
     rank: Rank = False,
     reply: Reply = False,
     as_json: AsJson = False,

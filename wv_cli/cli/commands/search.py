@@ -2,17 +2,19 @@
 
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from wv_cli.cli.options import AsJson
+from wv_cli.cli.options import AsJson, IdField
 from wv_cli.cli.rows import Row, print_rows
 from wv_cli.cli.setting_options import with_settings
 from wv_cli.io.paths import STANDARD_STREAM, check_one_stdin, expand_paths
 from wv_cli.runtime.errors import OptionError
 from wv_cli.runtime.progress import log, reported
+from wv_cli.settings.reading import TextOptions
 from wv_cli.settings.resolve import resolve_settings
 
 _DEFAULT_K = 10
@@ -59,13 +61,15 @@ def search_command(
         Literal["count", "tfidf"] | None,
         Option(help="Print the non-zero cells of the term-document matrix instead."),
     ] = None,
+    id_field: IdField = None,
     as_json: AsJson = False,
     *,
     given: dict[str, Any],
 ) -> None:
     """Rank documents by the cosine of their tf-idf vectors, or of their embedded text.
 
-    With --field each record is a document, and FILE:NUMBER counts records from 1, not lines.
+    With --field each record is a document. Its name is its --id, or else FILE:NUMBER, where
+    NUMBER counts records from 1, not lines.
 
     \b
     Example:
@@ -85,7 +89,7 @@ def search_command(
         raise OptionError("--matrix holds counts of words; leave out --vectors")
     if weight and vectors is None:
         raise OptionError("--weight means nothing without --vectors")
-    if settings.split_sentences and not settings.joins:
+    if settings.split_sentences and not (settings.joins or settings.prose):
         raise OptionError("--split-sentences means nothing here: a document is a file or a line")
     if not asked and STANDARD_STREAM in documents:
         raise OptionError("standard input holds the documents; give the query with --query")
@@ -94,19 +98,24 @@ def search_command(
     )
     paths, lines = expand_paths(documents), lines or bool(settings.field)
 
-    from wv_cli.corpus.documents import Documents, distinct_paths, locate
+    from wv_cli.corpus.document_names import distinct_paths, locate
+    from wv_cli.corpus.documents import Documents
     from wv_cli.corpus.passages import KeptDocuments
-    from wv_cli.corpus.sources.source import options_for, source_of
+    from wv_cli.corpus.sources.source import Needs, options_for, source_of
     from wv_cli.search.documents import EmbeddedSearch
 
     paths = distinct_paths(paths)
-    place = None if like is None else locate(like, paths, lines=lines)
+    place = None if like is None or id_field else locate(like, paths, lines=lines)
     show = show or (sys.stdout.isatty() and not (as_json or matrix))
-    read = KeptDocuments if show else Documents
+
+    def read(options: TextOptions) -> Documents:
+        source = source_of(paths, replace(options, by_file=not lines), Needs(key=id_field))
+        return (KeptDocuments if show else Documents)(source, keeps_names=True)
+
     if vectors is None:
         from wv_cli.search.tfidf import TfIdfSearch
 
-        stream = read(source_of(paths, settings), by_file=not lines)
+        stream = read(settings)
         tfidf = TfIdfSearch(stream, weighted=matrix != "count")
         if matrix != "count":
             tfidf.warn_of_zero_vectors()
@@ -118,8 +127,7 @@ def search_command(
         from wv_cli.formats.reading import read_vectors
 
         model = read_vectors(vectors, for_queries=True, encoding=settings.encoding)[0]
-        options = options_for(model.lookup.text_tokenizer, settings, given)
-        stream = read(source_of(paths, options), by_file=not lines)
+        stream = read(options_for(model.lookup.text_tokenizer, settings, given))
         search = EmbeddedSearch(model, weight or "mean", stream)
 
     queries: Iterable[str] | None = query if like is None else [like]
@@ -133,13 +141,19 @@ def search_command(
     for wanted in queries:
         rows: list[Row] = []
         with reported():
-            own = [stream.number(*place)] if place else []
+            own = [stream.names.number_at(*place)] if place else []
+            if like is not None and id_field:
+                own = [stream.names.number_of_key(like)]
             sought = search.query(own[0] if own else wanted)
             found, cosines = search.rank(sought, k or _DEFAULT_K, own)
             if not len(found):
                 cause = "shares a weighted word with" if vectors is None else "can be compared with"
                 log.warning(f"no other document {cause} {wanted}")
-            cells = [[" ".join(wanted.split())] * len(found), stream.names(found), cosines.tolist()]
+            cells = [
+                [" ".join(wanted.split())] * len(found),
+                stream.names.of(found),
+                cosines.tolist(),
+            ]
             if isinstance(stream, KeptDocuments):
                 scores = partial(search.scores, sought)
                 cells.append([stream.best_passage(number, scores) for number in found.tolist()])

@@ -64,7 +64,7 @@ def train_command(
     from wv_cli.training.run import Run
 
     with join_ranks(mpi="mpi" in given) as ranks:
-        if "label" in given or given.get("model") == "classifier":
+        if given.keys() & {"label", "folder_labels"} or given.get("model") == "classifier":
             from wv_cli.training.classifier.run import ClassifierRun
 
             run: Run = ClassifierRun(given, ranks)

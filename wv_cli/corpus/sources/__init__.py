@@ -4,6 +4,7 @@
 SOURCES = {
     "pairs": "pairs:Pairs",
     "group_by": "groups:Groups",
+    "order_by": "groups:Groups",
     "field": "records:Records",
-    "delimiter": "baskets:Baskets",
+    "delimiter": "records:Baskets",
 }

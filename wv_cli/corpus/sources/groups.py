@@ -1,169 +1,245 @@
-"""Records that share a field's value, wherever they stand, as one sentence of whole tokens."""
+"""Records that share a field's value, wherever they stand, as one sentence of whole tokens.
 
+There are two sorts on disk, on all threads. The first goes by a hash of each record's key, which
+brings a group's records together. The second puts the finished groups in the order in which they
+began.
+"""
+
+import json
+import re
 import unicodedata
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
-from itertools import chain, groupby, repeat
-from operator import itemgetter
-from typing import Any
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
 
-from wv_cli.corpus.blocks import in_blocks, token_lines
-from wv_cli.corpus.sources.records import Records
+import numpy as np
+from numpy.typing import NDArray
+
+from wv_cli.corpus.blocks import Block, Fields
+from wv_cli.corpus.sorted_runs import Numbers, SortedRuns, SortRows
+from wv_cli.corpus.sources.fields import items_in, key_names_in, keys_in, lines_of
+from wv_cli.corpus.sources.ordering import Ordering, Parsed
+from wv_cli.corpus.sources.records import Gaps, Records
 from wv_cli.corpus.sources.shards import Place, scattered
-from wv_cli.corpus.sources.source import Shard
-from wv_cli.io.fields import DUMPED_NULLS, NULLS, Columnar
-from wv_cli.io.opening import open_files
-from wv_cli.io.records.order import Ordering
-from wv_cli.io.records.values import token_of, tokens_of
-from wv_cli.io.spool import SortedRuns
+from wv_cli.corpus.sources.source import GROUP_NAME, NO_NEEDS, Needs, Shard
+from wv_cli.io.decoding import word_bytes, word_text
+from wv_cli.io.opening import BLOCK_CHARACTERS
+from wv_cli.io.records.batch import RecordBatch
+from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import stage
-from wv_cli.runtime.workers import Ranks
+from wv_cli.runtime.random_streams import stream_key
+from wv_cli.runtime.workers import Ranks, in_threads
 from wv_cli.settings.reading import TextOptions, names_in
+from wv_cli.text.spans import Spans
+from wv_cli.text.word_table import WordTable
 
-# A group's name, the number and id of its first record, and each record's order and tokens.
-Group = tuple[str, int, Any, list[Any], list[str]]
-GROUP_NAME = "\0"  # for `carry`, in place of a field
-_BYTES_IN_MEMORY = 1 << 26
-_BYTES_PER_RECORD, _BYTES_PER_GROUP = 120, 400  # as Python holds them, besides their text
-
-
-def _name(value: Any) -> str:
-    return token_of(value).strip()
+_BYTES_AT_ONCE = 1 << 23  # of rows; a thread takes several times that to sort them
+_FEWEST_STEPS, _SAMPLED_STEPS = 20, 5000  # by which to tell that items come sorted
+_HASH, _RECORD, _ORDERS = 0, 1, 2  # the columns of the first sort
+_ITEMS, _NAME, _KEY = 0, 1, 2  # and its strings
 
 
-def _tokens(value: Any) -> str:
-    return "\0".join(tokens_of(value)) if isinstance(value, list) else _name(value)
+class _Steps(NamedTuple):
+    """Those from one record of a group to the next."""
+
+    total: int
+    tied: int  # that no `order_by` decides
+    sample: list[tuple[str, str]]  # the items of tied ones
 
 
-def _both(names: list[str], others: list[str]) -> list[str]:
-    return [a and b and f"{a}\0{b}" for a, b in zip(names, others, strict=True)]
+def _lines_in(text: bytes) -> Spans:
+    data = np.frombuffer(text, np.uint8)
+    return Spans.between(data, np.append(0, np.flatnonzero(data == ord("\n")) + 1))
 
 
-def _size(group: Group) -> int:
-    return _BYTES_PER_GROUP + _BYTES_PER_RECORD * len(group[4]) + sum(map(len, group[4]))
+def _by_numbers(item: str) -> list[Any]:
+    return [int(p) if at % 2 else p for at, p in enumerate(re.split(r"(\d{1,100})", item))]
 
 
-def _in_order(orders: list[Any], orderings: list[Ordering]) -> list[int]:
-    """The records' places. Ties stay. Records without an order come last."""
-    places = list(range(len(orders)))
-    for at in reversed(range(len(orderings))):
-        keys = orderings[at].settled([each[at] for each in orders] if orderings[1:] else orders)
-        unknown = [place for place in places if keys[place] is None]
-        known = [place for place in places if keys[place] is not None] if unknown else places
-        places = sorted(known, key=keys.__getitem__) + unknown
-    return places
+def _are_sorted(steps: list[tuple[str, str]]) -> bool:
+    """Return whether nearly all of these steps go one way, as text or by their numbers."""
+    steps = [(a, b) for a, b in steps if a and b and a != b]
+    for form in (str, str.casefold, _by_numbers) if len(steps) >= _FEWEST_STEPS else ():
+        keys: dict[str, Any] = {item: form(item) for step in steps for item in step}
+        rising = sum(keys[a] < keys[b] for a, b in steps) / len(steps)
+        if max(rising, 1 - rising) >= 0.99:
+            return True
+    return False
 
 
-def _moment(order: Any, orderings: list[Ordering]) -> list[tuple[bool, Any]]:
-    """One record's order, in a form that sorts."""
-    parts = zip(orderings, order if orderings[1:] else [order], strict=False)
-    return [(key is None, each.settled([key])[0] or 0) for each, key in parts]
+def _stable_order(columns: Sequence[NDArray[Any]]) -> Numbers:
+    """Sort by the first column, then by the next. As many as fit are packed into one number."""
+    order = np.arange(len(columns[0]))
+    room, packed, used = 63 - len(order).bit_length(), np.zeros(len(order), np.int64), 0
+
+    def by_packed() -> Numbers:
+        # With its place in its last bits each number is distinct, so the fast sort is stable too.
+        places = np.sort(packed[order] << 63 - room | np.arange(len(order)))
+        return order.take(places & (1 << 63 - room) - 1)
+
+    for column in reversed(columns):
+        lowest = int(column.min())
+        if not (bits := (int(column.max()) - lowest).bit_length()):
+            continue
+        if used and used + bits > room:
+            order, packed[:], used = by_packed(), 0, 0
+        if bits > room:
+            order = order[column[order].argsort(kind="stable")]
+        else:
+            packed |= (column.astype(np.int64) - lowest) << used
+            used += bits
+    return by_packed() if used else order
 
 
 class Groups(Records):
-    """Two sorts, each on disk once it outgrows memory: by group, then by each group's start."""
+    def __init__(self, paths: Sequence[str], options: TextOptions, needs: Needs = NO_NEEDS) -> None:
+        super().__init__(paths, options, needs)
+        self._orderings = [Ordering(field, options) for field in names_in(options.order_by)]
+        self._key_field = None if needs.key == GROUP_NAME else needs.key
+        self.by_time = False  # Groups come by their first `order_by`, not as the file has them.
 
-    def __init__(self, paths: Sequence[str], options: TextOptions) -> None:
-        super().__init__(paths, options)
-        self._orderings = [Ordering(f, options.date_order) for f in names_in(options.order_by)]
-        self._carries_names = False
-        self.by_time = False  # groups come by their first `order_by`, not as the file has them
+    @property
+    def _wanted(self) -> list[str]:
+        options, key = self.options, filter(None, [self._key_field])
+        return [*options.fields, *names_in(options.group_by), *names_in(options.order_by), *key]
 
-    def carry(self, field: str) -> deque[Any]:
-        self._carries_names = field == GROUP_NAME
-        return self._ids if self._carries_names else super().carry(field)
+    def _parsed(
+        self, batch: RecordBatch
+    ) -> tuple[tuple[RecordBatch, list[Spans], list[Parsed], Numbers], Gaps]:
+        """Return the strings and the orders of the records, and those that belong to a group."""
+        options, count = self.options, len(batch.numbers)
+        items = {field: items_in(batch, field, options) for field in options.fields}
+        keys = {field: key_names_in(batch, field, options) for field in names_in(options.group_by)}
+        names = lines_of(list(keys.values()), count) if keys else _lines_in(b"1\n" * count)
+        if names.data.max(initial=0) > 0x7F:
+            text = unicodedata.normalize("NFC", word_text(names.data.tobytes()))
+            names = _lines_in(word_bytes(text))
+        strings = [lines_of(list(items.values()), count), names]
+        if self._key_field:  # As JSON, a number stays a number.
+            own = keys_in(batch, self._key_field, options)
+            strings.append(_lines_in("".join(f"{json.dumps(key)}\n" for key in own).encode()))
+        has_key = np.all([np.ones(count, bool), *(key.filled(count) for key in keys.values())], 0)
+        orders, gaps = [each.parse(batch) for each in self._orderings], Gaps.of(batch, items | keys)
+        for ordering, parsed in zip(self._orderings, orders, strict=True):
+            gaps.empty[ordering.field] = count - len(parsed.filled)
+        return (batch._replace(columns={}), strings, orders, np.flatnonzero(has_key)), gaps
 
-    def _orders(self, batch: Columnar, place: int, ordering: Ordering) -> list[Any]:
-        if (keys := ordering.plain_keys(batch.columns[place])) is None:
-            keys = batch.converted(place, ordering.field, ordering.key)
-            self._empty[ordering.field] += keys.count(None)
-        return keys
-
-    def _strings(
-        self, batch: Columnar, place: int, field: str, convert: Callable[[Any], str]
-    ) -> list[str]:
-        values = batch.columns[place]
-        kinds = set(map(type, values))
-        if kinds == {int} or (kinds == {str} and "".join(values).isprintable()):
-            strings = list(map(str.strip, map(str, values)))
-        else:
-            strings = batch.converted(place, field, convert)
-        nulls = NULLS if convert is _name else DUMPED_NULLS
-        if not nulls.isdisjoint(strings):
-            strings = self._without(nulls, strings)
-        self._empty[field] += strings.count("")
-        return strings
-
-    def _rows(self) -> Iterator[Iterator[tuple[str, Any, str, Any]]]:
-        fields, keys = self.options.fields, names_in(self.options.group_by)
-        wanted = [*fields, *keys, *names_in(self.options.order_by)]
-        files = (file for path in self.paths for file in open_files(path, self.options.temp_dir))
+    def _runs(self) -> Iterator[list[SortRows]]:
+        """Yield the records in the order of the files, as many at a time as are sorted at once."""
+        run, size, done = list[SortRows](), 0, 0
         with stage("Grouping", unit="records") as advance:
-            for name, stream in files:
-                for batch in self._batches(stream, name, wanted):
-                    tokens = [self._strings(batch, *each, _tokens) for each in enumerate(fields)]
-                    names = [self._strings(batch, *e, _name) for e in enumerate(keys, len(fields))]
-                    orders = [
-                        self._orders(batch, *each)
-                        for each in enumerate(self._orderings, len(fields) + len(keys))
-                    ]
-                    yield zip(
-                        [unicodedata.normalize("NFC", each) for each in reduce(_both, names)],
-                        zip(*orders, strict=True) if orders[1:] else [*orders, repeat(None)][0],
-                        map("\0".join, zip(*tokens, strict=True)),
-                        batch.columns[-1] if self._id_fields else repeat(None),
-                        strict=False,
-                    )
-                    advance(len(batch.numbers))
+            for _, found in self.converted(range(len(self.paths)), self._parsed):
+                if found is None:
+                    continue
+                batch, strings, orders, kept = found
+                numbers = np.empty((len(batch.numbers), _ORDERS + 2 * len(orders)), np.int64)
+                numbers[:, _RECORD] = np.arange(done, done := done + len(numbers))
+                for at, (ordering, parsed) in enumerate(zip(self._orderings, orders, strict=True)):
+                    numbers[:, _ORDERS + 2 * at :][:, :2] = ordering.pairs(parsed, batch)
+                rows = SortRows(numbers, strings)
+                run.append(rows if len(kept) == len(numbers) else rows.at(kept))
+                advance(len(numbers))
+                if (size := size + rows.size) >= _BYTES_AT_ONCE:
+                    yield run
+                    run, size = [], 0
+        yield from filter(None, [run])
+
+    def _by_key(self) -> SortedRuns:
+        runs = SortedRuns(self.options.temp_dir, 2 + bool(self._key_field))
+
+        def add(task: tuple[int, list[SortRows]]) -> None:
+            rows = SortRows.joined(task[1])
+            rows.numbers[:, _HASH] = hashes = rows.strings[_NAME].hashes()
+            runs.add(task[0], rows.at(hashes.argsort(kind="stable")))
+
+        for _ in in_threads(add, enumerate(self._runs()), self.options.threads):
+            pass
         for ordering in self._orderings:
-            ordering.check()
+            ordering.settle()
+        return runs
 
-    def _parts_of_groups(self) -> Iterator[Group]:
-        """A group comes in several parts if its records stand far apart."""
-        held: dict[str, Group] = {}
-        size = 0
-        for number, (name, order, tokens, id) in enumerate(chain.from_iterable(self._rows())):
-            if not name:
-                continue
-            if (group := held.get(name)) is None:
-                group = held[name] = (name, number, id, [], [])
-                size += _BYTES_PER_GROUP
-            group[3].append(order)
-            group[4].append(tokens)
-            size += _BYTES_PER_RECORD + len(tokens)
-            if size > _BYTES_IN_MEMORY:
-                yield from held.values()
-                held, size = {}, 0
-        yield from held.values()
+    def _sessions(self, rows: SortRows, number: int, sampled: int) -> tuple[SortRows, _Steps]:
+        """Return a row for each session of these whole groups, in the corpus's order."""
+        groups = WordTable().count(rows.strings[_NAME].data.tobytes(), b"\n")[::2]
+        records, times = rows.numbers[:, _RECORD], list[Numbers]()
+        for at, ordering in enumerate(self._orderings):
+            times += list(ordering.settled(rows.numbers[:, _ORDERS + 2 * at :][:, :2]).T)
+        ties = []
+        if self.options.shuffle:
+            ties = [np.random.default_rng(stream_key(number, "ties")).permutation(len(groups))]
+        order = _stable_order([groups, *times, *ties])
+        first_rows = np.maximum.accumulate(groups).searchsorted(np.arange(groups.max() + 1))
+        groups, times = groups[order], [column[order] for column in times]
+        goes_on = groups[1:] == groups[:-1]
+        tied = np.flatnonzero(np.all([goes_on, *(each[1:] == each[:-1] for each in times)], 0))
+        items = rows.strings[_ITEMS].at(order)
+        chosen = tied[:: len(tied) // sampled + 1].tolist() if self.options.shuffle is None else []
+        sample = [(items.text(at)[:-1], items.text(at + 1)[:-1]) for at in chosen]
+        steps = _Steps(int(goes_on.sum()), len(tied), sample)
+        if (gap := self.options.session_gap) is not None:
+            goes_on &= self._orderings[0].pauses(np.column_stack(times[:2])) <= gap
+        starts = np.flatnonzero(np.append(True, ~goes_on))
+        text, edges = items.packed(), np.append(0, items.lengths.cumsum())
+        text[edges[1:-1][goes_on] - 1] = 0
+        first_rows = first_rows[groups[starts]]
+        ranks = [*(each[starts] for each in times if self.by_time), records[first_rows]]
+        strings = [Spans.between(text, edges[np.append(starts, len(order))])]
+        if self.needs.key:
+            strings.append(rows.strings[_KEY if self._key_field else _NAME].at(first_rows))
+        sessions = SortRows(np.column_stack(ranks), strings)
+        return sessions.at(_stable_order(ranks[:1])), steps
 
-    def _sentences(self) -> Iterator[tuple[Any, Any, bytes]]:
-        by_name = SortedRuns(self.options.temp_dir, _size, _BYTES_IN_MEMORY)
-        for _, parts in groupby(by_name.sorted(self._parts_of_groups()), itemgetter(0)):
-            (name, first, id, orders, tokens), *later = parts
-            for part in later:
-                orders += part[3]
-                tokens += part[4]
-            places = _in_order(orders, self._orderings)
-            yield (
-                (_moment(orders[places[0]], self._orderings), first) if self.by_time else first,
-                name.replace("\0", ",") if self._carries_names else id,
-                token_lines([[tokens[place] for place in places]]),
+    def _check_order(self, steps: list[_Steps]) -> None:
+        """An export is often sorted by item, and a window would then pair only like names."""
+        is_mostly_tied = 2 * sum(each.tied for each in steps) > sum(each.total for each in steps)
+        if is_mostly_tied and _are_sorted([step for each in steps for step in each.sample]):
+            which = "that tie in `order_by`" if self._orderings else "of each group"
+            raise DataError(
+                f"the records {which} come sorted by item; give `no_shuffle` if that is their true "
+                "order, or `shuffle` if they have none, as in a basket"
             )
 
-    def _group_lines(self) -> Iterator[bytes]:
-        by_start = SortedRuns(
-            self.options.temp_dir, lambda each: _BYTES_PER_GROUP + len(each[2]), _BYTES_IN_MEMORY
-        )
-        for _, id, line in by_start.sorted(self._sentences()):
-            if self._id_fields or self._carries_names:
-                self._ids.append(id)
-            yield line
-        self._warn_of_empty_fields()
+    def _by_start(self) -> SortedRuns:
+        by_key, runs = self._by_key(), SortedRuns(self.options.temp_dir, 1 + bool(self.needs.key))
+        ranges = by_key.ranges(_BYTES_AT_ONCE)
+
+        def add(number: int) -> _Steps:
+            rows = by_key.read(*ranges[number])
+            sessions, steps = self._sessions(rows, number, _SAMPLED_STEPS // len(ranges) + 1)
+            runs.add(number, sessions)
+            return steps
+
+        self._check_order(list(in_threads(add, range(len(ranges)), self.options.threads)))
+        return runs
+
+    def _keys(self, strings: Spans) -> list[Any]:
+        lines = word_text(strings.packed().tobytes())[:-1]
+        if self._key_field:
+            return list(map(json.loads, lines.split("\n")))
+        return lines.replace("\0", ",").split("\n")
+
+    def _blocks(self) -> Iterator[Block]:
+        runs = self._by_start()
+
+        def blocks(ranks: tuple[int | None, int | None]) -> list[Block]:
+            rows = runs.read(*ranks)
+            lines, *keys = rows.at(_stable_order(list(rows.numbers.T))).strings
+            cuts = np.flatnonzero(np.diff(lines.lengths.cumsum() // BLOCK_CHARACTERS)) + 1
+            parts = (slice(*edges) for edges in pairwise([0, *cuts.tolist(), len(lines)]))
+            return [
+                Block(
+                    lines.at(part).packed().data,
+                    Fields(keys=self._keys(keys[0].at(part)) if keys else None),
+                )
+                for part in parts
+            ]
+
+        for own in in_threads(blocks, runs.ranges(_BYTES_AT_ONCE), self.options.threads, True):
+            yield from own
+        self.warn_of_gaps()
 
     def shards(self, ranks: Ranks) -> Iterator[Shard]:
-        blocks = in_blocks(self._group_lines())
         if ranks.size == 1:
-            yield Shard([(Place(0), blocks)])
+            yield Shard([(Place(0), self._blocks())])
         else:
-            yield Shard(scattered(0, blocks, self.separators, ranks))
+            yield Shard(scattered(0, self._blocks(), self.separators, ranks))

@@ -9,7 +9,10 @@ from wv_cli.settings.reading import LABEL_PREFIX, TextOptions
 
 _JSON = "JSON; name the field of text with `field`"
 _XML = "XML; extract its text"
-_TABLE = "a table; name the column of text with `field`, or read baskets with `delimiter`"
+_TABLE = (
+    "a table; name the column of text with `field`, or that of a log's items with `field` and of "
+    "its sessions with `group_by`, or read each row as a basket with `delimiter`"
+)
 _BY_SUFFIX = {".csv": _TABLE, ".tsv": _TABLE, ".json": _JSON, ".jsonl": _JSON, ".xml": _XML}
 _SAMPLED_CHARACTERS = 1 << 16
 _LONGEST_SEGMENTED = 8  # characters in the average token

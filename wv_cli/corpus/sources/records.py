@@ -1,144 +1,163 @@
 """Records, each of which is one document: that of its fields which `field` names."""
 
-from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from io import BufferedReader
-from typing import Any
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple, TypeVar
 
-from wv_cli.corpus.blocks import WHITESPACE, WHOLE_TOKENS, token_lines, with_ascii_spaces
+import numpy as np
+
+from wv_cli.corpus.blocks import WHOLE_TOKENS, Block, Fields
+from wv_cli.corpus.sources.fields import (
+    Tokens,
+    ending_sentences,
+    items_in,
+    keys_in,
+    labels_in,
+    lines_of,
+    strings_in,
+    texts_in,
+)
 from wv_cli.corpus.sources.plain_text import UNSPACED, lacks_spaces
-from wv_cli.corpus.sources.source import Shard, Source
-from wv_cli.io.decoding import BOM, SENTENCE_BREAK
-from wv_cli.io.fields import DUMPED_NULLS, Columnar
-from wv_cli.io.records.lists import with_printed_lists
-from wv_cli.io.records.recognition import read_fields
-from wv_cli.io.records.values import token_of, tokens_of
+from wv_cli.corpus.sources.shards import Part, Place
+from wv_cli.corpus.sources.source import NO_NEEDS, Needs, Shard, Source
+from wv_cli.io.chunks import line_chunks
+from wv_cli.io.records.baskets import ITEMS, basket_jobs
+from wv_cli.io.records.batch import ParseJob, RecordBatch
+from wv_cli.io.records.recognition import record_jobs
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
-from wv_cli.runtime.wording import some_of
-from wv_cli.runtime.workers import Ranks
+from wv_cli.runtime.workers import Ranks, in_threads
 from wv_cli.settings.reading import LIST_SEPARATORS, TextOptions
-from wv_cli.text.tokenizer import tokens_in, with_sentence_breaks
 
-_AS_WHOLE_TOKENS = bytes.maketrans(b"\0" + WHITESPACE, b"\n" + bytes(len(WHITESPACE)))
+Result = TypeVar("Result")
+_SAMPLED_TEXTS, _SAMPLED_CHARACTERS = 100, 1000
 
 
-def _text_lines(texts: list[str], paragraphs: bool) -> bytes:
-    """All at once, since a step for each token would take longer than training on it."""
-    joined = "\0".join([*texts, ""])
-    if joined.count("\0") > len(texts):
-        joined = "".join(text.replace("\0", " ") + "\0" for text in texts)
-    joined = with_sentence_breaks(joined.replace(BOM, ""), paragraphs)
-    return with_ascii_spaces(joined).translate(_AS_WHOLE_TOKENS)
+class Gaps(NamedTuple):
+    """What some records lacked."""
+
+    records: int
+    skipped: int
+    empty: dict[str, int]  # by field
+
+    @classmethod
+    def of(cls, batch: RecordBatch, fields: dict[str, Tokens]) -> "Gaps":
+        count = len(batch.numbers)
+        empty = {name: count - np.count_nonzero(own.filled(count)) for name, own in fields.items()}
+        return cls(count, batch.skipped, {name: int(n) for name, n in empty.items()})
 
 
 class Records(Source):
+    """This thread cuts the files into jobs. Any thread parses one, and makes its documents."""
+
     separators = WHOLE_TOKENS
-    parses_in_python = True
 
-    def __init__(self, paths: Sequence[str], options: TextOptions) -> None:
-        super().__init__(paths, options)
-        self._id_fields: list[str] = []
-        self._ids: deque[Any] = deque()
-        self._records, self._empty = 0, Counter[str]()
-        self._nulls: set[str] = set()  # that were met
+    def __init__(self, paths: Sequence[str], options: TextOptions, needs: Needs = NO_NEEDS) -> None:
+        super().__init__(paths, options, needs)
+        self._records, self._skipped, self._empty = 0, 0, Counter[str]()
 
-    def carry(self, field: str) -> deque[Any]:
-        self._id_fields = [field]
-        return self._ids
+    @property
+    def _wanted(self) -> list[str]:
+        return [*self.options.fields, *filter(None, (self.needs.key, self.needs.label))]
 
-    def _batches(self, stream: BufferedReader, name: str, fields: list[str]) -> Iterator[Columnar]:
-        """The ids are the last column, if they are wanted."""
-        for batch in read_fields(stream, name, [*fields, *self._id_fields], self.options):
-            self._records += len(batch.numbers)
-            count = len(self.options.fields)
-            if not self.options.plain_text:
-                batch.columns[:count] = map(with_printed_lists, batch.columns[:count])
-            if self.options.lists in LIST_SEPARATORS:
-                batch.columns[:count] = map(self._cut_into_items, batch.columns[:count])
-            for field in self._id_fields:
-                batch.columns[-1] = batch.converted(
-                    -1, field, lambda id: id if id is None or type(id) is int else token_of(id)
-                )
-            yield batch
+    def _jobs(self, stream: BufferedReader, name: str) -> Iterator[ParseJob]:
+        fields = list(dict.fromkeys(self._wanted))
+        return record_jobs(stream, name, fields, self.options, keeps_stored=self.needs.stored)
 
-    def _without(self, nulls: frozenset[str], values: list[Any]) -> list[Any]:
-        short = (each for each in values if type(each) is str and len(each) < 10)
-        if self.options.plain_text or not (found := nulls.intersection(short)):
-            return values
-        self._nulls |= found
-        return ["" if type(each) is str and each in found else each for each in values]
+    def converted(
+        self, files: Iterable[int], convert: Callable[[RecordBatch], tuple[Result, Gaps]]
+    ) -> Iterator[tuple[Place, Result | None]]:
+        """Yield what `convert` makes of each batch, in order, and None for a file without any."""
 
-    def _cut_into_items(self, column: list[Any]) -> list[Any]:
-        return [
-            list(filter(None, map(str.strip, each.split(self.options.lists))))
-            if type(each) is str
-            else each
-            for each in self._without(DUMPED_NULLS, column)
-        ]
+        def tasks() -> Iterator[tuple[Place, ParseJob | None, bool]]:
+            for place, name, stream in (each for file in files for each in self.opened(file)):
+                jobs = self._jobs(stream, name)
+                yield place, next(jobs, None), True
+                yield from ((place, job, False) for job in jobs)
 
-    def _check_spaces(self, batch: Columnar, name: str) -> None:
-        for field, column in zip(self.options.fields, batch.columns, strict=False):
-            text = "".join(f"{each[:1000]}\n" for each in column[:100] if type(each) is str)
-            if lacks_spaces(text, self.options):
+        def work(task: tuple[Place, ParseJob | None, bool]) -> tuple[Place, Result | None, Gaps]:
+            place, job, opens_file = task
+            if job is None:
+                return place, None, Gaps(0, 0, {})
+            batch = job()
+            if opens_file and not (self.needs.whole_texts or self.options.reads_items):
+                self._check_spaces(batch, self.name_of(place))
+            return place, *convert(batch)
+
+        with self.advising_on_encodings():
+            for place, result, gaps in in_threads(work, tasks(), self.options.threads, True):
+                self._records += gaps.records
+                self._skipped += gaps.skipped
+                self._empty.update(gaps.empty)
+                yield place, result
+
+    def _check_spaces(self, batch: RecordBatch, name: str) -> None:
+        for field in self.options.fields:
+            strings = strings_in(batch, field, self.options).at(slice(_SAMPLED_TEXTS))
+            texts = (strings.text(place)[:_SAMPLED_CHARACTERS] for place in range(len(strings)))
+            if lacks_spaces("".join(f"{text}\n" for text in texts), self.options):
                 raise DataError(
-                    f"{name}: the field '{field}' is {UNSPACED}; or take it as it is with "
-                    "`plain_text`"
+                    f"{name}: the field '{field}' is {UNSPACED}; or keep its tokens as they are "
+                    r"with `token_pattern` '\S+'"
                 )
 
-    def _text_tokens(self, value: Any) -> list[str]:
-        """Each string of a list is text of its own, and other values are tokens."""
-        if isinstance(value, str):
-            return tokens_in(value, bool(self.options.paragraphs))
-        if not isinstance(value, list):
-            return tokens_of(value)
-        texts = list(filter(None, map(self._text_tokens, value)))
-        if all(len(text) == 1 for text in texts):  # a sentence that is cut into words already
-            return [text[0] for text in texts]
-        return [token for text in texts for token in (*text, SENTENCE_BREAK)][:-1]
+    def _tokens(self, batch: RecordBatch, field: str) -> Tokens:
+        if self.needs.whole_texts:  # `lists` is about their labels.
+            return texts_in(batch, field, self.options, "text")
+        if self.options.lists in LIST_SEPARATORS:
+            return items_in(batch, field, self.options)
+        return texts_in(batch, field, self.options, self.options.lists)
 
-    def _column(self, batch: Columnar, place: int, field: str) -> list[list[str]]:
-        if self.options.lists == "text":
-            return batch.converted(place, field, self._text_tokens)
-        return batch.converted(
-            place, field, lambda v: self._text_tokens(v) if isinstance(v, str) else tokens_of(v)
+    def _block(self, batch: RecordBatch) -> tuple[Block, Gaps]:
+        options, needs, count = self.options, self.needs, len(batch.numbers)
+        fields = {field: self._tokens(batch, field) for field in options.fields}
+        *earlier, last = fields.values()
+        lines = lines_of(
+            [*(ending_sentences(each, count) for each in earlier), last],
+            count,
+            spaces=self.spaces,
+            paragraphs=options.paragraphs,
+            keeps_bytes=needs.verbatim,
         )
+        about = Fields(
+            lines=batch.numbers,
+            keys=keys_in(batch, needs.key, options) if needs.key else None,
+            labels=labels_in(batch, needs.label, options) if needs.label else None,
+            without_text=np.flatnonzero(lines.lengths == 1).tolist() if needs.whole_texts else (),
+            stored=batch.stored if needs.stored else None,
+        )
+        return Block(lines.data.data, about), Gaps.of(batch, fields)
 
-    def _lines(self, batch: Columnar) -> bytes:
-        fields = self.options.fields
-        columns = [self._without(DUMPED_NULLS, each) for each in batch.columns[: len(fields)]]
-        batch.columns[: len(fields)] = columns
-        if all(set(map(type, column)) <= {str, type(None)} for column in columns):
-            columns = [[text.strip() if text else "" for text in column] for column in columns]
-            texts = list(map("\n\n".join, zip(*columns, strict=True)))
-            lines = _text_lines(texts, bool(self.options.paragraphs))
-        else:
-            columns = [self._column(batch, *each) for each in enumerate(fields)]
-            documents = columns[0]
-            for column in columns[1:]:
-                documents = [
-                    [*a, SENTENCE_BREAK, *b] for a, b in zip(documents, column, strict=True)
-                ]
-            lines = token_lines(documents)
-        for field, column in zip(fields, columns, strict=True):
-            self._empty[field] += len(column) - sum(map(bool, column))
-        return lines
+    def _parts(self, files: Iterable[int]) -> Iterator[Part]:
+        for place, own in groupby(self.converted(files, self._block), itemgetter(0)):
+            yield place, (block for _, block in own if block is not None)
 
-    def read(self, stream: BufferedReader, name: str) -> Iterator[bytes]:
-        for number, batch in enumerate(self._batches(stream, name, self.options.fields)):
-            if number == 0 and not self.options.plain_text:
-                self._check_spaces(batch, name)
-            if self._id_fields:
-                self._ids.extend(batch.columns[-1])
-            yield self._lines(batch)
+    def parts(self, file: int) -> Iterator[Part]:
+        return self._parts([file])
 
-    def _warn_of_empty_fields(self) -> None:
+    def warn_of_gaps(self) -> None:
+        if self._skipped:
+            log.warning(f"skipped {self._skipped:,} broken records, as `errors` ignore allows")
         if counts := [f"'{field}' in {count:,}" for field, count in self._empty.items() if count]:
-            kept = f"; `plain_text` keeps {some_of(sorted(self._nulls))}" if self._nulls else ""
-            log.warning(
-                f"null or empty fields: {', '.join(counts)} of {self._records:,} records{kept}"
-            )
+            log.warning(f"null or empty fields: {', '.join(counts)} of {self._records:,} records")
 
     def shards(self, ranks: Ranks) -> Iterator[Shard]:
-        yield from super().shards(ranks)
-        self._warn_of_empty_fields()
+        if ranks.size == 1:  # The threads go on from one file to the next without waiting.
+            yield Shard(self._parts(range(len(self.paths))))
+        else:
+            yield from super().shards(ranks)
+        self.warn_of_gaps()
+
+
+class Baskets(Records):
+    """Each line is a sentence, and each of its cells one token."""
+
+    def _jobs(self, stream: BufferedReader, name: str) -> Iterator[ParseJob]:
+        return basket_jobs(line_chunks(stream, name, self.options), name, self.options)
+
+    def _block(self, batch: RecordBatch) -> tuple[Block, Gaps]:
+        lines = lines_of([items_in(batch, ITEMS, self.options)], len(batch.numbers))
+        return Block(lines.data.data, Fields(lines=batch.numbers)), Gaps.of(batch, {})

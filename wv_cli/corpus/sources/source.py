@@ -2,25 +2,43 @@
 
 import os
 import stat
-from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from io import BufferedReader
 from itertools import pairwise
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from wv_cli.corpus.blocks import WHITESPACE
+from wv_cli.corpus.blocks import FASTTEXT_SEPARATORS, WHITESPACE
 from wv_cli.corpus.sources import SOURCES
 from wv_cli.corpus.sources.shards import Part, Place, cuts_for_threads, plan_shards, scattered
+from wv_cli.io.decoding import UndecodableError
 from wv_cli.io.opening import open_files
 from wv_cli.io.paths import STANDARD_STREAM, input_name
-from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.workers import Ranks
 from wv_cli.settings.reading import TextOptions
 from wv_cli.text.tokenizer import Tokenizer
 
 _LARGE_FILE_BYTES = 1 << 16
+WHOLE_TEXT_BYTES = 96 << 10  # in a classifier's batch, whose rows then stay in the cache
+
+
+class Needs(NamedTuple):
+    """What a command needs of each document, besides its tokens."""
+
+    key: str | None = None  # the field that names it, or GROUP_NAME
+    label: str | None = None  # the field of its labels
+    # A classifier takes a text whole: as one sentence, with tokens of any length.
+    whole_texts: bool = False
+    verbatim: bool = False  # A model of fastText's takes the bytes of a text as they are.
+    marked: Sequence[str] = ()  # tokens that are labels although they lack the prefix
+    stored: bool = False  # A filter writes the document as its file has it.
+
+
+NO_NEEDS = Needs()
+GROUP_NAME = "\0"
 
 
 class Shard(NamedTuple):
@@ -38,16 +56,29 @@ def _size(path: str) -> int:
     return about.st_size if stat.S_ISREG(about.st_mode) and path != STANDARD_STREAM else 0
 
 
+def _check_suits_whole_texts(options: TextOptions) -> None:
+    for name in ("group_by", "order_by", "paragraphs", "split_sentences"):
+        if getattr(options, name) and not (name == "split_sentences" and options.prose):
+            raise OptionError(f"`{name}` means nothing to a classifier, which takes whole texts")
+    if options.delimiter and not options.field:
+        raise OptionError("`delimiter` needs `field`, to name the column of text")
+
+
 class Source:
     """A subclass gives `read`: UTF-8 in which LF ends each document, the last one too."""
 
     separators = WHITESPACE
     lists_pairs = False  # lines are a word, a context and a count, not sentences
-    parses_in_python = False  # so threads would only take turns at reading
 
-    def __init__(self, paths: Sequence[str], options: TextOptions) -> None:
-        self.paths, self.options = paths, options
+    def __init__(self, paths: Sequence[str], options: TextOptions, needs: Needs = NO_NEEDS) -> None:
+        self.paths, self.options, self.needs = paths, options, needs
         self.tokenizer = Tokenizer.of(vars(options)).check()
+        self.spaces = WHITESPACE  # what separates the tokens of running text
+        self._has_several_files = len(paths) > 1
+        if needs.whole_texts:
+            _check_suits_whole_texts(options)
+            self.spaces = self.separators = FASTTEXT_SEPARATORS
+            self.tokenizer = replace(self.tokenizer, split_sentences=False)
 
     @property
     def has_whole_tokens(self) -> bool:
@@ -70,19 +101,37 @@ class Source:
     ) -> Iterator[bytes]:
         raise NotImplementedError
 
-    def carry(self, field: str) -> deque[Any]:
-        """A queue that gets this field of each document, no later than the document is read."""
-        raise OptionError(f"only records have a field '{field}'; name that of the text by `field`")
-
     def name_of(self, place: Place) -> str:
         return place.member or self.paths[place.file]
 
-    def parts(self, file: int) -> Iterator[Part]:
-        """The file, or each file in it if it is an archive."""
+    def opened(self, file: int) -> Iterator[tuple[Place, str, BufferedReader]]:
+        """Yield the file with its name, or each file in it if it is an archive."""
         path = self.paths[file]
         for number, (name, stream) in enumerate(open_files(path, self.options.temp_dir)):
             member = None if name == input_name(path) else name
-            yield Place(file, number, None, member), self.read(stream, name)
+            self._has_several_files |= number > 0
+            yield Place(file, number, None, member), name, stream
+
+    @contextmanager
+    def advising_on_encodings(self) -> Iterator[None]:
+        """Naming an encoding would silently spoil the other files, if they are in another."""
+        try:
+            yield
+        except UndecodableError as error:
+            if not self._has_several_files:
+                raise
+            raise DataError(
+                f"{error.problem}; convert that file, as by iconv -f latin1 -t utf-8, since all "
+                "files are read in one encoding"
+            ) from error
+
+    def _advised(self, blocks: Callable[..., Iterator[bytes]], *more: Any) -> Iterator[bytes]:
+        with self.advising_on_encodings():
+            yield from blocks(*more)
+
+    def parts(self, file: int) -> Iterator[Part]:
+        for place, name, stream in self.opened(file):
+            yield place, self._advised(self.read, stream, name)
 
     def shards(self, ranks: Ranks) -> Iterator[Shard]:
         """This rank's shards, in corpus order. Together the ranks get every token once."""
@@ -96,11 +145,12 @@ class Source:
                 continue
             # Opening a small file is all Python, for which threads would only take turns.
             path = self.paths[place.file]
-            size = 0 if self.parses_in_python else _size(path)
+            size = _size(path)
             if place.stop is not None or (size >= _LARGE_FILE_BYTES and self.can_cut(path)):
                 stop = size if place.stop is None else place.stop
                 for start, end in pairwise(cuts_for_threads(path, place.start, stop)):
-                    blocks = self.stretch(path, start, end, start == place.start, end == stop)
+                    ends = start == place.start, end == stop
+                    blocks = self._advised(self.stretch, path, start, end, *ends)
                     yield Shard([(Place(place.file, start, end), blocks)], any_thread=True)
             elif 0 < size < _LARGE_FILE_BYTES and (block := self.at_once(path, size)):
                 yield Shard([(place, [block])])
@@ -112,9 +162,22 @@ class Source:
         return (part for shard in self.shards(Ranks()) for part in shard.parts)
 
 
-def source_of(paths: Sequence[str], options: TextOptions) -> Source:
+def source_of(paths: Sequence[str], options: TextOptions, needs: Needs = NO_NEEDS) -> Source:
+    if needs.key not in (None, GROUP_NAME) and not options.field:
+        raise OptionError("`id` means nothing without `field`")
+    if needs.key and options.by_file:
+        raise OptionError("with `by_file` a document's key is its path, so leave out `id`")
+    if needs.label and not options.field:
+        raise OptionError("`label` needs `field`, to name the field of text")
+    if needs.label in options.fields:
+        raise OptionError(
+            f"`label` and `field` both name '{needs.label}'; the text is another field"
+        )
+    if needs.label and (options.by_file or options.folder_labels):
+        other = "folder_labels" if options.folder_labels else "by_file"
+        raise OptionError(f"`label` gives each record its label, so leave out `{other}`")
     name = next((SOURCES[each] for each in SOURCES if getattr(options, each)), "lines:Lines")
-    source: Source = resolve_name(f"{__package__}.{name}")(paths, options)
+    source: Source = resolve_name(f"{__package__}.{name}")(paths, options, needs)
     return source
 
 

@@ -9,7 +9,6 @@ from wv_cli.io.decoding import BOM, without_surrogates, word_bytes
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.workers import Ranks
 from wv_cli.settings.reading import TextOptions
-from wv_cli.text.tokenizer import tokens_in
 
 
 def _lines(sentences: Iterable[Sequence[str]], errors: str) -> Iterator[bytes]:
@@ -35,11 +34,3 @@ class TokenLists(Source):
 
     def shards(self, ranks: Ranks) -> Iterator[Shard]:
         yield Shard([(Place(0), in_blocks(_lines(self._sentences, self.options.errors)))])
-
-
-def texts_as_source(texts: Iterable[str | list[str]], options: TextOptions) -> Source:
-    """Strings and token lists. As in a record, a line end in a string ends a sentence."""
-    paragraphs = bool(options.paragraphs)
-    return TokenLists(
-        (tokens_in(t, paragraphs) if isinstance(t, str) else t for t in texts), options
-    )

@@ -1,134 +1,164 @@
-"""The records of a CSV or TSV file."""
+"""Records and baskets in CSV and its like, which PyArrow parses."""
 
+import codecs
 import re
-from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, compress, pairwise
 
-from wv_cli.io.dialect import Cells, RowBatch
-from wv_cli.io.fields import NULLS, Columnar
-from wv_cli.io.layout import Layout, places_of
+import numpy as np
+
+from wv_cli.io.chunks import Chunk
+from wv_cli.io.dialect import Dialect
+from wv_cli.io.layout import Columns, Layout, find_layout
+from wv_cli.io.records.batch import TABLE, ParseJob, RecordBatch, Stored
+from wv_cli.io.records.column import Column, Flags, Places
+from wv_cli.io.records.rows import RowCutter, Rows
 from wv_cli.io.table_sample import trimmed
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
+from wv_cli.settings.reading import TextOptions
 
-_SAMPLED_LINES = 1000
-NUMBER = re.compile(r"[-+]?\d[\d.:/-]*")  # or a date
-
-
-class _Shape(NamedTuple):
-    """The row that says how many fields a record has, and where the wanted ones stand."""
-
-    line: int
-    cells: Cells
-    places: list[int]
+DELIMITERS = "\t,;|"
+_LINES_OF_A_LAYOUT = 50
+_SMALL_LETTER = 0x20
 
 
-class DelimitedRecords:
-    def __init__(self, lines: list[str], name: str, layout: Layout) -> None:
-        self._lines, self.name, self._layout = lines, name, layout
-        self.delimiter, self.first_line = layout.delimiter, layout.first_line
-        self.headings, self._places = trimmed(layout.headings), layout.places
+def _one_of(chosen: bytes) -> Flags:
+    table = np.zeros(256, np.bool_)
+    table[list(chosen)] = True
+    return table
 
-    def records(self, blocks: Iterator[str]) -> Iterator[Columnar]:
-        """The `fields` of every row, streamed. `blocks` holds the whole file, the sample too."""
-        if above := self._layout.titles:
-            log.info(f"{self.name}: skipped {some_of(above, 3)}, above the row that has the fields")
-        dialect = self._layout.dialect
-        top = self.first_line - bool(self.headings)
-        shape = _Shape(top, dialect.cells(self._lines[top - 1]), self._places)
-        names = [self.headings[place] for place in self._places] if self.headings else []
-        known = {name.casefold() for name in self.headings if name}
-        numeric: set[str] | None = None
-        for batch in dialect.rows(blocks, self.name, self.first_line - 1, len(shape.cells)):
-            numbers, rows, places = batch.numbers, batch.cells, shape.places
-            if numeric is None and rows:
-                numeric = _numeric_columns(self.headings, rows[:_SAMPLED_LINES])
-            counted = [at for at, name in enumerate(shape.cells) if name.strip() in (numeric or ())]
-            if (
-                set(map(len, rows)) != {len(shape.cells)}
-                or (names and names[0] in chain(*rows))
-                or any(cell.strip().casefold() in known for cell in {row[0][:100] for row in rows})
-                or any(row[at] == shape.cells[at] for at in counted for row in rows)
-            ):
-                numbers, rows, places = [], [], list(range(len(places)))
-                for at, (number, cells) in enumerate(zip(batch.numbers, batch.cells, strict=True)):
-                    if names and (found := self._places_under(cells, names, known)):
-                        shape = _Shape(number, cells, found)
-                    elif numeric and _is_other_header(cells, shape.cells, numeric):
-                        raise self.error(
-                            number,
-                            f"{some_of(cells)} seems to be another header than that on line "
-                            f"{shape.line}; give the joined files the same headings",
-                        )
-                    elif (values := self._values(batch, at, shape)) is not None:
-                        numbers.append(number)
-                        rows.append(values)
-            columns = [[row[place] for row in rows] for place in places]
-            yield Columnar(columns, numbers, f"{self.name}, line", partial(_text, batch, numbers))
 
-    def _places_under(self, cells: Cells, names: Cells, known: set[str]) -> list[int]:
-        """Where `cat` has joined files: the places of the fields, if this is a later header."""
-        if len(self.headings) == 1:  # nothing tells it from a value
-            return []
-        if len(known) > 1 and len(known & {cell[:100].strip().casefold() for cell in cells}) < 2:
-            return []
-        if (cells := trimmed([cell.strip() for cell in cells])) == self.headings:
-            return self._places
-        is_data = len(known) < 2 or any(c.isdecimal() and c not in known for c in cells)
-        return [] if is_data else places_of(names, cells, numbers_are_names=True)
+def empty_rows(rows: Rows, edges: Places) -> list[int]:
+    """Return those that hold nothing but delimiters, spaces and empty quotes."""
+    filling = rows.delimiter + b' \t\n"'
+    data, is_filling = np.frombuffer(rows.text, np.uint8), _one_of(filling)
+    found = np.flatnonzero(is_filling[data[edges[:-1]]])
+    for places in (edges[1:] - 2, (edges[:-1] + edges[1:]) // 2 - 1):
+        found = found[is_filling[data[np.maximum(places, edges[:-1])[found]]]]
+    return [n for n in found.tolist() if not rows.text[edges[n] : edges[n + 1]].strip(filling)]
 
-    def _values(self, batch: RowBatch, at: int, shape: _Shape) -> Cells | None:
-        cells, width = batch.cells[at], len(shape.cells)
-        if (
-            len(cells) < width
-            and self.delimiter == "\t"
-            and batch.text(at).count("\t") == width - 1
-        ):
-            cells = batch.text(at).rstrip("\n").split("\t")  # stray quotes had joined two fields
-        if not "".join(cells).strip() and len(cells) != width:
-            # In a table of one column, a blank line is an empty field.
-            return [""] * len(shape.places) if width == 1 else None
-        needed = max(len(trimmed(shape.cells[:])) if self.headings else 0, max(shape.places) + 1)
-        # Without a header a row may have more columns, unless they are clauses of its last one.
-        has_extra = "".join(cells[width:]).strip() and (
-            self.headings
-            or (width - 1 in shape.places and f"{self.delimiter} {cells[width]}" in batch.text(at))
+
+def cells_of(rows: Rows, row: bytes) -> list[str]:
+    dialect = Dialect(rows.delimiter.decode(), rows.quoted)
+    return [cell.strip() for cell in dialect.cells(row.decode().removesuffix("\n"))]
+
+
+def later_headers(rows: Rows, edges: Places, headings: Sequence[str]) -> dict[int, list[str]]:
+    """Return the rows that repeat the headings in any order, as where `cat` has joined files."""
+    names = sorted(name.casefold() for name in headings if name)
+    if len(headings) < 2:  # nothing tells a lone heading from a value
+        return {}
+    data = np.frombuffer(rows.text, np.uint8)
+    openings = {name.encode()[:8] or rows.delimiter for name in headings}
+    starts = edges[:-1] + (data[edges[:-1]] == ord('"'))
+    is_first = _one_of(bytes(each[0] | _SMALL_LETTER for each in openings))
+    possible, found = np.flatnonzero(is_first[data[starts] | _SMALL_LETTER]), set[int]()
+    for opening in openings if len(possible) else ():
+        own = possible
+        for at, byte in enumerate(opening):
+            following = data.take(starts[own] + at, mode="clip")
+            own = own[following | _SMALL_LETTER == byte | _SMALL_LETTER]
+        found.update(own.tolist())
+    marks = [re.compile(re.escape(name.encode()), re.I) for name in filter(None, headings)][:3]
+    texts = ((n, rows.text[edges[n] : edges[n + 1]]) for n in sorted(found))
+    cells = {n: cells_of(rows, text) for n, text in texts if all(m.search(text) for m in marks)}
+    return {n: own for n, own in cells.items() if sorted(c.casefold() for c in own if c) == names}
+
+
+class _TableReader:
+    def __init__(self, first: Chunk, fields: Sequence[str], options: TextOptions) -> None:
+        self._name, self._fields, self._options = first.file_name, fields, options
+        text = first.utf8(options.errors)
+        *top, _ = text.split(b"\n", _LINES_OF_A_LAYOUT)
+        lines = [line.decode().removesuffix("\r") for line in top]
+        columns = Columns(fields=fields, delimiters=DELIMITERS)
+        self.layout: Layout = find_layout(lines, self._name, columns, options)
+        if self.layout.titles:
+            log.info(f"{self._name}: skipped {some_of(self.layout.titles, 3)} as a title")
+        above = sum(len(line) + 1 for line in top[: self.layout.first_line - 1])
+        mark = codecs.BOM_UTF8 * first.raw.startswith(codecs.BOM_UTF8)
+        self._header, self.rest_of_first = mark + text[:above], text[above:]
+        self._line_end = b"\r\n" if top[0].endswith(b"\r") else b"\n"
+        self.cutter = RowCutter(
+            self._name, self.layout.delimiter, self.layout.width, options.quotes
         )
-        if len(cells) < needed or has_extra:
-            fix = f"; name every column in the header, and quote fields with {self.delimiter!r}"
-            raise self.error(
-                batch.numbers[at],
-                f"expected {width} fields as on line {shape.line}, found {len(cells)}"
-                + (fix if has_extra else "; a field that holds a line end needs quotes"),
-            )
-        return [cells[place] for place in shape.places]
 
-    def error(self, line: int, problem: str) -> DataError:
-        return DataError(f"{self.name}, line {line}: {problem}")
+    def _without_filling(self, rows: Rows) -> tuple[Rows, Places]:
+        """Leave out empty rows and later headers, and return the lines of the rest."""
+        edges, lines = rows.edges_and_lines()
+        headings = [each.casefold() for each in trimmed(self.layout.headings)]
+        left_out = empty_rows(rows, edges) if self.layout.width > 1 else []
+        for row, cells in later_headers(rows, edges, self.layout.headings).items():
+            if [cell.casefold() for cell in trimmed(cells)] != headings:
+                raise DataError(
+                    f"{self._name}, line {lines[row]}: this header has the columns in another "
+                    "order; name the files themselves, without joining them"
+                )
+            left_out.append(row)
+        if not left_out:
+            return rows, lines
+        is_kept = np.ones(len(lines), np.bool_)
+        is_kept[left_out] = False
+        return rows.only(edges, is_kept), lines[is_kept]
+
+    def _at_one_width(self, rows: Rows, lines: Places) -> tuple[Rows, Places]:
+        """Rows may differ in empty cells at their end. Any other width is an error."""
+        layout, edges = self.layout, rows.edges_and_lines()[0]
+        widths = np.diff(rows.outside_quotes(ord(rows.delimiter)).searchsorted(edges)) + 1
+        fewest = max(len(trimmed(layout.headings)) or layout.width, max(layout.places) + 1)
+        texts = [rows.text[start : stop - 1] for start, stop in pairwise(edges.tolist())]
+        is_kept = np.ones(len(lines), np.bool_)
+        for row in np.flatnonzero(widths != layout.width).tolist():
+            surplus = int(widths[row]) - layout.width
+            if surplus < 0 and widths[row] >= fewest:
+                texts[row] += rows.delimiter * -surplus
+            elif surplus > 0 and (text := texts[row].rstrip(b" ")).endswith(
+                rows.delimiter * surplus
+            ):
+                texts[row] = text[:-surplus]
+            elif self._options.errors == "ignore":
+                is_kept[row] = False
+            else:
+                raise DataError(
+                    f"{self._name}, line {lines[row]}: expected {layout.width} fields, found "
+                    f"{widths[row]}; put quotes around a field that holds {layout.delimiter!r} or "
+                    "a line end, or skip such rows with `errors` ignore"
+                )
+        text = b"\n".join([*compress(texts, is_kept.tolist()), b""])
+        return rows._replace(text=text), lines[is_kept]
+
+    def _selected(self, rows: Rows, is_kept: Flags) -> list[bytes]:
+        spans = compress(pairwise(rows.edges_and_lines()[0].tolist()), is_kept.tolist())
+        return [self.cutter.as_written(rows.text[a : b - 1]) + self._line_end for a, b in spans]
+
+    def batch(self, rows: Rows) -> RecordBatch:
+        layout, (rows, lines) = self.layout, self._without_filling(rows)
+        count, wanted = len(lines), (layout.width, layout.places, self._options.null_spellings)
+        try:
+            table = rows.parsed(*wanted)
+        except ValueError:
+            rows, lines = self._at_one_width(rows, lines)
+            table = rows.parsed(*wanted)
+        columns = {
+            field: Column(table[str(place)].chunk(0))
+            for field, place in zip(self._fields, layout.places, strict=True)
+        }
+        shape = layout.delimiter, layout.headings or layout.width
+        select = partial(self._selected, rows)
+        stored = Stored(self._name, TABLE, len(lines), select, "utf-8", shape, self._header)
+        numbered, skipped = f"{self._name}, line", count - len(lines)
+        return RecordBatch(columns, lines.data, numbered, stored, skipped, has_real_nulls=False)
 
 
-def _text(batch: RowBatch, numbers: list[int], record: int) -> str:
-    return batch.text(bisect_left(batch.numbers, numbers[record]))
-
-
-def _repeats_a_name(cells: Cells, headings: Cells) -> bool:
-    return any(a and a.strip() == b.strip() for a, b in zip(headings, cells, strict=False))
-
-
-def _numeric_columns(headings: Cells, rows: list[Cells]) -> set[str]:
-    rows = [row for row in rows if len(row) >= len(headings) and not _repeats_a_name(row, headings)]
-    columns = zip(headings, zip(*rows, strict=False), strict=False)
-    return {name for name, cells in columns if all(NUMBER.fullmatch(c.strip()) for c in cells)}
-
-
-def _is_other_header(cells: Cells, headings: Cells, numeric: set[str]) -> bool:
-    """It has some name in its place, and a word wherever the rows have numbers."""
-    return _repeats_a_name(cells, headings) and all(
-        cell.strip()[:1].isalpha() and cell.strip() not in NULLS
-        for name, cell in zip(headings, cells, strict=False)
-        if name.strip() in numeric
-    )
+def table_jobs(
+    chunks: Iterator[Chunk], fields: Sequence[str], options: TextOptions
+) -> Iterator[ParseJob]:
+    reader = _TableReader(next(chunks), fields, options)
+    texts = chain([reader.rest_of_first], (chunk.utf8(options.errors) for chunk in chunks))
+    all_rows = reader.cutter.rows(texts, reader.layout.first_line)
+    no_rows = Rows(b"", 0, reader.cutter.delimiter, quoted=False)  # A filter keeps a lone header.
+    for rows in chain([next(all_rows, no_rows)], all_rows):
+        yield partial(reader.batch, rows)

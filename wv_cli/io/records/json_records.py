@@ -1,4 +1,4 @@
-"""JSON records: an object on each line, or else objects in an array or over several lines."""
+"""JSON Lines. PyArrow parses the chunks whose fields keep one type, and `json` the others."""
 
 import json
 import re
@@ -6,155 +6,199 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
-from wv_cli.io.decoding import whole_lines
-from wv_cli.io.dialect import LONGEST_RECORD
-from wv_cli.io.fields import Columnar, dotted_names, no_such_field, reach, reach_or_none
-from wv_cli.io.records.lists import with_printed_lists
-from wv_cli.io.records.values import as_unicode
-from wv_cli.runtime.errors import DataError
-
-_BLOCKS_TO_FIND_A_FIELD = 32  # of a million characters
-_DECODER = json.JSONDecoder(strict=False)  # a raw tab in a string is unambiguous
-_NOT_BY_LINES = re.compile(r"\s*(\[|\{[ \t]*\n)")
-_NEXT = re.compile(r"[^\s,]")
-_LONE_SURROGATE = re.compile(
-    r"\\u[dD](?:[89abAB]..(?!\\u[dD][c-fC-F])|[c-fC-F](?<!\\u[dD][89abAB]..\\u..))"
+from wv_cli.io.chunks import Chunk
+from wv_cli.io.decoding import without_surrogates
+from wv_cli.io.fields import (
+    dotted_names,
+    no_such_field,
+    reach,
+    reach_or_none,
+    step_into_list,
+    step_into_object,
 )
+from wv_cli.io.records.batch import JSON, ParseJob, RecordBatch, stored_lines
+from wv_cli.io.records.column import BadValueError, Column, arrow_column, python_column
+from wv_cli.io.records.printed_lists import printed_list
+from wv_cli.runtime.errors import DataError
+from wv_cli.settings.reading import TextOptions
+
+Part = TypeVar("Part")
 WHOLE_LINE = "."  # as a field, as in jq
-LISTS_REMEDY = f"read a list on each line with `field` '{WHOLE_LINE}'"
-_TOO_MUCH = "a number is too long, or its lists are nested too deeply"
+DECODER = json.JSONDecoder(strict=False)  # A raw tab in a string is unambiguous.
+TOO_MUCH = "a number is too long, or its lists are nested too deeply"
+_CHUNKS_TO_FIND_A_FIELD, _RECORDS_TO_LIST_FIELDS_OF, _LINES_TO_FIND_A_TYPE = 32, 100, 200
+_FEWEST_BYTES_FOR_ARROW = 1 << 13  # Fewer are parsed before PyArrow would have started.
+_LINE = re.compile(rb".+")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-class _Records(NamedTuple):
-    numbers: Sequence[int]
-    records: Sequence[Any]
-    text: str  # that holds them
-    written: Callable[[int], str] | None = None
+def _whole_characters(value: Any, errors: str) -> Any:
+    if isinstance(value, list):
+        return [_whole_characters(each, errors) for each in value]
+    return without_surrogates(value, errors) if isinstance(value, str) else value
 
 
-def _record(line: str, name: str, number: int) -> dict[str, Any]:
+def with_fields(
+    batch: RecordBatch, records: Sequence[Any], text: str, fields: Sequence[str], errors: str
+) -> RecordBatch:
+    """Fill a batch's columns from the Python records that `text` held."""
+    has_surrogates = _SURROGATE.search(text)
+    for field in fields:
+        values = [each[field] if field in each else reach_or_none(each, field) for each in records]
+        with batch.naming(field):
+            for record, value in enumerate(values if has_surrogates else ()):
+                try:
+                    values[record] = _whole_characters(value, errors)
+                except ValueError as error:
+                    raise BadValueError(record, error) from error
+        batch.columns[field] = python_column(values)
+    return batch
+
+
+def _object_on(line: str) -> dict[str, Any]:
     try:
-        record = _DECODER.decode(line)
+        record = DECODER.decode(line)
         problem = "it is not an object"
     except json.JSONDecodeError as error:
         record, problem = None, f"{error.msg.removesuffix(' at').lower()} at column {error.colno}"
     except (ValueError, RecursionError):
-        record, problem = None, _TOO_MUCH
+        record, problem = None, TOO_MUCH
     if not isinstance(record, dict):
-        raise DataError(
-            f"{name}, line {number}: not a JSON record ({problem}); each line must hold one "
-            "object, as from jq -c ."
-        )
+        raise ValueError(f"not a JSON record ({problem}); each line must hold one, as from jq -c .")
     return record
 
 
-def _records(lines: list[str], name: str, first: int) -> tuple[Sequence[int], Sequence[Any]]:
-    """Their line numbers, and the records."""
-    with suppress(ValueError, RecursionError):  # as programs write them, in half the time
-        records, ends = zip(*map(_DECODER.raw_decode, lines), strict=True)
-        if ends == tuple(map(len, lines)) and set(map(type, records)) == {dict}:
-            return range(first, first + len(lines)), records
-    numbers = [number for number, line in enumerate(lines, first) if line.strip()]
-    return numbers, [_record(lines[number - first], name, number) for number in numbers]
-
-
-def _by_lines(blocks: Iterable[str], name: str) -> Iterator[_Records]:
-    first = 1
-    for block in whole_lines(blocks, name, LONGEST_RECORD, "a record on each line"):
-        lines = block.split("\n")[:-1]
-        yield _Records(*_records(lines, name, first), block)
-        first += len(lines)
-
-
-def _by_values(blocks: Iterator[str], name: str) -> Iterator[_Records]:
-    """An array is streamed, so it may be of any size."""
-    text, done, is_open, wanted, problem = "", 0, False, 1, ""
-    while more := "".join(islice(blocks, wanted)):
-        text, at, records, problem, goes_on = text + more, 0, [], "", True
-        written: list[str] = []
-        while not problem and (found := _NEXT.search(text, at)):
-            if found[0] == "[]"[is_open]:
-                is_open, at = not is_open, found.end()
-            elif found[0] != "{":
-                problem, goes_on = "it is not an object", False
-            else:
-                try:
-                    record, at = _DECODER.raw_decode(text, found.start())
-                    records.append(record)
-                    written.append(text[found.start() : at])
-                except json.JSONDecodeError as error:
-                    problem = error.msg.removesuffix(" at").removesuffix(" starting").lower()
-                    goes_on = "unterminated" in problem or error.pos > len(text) - len("-Infinity")
-                except (ValueError, RecursionError):
-                    problem, goes_on = _TOO_MUCH, False
-        numbers = range(done + 1, (done := done + len(records)) + 1)
-        yield _Records(numbers, records, text, written.__getitem__)
-        text, wanted = text[at:] if problem else "", 1 if records else 2 * wanted
-        if not goes_on or len(text) > LONGEST_RECORD:
-            break
-    if problem or is_open:
-        cause = problem or "the file ends within its array"
-        raise DataError(f"{name}, record {done + 1}: not a JSON record ({cause})")
-
-
-def _list(line: str, errors: str) -> list[Any]:
+def _list_on(line: str) -> dict[str, Any]:
     line = line.strip().removesuffix(",") or "[]"
     try:
-        value = _DECODER.decode(line)
-    except json.JSONDecodeError:  # as Python prints it, perhaps with a list for each sentence
-        [value] = with_printed_lists([line])
-        if line.startswith("[[") and line.endswith("]]"):
-            value = with_printed_lists(re.split(r"(?<=\]), ?(?=\[)", line[1:-1]))
-            value = value if isinstance(value[0], list) else None
+        value = DECODER.decode(line)
+    except (ValueError, RecursionError):
+        value = printed_list(line)
     if not isinstance(value, list):
-        raise ValueError("is no list; each line must hold one, as from jq -c '.[]'")
-    valid: list[Any] = as_unicode(value, errors) if "\\u" in line else value
-    return valid
+        raise ValueError("this is no list; each line must hold one, as from jq -c '.[]'")
+    return {WHOLE_LINE: value}
 
 
-def list_batches(blocks: Iterator[str], name: str, errors: str) -> Iterator[Columnar]:
-    """Of a list on each line."""
-    first = 1
-    for block in whole_lines(blocks, name, LONGEST_RECORD, "a list on each line"):
-        lines = block.split("\n")[:-1]
-        batch = Columnar([lines], range(first, first := first + len(lines)), f"{name}, line")
-        yield batch._replace(
-            columns=[batch.converted(0, WHOLE_LINE, partial(_list, errors=errors))]
+def _arrow_type(value: Any, name: str) -> Any:
+    """Return the type of a value, with only the field `name`. KeyError says that it shows none."""
+    import pyarrow
+
+    if isinstance(value, dict):
+        key, rest = step_into_object(name, value)
+        return pyarrow.struct({key: _arrow_type(value[key], rest)})
+    if isinstance(value, list):
+        for each in value:
+            with suppress(KeyError):
+                return pyarrow.list_(_arrow_type(each, step_into_list(name)[1]))
+    elif not name and value is not None:
+        names = {str: "string", bool: "bool", int: "int64", float: "double"}
+        return pyarrow.type_for_alias(names[type(value)])
+    raise KeyError(name)
+
+
+def _schema_for(text: bytes, fields: Sequence[str]) -> Any:
+    import pyarrow
+
+    schemas: dict[str, Any] = {}
+    for line in islice(_LINE.finditer(text), _LINES_TO_FIND_A_TYPE):
+        record = DECODER.decode(line[0].decode().strip() or "{}")
+        for field in set(fields) - schemas.keys():
+            with suppress(KeyError):
+                schemas[field] = pyarrow.schema(_arrow_type(record, field))
+        if len(schemas) == len(fields):
+            return pyarrow.unify_schemas(list(schemas.values()), promote_options="permissive")
+    raise ValueError("the first records do not show the type of each field")
+
+
+def _arrow_columns(text: bytes, fields: Sequence[str]) -> tuple[dict[str, Column], int]:
+    """Return the columns and their length. The schema is given, since an inferred one guesses."""
+    import pyarrow.json
+
+    table = pyarrow.json.read_json(
+        pyarrow.BufferReader(text),
+        pyarrow.json.ReadOptions(use_threads=False, block_size=len(text) + 1),
+        pyarrow.json.ParseOptions(_schema_for(text, fields), False, "ignore"),
+    )
+    table.validate(full=True)  # An escape may stand for half of a character.
+    steps = {field: step_into_object(field, table.column_names) for field in fields}
+    columns = {f: arrow_column(table[key].chunk(0), rest) for f, (key, rest) in steps.items()}
+    return columns, len(table)
+
+
+def _filled_lines(text: bytes, chunk: Chunk) -> list[int]:
+    lines = zip(chunk.lines, text.split(b"\n"), strict=False)
+    return [number for number, line in lines if line.strip()]
+
+
+def _batch(chunk: Chunk, fields: Sequence[str], options: TextOptions) -> RecordBatch:
+    text, numbered = chunk.utf8(options.errors), f"{chunk.file_name}, line"
+    are_lists = WHOLE_LINE in fields
+    if len(text) >= _FEWEST_BYTES_FOR_ARROW:
+        # Whatever PyArrow cannot read is read below, or gets its error there.
+        with suppress(ValueError, TypeError, KeyError, RecursionError):
+            wrapped = b'{".":%b}' % text[:-1].replace(b"\n", b'}\n{".":') if are_lists else text
+            columns, count = _arrow_columns(wrapped, fields)
+            filled = chunk.lines if count == len(chunk.lines) else _filled_lines(text, chunk)
+            if count == len(filled):
+                return RecordBatch(columns, filled, numbered, stored_lines(chunk, JSON, filled))
+    decoded, numbers, records, skipped = text.decode(), [], [], 0
+    for number, line in zip(chunk.lines, decoded.split("\n"), strict=False):
+        try:
+            if are_lists or line.strip():
+                records.append((_list_on if are_lists else _object_on)(line))
+                numbers.append(number)
+        except ValueError as error:
+            if options.errors != "ignore":
+                raise DataError(
+                    f"{numbered} {number}: {error}, or skip such lines with `errors` ignore"
+                ) from None
+            skipped += 1
+    batch = RecordBatch({}, numbers, numbered, stored_lines(chunk, JSON, numbers), skipped)
+    return with_fields(batch, records, decoded, fields, options.errors)
+
+
+def _records_in(chunk: Chunk, errors: str) -> Iterator[Any]:
+    """Yield those that can be read, to look for fields in."""
+    for line in _LINE.finditer(chunk.utf8(errors)):
+        with suppress(ValueError):
+            yield _object_on(line[0].decode())
+
+
+def json_line_jobs(
+    chunks: Iterator[Chunk], name: str, fields: Sequence[str], options: TextOptions
+) -> Iterator[ParseJob]:
+    if WHOLE_LINE not in fields:
+        chunks = checked_for_fields(
+            chunks, partial(_records_in, errors=options.errors), fields, name
         )
+    return (partial(_batch, chunk, fields, options) for chunk in chunks)
 
 
-def _has(records: Sequence[Any], field: str) -> bool:
-    for record in records:
-        with suppress(KeyError):
-            reach(record, field)
-            return True
-    return False
-
-
-def json_batches(
-    blocks: Iterator[str], name: str, fields: Sequence[str], errors: str
-) -> Iterator[Columnar]:
+def checked_for_fields(
+    parts: Iterator[Part],
+    records_of: Callable[[Part], Iterable[Any]],
+    fields: Sequence[str],
+    name: str,
+) -> Iterator[Part]:
     """A record may lack a field, which is then null; but one near the start must have it."""
     unseen, existing, held = list(fields), dict[str, None](), []
-    first = next(blocks)
-    read, unit = (_by_values, "record") if _NOT_BY_LINES.match(first) else (_by_lines, "line")
-    for numbers, records, text, written in read(chain([first], blocks), name):
-        columns = [
-            [each[field] if field in each else reach_or_none(each, field) for each in records]
-            for field in fields
-        ]
-        held.append(batch := Columnar(columns, numbers, f"{name}, {unit}", written))
-        if _LONE_SURROGATE.search(text):
-            valid = partial(as_unicode, errors=errors)
-            columns[:] = [batch.converted(*each, valid) for each in enumerate(fields)]
-        if not (unseen := [field for field in unseen if not _has(records, field)]):
-            yield from held
-            held.clear()
-            continue
-        existing |= {each: None for record in records[:100] for each in dotted_names(record)}
-        if len(held) >= _BLOCKS_TO_FIND_A_FIELD and existing:
-            break
-    if unseen and any(batch.numbers for batch in held):
+    for part in islice(parts, _CHUNKS_TO_FIND_A_FIELD):
+        held.append(part)
+        for number, record in enumerate(records_of(part)):
+            if not (unseen := [field for field in unseen if not _has(record, field)]):
+                return chain(held, parts)
+            if number < _RECORDS_TO_LIST_FIELDS_OF:
+                existing |= dict.fromkeys(dotted_names(record))
+    if existing:
         raise no_such_field(name, unseen[0], list(existing))
+    return chain(held, parts)
+
+
+def _has(record: Any, field: str) -> bool:
+    try:
+        reach(record, field)
+    except KeyError:
+        return False
+    return True

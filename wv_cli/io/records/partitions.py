@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
-from wv_cli.io.fields import Columnar
-
 _NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -15,16 +13,6 @@ def folder_fields(path: str) -> dict[str, str | None]:
 
 
 def stored_fields(path: str, fields: Sequence[str], has: Callable[[str], bool]) -> Sequence[str]:
-    """Those to read from the file. One that it `has` comes before its folder's."""
-    of_folders = folder_fields(path)
+    """Return those to read from the file. One that it `has` comes before its folder's."""
+    of_folders = folder_fields(path) if "=" in path else {}
     return [field for field in fields if field not in of_folders or has(field)] or fields
-
-
-def with_folder_fields(
-    batch: Columnar, path: str, stored: Sequence[str], fields: Sequence[str]
-) -> Columnar:
-    if len(stored) == len(fields):
-        return batch
-    columns = {field: [value] * len(batch.numbers) for field, value in folder_fields(path).items()}
-    columns |= zip(stored, batch.columns, strict=True)
-    return batch._replace(columns=[columns[field] for field in fields])

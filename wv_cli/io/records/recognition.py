@@ -1,64 +1,85 @@
-"""Choosing the reader of a file of records, by its content."""
+"""Choosing the reader of a file of records, by its name and its first bytes."""
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from io import BufferedReader
-from itertools import chain
+from itertools import chain, dropwhile
 
-from wv_cli.io.decoding import decoded, whole_lines
-from wv_cli.io.dialect import LONGEST_RECORD
-from wv_cli.io.fields import Columnar
-from wv_cli.io.layout import Columns, find_layout
-from wv_cli.io.records.delimited import DelimitedRecords
-from wv_cli.io.records.json_records import LISTS_REMEDY, WHOLE_LINE, json_batches, list_batches
-from wv_cli.io.records.parquet import parquet_batches
-from wv_cli.io.records.partitions import stored_fields, with_folder_fields
+from wv_cli.io.chunks import line_chunks
+from wv_cli.io.decoding import decoded
+from wv_cli.io.opening import HEAD_BYTES
+from wv_cli.io.output import content_suffix
+from wv_cli.io.records.batch import ParseJob, RecordBatch
+from wv_cli.io.records.column import Column
+from wv_cli.io.records.delimited import table_jobs
+from wv_cli.io.records.json_arrays import json_array_jobs
+from wv_cli.io.records.json_records import WHOLE_LINE, json_line_jobs
+from wv_cli.io.records.parquet import parquet_jobs
+from wv_cli.io.records.partitions import folder_fields, stored_fields
+from wv_cli.io.records.printed_lists import holds_printed_lists, with_lists_read
 from wv_cli.io.signatures import PARQUET
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import TextOptions
 
-# An object or an array at the start, or a record below a stray line or two.
-_JSON = re.compile(r'\s*(\{|\[\s*([\[{"\]]|$)|(.*\n){1,3}\[?\{"\w)')
-_LIST_LINE = re.compile(r"""\s*\[[\s\[]*["']""")
-DELIMITERS = "\t,;|"
-_LINES_TO_FIND_THE_HEADER = 10
+_OBJECT = re.compile(r"""\s*\{\s*["'}]""")
+_SPREAD_JSON = re.compile(r"\s*(\[\s*(\{|\]|$)|\{[ \t\r]*\n)")
+_LISTS = re.compile(r"""\s*\[[\s\[]*["']""")
+_LOOK_AHEAD = 16 * HEAD_BYTES
 
 
-def record_lines(stream: BufferedReader, name: str, options: TextOptions) -> Iterator[str]:
-    return whole_lines(
-        decoded(stream, name, options), name, LONGEST_RECORD, "a record on each line"
-    )
-
-
-def _text_batches(
+def _text_jobs(
     stream: BufferedReader, name: str, fields: Sequence[str], options: TextOptions
-) -> Iterator[Columnar]:
-    blocks, first = decoded(stream, name, options), ""
-    while not first.strip():
-        if not (block := next(blocks, "")):
-            return
-        first += block
+) -> Iterator[ParseJob]:
+    start = stream.peek(_LOOK_AHEAD)[:_LOOK_AHEAD].decode(options.encoding, "ignore")
+    start = start.removeprefix("\ufeff")
     if list(fields) == [WHOLE_LINE]:
-        yield from list_batches(chain([first], blocks), name, options.errors)
-        return
-    if _LIST_LINE.match(first) and not options.delimiter and options.header is None:
-        raise DataError(f"{name} holds lists, which have no fields; {LISTS_REMEDY}")
-    is_json = bool(_JSON.match(first)) and not options.delimiter
+        return json_line_jobs(line_chunks(stream, name, options), name, fields, options)
+    is_table = bool(options.delimiter) or options.header is not None
+    if _LISTS.match(start) and not is_table:
+        raise DataError(
+            f"{name} holds lists, which have no fields; read a list on each line with `field` "
+            f"'{WHOLE_LINE}'"
+        )
+    is_spread = _SPREAD_JSON.match(start)
+    is_json = is_spread or _OBJECT.match(start) or content_suffix(name) in (".json", ".jsonl")
+    is_json = is_json and not options.delimiter
     naming = r'"{}"\s*:' if is_json else r"(?i)^(.*\W)?{}(?!\w)"
-    own = stored_fields(name, fields, lambda f: bool(re.search(naming.format(re.escape(f)), first)))
+    own = stored_fields(name, fields, lambda f: bool(re.search(naming.format(re.escape(f)), start)))
+    if is_json and is_spread:
+        return json_array_jobs(decoded(stream, name, options), name, own, options.errors)
+    chunks = dropwhile(lambda chunk: chunk.raw.isspace(), line_chunks(stream, name, options))
     if is_json:
-        batches = json_batches(chain([first], blocks), name, own, options.errors)
+        return json_line_jobs(chunks, name, own, options)
+    first = next(chunks, None)
+    return iter(()) if first is None else table_jobs(chain([first], chunks), own, options)
+
+
+def _completed(job: ParseJob, name: str, fields: Sequence[str], lists: list[str]) -> RecordBatch:
+    batch = job()
+    for field in set(fields) - batch.columns.keys():
+        batch.columns[field] = Column([folder_fields(name)[field]] * len(batch.numbers))
+    for field in lists:
+        batch.columns[field] = with_lists_read(batch.columns[field])
+    return batch
+
+
+def record_jobs(
+    stream: BufferedReader,
+    name: str,
+    fields: Sequence[str],
+    options: TextOptions,
+    *,
+    keeps_stored: bool = False,
+) -> Iterator[ParseJob]:
+    """Cut a file into jobs, in order. Its first batch shows which fields are printed lists."""
+    if re.match(PARQUET, stream.peek(8)):
+        jobs = parquet_jobs(stream, name, fields, options, keeps_stored)
     else:
-        blocks = whole_lines(chain([first], blocks), name, LONGEST_RECORD, "a record on each line")
-        top = (lines := next(blocks)).split("\n", _LINES_TO_FIND_THE_HEADER)[:-1]
-        layout = find_layout(top, name, Columns(fields=own, delimiters=DELIMITERS), options)
-        batches = DelimitedRecords(top, name, layout).records(chain([lines], blocks))
-    for batch in batches:
-        yield with_folder_fields(batch, name, own, fields)
-
-
-def read_fields(
-    stream: BufferedReader, name: str, fields: Sequence[str], options: TextOptions
-) -> Iterator[Columnar]:
-    read = parquet_batches if re.match(PARQUET, stream.peek(8)) else _text_batches
-    return read(stream, name, fields, options)
+        jobs = _text_jobs(stream, name, fields, options)
+    if (first_job := next(jobs, None)) is None:
+        return
+    first = first_job()
+    lists = [field for field, column in first.columns.items() if holds_printed_lists(column)]
+    for job in chain([lambda: first], jobs):
+        yield partial(_completed, job, name, fields, lists)

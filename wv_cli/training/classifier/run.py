@@ -7,8 +7,7 @@ import numpy as np
 
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.examples import Examples, read_examples
-from wv_cli.corpus.sources.source import Source
-from wv_cli.corpus.sources.texts import Strings, Texts
+from wv_cli.corpus.sources.source import Needs, Source, source_of
 from wv_cli.formats.fasttext_classifier import check_fasttext_reads
 from wv_cli.formats.writing import classifier_format
 from wv_cli.io.paths import StrPath, expand_paths
@@ -69,6 +68,8 @@ class ClassifierRun(Run):
 
     def __init__(self, given: Mapping[str, Any], ranks: Ranks) -> None:
         given = {"model": "classifier", **given}
+        if given.get("prose"):  # A classifier takes whole texts.
+            given.pop("split_sentences")
         if not given.pop("subwords", True) and given.setdefault("max_n", 0):
             raise OptionError("`max_n` means nothing without `subwords`")
         if resolve_settings(given, {}).model != "classifier":  # refuses `init` before it is read
@@ -83,13 +84,11 @@ class ClassifierRun(Run):
 
     def source(self, paths: Iterable[StrPath]) -> Source:
         files = expand_paths(paths, without=self.settings.checkpoint)
-        return Texts(files, self.settings, verbatim=False)
+        return source_of(files, self.settings, Needs(label=self.settings.label, whole_texts=True))
 
     def read(self, source: Source, output: Output | None = None) -> Data:
-        assert isinstance(source, Texts)
         self._check_files(source, output)
-        field = "labels" if isinstance(source, Strings) else self.settings.label
-        return read_examples(source, field, self.settings.seed)
+        return read_examples(source, self.settings.seed)
 
     def _fitted_to(self, data: Data) -> tuple[Data, dict[str, Any]]:
         assert isinstance(data, Examples)

@@ -40,6 +40,11 @@ def split_command(
     if output == held_out or same_file(output, held_out):
         raise OptionError("--output and --held-out name one file; give each its own")
     settings, paths = resolve_settings(given, {}), expand_paths(corpus)
+    if settings.order_by and not settings.group_by and settings.session_gap is None:
+        raise OptionError(
+            "--order-by alone makes one sequence of the whole log; cut it by --session-gap or, if "
+            "each record is a whole session, name its id by --group-by"
+        )
     check_one_stdin(paths)
     for path in (output, held_out):
         if content_suffix(path) != ".tsv":

@@ -1,19 +1,16 @@
-"""The order of records by a field of numbers, dates or times. A ValueError says why not."""
+"""Reading one number, date or time. A ValueError ends the sentence "the field ..."."""
 
 import calendar
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta
-from decimal import Decimal
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
-from typing import Any
 
-from wv_cli.io.fields import NULLS
-from wv_cli.io.records.values import token_of
+from wv_cli.io.numbers import is_number
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import DATE_ORDERS
 
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?")
+A_NUMBER, A_DATE, A_TIME = "a number", "a date", "a time"
 _CLOCK = re.compile(
     r"(?:^|[ t:,]+)(?P<h>\d{1,9})(?::(?P<m>[0-5]\d)(?::(?P<s>\d\d(?:[.,]\d+)?))?|(?= ?[ap]\.?m))"
     r" ?(?:(?P<half>[ap])\.?m\.?)? ?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zh>\d\d):?(?P<zm>\d\d)?)?"
@@ -70,88 +67,68 @@ def _microseconds(clock: re.Match[str]) -> int:
     return round((60 * minutes + float((clock["s"] or "0").replace(",", "."))) * 10**6)
 
 
-class Ordering:
-    """Of one field. Whether 1/10/2020 is in January is known only once all of it has been seen."""
+class TimeReader:
+    """For one field. Whether 1/10/2020 is in January is known only once all of it has been seen."""
 
-    def __init__(self, field: str, date_order: str | None) -> None:
-        self.field, self._chosen = field, date_order
-        self._kind: str | None = None
+    def __init__(self, date_order: str | None) -> None:
+        self.kind: str | None = None
+        self._chosen = date_order
         self._fitting = [date_order] if date_order else list(DATE_ORDERS)
         self._in_doubt: dict[tuple[str, str], str] = {}  # a date on which two orders disagree
 
-    def plain_keys(self, values: list[Any]) -> list[Any] | None:
-        """As `key` of each, but at once, if all are whole numbers or all ISO dates."""
-        types, kind, keys = set(map(type, values)), None, None
-        with suppress(ValueError):
-            if types == {int} or (types == {str} and all(map(str.isdecimal, values))):
-                kind, keys = "a number", list(map(int, values))
-            elif types == {str} and all(value[4:5] == "-" for value in values):
-                kind, keys = "a date", list(map(_moment, values))
-        if kind is None or self._kind not in (None, kind):
-            return None
-        self._kind = kind
-        return keys
-
-    def key(self, value: Any) -> Any:
-        """None for null. It sorts once it has been `settled`."""
-        kind, key = self._read(value)
-        if key is not None and kind != (earlier := self._kind or kind):
+    def note_kind(self, kind: str, written: str | None) -> None:
+        if kind != (earlier := self.kind or kind):
+            shown = f" ('{written[:60]}')" if written else ""
             raise ValueError(
-                f"is {kind} ('{str(value)[:60]}'), but {earlier} in earlier records; "
-                "give all of them one form"
+                f"is {kind}{shown}, but {earlier} in earlier records; give all of them one form"
             )
-        self._kind = self._kind if key is None else kind
-        return key
+        self.kind = kind
 
-    def _read(self, value: Any) -> tuple[str, Any]:
-        if isinstance(value, int | float | Decimal):
-            return "a number", value if value == value else None
-        if isinstance(value, timedelta):
-            return "a time", value // _MICROSECOND
-        text = value.isoformat() if isinstance(value, date | time) else token_of(value).strip()
-        if not text or text in NULLS:
-            return "", None
-        if _NUMBER.fullmatch(text):
-            return "a number", int(text) if text.isdecimal() else float(text)
+    def value(self, text: str, written: str) -> int | float | Readings:
+        """Return a number, or microseconds. Messages show the value as it was `written`."""
+        kind, value = self._read(text, written)
+        self.note_kind(kind, written)
+        return value
+
+    def _read(self, text: str, written: str) -> tuple[str, int | float | Readings]:
+        if is_number(text):
+            return A_NUMBER, int(text) if text.isdecimal() and len(text) < 20 else float(text)
         with suppress(ValueError):
-            return "a date", _moment(text)
+            return A_DATE, _moment(text)
         rest, since_midnight = " ".join(text[:100].lower().split()), 0
         if clock := _CLOCK.search(rest):
             rest, since_midnight = rest[: clock.start()] + rest[clock.end() :], _microseconds(clock)
             if not rest:
-                return "a time", since_midnight
+                return A_TIME, since_midnight
         if not (days := _days(rest, self._chosen)):
             raise ValueError(
-                f"is '{text[:60]}', which is no number, date or time, so `order_by` cannot order "
-                "it; write numbers as 1234.5, and dates as 2024-12-31 or 2024-12-31 23:59:00"
+                f"is '{written[:60]}', which is no number, date or time, so `order_by` cannot "
+                "order it; write numbers as 1234.5, and dates as 2024-12-31 or 2024-12-31 "
+                "23:59:00, or list what stands for a missing value by `nulls`"
             )
-        return "a date", self._narrowed(text, days, since_midnight)
+        return A_DATE, self._narrowed(written, days, since_midnight)
 
-    def _narrowed(self, text: str, days: Readings, since_midnight: int) -> int | Readings:
+    def _narrowed(self, written: str, days: Readings, since_midnight: int) -> int | Readings:
         if not (fitting := [order for order in self._fitting if order in days]):
             reason = "`date_order` says" if self._chosen else "in earlier records"
             raise ValueError(
-                f"is '{text[:60]}', which is no date in the order {' or '.join(self._fitting)}, "
+                f"is '{written[:60]}', which is no date in the order {' or '.join(self._fitting)}, "
                 f"as {reason}; give all of them one form"
             )
         self._fitting = fitting
         pairs = [(a, b) for a in fitting for b in fitting if days[a] < days[b]]
         for pair in pairs:
-            self._in_doubt.setdefault(pair, text)
+            self._in_doubt.setdefault(pair, written)
         if not pairs:
             return days[fitting[0]] + since_midnight
         return {order: days[order] + since_midnight for order in fitting}
 
-    def check(self) -> None:
-        """Once all values have been seen."""
+    def date_order(self, field: str) -> str:
+        """Return the one that fits, once all values have been seen."""
         for pair, text in self._in_doubt.items():
             if set(pair) <= set(self._fitting):
                 raise DataError(
-                    f"the dates in the field '{self.field}', such as '{text[:60]}', can be read in "
+                    f"the dates in the field '{field}', such as '{text[:60]}', can be read in "
                     f"more than one way; say which by `date_order` {' or '.join(self._fitting)}"
                 )
-
-    def settled(self, keys: list[Any]) -> list[Any]:
-        if not self._in_doubt:
-            return keys
-        return [key[self._fitting[0]] if type(key) is dict else key for key in keys]
+        return self._fitting[0]
