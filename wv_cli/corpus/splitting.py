@@ -24,7 +24,7 @@ from wv_cli.text.word_table import Ids, WordTable
 
 _IDS_AT_ONCE = 1 << 19
 _LIKE_NULLS = {*TextOptions().null_spellings, *NULLS_IN_DOUBT}
-_MISREAD_WHEN_BARE = re.compile(r'.*["\t]|#+ |```|sep=.$')
+_MISREAD_WHEN_BARE = re.compile(r'.*["\t]|#+ |```')
 
 
 def _cell(item: str) -> str:

@@ -76,6 +76,8 @@ def _find_header(rows: Rows, name: str, given: bool | None) -> tuple[int, list[s
 def opens_in_doubt(text: bytes) -> bool:
     """Return whether baskets with tabs that begin so need NO_HEADER_MARK to be read back whole."""
     rows = Rows(text[: text.rfind(b"\n", 0, BLOCK_CHARACTERS) + 1], 1, b"\t", quoted=True)
+    if EXCEL_HINT.fullmatch(text.partition(b"\n")[0].decode("utf-8", "replace")):
+        return True
     try:
         return _find_header(rows, "", None)[0] > 1
     except DataError:
