@@ -43,7 +43,9 @@ class Spans:
         return word_text(self.data[self.begins[place] : self.ends[place]].tobytes())
 
     def at(self, places: NDArray[Any] | slice) -> "Spans":
-        return Spans(self.data, self.begins[places], self.ends[places])
+        if isinstance(places, slice):
+            return Spans(self.data, self.begins[places], self.ends[places])
+        return Spans(self.data, self.begins.take(places), self.ends.take(places))
 
     def packed(self) -> Bytes:
         """Return the strings end to end."""
@@ -68,10 +70,12 @@ class Spans:
 
     def places_among(self, words: Collection[str]) -> Places:
         """Return the places of the strings that are one of these short words."""
-        lengths, found = self.lengths, np.zeros(0, np.int64)
-        short = np.flatnonzero(lengths <= max(map(len, words)))
-        for word in map(str.encode, words if len(short) else ()):
-            own = short[lengths[short] == len(word)]
+        is_first, found = np.zeros(256, np.bool_), np.zeros(0, np.int64)
+        is_first[[word.encode()[0] for word in words]] = True
+        firsts = self.data.take(self.begins, mode="clip") if len(self.data) else np.zeros(0, int)
+        possible = np.flatnonzero(is_first.take(firsts))
+        for word in map(str.encode, words if len(possible) else ()):
+            own = possible[self.ends[possible] - self.begins[possible] == len(word)]
             for at, byte in enumerate(word):
                 own = own[self.data[self.begins[own] + at] == byte]
             found = np.append(found, own)

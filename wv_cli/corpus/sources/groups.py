@@ -9,7 +9,9 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import pairwise
+from operator import and_
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,26 +71,34 @@ def _are_sorted(steps: list[tuple[str, str]]) -> bool:
 
 def _stable_order(columns: Sequence[NDArray[Any]]) -> Numbers:
     """Sort by the first column, then by the next. As many as fit are packed into one number."""
-    order = np.arange(len(columns[0]))
-    room, packed, used = 63 - len(order).bit_length(), np.zeros(len(order), np.int64), 0
-
-    def by_packed() -> Numbers:
-        # With its place in its last bits each number is distinct, so the fast sort is stable too.
-        places = np.sort(packed[order] << 63 - room | np.arange(len(order)))
-        return order.take(places & (1 << 63 - room) - 1)
-
+    order = places = np.arange(len(columns[0]))
+    place_bits = len(order).bit_length()
+    # With its place in its last bits each number is distinct, so the fast sort is stable too.
+    packed, used = places.copy(), place_bits
     for column in reversed(columns):
         lowest = int(column.min())
-        if not (bits := (int(column.max()) - lowest).bit_length()):
-            continue
-        if used and used + bits > room:
-            order, packed[:], used = by_packed(), 0, 0
-        if bits > room:
-            order = order[column[order].argsort(kind="stable")]
-        else:
-            packed |= (column.astype(np.int64) - lowest) << used
+        if (bits := (int(column.max()) - lowest).bit_length()) + place_bits > 63:
+            column, lowest, bits = np.unique(column, return_inverse=True)[1], 0, place_bits
+        if used + bits > 63:
+            order = order.take(np.sort(packed) & (1 << place_bits) - 1)
+            packed, used = places.copy(), place_bits
+        if bits:
+            own = column if order is places else column.take(order)
+            packed |= (own.astype(np.int64) - lowest) << used
             used += bits
-    return by_packed() if used else order
+    return order.take(np.sort(packed) & (1 << place_bits) - 1)
+
+
+def _order_in_groups(groups: NDArray[Any], columns: list[Numbers]) -> Numbers:
+    """Most logs come in the order of their times, which a sort by group alone then keeps."""
+    order = _stable_order([groups])
+    is_tied = np.diff(groups.take(order)) == 0
+    for column in columns:
+        own = column.take(order)
+        if (is_tied & (own[1:] < own[:-1])).any():
+            return _stable_order([groups, *columns])
+        is_tied &= own[1:] == own[:-1]
+    return order
 
 
 class Groups(Records):
@@ -118,7 +128,7 @@ class Groups(Records):
         if self._key_field:  # As JSON, a number stays a number.
             own = keys_in(batch, self._key_field, options)
             strings.append(_lines_in("".join(f"{json.dumps(key)}\n" for key in own).encode()))
-        has_key = np.all([np.ones(count, bool), *(key.filled(count) for key in keys.values())], 0)
+        has_key = reduce(and_, (key.filled(count) for key in keys.values()), np.ones(count, bool))
         orders, gaps = [each.parse(batch) for each in self._orderings], Gaps.of(batch, items | keys)
         for ordering, parsed in zip(self._orderings, orders, strict=True):
             gaps.empty[ordering.field] = count - len(parsed.filled)
@@ -150,7 +160,7 @@ class Groups(Records):
         def add(task: tuple[int, list[SortRows]]) -> None:
             rows = SortRows.joined(task[1])
             rows.numbers[:, _HASH] = hashes = rows.strings[_NAME].hashes()
-            runs.add(task[0], rows.at(hashes.argsort(kind="stable")))
+            runs.add(task[0], rows.at(_stable_order([hashes])))
 
         for _ in in_threads(add, enumerate(self._runs()), self.options.threads):
             pass
@@ -163,15 +173,15 @@ class Groups(Records):
         groups = WordTable().count(rows.strings[_NAME].data.tobytes(), b"\n")[::2]
         records, times = rows.numbers[:, _RECORD], list[Numbers]()
         for at, ordering in enumerate(self._orderings):
-            times += list(ordering.settled(rows.numbers[:, _ORDERS + 2 * at :][:, :2]).T)
+            times += list(ordering.settled(rows.numbers[:, _ORDERS + 2 * at :][:, :2]).T.copy())
         ties = []
         if self.options.shuffle:
             ties = [np.random.default_rng(stream_key(number, "ties")).permutation(len(groups))]
-        order = _stable_order([groups, *times, *ties])
+        order = _order_in_groups(groups, [*times, *ties])
         first_rows = np.maximum.accumulate(groups).searchsorted(np.arange(groups.max() + 1))
         groups, times = groups[order], [column[order] for column in times]
         goes_on = groups[1:] == groups[:-1]
-        tied = np.flatnonzero(np.all([goes_on, *(each[1:] == each[:-1] for each in times)], 0))
+        tied = np.flatnonzero(reduce(and_, (each[1:] == each[:-1] for each in times), goes_on))
         items = rows.strings[_ITEMS].at(order)
         chosen = tied[:: len(tied) // sampled + 1].tolist() if self.options.shuffle is None else []
         sample = [(items.text(at)[:-1], items.text(at + 1)[:-1]) for at in chosen]

@@ -6,6 +6,7 @@ has shown which way to read it.
 """
 
 from contextlib import suppress
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +40,18 @@ class Parsed(NamedTuple):
     kind: str | None = None  # if there are no `hours`
     hours: WordTable | None = None
     places: NDArray[np.int32] | None = None  # of the values among the hours
+
+
+def _rows(filled: NDArray[np.int64], pairs: Pairs) -> NDArray[np.int64] | slice:
+    """A slice is far quicker than a list of all rows."""
+    return slice(None) if len(filled) == len(pairs) else filled
+
+
+def _pairs_at(filled: NDArray[np.int64], count: int, first: Any, second: Any) -> Pairs:
+    pairs = np.zeros((count, 2), np.int64)
+    pairs[:, 0], rows = MISSING, _rows(filled, pairs)
+    pairs[rows, 0], pairs[rows, 1] = first, second
+    return pairs
 
 
 def _pair_of_numbers(numbers: NDArray[Any]) -> tuple[Any, Any]:
@@ -98,23 +111,23 @@ class Ordering:
         self._settled = np.zeros(0, np.int64)
 
     def parse(self, batch: RecordBatch) -> Parsed:
-        column, pairs = batch.columns[self.field], np.zeros((len(batch.numbers), 2), np.int64)
-        pairs[:, 0] = MISSING
+        column, count = batch.columns[self.field], len(batch.numbers)
         is_arrow = column.records is None and not isinstance(column.values, list)
         if is_arrow and (typed := _typed(column.values)):
-            kind, filled, pairs[filled, 0], pairs[filled, 1] = typed
-            return Parsed(pairs, filled, kind=kind)
+            kind, filled, first, second = typed
+            return Parsed(_pairs_at(filled, count, first, second), filled, kind=kind)
         strings = single_strings_in(batch, self.field, self._options)
         is_filled = strings.lengths > 0
         is_filled[strings.places_among(_MISSING_WORDS)] = False
         strings = strings.at(filled := np.flatnonzero(is_filled))
         if (numbers := _numbers_in(strings)) is not None:
-            pairs[filled, 0], pairs[filled, 1] = _pair_of_numbers(numbers)
+            pairs = _pairs_at(filled, count, *_pair_of_numbers(numbers))
             return Parsed(pairs, filled, strings, A_NUMBER)
         lines = np.empty(strings.lengths.sum() + len(strings), np.uint8)
         nanoseconds, hours = np.empty(len(strings), np.int64), WordTable()
         size = cut_minutes(strings.data, strings.begins, strings.ends, lines, nanoseconds)
-        pairs[filled, 0], pairs[filled, 1] = np.divmod(nanoseconds, 1000)
+        microseconds = nanoseconds // 1000
+        pairs = _pairs_at(filled, count, microseconds, nanoseconds - 1000 * microseconds)
         places = hours.count(lines[:size].tobytes(), b"\n")[::2]
         return Parsed(pairs, filled, strings, hours=hours, places=places)
 
@@ -122,8 +135,10 @@ class Ordering:
         value = self._reader.value(hour, written)
         if isinstance(value, dict):
             return 0, -1000 * self._waiting.setdefault(tuple(value.items()), len(self._waiting) + 1)
-        whole, rest = _pair_of_numbers(np.array([value], None if abs(value) < _LARGEST else float))
-        return int(whole[0]), int(np.ravel(rest)[0])
+        if isinstance(value, int) and abs(value) < _LARGEST:
+            return value, 0
+        [whole], [rest] = _pair_of_numbers(np.array([value], float))
+        return int(whole), int(rest)
 
     def pairs(self, parsed: Parsed, batch: RecordBatch) -> Pairs:
         pairs, filled, strings, kind, table, places = parsed
@@ -142,7 +157,8 @@ class Ordering:
                     self._known[hours[number]] = self._pair_of(hours[number], strings.text(first))
         except ValueError as error:
             raise batch.error(int(filled[first]), f"the field '{self.field}' {error}") from None
-        pairs[filled] += np.array(list(map(self._known.__getitem__, hours))).take(places, 0)
+        known = chain.from_iterable(map(self._known.__getitem__, hours))
+        pairs[_rows(filled, pairs)] += np.fromiter(known, np.int64).reshape(-1, 2).take(places, 0)
         return pairs
 
     def settle(self) -> None:

@@ -28,6 +28,7 @@ from wv_cli.io.records.baskets import ITEMS, basket_jobs
 from wv_cli.io.records.batch import ParseJob, RecordBatch
 from wv_cli.io.records.recognition import record_jobs
 from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.machine import keep_freed_memory
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.workers import Ranks, in_threads
 from wv_cli.settings.reading import LIST_SEPARATORS, TextOptions
@@ -87,6 +88,7 @@ class Records(Source):
                 self._check_spaces(batch, self.name_of(place))
             return place, *convert(batch)
 
+        keep_freed_memory()
         with self.advising_on_encodings():
             for place, result, gaps in in_threads(work, tasks(), self.options.threads, True):
                 self._records += gaps.records

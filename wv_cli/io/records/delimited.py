@@ -22,7 +22,7 @@ from wv_cli.settings.reading import TextOptions
 
 DELIMITERS = "\t,;|"
 _LINES_OF_A_LAYOUT = 50
-_SMALL_LETTER = 0x20
+_OPENING_BYTES, _SMALL_LETTERS = 4, 0x20202020
 
 
 def _one_of(chosen: bytes) -> Flags:
@@ -35,9 +35,10 @@ def empty_rows(rows: Rows, edges: Places) -> list[int]:
     """Return those that hold nothing but delimiters, spaces and empty quotes."""
     filling = rows.delimiter + b' \t\n"'
     data, is_filling = np.frombuffer(rows.text, np.uint8), _one_of(filling)
-    found = np.flatnonzero(is_filling[data[edges[:-1]]])
-    for places in (edges[1:] - 2, (edges[:-1] + edges[1:]) // 2 - 1):
-        found = found[is_filling[data[np.maximum(places, edges[:-1])[found]]]]
+    found = np.flatnonzero(is_filling.take(data.take(edges[:-1])))
+    for share in (1, 0.5):  # of the way to its end
+        places = edges[found] + share * (edges[found + 1] - edges[found] - 2).clip(0)
+        found = found[is_filling[data[places.astype(np.intp)]]]
     return [n for n in found.tolist() if not rows.text[edges[n] : edges[n + 1]].strip(filling)]
 
 
@@ -51,19 +52,20 @@ def later_headers(rows: Rows, edges: Places, headings: Sequence[str]) -> dict[in
     names = sorted(name.casefold() for name in headings if name)
     if len(headings) < 2:  # nothing tells a lone heading from a value
         return {}
-    data = np.frombuffer(rows.text, np.uint8)
-    openings = {name.encode()[:8] or rows.delimiter for name in headings}
-    starts = edges[:-1] + (data[edges[:-1]] == ord('"'))
-    is_first = _one_of(bytes(each[0] | _SMALL_LETTER for each in openings))
-    possible, found = np.flatnonzero(is_first[data[starts] | _SMALL_LETTER]), set[int]()
-    for opening in openings if len(possible) else ():
-        own = possible
-        for at, byte in enumerate(opening):
-            following = data.take(starts[own] + at, mode="clip")
-            own = own[following | _SMALL_LETTER == byte | _SMALL_LETTER]
-        found.update(own.tolist())
+    data, starts = np.frombuffer(rows.text, np.uint8), edges[:-1]
+    if rows.quoted:
+        starts = starts + (data.take(starts) == ord('"'))
+    # Each row's first bytes, in small letters, rule out nearly all rows at once.
+    openings = {(name.encode() or rows.delimiter)[:_OPENING_BYTES] for name in headings}
+    padded = rows.text + bytes(_OPENING_BYTES)
+    firsts = np.ndarray(len(data), "<u4", padded, strides=(1,))[starts] | _SMALL_LETTERS
+    is_possible = np.zeros(len(starts), np.bool_)
+    for opening in openings:
+        mask = (1 << 8 * len(opening)) - 1
+        is_possible |= firsts & mask == (int.from_bytes(opening, "little") | _SMALL_LETTERS) & mask
+    found = np.flatnonzero(is_possible).tolist()
     marks = [re.compile(re.escape(name.encode()), re.I) for name in filter(None, headings)][:3]
-    texts = ((n, rows.text[edges[n] : edges[n + 1]]) for n in sorted(found))
+    texts = ((n, rows.text[edges[n] : edges[n + 1]]) for n in found)
     cells = {n: cells_of(rows, text) for n, text in texts if all(m.search(text) for m in marks)}
     return {n: own for n, own in cells.items() if sorted(c.casefold() for c in own if c) == names}
 
