@@ -147,9 +147,10 @@ class Groups(Records):
                 for at, (ordering, parsed) in enumerate(zip(self._orderings, orders, strict=True)):
                     numbers[:, _ORDERS + 2 * at :][:, :2] = ordering.pairs(parsed, batch)
                 rows = SortRows(numbers, strings)
-                run.append(rows if len(kept) == len(numbers) else rows.at(kept))
+                if len(kept):
+                    run.append(rows if len(kept) == len(numbers) else rows.at(kept))
                 advance(len(numbers))
-                if (size := size + rows.size) >= _BYTES_AT_ONCE:
+                if (size := size + rows.size) >= _BYTES_AT_ONCE and run:
                     yield run
                     run, size = [], 0
         yield from filter(None, [run])
