@@ -29,6 +29,7 @@ SECTIONS = [module.name.replace("_", "-") for module in iter_modules(sections.__
 # The sections of docs/performance.md, with their titles there. Together they take under 30 minutes.
 HEADLINE = {
     "training": "Training",
+    "steady": "Steadiness",
     "classify": "Classifying",
     "recommend": "Recommending",
     "embed": "Sentences",

@@ -1,15 +1,19 @@
 """The benchmark's own arithmetic and checks. Nothing here depends on how fast anything is."""
 
+import random
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from benchmarks import report
 from benchmarks.bench import Bench
+from benchmarks.changes import random_parts, with_swaps
 from benchmarks.peak import pairs_per_epoch
 from benchmarks.process import Failed, Run, run_once, run_warm
+from benchmarks.quality import shared_neighbours
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -57,6 +61,34 @@ def test_pairs_are_counted_by_the_chance_that_the_window_reaches(tmp_path):
     corpus.write_text("rare " + "a b c\n" * 5)
     # Each line has four pairs at distance 1, and two at distance 2, which 4 radii in 5 reach.
     assert pairs_per_epoch(corpus, sample=1) == pytest.approx(5 * (4 + 2 * 0.8))
+
+
+def test_shared_neighbours_are_counted_by_word_whatever_the_order_of_rows(tmp_path):
+    def circle(name, places):
+        rows = [f"w{word} {np.cos(at / 9)} {np.sin(at / 9)}\n" for word, at in places]
+        (tmp_path / name).write_text(f"{len(rows)} 2\n" + "".join(rows))
+        return tmp_path / name
+
+    two_groups = [(word, word + 17 * (word > 10)) for word in range(22)]
+    first, reordered = circle("a.txt", two_groups), circle("b.txt", two_groups[::-1])
+    assert shared_neighbours(first, reordered) == 10
+    # Two words change groups: they keep no neighbour, and the twenty others lose one.
+    moved = circle("c.txt", [({0: 11, 11: 0}.get(word, word), at) for word, at in two_groups])
+    assert shared_neighbours(first, moved) == pytest.approx(20 * 9 / 22)
+
+
+def test_planted_swaps_change_only_the_second_period_and_only_their_words():
+    lines = [[f"w{(7 * line + place) % 600}" for place in range(10)] for line in range(400)]
+    parts = random_parts(lines, (1000, 2000), random.Random(1))
+    (first, second), partners = with_swaps(parts, 5, random.Random(1))
+    assert first == parts[0] and len(partners) == 10 and 190 < len(second) < 210
+    changed = {
+        (a, b)
+        for old, new in zip(parts[1], second, strict=True)
+        for a, b in zip(old, new, strict=True)
+        if a != b
+    }
+    assert changed and changed <= partners.items()
 
 
 def test_a_failing_section_does_not_stop_the_next(tmp_path):
