@@ -6,7 +6,6 @@ import pytest
 
 import wv_cli
 from wv_cli.settings.resolve import resolve_settings
-from wv_cli.training import preset
 from wv_cli.training.fitted import fitted
 
 SENTENCES = [
@@ -21,15 +20,31 @@ def text(tokens):
     return 5.0 * words / np.arange(1, words + 1)
 
 
-def fit(counts, **given):
-    return fitted(np.array(counts, float), resolve_settings(given, {}), given)
+def fit(counts, study=False, **given):
+    """test_weight_decay.py checks the decay."""
+    values = fitted(np.array(counts, float), resolve_settings(given, {}), given, for_study=study)
+    return {name: value for name, value in values.items() if name != "weight_decay"}
 
 
 def test_a_long_text_keeps_the_usual_numbers_and_a_short_one_is_repeated():
     assert fit(text(8e6)) == fit(text(8e7)) == {"epochs": 5, "sample": 1e-3}
     assert fit(text(8e7)[:20_000])["epochs"] == 5
     assert fit(text(8e6), subwords=True) == {"epochs": 5, "sample": 1e-4}
-    assert fit(text(3e5)) == {"epochs": 50, "sample": 1e-4}
+    assert fit(text(2e5)) == {"epochs": 50, "sample": 1e-4, "alpha": 0.04}
+
+
+def test_only_very_short_text_gets_a_higher_rate_and_only_beside_fitted_decay():
+    assert 0.025 < fit(text(5e5))["alpha"] < 0.04
+    others = {"alpha": 0.02, "weight_decay": 0, "epochs": 50, "model": "cbow", "lists": "items"}
+    for name, value in others.items():
+        assert "alpha" not in fit(text(2e5), **{name: value})
+    assert "alpha" not in fit(text(2e6)) and "alpha" not in fit([10] * 3000)
+
+
+@pytest.mark.parametrize(("tokens", "epochs"), [(1e5, 25), (5e5, 12), (2e6, 5), (2e7, 5)])
+def test_a_study_takes_fewer_epochs_and_keeps_frequent_words(tokens, epochs):
+    assert fit(text(tokens), study=True) == {"epochs": pytest.approx(epochs, abs=1), "sample": 1e-3}
+    assert fit(text(tokens), study=True, model="glove") == fit(text(tokens), model="glove")
 
 
 def test_the_rules_are_smooth():
@@ -61,7 +76,7 @@ def test_only_what_the_model_has_and_the_user_left_out_is_fitted():
 
 def test_fitted_values_are_said_and_recorded_but_not_inherited(wv):
     said = wv("train", "-", "--size", 4, "-o", "m.safetensors", stdin="a b c\n" * 5).err
-    assert "fitted to the corpus: --epochs 50, --sample 0.17\n" in said
+    assert "fitted to the corpus: --epochs 50, --sample 0.17, --weight-decay " in said
     first = wv_cli.load("m.safetensors")
     assert (first.settings["epochs"], first.settings["sample"]) == (50, 0.17)
     assert first.losses[-1] < 0.9 * first.losses[0]
@@ -80,17 +95,17 @@ def test_a_tiny_corpus_is_learned_with_no_options():
     assert all(vectors.similar(word, k=1)[0][0][0] == word[0] for word in vectors.words)
 
 
-def test_the_preset_softens_many_epochs_and_a_resumed_run_keeps_that(tmp_path):
-    assert fit(text(8e6), preset="quality").keys() == {"epochs", "sample"}
-    run = {"checkpoint": tmp_path / "run.safetensors", "resume": True, "preset": "quality"}
-    wv_cli.train(SENTENCES, **run, window=2, on_epoch=lambda *_: False)
-    settings = wv_cli.train(SENTENCES, **run, window=2).settings
-    assert [settings[name] for name in ("epochs", "alpha", "negative", "window")] == [
-        50,
-        0.015,
-        4,
-        2,
-    ]
+def test_the_preset_gives_short_text_twice_the_epochs_and_thins_it_less():
+    assert fit(text(8e6), preset="quality") == {"epochs": 15, "sample": 1e-4}
+    short = fit(text(2e6), preset="quality")
+    assert short == {"epochs": pytest.approx(2 * fit(text(2e6))["epochs"], abs=1), "sample": 3e-4}
+
+
+def test_a_resumed_run_keeps_a_fitted_rate(tmp_path):
+    lines = np.random.default_rng(0).zipf(1.3, (300, 10)).tolist()
+    run = {"checkpoint": tmp_path / "run.safetensors", "resume": True, "size": 4, "threads": 1}
+    started = wv_cli.train(lines, **run, on_epoch=lambda *_: False).settings
+    assert wv_cli.train(lines, **run).settings == started and started["alpha"] > 0.025
 
 
 def test_fitted_epochs_log_a_handful_of_lines_and_given_ones_each_their_own(wv):
@@ -101,8 +116,3 @@ def test_fitted_epochs_log_a_handful_of_lines_and_given_ones_each_their_own(wv):
 
     assert logged() == [1, 13, 25, 37, 50]
     assert logged("--epochs", 7) == [1, 2, 3, 4, 5, 6, 7]
-
-
-@pytest.mark.parametrize(("epochs", "rate"), [(5, 0.025), (15, 0.025), (20, 0.0188), (50, 0.015)])
-def test_the_preset_never_raises_the_rate_on_top_of_the_rare_rows_boost(epochs, rate):
-    assert {"alpha": 0.025, **preset.QUALITY, **preset.for_many_epochs(epochs)}["alpha"] == rate

@@ -48,6 +48,7 @@ class Keywords(ReadingKeywords, total=False):
     hs: bool | None
     alpha: float | None
     min_alpha: float | None
+    weight_decay: float | None
     as_original: bool | None
     tied: bool | None
     vectors: str | None

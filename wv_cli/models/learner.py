@@ -143,6 +143,14 @@ class Learner(ABC):
         """From now on, leave these rows of these tables as they are."""
         raise NotImplementedError(f"{type(self).__name__} cannot freeze rows")
 
+    def row_decays(self) -> Tables:
+        """Return the weight decay of each row, times its rate, for the tables that have any."""
+        return {}
+
+    def scale_decay(self, factors: Mapping[str, NDArray[np.float64]]) -> None:
+        """Multiply the weight decay of each row of these tables by its factor."""
+        raise NotImplementedError(f"{type(self).__name__} has no weight decay")
+
     def subwords(self, tables: Tables) -> Subwords | None:
         """Return the n-grams, if any. They are the table "ngrams", and "w" the words' own rows."""
         return None

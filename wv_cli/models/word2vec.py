@@ -18,7 +18,14 @@ from wv_cli.models.huffman import huffman_paths
 from wv_cli.models.learner import Chunk, Learner, LossStats, Shape, Tables, fill_uniform
 from wv_cli.models.ngram_rows import NgramRows
 from wv_cli.models.readers import reader_for
-from wv_cli.models.row_rates import MOST_BOOST, ONE_RATE, context_rates, row_rates
+from wv_cli.models.row_rates import (
+    MOST_BOOST,
+    ONE_RATE,
+    context_rates,
+    for_all_rows,
+    row_rates,
+    weight_decays,
+)
 from wv_cli.runtime.random_streams import stream_key
 from wv_cli.settings.training import Settings
 from wv_cli.vectors.subwords import Subwords
@@ -66,6 +73,11 @@ class Word2vec(Learner):
                 len(self._ngrams.buckets), settings.size, rows_by_rank=as_frequent
             )
         self.rates = self._rates(steps)
+        self._decays = {
+            name: weight_decays(each / settings.epochs, settings.weight_decay)
+            for name, each in steps.items()
+            if settings.weight_decay
+        }
 
     def _rates(self, steps: Mapping[str, NDArray[np.float64]]) -> Tables:
         settings = self._settings
@@ -91,8 +103,17 @@ class Word2vec(Learner):
 
     def freeze(self, rows: Mapping[str, NDArray[np.bool_]]) -> None:
         for name, frozen in rows.items():
-            rates = np.pad(self.rates[name], (0, len(frozen) - len(self.rates[name])), "edge")
-            self.rates[name] = rates * ~frozen
+            self.rates[name] = for_all_rows(self.rates[name], len(frozen)) * ~frozen
+
+    def row_decays(self) -> Tables:
+        return {
+            name: decays * for_all_rows(self.rates[name], len(decays))
+            for name, decays in self._decays.items()
+        }
+
+    def scale_decay(self, factors: Mapping[str, NDArray[np.float64]]) -> None:
+        for name in self._decays.keys() & factors.keys():
+            self._decays[name] *= factors[name]
 
     def subwords(self, tables: Tables) -> Subwords | None:
         rows = self._ngrams

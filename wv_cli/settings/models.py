@@ -14,7 +14,7 @@ class Method(NamedTuple):
 _EPOCHS = {"size", "epochs", "alpha", "checkpoint", "checkpoint_every", "resume"}
 _WINDOWS = {"sample", "fixed_window", "min_alpha", *_EPOCHS}
 _WORD2VEC = {"negative", "ns_exponent", "hs", "init", "validate", "deterministic", "mpi", *_WINDOWS}
-_WORD2VEC |= {"subwords", "min_n", "max_n", "buckets", "keep_rows", "freeze"}
+_WORD2VEC |= {"subwords", "min_n", "max_n", "buckets", "keep_rows", "freeze", "weight_decay"}
 _COUNTS = {"pairs", "distance", "memory"}
 _PMI = {"smoothing", "shift", *_COUNTS}
 

@@ -66,9 +66,17 @@ class Settings(TextOptions):
         _LEARNING,
         "Learning rate at the start.",
         range=_RATE,
-        shown="0.025; 0.05 for cbow, glove and --subwords; 0.5 for classifier",
+        shown="0.025, up to 0.04 on short text; 0.05 for cbow, glove and --subwords; "
+        "0.5 for classifier",
     )
     min_alpha: float = setting(1e-4, _LEARNING, "Learning rate at the end.", range=(0, 1e30))
+    weight_decay: float = setting(
+        0.0,
+        _LEARNING,
+        "Shrink vectors, so that they learn less by chance; 0 for none.",
+        range=(0, 1000),
+        shown="fitted to the corpus",
+    )
     # For `classic`: W starts in half the range, and all words have one rate.
     as_original: bool = setting(False, None, "", recorded=False)
     tied: bool = setting(False, _LEARNING, "Use one matrix for words and contexts.")

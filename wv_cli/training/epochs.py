@@ -29,6 +29,7 @@ from wv_cli.vectors.model import Model
 from wv_cli.vectors.rows import Floats
 
 _LARGEST_WEIGHT = 1e3  # trained vectors stay near 1; diverging ones grow exponentially
+_LEAST_OF_THE_START = 0.01  # weights start at up to 1 / size
 _MEASURED_TO_JUDGE = 20
 _LOGGED_EPOCHS = 5
 
@@ -55,6 +56,15 @@ def _check_weights(tables: Tables, learner: Learner, settings: Settings) -> None
     blocks = [block for name in names for block in row_blocks(tables[name])]
     if not all(in_threads(is_sound, blocks, min(settings.threads, len(blocks)))):
         raise _diverged(settings)
+
+
+def _check_not_decayed_away(tables: Tables, settings: Settings) -> None:
+    least = _LEAST_OF_THE_START / settings.size
+    if settings.weight_decay and all(np.abs(b).max() < least for b in row_blocks(tables["w"])):
+        raise DataError(
+            f"`weight_decay` {settings.weight_decay:g} shrank the vectors to nothing, so none "
+            "were written; lower it, or leave it out"
+        )
 
 
 def _held_out_loss(
@@ -226,4 +236,5 @@ class Epochs:
                     break
         if not saw_pairs:
             raise DataError("subsampling left no pairs, so nothing was learned; try `sample` 0")
+        _check_not_decayed_away(tables, settings)
         return at.epoch == settings.epochs

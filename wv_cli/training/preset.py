@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.settings.training import Settings
 from wv_cli.vectors.model import CENTRES, Model
 
 Centres = dict[str, NDArray[np.float32]]  # by the name of their table
@@ -13,7 +12,7 @@ Centres = dict[str, NDArray[np.float32]]  # by the name of their table
 # Fewer frequent words make each epoch cheaper and let windows reach further. The rate stays as it
 # is: rare rows are boosted already, and at twice that they learn their few contexts by heart.
 QUALITY = {"sample": 1e-4, "negative": 13}
-_LEAST_RATE = 0.015
+_SAMPLE_OF_SHORT_TEXT = 3e-4
 _MOST_EPOCHS, _FEWEST_EPOCHS = 15, 5
 _WORDS_THAT_GET_THE_MOST = 10_000_000
 
@@ -24,16 +23,10 @@ def quality_epochs(words: float) -> int:
     return int(min(max(epochs, _FEWEST_EPOCHS), _MOST_EPOCHS))
 
 
-def for_many_epochs(epochs: int) -> dict[str, float]:
-    """A text that is short enough to need more is soon learned by heart. Fainter steps from a
-    wider context put that off."""
-    if (share := _MOST_EPOCHS / epochs) >= 1:
-        return {}
-    return {
-        "alpha": round(max(Settings.alpha * share, _LEAST_RATE), 4),
-        "negative": round(QUALITY["negative"] * share),
-        "window": round(Settings.window / share**0.5),
-    }
+def quality_sample(epochs: int) -> float:
+    """A text that is short enough to get more epochs has no pairs to spare, so it keeps more."""
+    epochs_range = _MOST_EPOCHS, 2 * _MOST_EPOCHS
+    return float(np.interp(epochs, epochs_range, (QUALITY["sample"], _SAMPLE_OF_SHORT_TEXT)))
 
 
 def centred(model: Model) -> Model:

@@ -34,6 +34,7 @@ from wv_cli.text.tokenizer import Tokenizer
 from wv_cli.training.checkpoint import UnfinishedRun
 from wv_cli.training.epochs import Epochs
 from wv_cli.training.fitted import FITTED, fitted
+from wv_cli.training.fitted_decay import pair_repeats
 from wv_cli.training.preset import QUALITY, centred
 from wv_cli.training.successors import can_blend, count_successors
 from wv_cli.training.warm_start import EarlierModel
@@ -78,7 +79,8 @@ class Run:
             )
         if self.settings.folder_labels and not self.learns_labels:
             raise OptionError("`folder_labels` is for a classifier, which `wv train` makes")
-        self._chosen = {*given, *inherited, *(resumed or ())}
+        # Nothing is fitted for a resumed run: what its checkpoint lacks has the plain default.
+        self._chosen = {*given, *inherited, *((*resumed, *FITTED) if resumed else ())}
         Tokenizer.of(vars(self.settings)).check()
         carried = [
             f"`{name}`" if value is True else f"`{name}` {brief(name, value)}"
@@ -243,7 +245,11 @@ class Run:
         counts = data.vocabulary.counts.astype(float)
         if self.settings.vocab is not None and not self._earlier and not self.settings.pairs:
             counts *= sum(self._ranks.gather(len(data))) / max(counts.sum(), 1)  # of another text?
-        return data, fitted(counts, self.settings, self._chosen)
+
+        def repeats() -> float:
+            return pair_repeats(data, self._ranks) if isinstance(data, Corpus) else 1.0
+
+        return data, fitted(counts, self.settings, self._chosen, repeats)
 
     def _for_contexts(self, data: Data, values: Mapping[str, Any]) -> Settings:
         settings = replace(self.settings, **values)

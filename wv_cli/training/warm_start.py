@@ -72,11 +72,12 @@ class EarlierModel:
             {"model": old["model"], "pairs": stored["pairs"], "subwords": stored["subwords"]}
         )
         fitted = str(self._stored.provenance.get("fitted", "")).split(", ")
+        # The old vectors are in balance with their weight decay, so even a fitted one stays.
+        fitted = [name for name in fitted if name != "weight_decay"]
         chosen = {n: v for n, v in old.items() if v != getattr(usual, n) and n not in fitted}
         if (model or old["model"]) != old["model"] or "init" not in MODELS[old["model"]].options:
-            chosen = {
-                name: chosen[name] for name in chosen.keys() - {"alpha", "min_alpha", "epochs"}
-            }
+            of_the_model = {"alpha", "min_alpha", "epochs", "weight_decay"}
+            chosen = {name: chosen[name] for name in chosen.keys() - of_the_model}
         chosen |= {"model": old["model"], "vectors": old["vectors"]}
         if subwords := self._model.subwords:
             chosen |= {"subwords": True, **subwords.rule._asdict()}
@@ -160,12 +161,27 @@ class EarlierModel:
                     f"{self.name} has no {shape.keyed_by} vectors, so they start from zero; "
                     "a .safetensors model file keeps them"
                 )
+        learner.scale_decay(self._decay_factors(data))
         if live := learner.subwords(tables):
             self._copy_ngrams(live, tables["w"], data)
         if freeze:
             learner.freeze(is_old | ({"ngrams": live.used_by(old.w_words)} if live else {}))
             if all(flags.all() for flags in is_old.values()):
                 log.warning("no new word reaches `min_count`, so `freeze` leaves nothing to learn")
+
+    def _decay_factors(self, data: Data) -> dict[str, NDArray[np.float64]]:
+        """The new text bears only its share of the penalty that all the text would give a row.
+
+        With n of N uses that is √N × n/N, or √(n/N) times the penalty of the new text alone.
+        """
+        old, new = self._model, data.vocabulary
+        if old.w_counts is None:
+            return {}
+        old_rows, new_rows = _shared_rows(old.w_words, new.words)
+        totals = new.counts.astype(float)
+        totals[new_rows] += old.w_counts[old_rows]
+        factors = np.sqrt(new.counts / np.maximum(totals, 1))
+        return dict.fromkeys(("w", "c") if data.context_words is None else ("w",), factors)
 
     def _check_names_are_whole(self, vocabulary: Vocabulary) -> None:
         old = self._model.w_words

@@ -42,7 +42,7 @@ class Study:
         self._words = list(self._periods.vocabulary.words)
         # Once, for a mean period: periods that were trained differently would seem to differ.
         counts = self._periods.vocabulary.counts / len(paths)
-        self._given = {**given, **fitted(counts, self._settings, given)}
+        self._given = {**given, **fitted(counts, self._settings, given, for_study=True)}
 
     def models(self) -> list[Model]:
         """A model of each period, which has the words that reach `min_count` in it."""

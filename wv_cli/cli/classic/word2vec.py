@@ -55,6 +55,7 @@ def _options(flags: Mapping[str, Any]) -> dict[str, Any]:
         "epochs": flags["-iter"],
         "alpha": alpha,
         "min_alpha": alpha * _LAST_RATE,
+        "weight_decay": 0,
         "as_original": True,
     }
 

@@ -23,6 +23,7 @@ from wv_cli.runtime.random_streams import stream_key
 from wv_cli.runtime.wording import human_bytes
 from wv_cli.runtime.workers import Ranks, in_threads
 from wv_cli.settings.training import Settings
+from wv_cli.training.parallel.decay import Decay
 from wv_cli.training.parallel.schedule import Pause, part, rate_after, shuffled
 from wv_cli.vectors.rows import Floats
 
@@ -44,16 +45,16 @@ class MergedTable:
 
     def __init__(self, copies: Sequence[Floats], ranks: Ranks) -> None:
         self._ranks = ranks
-        self._agreed = copy_of(copies[0])
+        self.agreed = copy_of(copies[0])
         agreed, *others = (
-            table_address(each, *self._agreed.shape) for each in (self._agreed, *copies)
+            table_address(each, *self.agreed.shape) for each in (self.agreed, *copies)
         )
         self._tables = agreed, np.array(others)
-        self._row_bytes = self._agreed.strides[0]
+        self._row_bytes = self.agreed.strides[0]
 
     def batches(self, rows: int) -> list[tuple[int, int]]:
         """Stretches that cover the first `rows` rows."""
-        rows, size = min(rows, len(self._agreed)), max(_BATCH_BYTES // self._row_bytes, 1)
+        rows, size = min(rows, len(self.agreed)), max(_BATCH_BYTES // self._row_bytes, 1)
         # Each copy has a thread, and each thread should get a batch that is worth its start.
         copies = len(self._tables[1])
         size = min(size, max(-(-rows // copies), size // (4 * copies), 1)) * self._ranks.size
@@ -123,6 +124,8 @@ class Replicas:
         rounds = min(_ROUNDS_PER_WORKER * workers, _ENOUGH_ROUNDS)
         length = min(max(share * settings.epochs / rounds, _SHORTEST_ROUND), _LONGEST_ROUND)
         self.steps = steps or math.ceil(share / length)
+        self._decay = Decay(learner.row_decays(), self._settings, self.steps)
+        self._agreed = {name: each.agreed for name, each in zip(tables, self._merged, strict=True)}
         self._hottest_rows = _hottest_rows(workers)
         self._all_rows = max(
             shape.rows for shape in learner.shapes.values() if shape.rows_by_rank is None
@@ -173,6 +176,8 @@ class Replicas:
         )
         with self._each_worker() as each:
             for step in range(first_step, self.steps):
+                # Every rank shrinks the same rows, so decay is no change that a merge must send.
+                self._decay.before_step(epoch, step, self._agreed, *self._copies)
                 places = order[step * local : (step + 1) * local]
                 own = sum(
                     each(partial(self._train_round, epoch, step), self._copies, places), LossStats()
