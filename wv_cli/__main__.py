@@ -21,6 +21,8 @@ def _stop(number: int, _: object) -> None:
 def main() -> None:
     for number in stop_signals():
         signal.signal(number, _stop)
+    # PyArrow's own allocator reserves a gigabyte of addresses, which `ulimit -v` counts.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from wv_cli.cli.main import main
 
     main()

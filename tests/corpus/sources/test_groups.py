@@ -1,14 +1,18 @@
 """Logs, whose records are gathered into sequences."""
 
 import datetime
+import os
+import sys
 import tracemalloc
 from itertools import pairwise
 from pathlib import Path
 
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from record_files import documents, jsonl, keys_of, parquet, source, table, use_blocks_of
+from running import WV, start
 from samples import documents_in
 
 import wv_cli
@@ -233,3 +237,16 @@ def test_each_users_unique_first_item_is_a_rare_item():
     Path("log.csv").write_bytes(table(rows))
     vectors = wv_cli.train("log.csv", field="i", group_by="u", size=8)
     assert vectors.recommend(["once7"], k=1)[0][0] == "tea"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_reading_a_log_reserves_no_gigabyte_of_addresses():
+    Path("log.csv").write_text("u,i\n1,a\n")
+    os.mkfifo("later")
+    flags = ["--field", "i", "--group-by", "u", "--threads", 1]
+    process = start(
+        "env", "OPENBLAS_NUM_THREADS=1", *WV, "vocab", "log.csv", "later", *flags, "-o", "words.txt"
+    )
+    with open("later", "w"):  # This waits until the log has been parsed.
+        reserved = psutil.Process(process.pid).memory_info().vms
+    assert process.wait() == 0 and reserved < 1 << 30
