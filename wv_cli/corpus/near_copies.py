@@ -17,6 +17,7 @@ from wv_cli.text.word_table import Ids, WordTable
 Signatures = NDArray[np.uint64]  # (texts, 2)
 _REACH = 20  # bits in which near copies may differ: they share about 0.7 of their words
 _SAMPLED_TEXTS = 50_000
+_IDS_AT_ONCE = 1 << 14
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -69,13 +70,15 @@ class SharedTokens:
         self._first = np.zeros((tokens, 2), np.uint64)  # the signature of one text that has it
 
     def add(self, ids: Ids, signatures: Signatures) -> None:
-        places = np.flatnonzero(ids >= 0)
-        places = places[~self.is_shared[ids[places]]]
-        tokens, own = ids[places], signatures[np.flatnonzero(ids == LINE_END).searchsorted(places)]
-        is_new = ~self._is_seen[tokens]
-        self._first[tokens[is_new]], self._is_seen[tokens] = own[is_new], True
-        distances = np.bitwise_count(own ^ self._first[tokens])
-        self.is_shared[tokens[distances[:, 0] + distances[:, 1] > _REACH]] = True
+        ends = np.flatnonzero(ids == LINE_END)
+        for start in range(0, len(ids), _IDS_AT_ONCE):  # the first few settle the frequent tokens
+            part = ids[start : start + _IDS_AT_ONCE]
+            places = np.flatnonzero((part >= 0) & ~self.is_shared.take(part, mode="clip"))
+            tokens, own = part[places], signatures[ends.searchsorted(start + places)]
+            is_new = ~self._is_seen[tokens]
+            self._first[tokens[is_new]], self._is_seen[tokens] = own[is_new], True
+            distances = np.bitwise_count(own ^ self._first[tokens])
+            self.is_shared[tokens[distances[:, 0] + distances[:, 1] > _REACH]] = True
 
 
 class Sample:

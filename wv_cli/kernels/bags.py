@@ -80,9 +80,14 @@ def sum_bags(
     weights: NDArray[np.float32],
     table: int,
     row_bytes: int,
+    as_means: bool,
     sums: NDArray[np.float32],
 ) -> None:
+    """With `as_means`, each weight is first divided, in place, by the size of its bag."""
     for bag in range(len(sums)):
+        share = np.float32(1 / max(starts[bag + 1] - starts[bag], 1))
+        for index in range(starts[bag], starts[bag + 1] if as_means else 0):
+            weights[np.uint64(index)] *= share
         to = address_of(sums) + bag * sums.strides[0]
         sum_bag(rows, weights, starts[bag], starts[bag + 1], table, row_bytes, sums.shape[1], to)
 

@@ -27,7 +27,7 @@ class Buckets(NamedTuple):
 
 
 class TokenRows(NamedTuple):
-    """Token i has rows[starts[i]:starts[i + 1]]."""
+    """Token i has rows[starts[i]:starts[i + 1]], and a spare row ends them all."""
 
     starts: NDArray[np.int64]
     rows: NDArray[np.int32]
@@ -140,8 +140,14 @@ def fill_bags(
     """
     zero: Any = np.int64(0)  # a literal would have Numba compile the helpers twice
     bags = size = words = taken = starts[0] = zero
-    is_cut = False
+    is_cut, are_plain = False, buckets.number == 0 and line_end < 0
     for at in range(len(ids)):
+        if are_plain and ids[at] >= 0 and size < len(rows):
+            # A row is copied even if the word has none, since a branch would be mispredicted.
+            first = listed.starts[np.uint64(ids[at])]
+            rows[np.uint64(size)] = listed.rows[np.uint64(first)]
+            size += listed.starts[np.uint64(ids[at] + 1)] - first
+            continue
         token = line_end if ids[at] == LINE_END else ids[at]
         if token >= 0 and not is_cut:
             first, stop = listed.starts[np.uint64(token)], listed.starts[np.uint64(token + 1)]

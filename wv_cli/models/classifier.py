@@ -16,6 +16,7 @@ from wv_cli.kernels.tokens import LINE_END
 from wv_cli.models.learner import Chunk, Learner, LossStats, Shape, Tables, padded
 from wv_cli.runtime.random_streams import stream_key
 from wv_cli.settings.training import Settings
+from wv_cli.text.word_table import Ids
 from wv_cli.vectors.classifier import END_OF_LINE, TextRule
 from wv_cli.vectors.row_map import RowMap, Tokens
 from wv_cli.vectors.rows import Floats, row_slices
@@ -32,6 +33,15 @@ def text_rule(settings: Settings) -> TextRule:
     min_n = settings.min_n if settings.max_n else 0
     buckets = settings.buckets if settings.max_n or settings.word_ngrams > 1 else 0
     return TextRule(min_n, settings.max_n, settings.word_ngrams, buckets)
+
+
+def _distinct(ids: Ids) -> tuple[Ids, Ids]:
+    """Return the distinct ids, and each one's place among them. `np.unique` sorts far slower."""
+    keys = np.sort(ids.astype(np.int64) << 32 | np.arange(len(ids)))
+    ordered, places = (keys >> 32).astype(np.int32), np.empty(len(ids), np.int32)
+    is_first = np.append(True, ordered[1:] != ordered[:-1])
+    places[keys & 0xFFFFFFFF] = is_first.cumsum(dtype=np.int32) - 1
+    return ordered[is_first], places
 
 
 class ThreadRamp:
@@ -98,7 +108,7 @@ class LabelLearner(Learner):
         places = np.flatnonzero(ids <= FIRST_LABEL)
         labels = FIRST_LABEL - ids[places]
         label_starts = np.append(0, places.searchsorted(np.flatnonzero(ids == LINE_END)))
-        chosen, own = np.unique(np.append(ids[ids >= 0], self._end), return_inverse=True)
+        chosen, own = _distinct(np.append(ids[ids >= 0], self._end))
         ids[ids >= 0] = own[:-1]
         tokens = Tokens(self._own_rows[chosen], int(own[-1]), (self.data.tokens.words, chosen))
         for starts, rows, _ in self._map.bags(tokens, ids, stop - first):

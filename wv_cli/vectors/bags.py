@@ -22,16 +22,24 @@ class Bags(NamedTuple):
 
         Loading Numba takes longer than a whole query, so queries ask for NumPy's sums.
         """
-        sums = np.empty((len(self.starts) - 1, table.shape[1]), np.float32)
-        if not compiled:
-            self._add_up(table, sums)
-            return sums
+        if compiled:
+            return self._by_kernel(table, as_means=False)
+        self._add_up(table, sums := np.empty((len(self.starts) - 1, table.shape[1]), np.float32))
+        return sums
+
+    def means(self, table: Floats) -> Floats:
+        """Return each sum divided by its number of rows. This uses up the weights."""
+        return self._by_kernel(table, as_means=True)
+
+    def _by_kernel(self, table: Floats, *, as_means: bool) -> Floats:
         from wv_cli.kernels.bags import sum_bags
 
         if table.strides[1] != 4:
             table = np.ascontiguousarray(table)
         weights = np.ones(len(self.rows), np.float32) if self.weights is None else self.weights
-        sum_bags(self.starts, self.rows, weights, table.ctypes.data, table.strides[0], sums)
+        sums = np.empty((len(self.starts) - 1, table.shape[1]), np.float32)
+        address = table.ctypes.data
+        sum_bags(self.starts, self.rows, weights, address, table.strides[0], as_means, sums)
         return sums
 
     def means_in_fasttext_order(self, table: Floats) -> Floats:

@@ -151,16 +151,15 @@ class Features:
         ids, rows = self._word_rows(batch, phrases)
         table, places = self._table(batch.words, rows)
         ids = ids if batch.numbers else np.append(ids, np.int32(LINE_END))
-        [bags] = self._map.bags(Tokens(places), ids, len(batch.numbers) or 1, 2 * len(ids) + 2)
+        [bags] = self._map.bags(Tokens(places), ids, len(batch.numbers) or 1, len(ids))
         sizes = np.diff(bags.starts)
-        weights = (1 / np.maximum(sizes, 1)).astype(np.float32).repeat(sizes)
         if not self._sif:
-            return bags._replace(weights=weights).sums(table), sizes
+            return bags.means(table), sizes
         by_row = self._sif.weights
         if places is not rows:  # the table holds only the rows of this batch
             by_row = np.empty(len(table), np.float32)
             by_row[places[places >= 0]] = self._sif.weights[rows[places >= 0]]
-        means = bags._replace(weights=weights * by_row[bags.rows]).sums(table)
+        means = bags._replace(weights=by_row[bags.rows]).means(table)
         self._sif.remove_common(means)
         return means, sizes
 

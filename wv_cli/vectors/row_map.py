@@ -64,7 +64,8 @@ class RowMap:
         hashes = np.zeros(len(own_rows), np.int32)
         if not buckets:
             has_row = own_rows >= 0
-            return TokenRows(np.append(0, has_row.cumsum()), own_rows[has_row], hashes)
+            rows = np.append(own_rows[has_row], np.int32(0))
+            return TokenRows(np.append(0, has_row.cumsum()), rows, hashes)
         assert tokens.spelled
         words, chosen = tokens.spelled
         lengths = words.starts[chosen + 1] - words.starts[chosen]
