@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,9 @@ from samples import documents_in
 
 import wv_cli
 from wv_cli import Classifier
-from wv_cli.corpus import documents
+from wv_cli.corpus import documents, examples
 from wv_cli.runtime.errors import DataError
+from wv_cli.vectors import features, row_map
 
 PETS, ROYAL = "my dog and cat", "the king and queen"
 
@@ -164,3 +166,29 @@ def test_lists_cuts_labels_and_a_label_that_may_be_missing_is_asked_about(wv):
     assert "line 11: 'nan' may be" in wv(*flags, status=1).err
     wv(*flags, "--nulls", "")
     assert Classifier.load("m.bin").labels == ["nan", "pets"]
+
+
+def test_a_long_text_is_labelled_in_pieces_as_it_would_be_whole(monkeypatch):
+    ours = Classifier.load("topics.safetensors")
+    theirs = Classifier.load(Path(__file__).parents[1] / "formats" / "fasttext" / "hs.ftz")
+    long = f"{PETS} " * 2500 + f"{ROYAL} " * 2000
+    texts = [ROYAL, long, "", f"{PETS} " * 1000 + "</s> " + long, PETS]
+    whole = [model.predict(texts, k=-1) for model in (ours, theirs)]
+    for module in (features, row_map):
+        monkeypatch.setattr(module, "LONGEST_TEXT", 5000)
+    for model, expected in zip((ours, theirs), whole, strict=True):
+        found = model.predict(texts, k=-1)
+        assert list(map(dict, found)) == [pytest.approx(dict(e), abs=2e-3) for e in expected]
+
+
+def test_a_long_text_takes_a_few_times_its_size(monkeypatch, caplog):
+    for module in (features, row_map, examples):
+        monkeypatch.setattr(module, "LONGEST_TEXT", 5000)
+    texts, labels = zip(*labelled_texts(60), (f"{ROYAL} " * 200_000, "royal"), strict=True)
+    Classifier.train(texts[:-1], labels[:-1], buckets=999).predict(PETS)  # which loads the kernels
+    tracemalloc.start()
+    [[(label, _)]] = Classifier.train(texts, labels, buckets=999, threads=1).predict(texts[-1])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert label == "royal" and peak < 15 * len(texts[-1])
+    assert "only the first 5,000 words of 1 texts" in caplog.text

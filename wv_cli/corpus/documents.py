@@ -23,6 +23,7 @@ from wv_cli.corpus.sources.source import WHOLE_TEXT_BYTES, Source
 from wv_cli.io.decoding import SENTENCE_BREAK, word_bytes
 from wv_cli.io.paths import STANDARD_STREAM
 from wv_cli.io.records.batch import LINES, Stored
+from wv_cli.kernels.tokens import LINE_END
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import stage
 from wv_cli.runtime.workers import in_threads
@@ -33,6 +34,7 @@ from wv_cli.text.word_table import Ids, WordTable, by_id
 Result = TypeVar("Result")
 
 BATCH_BYTES = 1 << 20
+LONGEST_TEXT = 1 << 19  # tokens whose rows a classifier lists at once; those take 100 bytes each
 
 
 class Batch(NamedTuple):
@@ -55,6 +57,11 @@ class Batch(NamedTuple):
         found = np.ones(len(self.numbers), np.bool_)
         found[list(self.without_text)] = False
         return found
+
+
+def text_lengths(ids: Ids) -> NDArray[np.intp]:
+    """Return the number of ids in each text, with its LINE_END."""
+    return np.diff(np.flatnonzero(ids == LINE_END), prepend=-1)
 
 
 def _folder_of(name: str) -> str:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.corpus.documents import Batch, Documents
+from wv_cli.corpus.documents import LONGEST_TEXT, Batch, Documents, text_lengths
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.fingerprint import Fingerprint
 from wv_cli.corpus.label_checks import check_labels
@@ -27,7 +27,6 @@ from wv_cli.corpus.near_copies import (
     Signatures,
     Signer,
     exact_signatures,
-    text_lengths,
 )
 from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.vocabulary import Vocabulary, require_words
@@ -177,6 +176,7 @@ class _Collector:
         self.names: list[str] = []  # of the labels
         self._ids: dict[str, int] = {}  # by their keys
         self.counts, self.labelled, self.unlabelled = Counter[int](), 0, 0
+        self.shortened = 0
         self.without_labels = 0  # of the labelled texts, those to which no label applies
 
     @property
@@ -215,7 +215,11 @@ class _Collector:
         self.unlabelled += int((~batch.labels.is_labelled & (lengths > 1)).sum())
         is_used = batch.labels.is_labelled & batch.has_text
         documents, labels = self._count(batch.labels, is_used)
-        ids, lengths = batch.ids[is_used.repeat(lengths)], lengths * is_used
+        is_kept, ends = is_used.repeat(lengths), lengths.cumsum()
+        for text in np.flatnonzero(is_used & (lengths > LONGEST_TEXT + 1)).tolist():
+            is_kept[ends[text] - lengths[text] + LONGEST_TEXT : ends[text] - 1] = False
+            self.shortened += 1
+        ids, lengths = batch.ids[is_kept], np.minimum(lengths, LONGEST_TEXT + 1) * is_used
         counts = np.bincount(ids[ids >= 0], minlength=len(batch.words))
         used, token_of = np.flatnonzero(counts), np.zeros(len(counts), np.int32)
         token_of[used] = self.tokens.add(batch.words.words.at(used), counts[used])
@@ -237,6 +241,8 @@ def read_examples(source: Source, seed: int) -> Examples:
     check_labels(labels, found.labelled, field, are_whole=bool(options.lists))
     require_words(found.tokens)
     split, is_shared = _compared(found, seed, options.threads)
+    if found.shortened:
+        log.warning(f"learned only the first {LONGEST_TEXT:,} words of {found.shortened:,} texts")
     if found.unlabelled:
         kind, total = "records" if field else texts.kind, found.labelled + found.unlabelled
         log.warning(f"left out {found.unlabelled:,} of {total:,} {kind}, which have no label")

@@ -21,11 +21,6 @@ _IDS_AT_ONCE = 1 << 14
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 
-def text_lengths(ids: Ids) -> NDArray[np.intp]:
-    """Return the number of ids in each text, with its LINE_END."""
-    return np.diff(np.flatnonzero(ids == LINE_END), prepend=-1)
-
-
 def _scrambled(codes: NDArray[np.uint64]) -> NDArray[np.uint64]:
     codes = codes * _SCRAMBLE
     codes = (codes ^ codes >> np.uint64(29)) * _SCRAMBLE

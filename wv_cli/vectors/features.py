@@ -9,18 +9,18 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.corpus.documents import Batch, Documents
+from wv_cli.corpus.documents import LONGEST_TEXT, Batch, Documents, text_lengths
 from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.sources.strings import Strings
 from wv_cli.io.mapping import check_unchanged
-from wv_cli.kernels.tokens import LINE_END
+from wv_cli.kernels.tokens import LINE_END, NOTHING
 from wv_cli.runtime.errors import OptionError
 from wv_cli.settings.reading import TextOptions
 from wv_cli.text.word_table import Ids, WordTable
 from wv_cli.vectors.classifier import END_OF_LINE
 from wv_cli.vectors.model import Model, once_per_model
 from wv_cli.vectors.phrase_rows import PhraseRows
-from wv_cli.vectors.row_map import RowMap, Tokens
+from wv_cli.vectors.row_map import RowMap, Tokens, in_pieces
 from wv_cli.vectors.rows import Floats, check_densifiable, dense, row_slices
 
 _A = 1e-3
@@ -174,8 +174,19 @@ class Features:
         if not (classifier := self._model.classifier):
             yield self._of_words(batch, phrases)
             return
-        for bags in self._map.bags(self._exact.tokens(batch.words), batch.ids, most):
-            yield bags.means_in_fasttext_order(classifier.inputs), np.diff(bags.starts)
+        tokens = self._exact.tokens(batch.words)
+
+        def of_texts(ids: Ids) -> Iterator[tuple[Floats, Sizes]]:
+            for bags in self._map.bags(tokens, ids, most):
+                yield bags.means_in_fasttext_order(classifier.inputs), np.diff(bags.starts)
+
+        if len(batch.ids) <= LONGEST_TEXT or text_lengths(batch.ids).max() <= LONGEST_TEXT + 1:
+            yield from of_texts(batch.ids)
+            return
+        ids, firsts = in_pieces(batch.ids, tokens.end if classifier.verbatim else NOTHING)
+        means, sizes = map(np.concatenate, zip(*of_texts(ids), strict=True))
+        sums, sizes = (np.add.reduceat(each, firsts) for each in (means * sizes[:, None], sizes))
+        yield (sums / np.maximum(sizes, 1)[:, None]).astype(np.float32), sizes
 
     def _embedded(self, phrases: PhraseRows | None, batch: Batch) -> Embedded:
         [(means, sizes)] = self.means(batch, len(batch.numbers), phrases)

@@ -10,8 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wv_cli.corpus.documents import LONGEST_TEXT
 from wv_cli.kernels.text_bags import Buckets, TokenRows, fill_bags, list_token_rows
-from wv_cli.kernels.tokens import LINE_END
+from wv_cli.kernels.tokens import LINE_END, NOTHING
+from wv_cli.runtime.ranges import ranges
 from wv_cli.text.packed import PackedWords
 from wv_cli.text.word_table import Ids
 from wv_cli.vectors.bags import Bags
@@ -44,6 +46,22 @@ def distinct_shares(ids: Ids) -> NDArray[np.float64]:
     keys = np.sort(texts.astype(np.int64) << 32 | ids[places])
     repeats = np.bincount(keys[1:][keys[1:] == keys[:-1]] >> 32, minlength=len(ends))
     return 1 - repeats / np.maximum(np.bincount(texts, minlength=len(ends)), 1)
+
+
+def in_pieces(ids: Ids, hiding: int) -> tuple[Ids, NDArray[np.intp]]:
+    """Cut long texts into several, and return each text's first piece.
+
+    What follows the token `hiding` in a long text is left out.
+    """
+    ends = np.flatnonzero(ids == LINE_END)
+    lengths, ids = np.diff(ends, prepend=-1) - 1, ids.copy()
+    for text in np.flatnonzero(lengths > LONGEST_TEXT).tolist():
+        own = ids[ends[text] - lengths[text] : ends[text]]
+        if (is_end := own == hiding).any():
+            own[is_end.argmax() :] = NOTHING
+    more = np.maximum(lengths - 1, 0) // LONGEST_TEXT
+    cuts = (ends - lengths).repeat(more) + LONGEST_TEXT * ranges(np.ones_like(more), more)
+    return np.insert(ids, cuts, LINE_END), np.arange(len(ends)) + more.cumsum() - more
 
 
 class RowMap:
