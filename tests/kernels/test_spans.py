@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wv_cli.corpus.sources.fields import Tokens, lines_of
+from wv_cli.corpus.sources.fields import FieldStrings, lines_of
 from wv_cli.kernels.spans import IS_TEXT, cut_minutes
 from wv_cli.text.spans import Spans
 
@@ -41,7 +41,7 @@ def test_trimming_cutting_and_packing(strings):
 @pytest.mark.parametrize("paragraphs", [False, True])
 @given(STRINGS)
 def test_text_is_cut_as_python_cuts_it(paragraphs, strings):
-    tokens = Tokens(spans_of(strings), np.full(len(strings), IS_TEXT, np.uint8), None)
+    tokens = FieldStrings(spans_of(strings), np.full(len(strings), IS_TEXT, np.uint8), None)
     lines = listed(lines_of([tokens], len(strings), paragraphs=paragraphs))
     for line, text in zip(lines, strings, strict=True):
         text = re.sub("\r\n?", "\n", text).replace("\0", " ").replace("\ufeff", "")

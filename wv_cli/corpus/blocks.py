@@ -8,7 +8,7 @@ import numpy as np
 from wv_cli.corpus.labels import Labels
 from wv_cli.io.chunks import count_bytes
 from wv_cli.io.opening import BLOCK_CHARACTERS
-from wv_cli.io.records.batch import Stored
+from wv_cli.io.records.batch import StoredRecords
 from wv_cli.kernels.tokens import blank_unicode_spaces
 from wv_cli.text.tokenizer import LONGEST_TOKEN
 
@@ -25,7 +25,7 @@ class Fields(NamedTuple):
     keys: Sequence[Any] | None = None
     labels: Labels | None = None
     without_text: Sequence[int] = ()  # the places of records whose text is null, absent or empty
-    stored: Stored | None = None
+    stored: StoredRecords | None = None
 
 
 class Block(bytes):
@@ -48,7 +48,7 @@ class Dropped(bytes):
 
 
 def token_lines(sentences: Iterable[Iterable[str]]) -> bytes:
-    """With WHOLE_TOKENS as separators, which no token may hold."""
+    """Join them by WHOLE_TOKENS, which no token may hold."""
     return "\n".join([*map("\0".join, sentences), ""]).encode("utf-8", "replace")
 
 

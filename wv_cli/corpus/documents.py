@@ -22,7 +22,7 @@ from wv_cli.corpus.scan import warn_of_overlong
 from wv_cli.corpus.sources.source import WHOLE_TEXT_BYTES, Source
 from wv_cli.io.decoding import SENTENCE_BREAK, word_bytes
 from wv_cli.io.paths import STANDARD_STREAM
-from wv_cli.io.records.batch import LINES, Stored
+from wv_cli.io.records.batch import LINES, StoredRecords
 from wv_cli.kernels.tokens import LINE_END
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import stage
@@ -70,9 +70,11 @@ def _folder_of(name: str) -> str:
     return Path(os.path.abspath(name)).parent.name
 
 
-def _stored_path(name: str) -> Stored:
+def _stored_path(name: str) -> StoredRecords:
     """A filter of whole files lists those that it keeps."""
-    return Stored(name, LINES, 1, lambda is_kept: [word_bytes(name) + b"\n"] * int(is_kept[0]))
+    return StoredRecords(
+        name, LINES, 1, lambda is_kept: [word_bytes(name) + b"\n"] * int(is_kept[0])
+    )
 
 
 def _shifted(lines: Sequence[int], by: int) -> NDArray[np.int64]:
@@ -100,7 +102,7 @@ class Documents:
         self.names = DocumentNames(
             keeps_names, by_file=self.by_file, of_records=bool(options.field)
         )
-        self.stored = deque[Stored]()  # if the source was asked for that: what has been read
+        self.stored = deque[StoredRecords]()  # if the source was asked for that: what has been read
         self._keys = deque[Any]()  # lists and arrays, for the documents that are in no batch yet
         self._separator = re.compile(b"[%s]" % re.escape(source.separators))
         self._label_tokens = LabelTokens(source.needs.marked)

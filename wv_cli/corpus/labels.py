@@ -29,7 +29,7 @@ def label_name(label: str) -> str:
 
 
 def label_key(name: str) -> str:
-    """What a truth or a whole number has in common, as CSV, JSON and Parquet each spell it."""
+    """Return one spelling for a truth or a whole number, which formats spell in several ways."""
     if name.lower() in ("true", "false"):
         return name.lower()
     return name.removesuffix(".0") if name.removesuffix(".0").lstrip("-").isdecimal() else name

@@ -95,11 +95,11 @@ class KeptDocuments(Documents):
                 yield line
 
     def passages(self, number: int) -> list[str]:
-        """Once all have been read: those of one document."""
+        """Return those of one document, once all have been read."""
         return list(self._cut(*self._texts(number, number + 1)))
 
     def all_passages(self) -> Iterator[tuple[int, str]]:
-        """Once all have been read: each with the number of its document."""
+        """Yield each with the number of its document, once all have been read."""
         count = len(self._edges) - 1
         for first in range(0, count, _DOCUMENTS_PER_READ):
             texts = self._texts(first, min(first + _DOCUMENTS_PER_READ, count))
@@ -107,7 +107,7 @@ class KeptDocuments(Documents):
                 yield from ((number, passage) for passage in self._cut(text))
 
     def as_documents(self, passages: Iterable[str]) -> Documents:
-        """To be cut into words just as these documents were."""
+        """Return passages that are cut into words just as these documents were."""
         return Documents(_Passages(passages, self.source))
 
     def as_written(self, passage: str) -> str:
@@ -116,7 +116,7 @@ class KeptDocuments(Documents):
         return passage.replace("\0", (options.separator or " ") if options.reads_baskets else " ")
 
     def best_passage(self, number: int, score: Callable[[Documents], NDArray[np.floating]]) -> str:
-        """The first of a document's passages with the highest score, as it was written."""
+        """Return the first of a document's passages with the highest score, as it was written."""
         passages = self.passages(number) or [""]
         best = int(score(self.as_documents(passages)).argmax()) if passages[1:] else 0
         return self.as_written(passages[best])

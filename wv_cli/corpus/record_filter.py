@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.io.output import content_suffix
-from wv_cli.io.records.batch import JSON, JSON_ARRAY, LINES, PARQUET, TABLE, Stored
+from wv_cli.io.records.batch import JSON, JSON_ARRAY, LINES, PARQUET, TABLE, StoredRecords
 from wv_cli.runtime.errors import DataError
 
 _BYTES_PER_ROW_GROUP = 1 << 24
@@ -24,7 +24,7 @@ _PROMISED = {
 
 
 class _TextWriter:
-    def __init__(self, file: BinaryIO, first: Stored, encoding: str) -> None:
+    def __init__(self, file: BinaryIO, first: StoredRecords, encoding: str) -> None:
         self._file, self._is_array = file, first.format == JSON_ARRAY
         self._encoding = codecs.lookup(encoding).name.removesuffix("-sig")
         self._encode = codecs.getincrementalencoder(self._encoding)("replace").encode
@@ -47,7 +47,7 @@ class _TextWriter:
 
 
 class _ParquetWriter:
-    def __init__(self, file: BinaryIO, first: Stored) -> None:
+    def __init__(self, file: BinaryIO, first: StoredRecords) -> None:
         from pyarrow.parquet import ParquetWriter
 
         self._writer, self._size = ParquetWriter(file, first.columns, **first.header), 0
@@ -79,12 +79,14 @@ class RecordFilter:
     `waiting` gets the records as they are read, and `write` says in that order which to keep.
     """
 
-    def __init__(self, waiting: deque[Stored], file: BinaryIO, name: str, encoding: str) -> None:
+    def __init__(
+        self, waiting: deque[StoredRecords], file: BinaryIO, name: str, encoding: str
+    ) -> None:
         self._waiting, self._file, self._name, self._encoding = waiting, file, name, encoding
-        self._first: Stored | None = None
+        self._first: StoredRecords | None = None
         self._writer: _TextWriter | _ParquetWriter | None = None
 
-    def _writer_for(self, stored: Stored) -> _TextWriter | _ParquetWriter:
+    def _writer_for(self, stored: StoredRecords) -> _TextWriter | _ParquetWriter:
         if self._first is None or self._writer is None:
             if stored.format not in _PROMISED.get(content_suffix(self._name), {stored.format}):
                 raise DataError(

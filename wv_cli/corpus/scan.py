@@ -45,7 +45,7 @@ class Scan(NamedTuple):
 
     @classmethod
     def of_words(cls, spool: Spool, lexicon: Lexicon, threads: int) -> "Scan":
-        """Of a spool that is in corpus order, in the ids of one table."""
+        """Make one of a spool that is in corpus order, in the ids of one table."""
         owner, size = OwnTable(lexicon.words), len(spool)
         pieces = [
             Piece(at, min(_IDS_PER_PIECE, size - at), owner)
@@ -76,12 +76,12 @@ class Scan(NamedTuple):
         return list(in_threads(work, self.pieces, self.threads, in_order=True))
 
     def copy(self) -> "Scan":
-        """To be rewritten in other ids."""
+        """Return a copy, to be rewritten in other ids."""
         spool = spooled(self.token_ids(), self.spool.folder)
         return Scan.of_words(spool, self.lexicon, self.threads)
 
     def token_ids(self) -> Iterator[Ids]:
-        """The corpus in order, in the ids that the lexicon takes."""
+        """Yield the corpus in order, in the ids that the lexicon takes."""
         for piece in self.pieces:
             ids = self.spool.read(piece.start, piece.start + piece.length)
             if self.common_ids is not None:
@@ -120,7 +120,7 @@ def _tasks(source: Source, ranks: Ranks) -> Iterator[Task]:
 
 
 def _recut(scanned: Scan, tokenizer: Tokenizer) -> Scan:
-    """As if the text had held the pattern's matches, and `wv phrases` had rewritten it."""
+    """Make it as if the text had held the pattern's matches, with its phrases joined."""
     words = scanned.lexicon.words
     spool = spooled(tokenizer.encode(scanned.lexicon, scanned.token_ids()), scanned.spool.folder)
     lexicon, so_far = Lexicon.unchanged(words), scanned.words_so_far

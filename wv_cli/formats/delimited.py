@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 from wv_cli.formats.format import Batches, Format, VectorFile, name_text, streamed_format, word_file
 from wv_cli.formats.parsing.decimals import is_number, write_lines
 from wv_cli.formats.parsing.layout import (
-    Layout,
+    VectorLayout,
     check_dimensions,
     headed_layout,
     no_words,
@@ -82,7 +82,7 @@ def _lacks_words(headings: Cells, rows: list[Cells]) -> bool:
 
 def _read(delimiters: str, file: VectorFile) -> Model | None:
     if ours := re.match(rb"(?:word|id)([%b])d1(?:\1d\d+)*\r?\n" % delimiters.encode(), file.head):
-        layout = Layout(True, ours.end(), ours[0].count(ours[1]))
+        layout = VectorLayout(True, ours.end(), ours[0].count(ours[1]))
         return read_rows(file, layout, partial(_split, ours[1], True, True))
     if re.match(rb"d1(?:,d\d+)*\r?\n-?\d", file.head):
         raise no_words(file.name)
@@ -128,7 +128,7 @@ def _read(delimiters: str, file: VectorFile) -> Model | None:
         or len(headings) > 1
         or all(line.startswith('"') for line in lines if line)
     )
-    layout = Layout(True, start, size, headed.declared if headed else None)
+    layout = VectorLayout(True, start, size, headed.declared if headed else None)
     return read_rows(file, layout, partial(_split, delimiter.encode(), False, quoted))
 
 

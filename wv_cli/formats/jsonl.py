@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from wv_cli.formats.format import Batches, VectorFile, streamed_format
 from wv_cli.formats.parsing.collector import Collector
 from wv_cli.formats.parsing.decimals import write_lines
-from wv_cli.formats.parsing.layout import Layout, check_shape, column_for, first_row_at
+from wv_cli.formats.parsing.layout import VectorLayout, check_shape, column_for, first_row_at
 from wv_cli.formats.text import row_lines
 from wv_cli.io.decoding import word_bytes, word_text
 from wv_cli.runtime.errors import DataError
@@ -79,7 +79,7 @@ def _read(file: VectorFile) -> Model | None:
     if others := [key for key in first if key not in (word_key, vector_key)]:
         file.left_out = f"the fields {some_of(others)}"
     check_shape(file.name, 0, size := len(first[vector_key]))
-    rows, cut = Collector(file, Layout(True, start, size)), False
+    rows, cut = Collector(file, VectorLayout(True, start, size)), False
     for lines, ended in row_lines(file.blocks(start), rows):
         if cut := not ended and _record(lines[0]) is None:
             break

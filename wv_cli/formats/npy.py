@@ -8,7 +8,7 @@ import numpy as np
 
 from wv_cli.formats.format import MAX_SIZE, Batches, Format, VectorFile, write_float32
 from wv_cli.formats.parsing.collector import Collector
-from wv_cli.formats.parsing.layout import Layout
+from wv_cli.formats.parsing.layout import VectorLayout
 from wv_cli.io.output import start_writeback
 from wv_cli.runtime.errors import DataError
 from wv_cli.vectors.model import Model
@@ -61,7 +61,7 @@ def _read(file: VectorFile) -> Model | None:
         raise DataError(
             f"{file.name} is not a matrix with a row for each word in its .words file ({error})"
         ) from error
-    rows = Collector(file, Layout(False, 0, size, count))
+    rows = Collector(file, VectorLayout(False, 0, size, count))
     for part in row_slices(count, size):
         with np.errstate(over="ignore"):  # the collector refuses the inf, by its row
             rows.add(words[part], matrix[part].astype(np.float32))

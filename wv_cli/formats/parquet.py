@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wv_cli.formats.format import Batches, VectorFile, streamed_format
 from wv_cli.formats.parsing.collector import Collector
-from wv_cli.formats.parsing.layout import Layout, check_dimensions, check_shape, column_for
+from wv_cli.formats.parsing.layout import VectorLayout, check_dimensions, check_shape, column_for
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.wording import some_of
@@ -109,14 +109,14 @@ def _collected(table: Any, file: VectorFile) -> Model:
         if rows is None:
             size = len(numbers) if len(numbers) > 1 else len(batch[numbers[0]][0].as_py() or ())
             check_shape(file.name, table.metadata.num_rows, size)
-            rows = Collector(file, Layout(False, 0, size, table.metadata.num_rows))
+            rows = Collector(file, VectorLayout(False, 0, size, table.metadata.num_rows))
         if None in (words := batch[word].to_pylist()):
             raise DataError(f"{rows.place(words.index(None))} has no word; mend or remove the row")
         with np.errstate(over="ignore"):  # the collector refuses the inf, by its row
             rows.add(list(map(str, words)), _matrix(batch, numbers, rows).astype(np.float32))
         if rows.satisfied:
             break
-    return (rows or Collector(file, Layout(False, 0, 1))).finish(cut=False)
+    return (rows or Collector(file, VectorLayout(False, 0, 1))).finish(cut=False)
 
 
 def _read(file: VectorFile) -> Model | None:

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from wv_cli.formats.format import Format, VectorFile, batches_of, word_file
 from wv_cli.formats.parsing.decimals import is_number, write_lines
-from wv_cli.formats.parsing.layout import Layout
+from wv_cli.formats.parsing.layout import VectorLayout
 from wv_cli.formats.text import read_rows
 from wv_cli.io.decoding import word_bytes
 from wv_cli.io.header import heading_key
@@ -66,7 +66,7 @@ def _read(file: VectorFile) -> Model | None:
     # Only the number of rows shows a stray header, which would shift every word.
     file.limit = None
     size = file.head.partition(b"\n")[0].count(b"\t") + 1
-    vectors = read_rows(file, Layout(True, 0, size), split)
+    vectors = read_rows(file, VectorLayout(True, 0, size), split)
     unused = sum(1 for _ in labels)
     if unused == 1 or (unused and not file.partial):
         raise mismatch(str(len(words) - unused))

@@ -21,7 +21,7 @@ from wv_cli.formats.parsing.decimals import (
     trailing_numbers,
     write_lines,
 )
-from wv_cli.formats.parsing.layout import Layout, headed_layout, headless_layout
+from wv_cli.formats.parsing.layout import VectorLayout, headed_layout, headless_layout
 from wv_cli.io.decoding import word_bytes, word_text
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
@@ -119,7 +119,9 @@ def _check_words_with_numbers(doubtful: list[tuple[str, bytes]], rows: Collector
 
 
 def read_rows(
-    file: VectorFile, layout: Layout, split: Callable[[bytes], tuple[bytes, bytes]] | None = None
+    file: VectorFile,
+    layout: VectorLayout,
+    split: Callable[[bytes], tuple[bytes, bytes]] | None = None,
 ) -> Model:
     """`split` turns a row of another layout into its word and its numbers between spaces."""
     rows, cut = Collector(file, layout), False

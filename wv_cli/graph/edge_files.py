@@ -10,7 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.graph.adjacency import Edges, both_ways
-from wv_cli.graph.edge_table import AN_EDGE, COMMENT_MARKS, HEADERS_OF_ONE_KIND, Block, EdgeTable
+from wv_cli.graph.edge_table import (
+    AN_EDGE,
+    COMMENT_MARKS,
+    HEADERS_OF_ONE_KIND,
+    EdgeBlock,
+    EdgeTable,
+)
 from wv_cli.graph.markup import take_preamble, without_attributes
 from wv_cli.io.decoding import decoded_blocks, whole_lines
 from wv_cli.io.header import header_among
@@ -84,7 +90,7 @@ class _File:
             )
         self.headings = table.headings[:2] if table.headings[1:] else []
 
-    def _blocks(self) -> Iterator[Block]:
+    def _blocks(self) -> Iterator[EdgeBlock]:
         table, number = self._table, self._table.first_line
         read = table.neighbours if self._adjacency else table.edges
         table.announce()

@@ -41,7 +41,7 @@ _HEAVIEST = 1e100
 _NUMBERED_NEIGHBOURS = re.compile(r"\d+(?::\s+|\t)\[?\d+(?:[, ]+\d+)*\]?")  # 1: 2, 3
 
 
-class Block(NamedTuple):
+class EdgeBlock(NamedTuple):
     nodes: list[str]  # two for each edge
     weights: NDArray[np.float64] | None = None  # nan where a row has none
     lone: tuple[str, ...] = ()  # nodes that are listed without an edge
@@ -88,7 +88,7 @@ class EdgeTable(Table):
         is_binary = all({*row} <= {0, 1} for row in rows)
         return is_binary or (not any(row[at] for at, row in enumerate(rows)))
 
-    def neighbours(self, text: str, first_number: int) -> Block:
+    def neighbours(self, text: str, first_number: int) -> EdgeBlock:
         """Return the edges in these lines of an adjacency list."""
         nodes, lone, lines = [], [], text.split("\n")
         for row in self.rows(lines, first_number):
@@ -98,16 +98,16 @@ class EdgeTable(Table):
                 raise self.error(row, "expected a node and its neighbours; see `delimiter`")
             nodes += [name for other in others for name in (node, other)]
             lone += [] if others else [node]
-        return Block(nodes, lone=tuple(lone))
+        return EdgeBlock(nodes, lone=tuple(lone))
 
-    def edges(self, text: str, first_number: int) -> Block:
+    def edges(self, text: str, first_number: int) -> EdgeBlock:
         if (plain := self._plain_edges(text)) is not None:
             return plain
         nodes, weights = [], []
         for row in self.rows(text.split("\n"), first_number):
             weights.append(self._checked_weight(row))
             nodes += row.cells[:2]
-        return Block(nodes, None if all(map(math.isnan, weights)) else np.array(weights))
+        return EdgeBlock(nodes, None if all(map(math.isnan, weights)) else np.array(weights))
 
     def _checked_weight(self, row: TableRow) -> float:
         """Return the weight, or nan if the row has none. A row that is no edge is refused."""
@@ -136,7 +136,7 @@ class EdgeTable(Table):
             )
         return weight
 
-    def _plain_edges(self, text: str) -> Block | None:
+    def _plain_edges(self, text: str) -> EdgeBlock | None:
         """Return the edges without a step for each, or None if any row may need care."""
         columns = self.plain_columns(text)
         if columns is None or len(columns) not in (2, 3):
@@ -144,7 +144,7 @@ class EdgeTable(Table):
         nodes = [""] * (2 * len(columns[0]))
         nodes[::2], nodes[1::2] = columns[:2]
         if len(columns) == 2:
-            return Block(nodes)
+            return EdgeBlock(nodes)
         written = " ".join(columns[2])
         if re.search(f"[^0-9eE+ {self.decimal_mark}-]", written):
             return None
@@ -153,4 +153,6 @@ class EdgeTable(Table):
             weights = np.array(cells, np.float64)
         except ValueError:
             return None
-        return Block(nodes, weights) if ((weights >= 0) & (weights <= _HEAVIEST)).all() else None
+        return (
+            EdgeBlock(nodes, weights) if ((weights >= 0) & (weights <= _HEAVIEST)).all() else None
+        )

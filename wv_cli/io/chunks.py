@@ -18,7 +18,7 @@ from wv_cli.settings.reading import TextOptions
 _HEAD_BYTES = 1 << 14  # that show how a file ends its lines, and hold a table's header
 
 
-class Chunk(NamedTuple):
+class LineChunk(NamedTuple):
     raw: bytes  # as stored, except that UTF-16 and UTF-32 have become UTF-8
     encoding: str  # of `raw`
     # LF ends a line, as `wc` and `paste` count them. So does CR in a file that begins with those.
@@ -69,7 +69,7 @@ def _as_utf8(blocks: Iterator[bytes], name: str, options: TextOptions) -> Iterat
 
 def line_chunks(
     stream: BufferedReader, name: str, options: TextOptions, size: int = 0
-) -> Iterator[Chunk]:
+) -> Iterator[LineChunk]:
     """Yield about `size` bytes at a time, or a longer line."""
     refuse_known_kind(stream, name)
     size, encoding = size or BLOCK_CHARACTERS, codecs.lookup(options.encoding).name
@@ -83,11 +83,11 @@ def line_chunks(
     unfinished: list[bytes | memoryview] = []
     first = 1
 
-    def chunk(raw: bytes) -> Chunk:
+    def chunk(raw: bytes) -> LineChunk:
         nonlocal first
         count = len(raw.splitlines()) if cr_ends_lines else count_bytes(raw, b"\n")
         count += not (cr_ends_lines or raw.endswith(b"\n"))
-        return Chunk(raw, encoding, cr_ends_lines, range(first, first := first + count), name)
+        return LineChunk(raw, encoding, cr_ends_lines, range(first, first := first + count), name)
 
     for block in chain([head], blocks):
         # A CR at the very end may be the first half of CRLF.

@@ -98,7 +98,7 @@ def decoded_blocks(
 
 
 def whole_lines(blocks: Iterable[str], name: str, longest: int, expected: str) -> Iterator[str]:
-    """Blocks that end in LF."""
+    """Yield blocks that end in LF."""
     unfinished: list[str] = []
     for block in blocks:
         lines, end, rest = block.rpartition("\n")
@@ -115,7 +115,7 @@ def whole_lines(blocks: Iterable[str], name: str, longest: int, expected: str) -
 
 
 def small_text(path: str, size: int) -> str | None:
-    """What `decoded_blocks` gives for a plain UTF-8 file, at a tenth of the cost of its streams.
+    """Return what `decoded_blocks` gives for a plain UTF-8 file, at a tenth of its cost.
 
     None if there is anything to unpack or to complain of.
     """
@@ -160,7 +160,7 @@ WORD_LIST = Limit("a list of words", 5_000_000, 100_000_000)
 
 
 def read_lines(path: StrPath, encoding: str = "utf-8", limit: Limit = WORD_LIST) -> list[str]:
-    """The lines of a small text file, without their ends."""
+    """Return the lines of a small text file, without their ends."""
     fix = "save it as UTF-8, or name its encoding with `encoding` (such as cp1252 or utf-16)"
     with open_bytes(path) as stream:
         name = input_name(path)

@@ -82,7 +82,7 @@ def history_from(
 def histories_in(
     documents: "Documents", model: Model, repeats: bool
 ) -> Iterator[tuple[Sequence[Any], list[History]]]:
-    """Batches of the documents' keys, and their histories."""
+    """Yield batches of the documents' keys, and their histories."""
     from wv_cli.kernels.tokens import LINE_END
 
     begun = np.zeros(0, np.intp)  # of a document that goes on in the next batch

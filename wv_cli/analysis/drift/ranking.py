@@ -41,7 +41,7 @@ class Ranking:
         return int(self.columns["flagged"].any(axis=0).sum())
 
     def rows(self, count: int | None, periods: Sequence[str] | None) -> Iterator[tuple[Any, ...]]:
-        """Of the first `count` words. With `periods`, each row names the two of its step."""
+        """Yield the first `count` words. With `periods`, a row names the two of its step."""
         steps: list[tuple[str, ...]] = list(pairwise(periods)) if periods else [()]
         for place, word in enumerate(self.words[:count]):
             for step, ends in enumerate(steps):

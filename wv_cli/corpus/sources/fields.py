@@ -19,7 +19,7 @@ from wv_cli.text.word_table import WordTable
 _TRUTHS = frozenset({"0", "1", "true", "false"})
 
 
-class Tokens(NamedTuple):
+class FieldStrings(NamedTuple):
     """One field's strings. Each is a token, or text to be cut at its spaces."""
 
     strings: Spans
@@ -67,13 +67,13 @@ def _refuse_nulls_in_doubt(
         )
 
 
-def key_names_in(batch: RecordBatch, field: str, options: TextOptions) -> Tokens:
+def key_names_in(batch: RecordBatch, field: str, options: TextOptions) -> FieldStrings:
     strings = single_strings_in(batch, field, options)
     _refuse_nulls_in_doubt(batch, field, strings, options)
-    return Tokens(strings, np.zeros(len(strings), np.uint8), None)
+    return FieldStrings(strings, np.zeros(len(strings), np.uint8), None)
 
 
-def items_in(batch: RecordBatch, field: str, options: TextOptions) -> Tokens:
+def items_in(batch: RecordBatch, field: str, options: TextOptions) -> FieldStrings:
     """Return a field's values as whole tokens. `lists` may cut a string into several."""
     column, strings = batch.columns[field], strings_in(batch, field, options).trimmed()
     _refuse_nulls_in_doubt(batch, field, strings, options)
@@ -83,17 +83,21 @@ def items_in(batch: RecordBatch, field: str, options: TextOptions) -> Tokens:
     if options.lists not in LIST_SEPARATORS or (
         column.is_list is not None and column.is_list.all()
     ):
-        return Tokens(strings, kinds, records)
+        return FieldStrings(strings, kinds, records)
     parts, owners = strings.cut_at(options.lists)
-    return Tokens(parts.trimmed(), kinds[owners], owners if records is None else records[owners])
+    return FieldStrings(
+        parts.trimmed(), kinds[owners], owners if records is None else records[owners]
+    )
 
 
-def texts_in(batch: RecordBatch, field: str, options: TextOptions, lists: str | None) -> Tokens:
+def texts_in(
+    batch: RecordBatch, field: str, options: TextOptions, lists: str | None
+) -> FieldStrings:
     """Return a field's strings as text. `lists` says whether those in its lists are text too."""
     column, strings = batch.columns[field], strings_in(batch, field, options).trimmed()
     kinds = np.full(len(strings), IS_TEXT, np.uint8)
     if column.records is None:
-        return Tokens(strings, kinds, None)
+        return FieldStrings(strings, kinds, None)
     assert column.is_list is not None and column.ends_sentence is not None
     in_list = column.is_list[column.records]
     is_spaced = in_list & strings.have_spaces()
@@ -111,10 +115,10 @@ def texts_in(batch: RecordBatch, field: str, options: TextOptions, lists: str | 
     else:
         kinds[in_list] = 0
     kinds[ends_sentence] |= ENDS_SENTENCE
-    return Tokens(strings, kinds, column.records)
+    return FieldStrings(strings, kinds, column.records)
 
 
-def ending_sentences(tokens: Tokens, count: int) -> Tokens:
+def ending_sentences(tokens: FieldStrings, count: int) -> FieldStrings:
     """Let a sentence end after each record's strings, so that no window reaches the next field."""
     starts, kinds = tokens.starts(count), tokens.kinds.copy()
     kinds[starts[1:][starts[1:] > starts[:-1]] - 1] |= ENDS_SENTENCE
@@ -127,7 +131,7 @@ def _space_table(spaces: bytes) -> NDArray[np.bool_]:
 
 
 def lines_of(
-    fields: Sequence[Tokens],
+    fields: Sequence[FieldStrings],
     count: int,
     *,
     spaces: bytes = WHITESPACE,
@@ -142,7 +146,7 @@ def lines_of(
         )
         order, kinds = records.argsort(kind="stable"), np.concatenate([f.kinds for f in fields])
         strings = Spans.joined([each.strings for each in fields])
-        tokens = Tokens(strings.at(order), kinds[order], records[order])
+        tokens = FieldStrings(strings.at(order), kinds[order], records[order])
     strings, edges = tokens.strings, np.empty(count + 1, np.int64)
     out = np.empty(GROWTH * (int(strings.lengths.sum()) + len(strings) + count), np.uint8)
     spans = strings.data, strings.begins, strings.ends
@@ -155,7 +159,7 @@ def lines_of(
 def keys_in(batch: RecordBatch, field: str, options: TextOptions) -> list[Any]:
     """Return each record's key: a whole number, a string, or None."""
     strings = single_strings_in(batch, field, options)
-    lines = lines_of([Tokens(strings, np.zeros(len(strings), np.uint8), None)], len(strings))
+    lines = lines_of([FieldStrings(strings, np.zeros(len(strings), np.uint8), None)], len(strings))
     names = lines.data.tobytes().decode("utf-8", "surrogateescape").split("\n")[:-1]
     if not batch.has_real_nulls:
         return list(names)
@@ -169,7 +173,7 @@ def labels_in(batch: RecordBatch, field: str, options: TextOptions) -> Labels:
     strings, _, records = items_in(batch, field, options)
     records = np.arange(count) if records is None else records
     filled, table = np.flatnonzero(strings.lengths), WordTable()
-    each_alone = Tokens(strings.at(filled), np.zeros(len(filled), np.uint8), None)
+    each_alone = FieldStrings(strings.at(filled), np.zeros(len(filled), np.uint8), None)
     places = table.count(lines_of([each_alone], len(filled)).data.tobytes(), b"\n")[::2]
     names, records = list(map(label_name, table.words)), records[filled]
     if "" in names:  # It was only the prefix.

@@ -22,7 +22,7 @@ from wv_cli.settings.reading import TIME_UNITS, TextOptions
 from wv_cli.text.spans import Spans
 from wv_cli.text.word_table import WordTable
 
-Pairs = NDArray[np.int64]  # (records, 2)
+SortKeys = NDArray[np.int64]  # (records, 2)
 MISSING = np.iinfo(np.int64).max  # so such records come last
 _LARGEST = float(2**63 - 1024)
 _MISSING_WORDS = ("NA", "NaN", "nan", "NaT")  # None of them could be a time.
@@ -34,7 +34,7 @@ _MOST_REMEMBERED = 1 << 20
 class Parsed(NamedTuple):
     """What a thread has made of one batch. Only its distinct `hours` are still to be read."""
 
-    pairs: Pairs
+    pairs: SortKeys
     filled: NDArray[np.int64]  # the records that have a value
     strings: Spans | None = None  # their values
     kind: str | None = None  # if there are no `hours`
@@ -42,12 +42,12 @@ class Parsed(NamedTuple):
     places: NDArray[np.int32] | None = None  # of the values among the hours
 
 
-def _rows(filled: NDArray[np.int64], pairs: Pairs) -> NDArray[np.int64] | slice:
+def _rows(filled: NDArray[np.int64], pairs: SortKeys) -> NDArray[np.int64] | slice:
     """A slice is far quicker than a list of all rows."""
     return slice(None) if len(filled) == len(pairs) else filled
 
 
-def _pairs_at(filled: NDArray[np.int64], count: int, first: Any, second: Any) -> Pairs:
+def _pairs_at(filled: NDArray[np.int64], count: int, first: Any, second: Any) -> SortKeys:
     pairs = np.zeros((count, 2), np.int64)
     pairs[:, 0], rows = MISSING, _rows(filled, pairs)
     pairs[rows, 0], pairs[rows, 1] = first, second
@@ -140,7 +140,7 @@ class Ordering:
         [whole], [rest] = _pair_of_numbers(np.array([value], float))
         return int(whole), int(rest)
 
-    def pairs(self, parsed: Parsed, batch: RecordBatch) -> Pairs:
+    def pairs(self, parsed: Parsed, batch: RecordBatch) -> SortKeys:
         pairs, filled, strings, kind, table, places = parsed
         first = 0
         try:
@@ -166,13 +166,13 @@ class Ordering:
         order = self._reader.date_order(self.field)
         self._settled = np.array([0, *(dict(each)[order] for each in self._waiting)], np.int64)
 
-    def settled(self, pairs: Pairs) -> Pairs:
+    def settled(self, pairs: SortKeys) -> SortKeys:
         if not self._waiting:
             return pairs
         waiting, nanoseconds = np.divmod(pairs[:, 1], 1000)
         return np.column_stack((pairs[:, 0] + self._settled[-waiting], nanoseconds))
 
-    def pauses(self, pairs: Pairs) -> NDArray[np.float64]:
+    def pauses(self, pairs: SortKeys) -> NDArray[np.float64]:
         """Return the minutes from each settled value to the next, or 0 where that is missing."""
         is_known, steps = pairs[:, 0] != MISSING, np.diff(pairs[:, 0])
         if self._reader.kind != A_NUMBER:

@@ -11,7 +11,7 @@ import numpy as np
 
 from wv_cli.corpus.blocks import WHOLE_TOKENS, Block, Fields
 from wv_cli.corpus.sources.fields import (
-    Tokens,
+    FieldStrings,
     ending_sentences,
     items_in,
     keys_in,
@@ -45,7 +45,7 @@ class Gaps(NamedTuple):
     empty: dict[str, int]  # by field
 
     @classmethod
-    def of(cls, batch: RecordBatch, fields: dict[str, Tokens]) -> "Gaps":
+    def of(cls, batch: RecordBatch, fields: dict[str, FieldStrings]) -> "Gaps":
         count = len(batch.numbers)
         empty = {name: count - np.count_nonzero(own.filled(count)) for name, own in fields.items()}
         return cls(count, batch.skipped, {name: int(n) for name, n in empty.items()})
@@ -106,7 +106,7 @@ class Records(Source):
                     r"with `token_pattern` '\S+'"
                 )
 
-    def _tokens(self, batch: RecordBatch, field: str) -> Tokens:
+    def _tokens(self, batch: RecordBatch, field: str) -> FieldStrings:
         if self.needs.whole_texts:  # `lists` is about their labels.
             return texts_in(batch, field, self.options, "text")
         if self.options.lists in LIST_SEPARATORS:

@@ -28,7 +28,7 @@ Part = tuple[Place, Iterable[bytes]]
 
 
 def _next_boundary(path: str, position: int) -> int:
-    """The next line start if one is near, else the next token start."""
+    """Return the next line start if one is near, else the next token start."""
     if position == 0:
         return 0
     with open(path, "rb") as file:
@@ -55,7 +55,7 @@ def cuts_for_threads(path: str, start: int, stop: int) -> Iterator[int]:
 def plan_shards(
     paths: Sequence[str], can_cut: Callable[[str], bool], readers: int
 ) -> tuple[list[list[Place]], list[int]]:
-    """Each reader's shards, and the files that one reader has to scatter to all."""
+    """Return each reader's shards, and the files that one reader has to scatter to all."""
     if readers == 1:
         return [list(map(Place, range(len(paths))))], []
     sizes = {
@@ -87,7 +87,7 @@ def plan_shards(
 
 
 def divided(blocks: Iterable[bytes], separators: bytes, readers: int) -> Iterator[list[bytes]]:
-    """A part of each block for each reader, cut at line ends where there are any."""
+    """Yield a part of each block for each reader, cut at line ends where there are any."""
     unfinished, space = b"", separators[:1]
     for block in whole_token_blocks(blocks, separators):
         if isinstance(block, Dropped):
@@ -104,7 +104,7 @@ def divided(blocks: Iterable[bytes], separators: bytes, readers: int) -> Iterato
 def scattered(
     file: int, blocks: Iterable[bytes], separators: bytes, ranks: Ranks
 ) -> Iterator[Part]:
-    """This rank's parts, numbered in order, of a stream that only the leader reads."""
+    """Yield this rank's parts, numbered in order, of a stream that only the leader reads."""
     parts = divided(blocks, separators, ranks.size) if ranks.leads else iter(())
     for number in count(ranks.rank, ranks.size):
         if not (part := ranks.exchange(next(parts, [b""] * ranks.size))[0]):

@@ -89,11 +89,11 @@ class Source:
         raise NotImplementedError
 
     def at_once(self, path: str, size: int) -> bytes | None:
-        """All that `read` would give for a small file, if there is a cheaper way to it."""
+        """Return all that `read` would give for a small file, if there is a cheaper way to it."""
         return None
 
     def can_cut(self, path: str) -> bool:
-        """Whether `stretch` can read the file from any token on."""
+        """Return whether `stretch` can read the file from any token on."""
         return False
 
     def stretch(
@@ -134,7 +134,7 @@ class Source:
             yield place, self._advised(self.read, stream, name)
 
     def shards(self, ranks: Ranks) -> Iterator[Shard]:
-        """This rank's shards, in corpus order. Together the ranks get every token once."""
+        """Yield this rank's shards, in corpus order. Together the ranks get every token once."""
         plan = plan_shards(self.paths, self.can_cut, ranks.size) if ranks.leads else ([], [])
         places, streams = ranks.gather(plan)[0]
         own = sorted([*places[ranks.rank], *map(Place, streams)])
@@ -158,7 +158,7 @@ class Source:
                 yield Shard(self.parts(place.file), size >= _LARGE_FILE_BYTES and len(own) > 1)
 
     def all_parts(self) -> Iterator[Part]:
-        """The whole input in order, for one reader."""
+        """Yield the whole input in order, for one reader."""
         return (part for shard in self.shards(Ranks()) for part in shard.parts)
 
 
@@ -182,5 +182,5 @@ def source_of(paths: Sequence[str], options: TextOptions, needs: Needs = NO_NEED
 
 
 def options_for(tokenizer: Tokenizer, options: TextOptions, given: Collection[str]) -> TextOptions:
-    """These options, with those of a model's tokenizer in place of any that were not `given`."""
+    """Return these options, with those of a model's tokenizer for any that were not `given`."""
     return replace(options, **{n: v for n, v in tokenizer.settings.items() if n not in given})

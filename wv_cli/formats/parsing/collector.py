@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.formats.format import VectorFile
-from wv_cli.formats.parsing.layout import Layout
+from wv_cli.formats.parsing.layout import VectorLayout
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.machine import require_memory
 from wv_cli.runtime.progress import log
@@ -76,7 +76,9 @@ class RowsInFile:
 class Collector:
     """Checks rows as they arrive, drops repeated words and compares the total with the header."""
 
-    def __init__(self, file: VectorFile, layout: Layout, store: RowsInFile | None = None) -> None:
+    def __init__(
+        self, file: VectorFile, layout: VectorLayout, store: RowsInFile | None = None
+    ) -> None:
         self.name, self.size, self.declared = file.name, layout.size, layout.declared
         self.first_line: int | None = None  # while rows are on consecutive lines of text
         self.satisfied = False  # `limit` distinct words have been read

@@ -28,7 +28,7 @@ _NO_DIMENSION = re.compile("counts?|freq|frequency|id|index|rank|label|cluster|n
 
 
 @dataclass(frozen=True)
-class Layout:
+class VectorLayout:
     is_text: bool
     start: int  # of the first row
     size: int
@@ -108,18 +108,18 @@ def first_row_at(head: bytes) -> int:
     return preamble.end() if preamble else 0
 
 
-def headed_layout(head: bytes, name: str) -> Layout | None:
+def headed_layout(head: bytes, name: str) -> VectorLayout | None:
     """Return the layout of a file that starts with `words size`."""
     if (header := _HEADER.match(head, first_row_at(head))) and not header[0].startswith(b" 0 1"):
         declared, size = map(int, header.groups())
         if _rows_are_sparse(head[header.end() :]):
             raise not_vectors(head[header.end() :], name)
         check_shape(name, declared, size)
-        return Layout(_rows_are_text(head[header.end() :]), header.end(), size, declared)
+        return VectorLayout(_rows_are_text(head[header.end() :]), header.end(), size, declared)
     return None
 
 
-def headless_layout(head: bytes, name: str) -> Layout | None:
+def headless_layout(head: bytes, name: str) -> VectorLayout | None:
     """Return the layout of a file that starts with a word and its numbers."""
     if not (lines := _sample(head[(start := first_row_at(head)) :])):
         return None
@@ -133,7 +133,7 @@ def headless_layout(head: bytes, name: str) -> Layout | None:
     wordless = len(lines) > 1 and all(re.match(rb"\s*-?\d*\.\d{3}\S* ", line) for line in lines)
     if size and 2 * numeric > len(lines) and not counted and not wordless and b"\0" not in lines[0]:
         check_shape(name, 0, size)
-        return Layout(True, start, size)
+        return VectorLayout(True, start, size)
     return None
 
 

@@ -7,13 +7,13 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from wv_cli.io.chunks import Chunk
+from wv_cli.io.chunks import LineChunk
 from wv_cli.io.header import has_header, is_like_the_rest
 from wv_cli.io.opening import BLOCK_CHARACTERS
 from wv_cli.io.records.batch import ParseJob, RecordBatch
 from wv_cli.io.records.column import Column
 from wv_cli.io.records.delimited import DELIMITERS, cells_of, later_headers
-from wv_cli.io.records.rows import RowCutter, Rows
+from wv_cli.io.records.rows import DelimitedRows, RowCutter
 from wv_cli.io.table_sample import EXCEL_HINT, MOST_TITLES, trimmed
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
@@ -28,7 +28,7 @@ _NUMBERED_HEADER = ("Item 1", "Item 2")
 _QUOTED = re.compile(rb'"[^"]*"')
 
 
-def _check_delimiter(rows: Rows, name: str) -> None:
+def _check_delimiter(rows: DelimitedRows, name: str) -> None:
     """Refuse a file that lacks the given delimiter, and has another in most of its lines."""
     if rows.delimiter in rows.text:
         return
@@ -41,7 +41,7 @@ def _check_delimiter(rows: Rows, name: str) -> None:
             )
 
 
-def _find_header(rows: Rows, name: str, given: bool | None) -> tuple[int, list[str]]:
+def _find_header(rows: DelimitedRows, name: str, given: bool | None) -> tuple[int, list[str]]:
     """Return the number of the first line of baskets, and the header above it."""
     if rows.text.startswith(NO_HEADER_MARK):
         return rows.first_line, []
@@ -75,7 +75,7 @@ def _find_header(rows: Rows, name: str, given: bool | None) -> tuple[int, list[s
 
 def opens_in_doubt(text: bytes) -> bool:
     """Return whether baskets with tabs that begin so need NO_HEADER_MARK to be read back whole."""
-    rows = Rows(text[: text.rfind(b"\n", 0, BLOCK_CHARACTERS) + 1], 1, b"\t", quoted=True)
+    rows = DelimitedRows(text[: text.rfind(b"\n", 0, BLOCK_CHARACTERS) + 1], 1, b"\t", quoted=True)
     if EXCEL_HINT.fullmatch(text.partition(b"\n")[0].decode("utf-8", "replace")):
         return True
     try:
@@ -84,7 +84,7 @@ def opens_in_doubt(text: bytes) -> bool:
         return True
 
 
-def _has_only_quoted_doubts(rows: Rows) -> bool:
+def _has_only_quoted_doubts(rows: DelimitedRows) -> bool:
     """Quotes say that a basket's NA is a name, so only a bare one is in doubt."""
     words, ends = [word.encode() for word in NULLS_IN_DOUBT], re.escape(rows.delimiter) + b"\n"
     bare = rb"(?<![^%b]) *(%b) *[%b]" % (ends, b"|".join(words), ends)
@@ -92,7 +92,7 @@ def _has_only_quoted_doubts(rows: Rows) -> bool:
 
 
 def _batch(
-    rows: Rows, name: str, first_line: int, header: list[str], options: TextOptions
+    rows: DelimitedRows, name: str, first_line: int, header: list[str], options: TextOptions
 ) -> RecordBatch:
     edges, lines = rows.edges_and_lines()
     is_kept, data = lines >= first_line, np.frombuffer(rows.text, np.uint8)
@@ -115,13 +115,13 @@ def _batch(
     return RecordBatch({ITEMS: column}, lines.data, f"{name}, line", has_real_nulls=is_sure)
 
 
-def _report_comments(rows: Rows, name: str) -> None:
+def _report_comments(rows: DelimitedRows, name: str) -> None:
     marked = b"# " in rows.text and BASKET_COMMENT.findall(rows.text)
     if found := [each.decode().strip() for each in marked or () if rows.delimiter in each]:
         log.warning(f"{name}: skipped {some_of(found, 3)} as comments; quotes keep such an item")
 
 
-def basket_jobs(chunks: Iterator[Chunk], name: str, options: TextOptions) -> Iterator[ParseJob]:
+def basket_jobs(chunks: Iterator[LineChunk], name: str, options: TextOptions) -> Iterator[ParseJob]:
     assert options.separator
     cutter = RowCutter(name, options.separator, None, options.quotes)
     all_rows = cutter.rows((chunk.utf8(options.errors) for chunk in chunks), 1)

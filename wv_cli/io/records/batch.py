@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from itertools import compress
 from typing import Any, NamedTuple
 
-from wv_cli.io.chunks import Chunk
+from wv_cli.io.chunks import LineChunk
 from wv_cli.io.records.column import BadValueError, Column, Flags
 from wv_cli.runtime.errors import DataError
 
 LINES, TABLE, JSON, JSON_ARRAY, PARQUET = "lines", "a table", "JSON", "a JSON array", "Parquet"
 
 
-class Stored(NamedTuple):
+class StoredRecords(NamedTuple):
     """Some records as their file has them, so that a filter can write those that it keeps."""
 
     file_name: str
@@ -24,21 +24,21 @@ class Stored(NamedTuple):
     header: Any = b""  # what an output begins with; for Parquet, the options of its writer
 
 
-def stored_lines(chunk: Chunk, format: str, numbers: Sequence[int]) -> Stored:
+def stored_lines(chunk: LineChunk, format: str, numbers: Sequence[int]) -> StoredRecords:
     """`numbers` are those of the lines that hold a record each."""
 
     def select(is_kept: Flags) -> list[bytes]:
         lines, first = chunk.stored_lines(), chunk.lines.start
         return [lines[number - first] for number in compress(numbers, is_kept.tolist())]
 
-    return Stored(chunk.file_name, format, len(numbers), select, chunk.encoding)
+    return StoredRecords(chunk.file_name, format, len(numbers), select, chunk.encoding)
 
 
 class RecordBatch(NamedTuple):
     columns: dict[str, Column]  # by the name that was asked for
     numbers: Sequence[int]  # of each record
     numbered: str  # what the numbers count, as in "posts.csv, line"
-    stored: Stored | None = None
+    stored: StoredRecords | None = None
     skipped: int = 0  # broken records that `errors` ignore left out
     has_real_nulls: bool = True  # CSV has only spellings of them
 

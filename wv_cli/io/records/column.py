@@ -14,7 +14,9 @@ from wv_cli.runtime.wording import some_of
 
 Flags = NDArray[np.bool_]
 Places = NDArray[np.int64]
-Strings = tuple[NDArray[np.uint8], Places, Places]  # bytes, and where each string begins and ends
+Utf8Values = tuple[
+    NDArray[np.uint8], Places, Places
+]  # bytes, and where each string begins and ends
 
 
 class BadValueError(ValueError):
@@ -44,7 +46,7 @@ class Column(NamedTuple):
         found: list[Any] = (values.cast("string") if _is_time(values) else values).to_pylist()
         return found
 
-    def strings(self, encoding: str, errors: str) -> Strings:
+    def strings(self, encoding: str, errors: str) -> Utf8Values:
         """Return each value as UTF-8. A null is empty, and the number 7.0 is `7`."""
         if not isinstance(self.values, list) and (found := _arrow_strings(self.values, encoding)):
             return found
@@ -133,7 +135,7 @@ def _is_time(array: Any) -> bool:
     return str(array.type).startswith(("timestamp", "date"))
 
 
-def _arrow_strings(array: Any, encoding: str) -> Strings | None:
+def _arrow_strings(array: Any, encoding: str) -> Utf8Values | None:
     """Return None for what has to be spelled or decoded one value at a time."""
     kind = str(array.type)
     if kind in ("float", "double"):

@@ -8,12 +8,12 @@ from itertools import chain, compress, pairwise
 
 import numpy as np
 
-from wv_cli.io.chunks import Chunk
+from wv_cli.io.chunks import LineChunk
 from wv_cli.io.dialect import Dialect
 from wv_cli.io.layout import Columns, Layout, find_layout
-from wv_cli.io.records.batch import TABLE, ParseJob, RecordBatch, Stored
+from wv_cli.io.records.batch import TABLE, ParseJob, RecordBatch, StoredRecords
 from wv_cli.io.records.column import Column, Flags, Places
-from wv_cli.io.records.rows import RowCutter, Rows
+from wv_cli.io.records.rows import DelimitedRows, RowCutter
 from wv_cli.io.table_sample import trimmed
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
@@ -31,7 +31,7 @@ def _one_of(chosen: bytes) -> Flags:
     return table
 
 
-def empty_rows(rows: Rows, edges: Places) -> list[int]:
+def empty_rows(rows: DelimitedRows, edges: Places) -> list[int]:
     """Return those that hold nothing but delimiters, spaces and empty quotes."""
     filling = rows.delimiter + b' \t\n"'
     data, is_filling = np.frombuffer(rows.text, np.uint8), _one_of(filling)
@@ -42,12 +42,14 @@ def empty_rows(rows: Rows, edges: Places) -> list[int]:
     return [n for n in found.tolist() if not rows.text[edges[n] : edges[n + 1]].strip(filling)]
 
 
-def cells_of(rows: Rows, row: bytes) -> list[str]:
+def cells_of(rows: DelimitedRows, row: bytes) -> list[str]:
     dialect = Dialect(rows.delimiter.decode(), rows.quoted)
     return [cell.strip() for cell in dialect.cells(row.decode().removesuffix("\n"))]
 
 
-def later_headers(rows: Rows, edges: Places, headings: Sequence[str]) -> dict[int, list[str]]:
+def later_headers(
+    rows: DelimitedRows, edges: Places, headings: Sequence[str]
+) -> dict[int, list[str]]:
     """Return the rows that repeat the headings in any order, as where `cat` has joined files."""
     names = sorted(name.casefold() for name in headings if name)
     if len(headings) < 2:  # nothing tells a lone heading from a value
@@ -71,7 +73,7 @@ def later_headers(rows: Rows, edges: Places, headings: Sequence[str]) -> dict[in
 
 
 class _TableReader:
-    def __init__(self, first: Chunk, fields: Sequence[str], options: TextOptions) -> None:
+    def __init__(self, first: LineChunk, fields: Sequence[str], options: TextOptions) -> None:
         self._name, self._fields, self._options = first.file_name, fields, options
         text = first.utf8(options.errors)
         *top, _ = text.split(b"\n", _LINES_OF_A_LAYOUT)
@@ -88,7 +90,7 @@ class _TableReader:
             self._name, self.layout.delimiter, self.layout.width, options.quotes
         )
 
-    def _without_filling(self, rows: Rows) -> tuple[Rows, Places]:
+    def _without_filling(self, rows: DelimitedRows) -> tuple[DelimitedRows, Places]:
         """Leave out empty rows and later headers, and return the lines of the rest."""
         edges, lines = rows.edges_and_lines()
         headings = [each.casefold() for each in trimmed(self.layout.headings)]
@@ -106,7 +108,7 @@ class _TableReader:
         is_kept[left_out] = False
         return rows.only(edges, is_kept), lines[is_kept]
 
-    def _at_one_width(self, rows: Rows, lines: Places) -> tuple[Rows, Places]:
+    def _at_one_width(self, rows: DelimitedRows, lines: Places) -> tuple[DelimitedRows, Places]:
         """Rows may differ in empty cells at their end. Any other width is an error."""
         layout, edges = self.layout, rows.edges_and_lines()[0]
         widths = np.diff(rows.outside_quotes(ord(rows.delimiter)).searchsorted(edges)) + 1
@@ -132,11 +134,11 @@ class _TableReader:
         text = b"\n".join([*compress(texts, is_kept.tolist()), b""])
         return rows._replace(text=text), lines[is_kept]
 
-    def _selected(self, rows: Rows, is_kept: Flags) -> list[bytes]:
+    def _selected(self, rows: DelimitedRows, is_kept: Flags) -> list[bytes]:
         spans = compress(pairwise(rows.edges_and_lines()[0].tolist()), is_kept.tolist())
         return [self.cutter.as_written(rows.text[a : b - 1]) + self._line_end for a, b in spans]
 
-    def batch(self, rows: Rows) -> RecordBatch:
+    def batch(self, rows: DelimitedRows) -> RecordBatch:
         layout, (rows, lines) = self.layout, self._without_filling(rows)
         count, wanted = len(lines), (layout.width, layout.places, self._options.null_spellings)
         try:
@@ -150,17 +152,19 @@ class _TableReader:
         }
         shape = layout.delimiter, layout.headings or layout.width
         select = partial(self._selected, rows)
-        stored = Stored(self._name, TABLE, len(lines), select, "utf-8", shape, self._header)
+        stored = StoredRecords(self._name, TABLE, len(lines), select, "utf-8", shape, self._header)
         numbered, skipped = f"{self._name}, line", count - len(lines)
         return RecordBatch(columns, lines.data, numbered, stored, skipped, has_real_nulls=False)
 
 
 def table_jobs(
-    chunks: Iterator[Chunk], fields: Sequence[str], options: TextOptions
+    chunks: Iterator[LineChunk], fields: Sequence[str], options: TextOptions
 ) -> Iterator[ParseJob]:
     reader = _TableReader(next(chunks), fields, options)
     texts = chain([reader.rest_of_first], (chunk.utf8(options.errors) for chunk in chunks))
     all_rows = reader.cutter.rows(texts, reader.layout.first_line)
-    no_rows = Rows(b"", 0, reader.cutter.delimiter, quoted=False)  # A filter keeps a lone header.
+    no_rows = DelimitedRows(
+        b"", 0, reader.cutter.delimiter, quoted=False
+    )  # A filter keeps a lone header.
     for rows in chain([next(all_rows, no_rows)], all_rows):
         yield partial(reader.batch, rows)

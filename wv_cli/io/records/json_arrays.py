@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from wv_cli.io.dialect import LONGEST_RECORD
-from wv_cli.io.records.batch import JSON, JSON_ARRAY, ParseJob, RecordBatch, Stored
+from wv_cli.io.records.batch import JSON, JSON_ARRAY, ParseJob, RecordBatch, StoredRecords
 from wv_cli.io.records.column import Flags
 from wv_cli.io.records.json_records import DECODER, TOO_MUCH, checked_for_fields, with_fields
 from wv_cli.runtime.errors import DataError
@@ -61,7 +61,7 @@ def _batch(part: _Parsed, fields: Sequence[str], errors: str) -> RecordBatch:
         end = "\n" * (part.format == JSON)
         return [(text + end).encode() for text in compress(part.written, is_kept.tolist())]
 
-    stored = Stored(part.file_name, part.format, len(part.records), select)
+    stored = StoredRecords(part.file_name, part.format, len(part.records), select)
     batch = RecordBatch({}, part.numbers, f"{part.file_name}, record", stored)
     return with_fields(batch, part.records, "".join(part.written), fields, errors)
 

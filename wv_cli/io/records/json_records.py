@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from wv_cli.io.chunks import Chunk
+from wv_cli.io.chunks import LineChunk
 from wv_cli.io.decoding import without_surrogates
 from wv_cli.io.fields import (
     dotted_names,
@@ -24,7 +24,7 @@ from wv_cli.io.records.printed_lists import printed_list
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import TextOptions
 
-Part = TypeVar("Part")
+Stretch = TypeVar("Stretch")
 WHOLE_LINE = "."  # as a field, as in jq
 DECODER = json.JSONDecoder(strict=False)  # A raw tab in a string is unambiguous.
 TOO_MUCH = "a number is too long, or its lists are nested too deeply"
@@ -127,12 +127,12 @@ def _arrow_columns(text: bytes, fields: Sequence[str]) -> tuple[dict[str, Column
     return columns, len(table)
 
 
-def _filled_lines(text: bytes, chunk: Chunk) -> list[int]:
+def _filled_lines(text: bytes, chunk: LineChunk) -> list[int]:
     lines = zip(chunk.lines, text.split(b"\n"), strict=False)
     return [number for number, line in lines if line.strip()]
 
 
-def _batch(chunk: Chunk, fields: Sequence[str], options: TextOptions) -> RecordBatch:
+def _batch(chunk: LineChunk, fields: Sequence[str], options: TextOptions) -> RecordBatch:
     text, numbered = chunk.utf8(options.errors), f"{chunk.file_name}, line"
     are_lists = WHOLE_LINE in fields
     if len(text) >= _FEWEST_BYTES_FOR_ARROW:
@@ -159,7 +159,7 @@ def _batch(chunk: Chunk, fields: Sequence[str], options: TextOptions) -> RecordB
     return with_fields(batch, records, decoded, fields, options.errors)
 
 
-def _records_in(chunk: Chunk, errors: str) -> Iterator[Any]:
+def _records_in(chunk: LineChunk, errors: str) -> Iterator[Any]:
     """Yield those that can be read, to look for fields in."""
     for line in _LINE.finditer(chunk.utf8(errors)):
         with suppress(ValueError):
@@ -167,7 +167,7 @@ def _records_in(chunk: Chunk, errors: str) -> Iterator[Any]:
 
 
 def json_line_jobs(
-    chunks: Iterator[Chunk], name: str, fields: Sequence[str], options: TextOptions
+    chunks: Iterator[LineChunk], name: str, fields: Sequence[str], options: TextOptions
 ) -> Iterator[ParseJob]:
     if WHOLE_LINE not in fields:
         chunks = checked_for_fields(
@@ -177,11 +177,11 @@ def json_line_jobs(
 
 
 def checked_for_fields(
-    parts: Iterator[Part],
-    records_of: Callable[[Part], Iterable[Any]],
+    parts: Iterator[Stretch],
+    records_of: Callable[[Stretch], Iterable[Any]],
     fields: Sequence[str],
     name: str,
-) -> Iterator[Part]:
+) -> Iterator[Stretch]:
     """A record may lack a field, which is then null; but one near the start must have it."""
     unseen, existing, held = list(fields), dict[str, None](), []
     for part in islice(parts, _CHUNKS_TO_FIND_A_FIELD):

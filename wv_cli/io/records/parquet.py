@@ -9,7 +9,7 @@ import numpy as np
 
 from wv_cli.io.fields import dotted_names, no_such_field, step_into_object
 from wv_cli.io.opening import BLOCK_CHARACTERS, seekable
-from wv_cli.io.records.batch import PARQUET, ParseJob, RecordBatch, Stored
+from wv_cli.io.records.batch import PARQUET, ParseJob, RecordBatch, StoredRecords
 from wv_cli.io.records.column import Column, Flags, arrow_column, is_valid, numbers_of
 from wv_cli.io.records.partitions import folder_fields, stored_fields
 from wv_cli.runtime.errors import DataError
@@ -104,7 +104,7 @@ def _writer_options(table: Any) -> dict[str, Any]:
     }
 
 
-def _stored(rows: Any, name: str, writer_options: dict[str, Any]) -> Stored:
+def _stored(rows: Any, name: str, writer_options: dict[str, Any]) -> StoredRecords:
     """A folder's partitions become columns, as the output has no such folders."""
     import pyarrow
 
@@ -119,7 +119,9 @@ def _stored(rows: Any, name: str, writer_options: dict[str, Any]) -> Stored:
         runs = [table[start:stop] for start, stop in edges.tolist()]
         return pyarrow.concat_tables([table[:0], *runs]).combine_chunks()
 
-    return Stored(name, PARQUET, len(rows), select, columns=table.schema, header=writer_options)
+    return StoredRecords(
+        name, PARQUET, len(rows), select, columns=table.schema, header=writer_options
+    )
 
 
 def _column(rows: Any, field: str, schema: Any, name: str) -> Column:

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from wv_cli.io.chunks import count_bytes
 from wv_cli.io.dialect import LONGEST_RECORD
+from wv_cli.io.records.column import Places
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import SPACES
 
-Places = NDArray[np.int64]
 _QUOTE, _LF, _CR = b'"\n\r'
 _UNIT_SEPARATOR = b"\x1f"  # stands for a delimiter that is not one byte
 _ENCLOSED = rb'"(?:[^"]++|"")*+'
@@ -27,7 +27,7 @@ def places_of(text: bytes, byte: int) -> Places:
     return np.flatnonzero(np.frombuffer(text, np.uint8) == byte)
 
 
-class Rows(NamedTuple):
+class DelimitedRows(NamedTuple):
     text: bytes  # LF follows each row
     first_line: int
     delimiter: bytes  # one byte
@@ -48,7 +48,7 @@ class Rows(NamedTuple):
         lines = np.append(0, ending + 1)[:-1] + self.first_line
         return np.append(0, line_feeds[ending] + 1), lines
 
-    def only(self, edges: Places, is_kept: NDArray[np.bool_]) -> "Rows":
+    def only(self, edges: Places, is_kept: NDArray[np.bool_]) -> "DelimitedRows":
         text = np.frombuffer(self.text, np.uint8)[is_kept.repeat(np.diff(edges))]
         return self._replace(text=text.tobytes())
 
@@ -150,7 +150,7 @@ class RowCutter:
             'quotes, write a quote as "", or give `no_quotes` if quotes are only text'
         )
 
-    def _settle_line_ends_in_quotes(self, rows: Rows) -> None:
+    def _settle_line_ends_in_quotes(self, rows: DelimitedRows) -> None:
         edges, lines = rows.edges_and_lines()
         spans = np.diff(lines, append=rows.first_line + rows.text.count(b"\n", 0, edges[-1]))
         if not (spans > 1).any():
@@ -163,17 +163,17 @@ class RowCutter:
             )
         self._quotes = True
 
-    def _cut(self, text: bytes, first_line: int, may_go_on: bool) -> tuple[Rows, bytes]:
+    def _cut(self, text: bytes, first_line: int, may_go_on: bool) -> tuple[DelimitedRows, bytes]:
         """Return the whole rows, and the start of one whose quote is still open."""
         if self.delimiter != self._written:
             text = self._with_one_byte_delimiter(text)
         if self._quotes is False or b'"' not in text:
-            return Rows(text, first_line, self.delimiter, quoted=False), b""
+            return DelimitedRows(text, first_line, self.delimiter, quoted=False), b""
         is_closed = count_bytes(text, b'"') % 2 == 0
         if not (self._is_strict(text) and (is_closed or may_go_on)):
             text = self._strictly(text, first_line, may_go_on)
             is_closed = count_bytes(text, b'"') % 2 == 0
-        rows = Rows(text, first_line, self.delimiter, quoted=self._quotes in (None, True))
+        rows = DelimitedRows(text, first_line, self.delimiter, quoted=self._quotes in (None, True))
         if rows.quoted and self._may_be_unquoted:
             self._settle_line_ends_in_quotes(rows)
         if is_closed or not rows.quoted:
@@ -181,7 +181,7 @@ class RowCutter:
         end = int(rows.outside_quotes(_LF).max(initial=-1)) + 1
         return rows._replace(text=text[:end]), text[end:]
 
-    def rows(self, texts: Iterable[bytes], first_line: int) -> Iterator[Rows]:
+    def rows(self, texts: Iterable[bytes], first_line: int) -> Iterator[DelimitedRows]:
         """`texts` are whole lines of UTF-8."""
         rest = b""
         for text in chain(texts, [None]):
@@ -199,7 +199,7 @@ class RowCutter:
         return row.replace(self.delimiter, self._written)
 
 
-def _with_line_feeds(rows: Rows) -> Rows:
+def _with_line_feeds(rows: DelimitedRows) -> DelimitedRows:
     """Outside quotes, CR and CRLF become LF."""
     data, returns = np.frombuffer(rows.text, np.uint8).copy(), rows.outside_quotes(_CR)
     doubled, data[returns] = returns[data[returns + 1] == _LF], _LF
