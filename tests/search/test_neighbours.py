@@ -83,7 +83,7 @@ def test_all_neighbours_match_the_reference(monkeypatch, form, count, k, threads
     found = Search(model := Model(words, form(rows)), model, threads=threads).best_for_all(k)
     for row, answer in zip(usable, found, strict=True):
         scores = units @ units[row]
-        best = ranked(scores, {row}, k)
+        best = ranked(scores, {row, *np.flatnonzero(~rows.any(axis=1))}, k)
         assert answer.named(range(count)) == [
             (other, pytest.approx(scores[other], abs=1e-6)) for other in best
         ]
@@ -152,9 +152,9 @@ def test_ties_come_in_file_order(form):
 
 
 @pytest.mark.parametrize("form", [np.asarray, csr_array])
-def test_a_zero_vector_is_a_neighbour_but_no_query(form):
+def test_a_zero_vector_is_no_answer_and_no_query(form):
     vectors = Vectors(["a", "zero", "b"], form(np.array([[1.0, 0], [0, 0], [-1, 0]])))
-    assert vectors.similar("a") == [("zero", 0), ("b", -1)]
+    assert vectors.similar("a") == [("b", -1)]
     with pytest.raises(DataError, match="'zero' has a zero vector"):
         vectors.similar("zero")
     with pytest.raises(DataError, match="sums to a zero vector"):

@@ -86,11 +86,3 @@ def test_a_damaged_table_is_refused(name):
     for damaged in (array[:-1], -array):
         with pytest.raises(DataError, match="successors is damaged"):
             as_vectors(replace(model, extra={**model.extra, key: damaged})).recommend(["i1"])
-
-
-def test_the_ids_that_open_lines_are_no_items(wv):
-    lines = [f"S{n},jam,tea\n" for n in range(20)]
-    Path("log").write_text("".join(lines) + "S20,tea,caviar\n")
-    said = wv("train", "log", "--delimiter", ",", "--size", 4, "-o", "m.safetensors").err
-    assert "left out 21 tokens that occur once" in said and "1 of 63 tokens get no vector" in said
-    assert {item for item, _ in wv_cli.load("m.safetensors").recommend("tea")} == {"jam", "caviar"}

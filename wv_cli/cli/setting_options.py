@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from wv_cli.settings.declarations import Declaration, checked, declared
-from wv_cli.settings.reading import READING, TABLES, WORDS, TableOptions
+from wv_cli.settings.reading import LOGS, READING, TABLES, WORDS, TableOptions
 from wv_cli.settings.training import COMMON, Settings
 from wv_cli.text.phrase_file import with_phrases
 
@@ -113,12 +113,14 @@ def with_settings(
     wanted = [
         n
         for n in known
-        if known[n].group and (n in names or n in defaults or known[n].group in (READING, WORDS))
+        if known[n].group
+        and (n in names or n in defaults or known[n].group in (READING, LOGS, WORDS))
     ]
     wanted.sort(
         key=lambda name: (
             known[name].group == TABLES,
             known[name].group == WORDS,
+            known[name].group == LOGS,
             known[name].group == READING,
             name in ("encoding", "threads"),
         )

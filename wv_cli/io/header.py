@@ -6,7 +6,7 @@ It goes by the names that are expected, by form and by recurrence, and never by 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 
 from wv_cli.io.numbers import holds_number
 from wv_cli.runtime.errors import DataError
@@ -90,8 +90,12 @@ def is_unlike_the_rest(first: Sequence[str], below: Sequence[Sequence[str]]) -> 
 
 
 def _other_rows(first: Sequence[str], below: Sequence[Sequence[str]]) -> list[Sequence[str]]:
-    """Files that were joined repeat their header, which must not pass for a recurring cell."""
-    return [row for row in below if any(row) and list(row) != list(first)]
+    """Files that were joined repeat their header, though never in two rows running."""
+    rows = [row for row in below if any(row)]
+    are_copies = [list(row) == list(first) for row in rows]
+    if any(map(all, pairwise([True, *are_copies]))):
+        return rows
+    return [row for row, is_copy in zip(rows, are_copies, strict=True) if not is_copy]
 
 
 def _columns_under(

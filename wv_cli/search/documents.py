@@ -10,7 +10,7 @@ from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.machine import require_memory
 from wv_cli.runtime.progress import log, stage
 from wv_cli.runtime.wording import some_of
-from wv_cli.search.index import Answer, Index
+from wv_cli.search.index import Answer, Index, barring_zeros
 from wv_cli.vectors.features import Features, Weight
 from wv_cli.vectors.model import Model
 from wv_cli.vectors.rows import Floats, Matrix, precise_units, row_lengths
@@ -37,7 +37,7 @@ class EmbeddedSearch:
             log.warning(
                 f"{zeros:,} of {len(lengths):,} documents have no known word, and match nothing"
             )
-        self._index = Index(self._rows, lengths, np.where(lengths, 0, -np.inf).astype(np.float32))
+        self._index = Index(self._rows, lengths, barring_zeros(lengths))
 
     def _query_of_text(self, text: str) -> Floats:
         source = self._documents.source

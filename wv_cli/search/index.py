@@ -121,6 +121,11 @@ def _blas_threads() -> int:
     return int(min([*pools, usable_cores()]))
 
 
+def barring_zeros(lengths: NDArray[np.float64]) -> Floats | None:
+    """Return a bias under which a row of zeros is no answer, if there is such a row."""
+    return None if lengths.all() else np.where(lengths, 0, -np.inf).astype(np.float32)
+
+
 class Index:
     """Rows that may be dense, mapped or sparse. With their `lengths`, each counts at length 1.
 
@@ -217,6 +222,8 @@ class Index:
         def search(tile: tuple[slice, slice]) -> tuple[slice, slice]:
             first, second = tile
             scores = self._units(first) @ self._units(second).T
+            if self._bias is not None:  # A barred row is barred on both sides.
+                scores += self._bias[first, None] + self._bias[second]
             if first == second:
                 np.fill_diagonal(scores, -np.inf)
             else:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.runtime.errors import DataError
-from wv_cli.search.index import Among, Answer, DotProducts, Index, Scoring
+from wv_cli.search.index import Among, Answer, DotProducts, Index, Scoring, barring_zeros
 from wv_cli.search.queries import (
     Query,
     carried_over,
@@ -87,12 +87,12 @@ def _scoring(vectors: Model, queries: Sequence[Query], metric: Metric) -> Scorin
 
 @once_per_model
 def cosine_index(model: Model) -> Index:
-    return Index(model.comparable().matrix, model.lengths)
+    return Index(model.comparable().matrix, model.lengths, barring_zeros(model.lengths))
 
 
 @once_per_model
 def _dot_index(model: Model) -> Index:
-    return Index(model.matrix)
+    return Index(model.matrix, bias=barring_zeros(model.lengths))
 
 
 def answers(

@@ -9,8 +9,8 @@ from typing import Any
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.settings.declarations import setting
 
-# Every command that reads a corpus has the settings of both groups.
-READING, WORDS = "Reading the corpus", "Making words"
+# Every command that reads a corpus has the settings of these groups.
+READING, LOGS, WORDS = "Reading the corpus", "Reading a log", "Making words"
 DOCUMENTS = "What a document is"  # Only the commands that name these settings have them.
 Joins = Sequence[Sequence[Sequence[str]]]  # for each pass, the pairs of words that it joins
 
@@ -111,7 +111,7 @@ class TextOptions(TableOptions):
     )
     group_by: str | Sequence[str] | None = setting(
         None,
-        READING,
+        LOGS,
         "Records that share this field are a sentence, and each --field a token. May be repeated.",
         metavar="NAME",
         repeated=True,
@@ -119,7 +119,7 @@ class TextOptions(TableOptions):
     )
     order_by: str | Sequence[str] | None = setting(
         None,
-        READING,
+        LOGS,
         "Order each group by this number, date or time. May be repeated.",
         metavar="NAME",
         repeated=True,
@@ -127,14 +127,14 @@ class TextOptions(TableOptions):
     )
     date_order: str | None = setting(
         None,
-        READING,
+        LOGS,
         "How --order-by reads a date such as 1/10/2020.",
         choices=DATE_ORDERS,
         recorded=False,
     )
     session_gap: float | None = setting(
         None,
-        READING,
+        LOGS,
         "With --order-by: a longer pause, in minutes, starts a new sequence.",
         metavar="MINUTES",
         range=(0, 1e15),
@@ -142,7 +142,7 @@ class TextOptions(TableOptions):
     )
     time_unit: str | None = setting(
         None,
-        READING,
+        LOGS,
         "For --session-gap: the unit of times that are numbers.",
         choices=TIME_UNITS,
         shown="s",
@@ -150,7 +150,7 @@ class TextOptions(TableOptions):
     )
     shuffle: bool | None = setting(
         None,
-        READING,
+        LOGS,
         "Whether to shuffle the records of a group that no --order-by tells apart.",
         shown="no",
         recorded=False,
