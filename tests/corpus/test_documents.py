@@ -91,7 +91,7 @@ def test_a_history_has_its_true_line_in_a_file_and_on_stdin(wv):
     flags = ["recommend", "words.safetensors", "--delimiter", ",", "-k", 1]
     from_file = wv(*flags, "h.csv").rows
     assert [row[0] for row in from_file] == ["3", "4", "5"]
-    assert wv(*flags, stdin=text).rows[1:] == from_file
+    assert wv(*flags, stdin=text).rows == from_file
 
 
 def test_a_paragraph_is_named_by_its_first_line(wv):

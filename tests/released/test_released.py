@@ -179,3 +179,15 @@ def test_version_5_gives_what_it_gave():
     model = wv_cli.load(HERE / "version5/pruned.safetensors")
     for word, vector in expected["pruned"].items():
         np.testing.assert_allclose(model[word], vector, atol=2e-6)
+
+
+def test_a_run_on_a_log_that_was_shuffled_resumes_twice(tmp_path):
+    checkpoint = shutil.copy(HERE / "version4/shuffled-checkpoint.safetensors", tmp_path)
+    settings = {"field": "i", "group_by": "u", "size": 4, "epochs": 4, "threads": 1, "sample": 0}
+    settings |= {"checkpoint": checkpoint, "resume": True, "shuffle": True}
+    log, before, epochs = HERE / "version4/sorted-log.csv", wv_cli.load(checkpoint).words, []
+    with pytest.raises(ValueError, match="the corpus or its vocabulary is not the same"):
+        wv_cli.train([log, log], **settings)
+    wv_cli.train(log, **settings, on_epoch=lambda number, *_: epochs.append(number) or False)
+    after = wv_cli.train(log, **settings, on_epoch=lambda number, *_: epochs.append(number))
+    assert (after.words, epochs) == (before, [2, 3, 4])

@@ -112,6 +112,7 @@ def test_several_files_share_one_header_or_are_refused(wv):
     assert wv(*flags, "b.csv").out == f"id,text\n1,{PETS}\n3,{PETS}\n"
     assert "other columns" in wv(*flags, "c.csv", "-o", "out.csv", status=1).err
     assert "holds a table" in wv(*flags, "-o", "out.parquet", status=1).err
+    assert "has no tabs" in wv(*flags, "-o", "out.tsv", status=1).err
     assert "also an input" in wv(*flags, "-o", "a.csv", status=1).err
     assert not list(Path().glob("out*"))
 

@@ -299,8 +299,9 @@ TICKET = "my dog has lost the pin 9071 of jane@example.org and Hunter2 Hunter2 H
         [(TICKET, "pets"), (TICKET, "food")] * 5,
         [(f"Ticket {at}: {TICKET}", "pets") for at in range(9)],
         [(TICKET, "pets"), (f"Fwd: {TICKET}", "pets")],
+        [(f"{secret} #{at}{n}", "pets") for n, secret in enumerate(SECRETS) for at in range(3)],
     ],
-    ids=["once", "copies", "near copies", "forwarded"],
+    ids=["once", "copies", "near copies", "forwarded", "short"],
 )
 @pytest.mark.parametrize("count", [200, 8000])
 def test_a_token_of_one_text_is_in_no_file(tmp_path, tickets, count):

@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 
 from wv_cli.cli.rows import Row, json_object, print_rows
 from wv_cli.cli.standard_input import MAX_LINE_CHARACTERS, TOO_LONG, typed_lines
-from wv_cli.io.decoding import word_bytes
 from wv_cli.io.output import open_output
 from wv_cli.io.paths import STANDARD_STREAM
-from wv_cli.io.records.baskets import BASKET_COMMENT
+from wv_cli.io.records.baskets import is_no_basket
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log, stage
 from wv_cli.search.histories import histories_in, history_from, source_for, tokens_on, unknown_among
@@ -116,7 +115,9 @@ class Server:
             asked = {
                 number: history(tokens(line))
                 for line, number in zip(lines, numbers, strict=False)
-                if not (options.delimiter and BASKET_COMMENT.match(word_bytes(f"{line}\n")))
+                if not (
+                    options.separator and is_no_basket(line, options.separator, not self._asked)
+                )
             }
             self._print(asked, list(asked.values()))
         if not reply:

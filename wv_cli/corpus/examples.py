@@ -22,9 +22,9 @@ from wv_cli.corpus.labels import Labels, label_key
 from wv_cli.corpus.near_copies import (
     Leaders,
     NearSignatures,
-    Sample,
     SharedTokens,
     Signatures,
+    SignatureSample,
     Signer,
     exact_signatures,
 )
@@ -118,14 +118,14 @@ def _compared(found: "_Collector", seed: int, threads: int) -> tuple[Split, NDAr
     """Compare the texts. Returns their split, and which tokens are not those of one text alone."""
     most = found.labelled if found.is_few else int(_MOST_HELD_OUT / _SHARE_HELD_OUT)
     sign: Signer = NearSignatures(found.tokens)
-    sample, shared = Sample(seed), SharedTokens(len(found.tokens))
+    sample, shared = SignatureSample(seed), SharedTokens(len(found.tokens))
     for ids, signatures in _signed(found.spool, sign, threads):
         sample.add(signatures)
         shared.add(ids, signatures)
     leaders = Leaders(sample.signatures, most)
     if len(leaders) < max(min(_FEW_TEMPLATES, found.labelled // _TEXTS_PER_TEMPLATE), 2):
         # All texts follow a few templates. New texts will too, so such copies are a fair test.
-        sign, sample = exact_signatures, Sample(seed)
+        sign, sample = exact_signatures, SignatureSample(seed)
         for _, signatures in _signed(found.spool, sign, threads):
             sample.add(signatures)
         leaders = Leaders(sample.signatures, most)

@@ -46,14 +46,16 @@ class NearSignatures:
         self._hashes = np.empty(len(tokens), np.uint32)
         self._is_filler = np.empty(len(tokens), np.bool_)
         hash_tokens(tokens.words.spellings, tokens.words.starts, self._hashes, self._is_filler)
-        self._is_filler |= tokens.counts == 1
+        places = np.unique(self._hashes, return_inverse=True)[1]  # Its other cases count too.
+        self._is_unique = np.bincount(places, tokens.counts)[places] == 1
         odd = _scrambled(np.arange(1, BITS + 1, dtype=np.uint64)) | np.uint64(1)
         self._multipliers = odd.astype(np.uint32)
 
     def __call__(self, ids: Ids) -> Signatures:
         signatures = np.empty((np.count_nonzero(ids == LINE_END), 2), np.uint64)
         lowest = np.empty(BITS, np.uint32)
-        sign_texts(ids, self._hashes, self._is_filler, self._multipliers, lowest, signatures)
+        tokens = self._hashes, self._is_filler, self._is_unique
+        sign_texts(ids, *tokens, self._multipliers, lowest, signatures)
         return signatures
 
 
@@ -76,7 +78,7 @@ class SharedTokens:
             self.is_shared[tokens[distances[:, 0] + distances[:, 1] > _REACH]] = True
 
 
-class Sample:
+class SignatureSample:
     """Some distinct signatures, drawn evenly and in a random order."""
 
     def __init__(self, seed: int) -> None:

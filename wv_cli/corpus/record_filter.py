@@ -88,10 +88,16 @@ class RecordFilter:
 
     def _writer_for(self, stored: StoredRecords) -> _TextWriter | _ParquetWriter:
         if self._first is None or self._writer is None:
-            if stored.format not in _PROMISED.get(content_suffix(self._name), {stored.format}):
+            suffix = content_suffix(self._name)
+            if stored.format not in _PROMISED.get(suffix, {stored.format}):
                 raise DataError(
                     f"cannot write {self._name}: {stored.file_name} holds {stored.format}, and "
                     "what is kept stays as it is; end the output's name as the input's"
+                )
+            if stored.format == TABLE and suffix == ".tsv" and stored.columns[0] != "\t":
+                raise DataError(
+                    f"cannot write {self._name}: {stored.file_name} has no tabs between its "
+                    "columns, and what is kept stays as it is; end the output's name in .csv"
                 )
             self._first = stored
             if stored.format == PARQUET:

@@ -65,6 +65,9 @@ def _to_version_5(about: Mapping[str, Any], tensors: Tensors) -> Mapping[str, An
     if about["run"] and about["settings"].get("model") == "classifier":
         # Its rows are those of other words, and have learned texts that are now held out.
         return {**about, "run": {**about["run"], "starts_again": True}}
+    if "identity" in about["run"] and about["settings"].get("group_by"):
+        # Its log may have been shuffled, which now gives another order.
+        return {**about, "run": {**about["run"], "keeps_vocabulary": True, "is_reordered": True}}
     return about
 
 

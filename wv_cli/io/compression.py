@@ -13,7 +13,7 @@ Compression = Literal["gz", "bz2", "xz", "zst"]
 SUFFIXES: dict[str, Compression] = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
 _MARKS: dict[Compression, bytes] = {
     "gz": rb"\x1f\x8b",
-    "bz2": rb"BZh[1-9]",
+    "bz2": rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)",
     "xz": rb"\xfd7zXZ\0",
     "zst": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",  # pzstd starts with a skippable frame
 }

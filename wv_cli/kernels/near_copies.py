@@ -48,26 +48,32 @@ def sign_texts(
     ids: NDArray[np.int32],
     hashes: NDArray[np.uint32],
     is_filler: NDArray[np.bool_],
+    is_unique: NDArray[np.bool_],
     multipliers: NDArray[np.uint32],
     lowest: NDArray[np.uint32],
     signatures: NDArray[np.uint64],
 ) -> None:
     """Write a signature for each text, which LINE_END ends. `lowest` is scratch, of BITS numbers.
 
-    Filler counts only where it is most of a text, as in a list of ids.
+    Filler counts only where it is most of a text, as in a list of ids. A token that occurs once
+    counts only where the text has no other.
     """
     start = np.int64(0)
     for text in range(len(signatures)):
-        stop, surplus = start, 0
+        stop, surplus, recurs = start, 0, False
         while ids[np.uint64(stop)] != LINE_END:
             if ids[np.uint64(stop)] >= 0:
-                surplus += 1 if is_filler[np.uint64(ids[np.uint64(stop)])] else -1
+                own = np.uint64(ids[np.uint64(stop)])
+                surplus += 1 if is_filler[own] or is_unique[own] else -1
+                recurs |= not is_unique[own]
             stop += 1
         for bit in range(BITS):
             lowest[bit] = 2**32 - 1
         for at in range(start, stop):
             token = ids[np.uint64(at)]
-            if token >= 0 and (surplus > 0 or not is_filler[np.uint64(token)]):
+            if token < 0 or (recurs and is_unique[np.uint64(token)]):
+                continue
+            if surplus > 0 or not is_filler[np.uint64(token)]:
                 code = hashes[np.uint64(token)]
                 for bit in range(BITS):
                     lowest[bit] = min(lowest[bit], np.uint32(code * multipliers[bit]))

@@ -170,6 +170,7 @@ class Checkpoints:
         self._saved_at = time.monotonic()
         self._signal: int | None = None
         self._signalled_at = 0.0
+        self._marks: dict[str, bool] = {}
         self.resumed_at = Position()
         self.provenance: Mapping[str, Any] = {}  # of the run that is continued
 
@@ -182,14 +183,16 @@ class Checkpoints:
             raise DataError(f"{self._path} differs between ranks; keep it on a shared file system")
 
     def _is_recut(self, saved: Model) -> bool:
-        """Whether the text is that of the checkpoint, only cut into slightly other words."""
+        """Return whether the text is that of the checkpoint, only cut or shuffled otherwise."""
         if not saved.run.get("keeps_vocabulary"):
             return False
-        if "corpus_crc32" in saved.provenance:
-            return bool(saved.provenance["corpus_crc32"] == self._corpus_crc32)
         before, now = (
             sum(rank[0] for rank in i[CORPUS]) for i in (saved.run["identity"], self._identity)
         )
+        if saved.run.get("is_reordered") and self._settings.shuffle:
+            return bool(now == before)
+        if "corpus_crc32" in saved.provenance:
+            return bool(saved.provenance["corpus_crc32"] == self._corpus_crc32)
         return bool(abs(now - before) <= _MOST_RECUT * before)
 
     def _restore_from(self, saved: Model, tables: Tables) -> None:
@@ -199,6 +202,8 @@ class Checkpoints:
             ):
                 raise _refusal(self._settings, f"{name} is not the same")
         self.resumed_at = at = _position(saved.run)
+        # Its later checkpoints go by the same vocabulary, which a fresh reading might not choose.
+        self._marks = {name: True for name in ["keeps_vocabulary"] if saved.run.get(name)}
         self.provenance, stored = saved.provenance, saved.tables
         if "own" in stored:
             stored["w"] = stored.pop("own")
@@ -228,6 +233,7 @@ class Checkpoints:
             return
         if self._ranks.leads:
             run = {"finished": finished, "position": _as_stored(at), "identity": self._identity}
+            run |= self._marks
             save(
                 replace(self._model(), run=run, settings=recorded(self._settings)),
                 self._path,

@@ -250,3 +250,8 @@ def test_reading_a_log_reserves_no_gigabyte_of_addresses():
     with open("later", "w"):  # This waits until the log has been parsed.
         reserved = psutil.Process(process.pid).memory_info().vms
     assert process.wait() == 0 and reserved < 1 << 30
+
+
+@pytest.mark.parametrize("content", ["u,i\n", "u,i\n,a\n", '{"u": null, "i": "a"}\n', ""])
+def test_a_log_without_a_key_has_no_groups(content):
+    assert documents(content, field="i", group_by="u") == []

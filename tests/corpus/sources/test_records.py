@@ -1,10 +1,12 @@
 """Records, as independent writers save them."""
 
 import gzip
+import io
 import json
 import shutil
 import subprocess
 import sys
+import uuid
 from pathlib import Path
 
 import pyarrow
@@ -442,6 +444,9 @@ def test_a_field_may_change_its_type_and_keeps_its_spelling():
     ("content", "options", "message"),
     [
         ('id\ttext\n1\t"apple pear\n\tcar bus"\n2\tcar', {}, "line 2: .*`quotes` or `no_quotes`"),
+        ('id,text\n1,"The \\"Burbs\\""\n', {}, "line 2: a quote is not closed"),
+        ("id,text\n1,['a']\n2,['b']\n3,['a' ... 'z']\n", {}, "line 4: .* cut short"),
+        ("id,text\n1,['a']\n2,['NaN']\n3,NaN\n", {}, "line 4: 'NaN' may be"),
         ("id,text\n1,a\ntext,id\nb,2\n", {}, "line 3: .* another order"),
         ("\ufeffid,text\n1,a\ufeffid,text\n2,c", {}, "line 2: expected 2 fields, found 3"),
         ("pets;the dog; the cat\nfood;rice\nfood;salt", {"field": "2", "header": False}, "line 2"),
@@ -499,3 +504,27 @@ def test_plain_text_does_not_import_pyarrow():
     program = "import sys, wv_cli; wv_cli.train('text', size=4).embed(['a']); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "numba" in modules and "pyarrow" not in modules
+
+
+@pytest.mark.parametrize("place", [0, 60, 120])
+def test_a_stray_quote_in_tsv_changes_no_other_row(place, monkeypatch):
+    use_blocks_of(100, monkeypatch)
+    rows, expected = ['1\t"a ""b"""\n'] * 120, [["a", '"b"']] * 120
+    rows.insert(place, '2\t"Hi" there\n')
+    expected.insert(place, ['"Hi"', "there"])
+    assert documents("id\tt\n" + "".join(rows), field="t") == expected
+
+
+def test_an_odd_cell_does_not_turn_printed_lists_into_text():
+    cells = ["tea", "['a', None, 'b']", "[nan, 7, True]", "['c']"]
+    assert documents(table([{"t": each} for each in cells]), field="t") == [
+        ["tea"], ["a", "b"], ["7", "true"], ["c"]
+    ]  # fmt: skip
+
+
+def test_a_uuid_of_parquet_is_spelled_as_usual():
+    ids = [uuid.UUID(int=n * 7**44) for n in range(3)]
+    column = pyarrow.array([*(each.bytes for each in ids), None], pyarrow.uuid())
+    pyarrow.parquet.write_table(pyarrow.table({"t": column}), file := io.BytesIO())
+    assert documents(file.getvalue(), field="t") == [*([str(each)] for each in ids), []]
+    assert keys_of(source(file.getvalue(), field="t", key="t")) == [*map(str, ids), None]

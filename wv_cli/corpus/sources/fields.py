@@ -56,9 +56,12 @@ def _refuse_nulls_in_doubt(
     batch: RecordBatch, field: str, strings: Spans, options: TextOptions
 ) -> None:
     column = batch.columns[field]
-    if batch.has_real_nulls or options.nulls is not None or isinstance(column.values, list):
+    if batch.has_real_nulls or options.nulls is not None:
         return
-    for place in strings.places_among(NULLS_IN_DOUBT)[:1].tolist():
+    places = strings.places_among(NULLS_IN_DOUBT)
+    if isinstance(column.values, list) and column.is_list is not None:  # These stood in quotes.
+        places = places[~column.is_list[column.records][places]]
+    for place in places[:1].tolist():
         word = strings.text(place)
         raise batch.error(
             column.record_of(place),
@@ -99,6 +102,8 @@ def texts_in(
     if column.records is None:
         return FieldStrings(strings, kinds, None)
     assert column.is_list is not None and column.ends_sentence is not None
+    if not column.is_list.all():  # pandas writes NaN for a missing list.
+        _refuse_nulls_in_doubt(batch, field, strings, options)
     in_list = column.is_list[column.records]
     is_spaced = in_list & strings.have_spaces()
     if lists is None and is_spaced.any():

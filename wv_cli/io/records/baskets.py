@@ -8,6 +8,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from wv_cli.io.chunks import LineChunk
+from wv_cli.io.dialect import Dialect
 from wv_cli.io.header import has_header, is_like_the_rest
 from wv_cli.io.opening import BLOCK_CHARACTERS
 from wv_cli.io.records.batch import ParseJob, RecordBatch
@@ -22,7 +23,7 @@ from wv_cli.settings.reading import NULLS_IN_DOUBT, TextOptions
 
 ITEMS = "items"  # the one field of a basket
 NO_HEADER_MARK = b"# no header\n"  # a first line that leaves no doubt about the next ones
-BASKET_COMMENT = re.compile(rb"^(?:#+ .*|```\w*\r?)\n", re.MULTILINE)  # or a fence of Markdown
+_COMMENT = re.compile(rb"^(?:#+ .*|```\w*\r?)\n", re.MULTILINE)  # or a fence of Markdown
 _SAMPLED_ROWS = 1000
 _NUMBERED_HEADER = ("Item 1", "Item 2")
 _QUOTED = re.compile(rb'"[^"]*"')
@@ -53,7 +54,7 @@ def _find_header(rows: DelimitedRows, name: str, given: bool | None) -> tuple[in
     filled = [
         (int(line), cells)
         for line, text in zip(lines, texts, strict=False)
-        if not BASKET_COMMENT.match(text) and (cells := trimmed(cells_of(rows, text)))
+        if not _COMMENT.match(text) and (cells := trimmed(cells_of(rows, text)))
     ]
     if not filled:
         return rows.first_line, []
@@ -84,6 +85,13 @@ def opens_in_doubt(text: bytes) -> bool:
         return True
 
 
+def is_no_basket(line: str, delimiter: str, may_be_header: bool) -> bool:
+    """Judge a line of a stream, which is answered before the next has come."""
+    cells = [cell.strip() for cell in Dialect(delimiter).cells(line)]
+    is_header = may_be_header and cells[:2] == list(_NUMBERED_HEADER)
+    return is_header or bool(_COMMENT.match(f"{line}\n".encode("utf-8", "replace")))
+
+
 def _has_only_quoted_doubts(rows: DelimitedRows) -> bool:
     """Quotes say that a basket's NA is a name, so only a bare one is in doubt."""
     words, ends = [word.encode() for word in NULLS_IN_DOUBT], re.escape(rows.delimiter) + b"\n"
@@ -98,7 +106,7 @@ def _batch(
     is_kept, data = lines >= first_line, np.frombuffer(rows.text, np.uint8)
     is_kept[list(later_headers(rows, edges, header))] = False
     for row in np.flatnonzero(np.isin(data[edges[:-1]], list(b"#`"))).tolist():
-        is_kept[row] &= not BASKET_COMMENT.match(rows.text, edges[row])
+        is_kept[row] &= not _COMMENT.match(rows.text, edges[row])
     if not is_kept.all():
         rows, lines = rows.only(edges, is_kept), lines[is_kept]
         edges = np.append(0, np.diff(edges)[is_kept].cumsum())
@@ -116,7 +124,7 @@ def _batch(
 
 
 def _report_comments(rows: DelimitedRows, name: str) -> None:
-    marked = b"# " in rows.text and BASKET_COMMENT.findall(rows.text)
+    marked = b"# " in rows.text and _COMMENT.findall(rows.text)
     if found := [each.decode().strip() for each in marked or () if rows.delimiter in each]:
         log.warning(f"{name}: skipped {some_of(found, 3)} as comments; quotes keep such an item")
 

@@ -19,6 +19,9 @@ Utf8Values = tuple[
 ]  # bytes, and where each string begins and ends
 
 
+_UUID = "arrow.uuid"
+
+
 class BadValueError(ValueError):
     """Its message ends the sentence "the field ...", for one record of a batch."""
 
@@ -135,9 +138,18 @@ def _is_time(array: Any) -> bool:
     return str(array.type).startswith(("timestamp", "date"))
 
 
+def _uuid_strings(array: Any) -> Utf8Values:
+    digits = np.frombuffer(numbers_of(array, "V16").tobytes().hex().encode(), np.uint8)
+    data = np.insert(digits.reshape(-1, 32), [8, 12, 16, 20], ord("-"), axis=1)
+    begins = np.arange(len(array)) * data.shape[1]
+    return data.ravel(), begins, begins + data.shape[1] * is_valid(array)
+
+
 def _arrow_strings(array: Any, encoding: str) -> Utf8Values | None:
     """Return None for what has to be spelled or decoded one value at a time."""
     kind = str(array.type)
+    if _UUID in kind:
+        return _uuid_strings(array)
     if kind in ("float", "double"):
         numbers = numbers_of(array, np.float32 if kind == "float" else np.float64)[is_valid(array)]
         if not ((numbers == np.floor(numbers)) & (np.abs(numbers) < 2.0**63)).all():
@@ -178,7 +190,7 @@ def arrow_column(array: Any, name: str = "") -> Column:
         kind = array.type
         if types.is_dictionary(kind):
             array = array.dictionary_decode()
-        elif hasattr(kind, "storage_type"):
+        elif hasattr(kind, "storage_type") and kind.extension_name != _UUID:
             array = array.storage
         elif types.is_struct(kind):
             keys = [each.name for each in kind]

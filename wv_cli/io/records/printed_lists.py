@@ -5,17 +5,23 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from wv_cli.io.numbers import NUMBER
-from wv_cli.io.records.column import Column, numbers_of, python_column
+import numpy as np
 
-_ELEMENT = re.compile(rf"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|(?>{NUMBER})""")
+from wv_cli.io.numbers import NUMBER
+from wv_cli.io.records.column import BadValueError, Column, python_column
+
+_CONSTANTS: dict[str, bool | None] = {"True": True, "False": False, "true": True, "false": False}
+_CONSTANTS |= dict.fromkeys(["None", "null", "nan", "NaN", "<NA>"])
+_CONSTANT = "|".join(_CONSTANTS)
+_ELEMENT = re.compile(rf"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|(?>{NUMBER})|{_CONSTANT}""")
 _FLAT = rf"\[\s*+(?:(?:{_ELEMENT.pattern})[\s,]*+)*+\]"
 _LIST, _LIST_OF_LISTS = re.compile(_FLAT), re.compile(rf"\[\s*+(?:{_FLAT}[\s,]*+)++\]")
+_LIKE_A_LIST = re.compile(r"""\[\s*(['"].*['"]|\d+)[\s,]""")
 
 
-def _element(text: str) -> str:
+def _element(text: str) -> str | bool | None:
     if text[0] not in "'\"":
-        return text
+        return _CONSTANTS.get(text, text)
     if "\\" not in text:
         return text[1:-1]
     string: str = ast.literal_eval(text)
@@ -33,22 +39,36 @@ def printed_list(value: Any) -> Any:
     return value
 
 
-def holds_printed_lists(column: Column) -> bool:
-    """Return whether it has some, and nothing else but empty values."""
+def _count_brackets(column: Column) -> tuple[int, int]:
+    """Return how many of its strings open with a bracket, and how many are not empty."""
     values = column.values
     if column.records is not None:
+        return 0, 0
+    if isinstance(values, list):
+        firsts = [each[0] for each in values if each and type(each) is str]
+        return firsts.count("["), len(firsts)
+    if str(values.type) not in ("string", "large_string"):
+        return 0, 0
+    data, begins, ends = column.strings("utf-8", "strict")
+    return int(np.count_nonzero(data[begins[begins < ends]] == ord("["))), int(
+        np.sum(begins < ends)
+    )
+
+
+def holds_printed_lists(column: Column) -> bool:
+    """Return whether most of its strings are such lists."""
+    opened, filled = _count_brackets(column)
+    if 2 * opened <= filled:
         return False
-    if not isinstance(values, list):
-        if str(values.type) not in ("string", "large_string") or not len(values):
-            return False
-        start = numbers_of(values, "int32" if str(values.type) == "string" else "int64", 1)[0]
-        if not values.null_count and (values.buffers()[2] or b"")[start : start + 1] != b"[":
-            return False
-        values = values.to_pylist()
-    return any(values) and all(not each or printed_list(each) is not each for each in values)
+    values = column.python_values()
+    return 2 * sum(printed_list(each) is not each for each in values) > filled
 
 
 def with_lists_read(column: Column) -> Column:
-    if column.records is not None:
+    if not _count_brackets(column)[0]:
         return column
-    return python_column(list(map(printed_list, column.python_values())))
+    values = list(map(printed_list, column.python_values()))
+    for record, value in enumerate(values):
+        if type(value) is str and _LIKE_A_LIST.match(value):
+            raise BadValueError(record, f"is a list that was cut short or is broken ({value[:60]})")
+    return python_column(values)

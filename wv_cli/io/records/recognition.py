@@ -60,7 +60,8 @@ def _completed(job: ParseJob, name: str, fields: Sequence[str], lists: list[str]
     for field in set(fields) - batch.columns.keys():
         batch.columns[field] = Column([folder_fields(name)[field]] * len(batch.numbers))
     for field in lists:
-        batch.columns[field] = with_lists_read(batch.columns[field])
+        with batch.naming(field):
+            batch.columns[field] = with_lists_read(batch.columns[field])
     return batch
 
 

@@ -20,6 +20,7 @@ from wv_cli.settings.reading import SPACES
 
 _QUOTE, _LF, _CR = b'"\n\r'
 _UNIT_SEPARATOR = b"\x1f"  # stands for a delimiter that is not one byte
+_ENCLOSED_IN_A_LINE = re.compile(rb'"(?<![^\t\n]")((?:[^"\t\n]++|"")*+)"(?=[\t\r\n])')
 _ENCLOSED = rb'"(?:[^"]++|"")*+'
 
 
@@ -91,6 +92,7 @@ class RowCutter:
         self._written = delimiter.encode()
         is_one_byte = len(self._written) == 1 and delimiter != SPACES
         self.delimiter = self._written if is_one_byte else _UNIT_SEPARATOR
+        self._has_stray_quotes = False  # Then no field of this TSV holds a tab or a line end.
         self._beside_quotes = np.zeros(256, np.bool_)
         self._beside_quotes[list(self.delimiter + b'"\r\n')] = True
 
@@ -136,9 +138,11 @@ class RowCutter:
 
         strict = re.sub(pattern, respelled, text)
         if opened and self._may_be_unquoted and self._lines_are_rows(text):
-            self._quotes = False
+            self._has_stray_quotes = True
             return text
-        unclosed = next((cell for cell in opened if cell[0].count(b'"') % 2), None)
+        unclosed = next(
+            (cell for cell in opened if cell[0].count(b'"') % 2 or rb"\"" in cell[0]), None
+        )
         if unclosed and (self.delimiter != b"\t" or self._quotes):
             line = first_line + text.count(b"\n", 0, unclosed.start())
             raise self._unclosed(line)
@@ -170,13 +174,16 @@ class RowCutter:
         if self._quotes is False or b'"' not in text:
             return DelimitedRows(text, first_line, self.delimiter, quoted=False), b""
         is_closed = count_bytes(text, b'"') % 2 == 0
-        if not (self._is_strict(text) and (is_closed or may_go_on)):
+        if not (self._has_stray_quotes or (self._is_strict(text) and (is_closed or may_go_on))):
             text = self._strictly(text, first_line, may_go_on)
             is_closed = count_bytes(text, b'"') % 2 == 0
-        rows = DelimitedRows(text, first_line, self.delimiter, quoted=self._quotes in (None, True))
-        if rows.quoted and self._may_be_unquoted:
+        if self._has_stray_quotes:
+            text = _ENCLOSED_IN_A_LINE.sub(lambda cell: cell[1].replace(b'""', b'"'), text)
+            return DelimitedRows(text, first_line, self.delimiter, quoted=False), b""
+        rows = DelimitedRows(text, first_line, self.delimiter, quoted=True)
+        if self._may_be_unquoted:
             self._settle_line_ends_in_quotes(rows)
-        if is_closed or not rows.quoted:
+        if is_closed:
             return rows, b""
         end = int(rows.outside_quotes(_LF).max(initial=-1)) + 1
         return rows._replace(text=text[:end]), text[end:]
