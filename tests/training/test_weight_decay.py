@@ -14,7 +14,7 @@ from wv_cli.models.word2vec import Word2vec
 from wv_cli.runtime.workers import Ranks
 from wv_cli.settings.resolve import resolve_settings
 from wv_cli.training.fitted import fitted
-from wv_cli.training.fitted_decay import pair_repeats
+from wv_cli.training.fitted_decay import edge_repeats
 from wv_cli.training.parallel import decay
 
 RELEASED = Path(__file__).parents[1] / "released"
@@ -210,7 +210,7 @@ def test_a_decay_that_leaves_nothing_is_an_error():
         wv_cli.train(SENTENCES, **SMALL, epochs=20, weight_decay=1000)
 
 
-def fit(counts, repeats=1.0, **given):
+def fit(counts, repeats=0.0, **given):
     settings = resolve_settings(given, {})
     return fitted(np.array(counts, float), settings, given, lambda: repeats)["weight_decay"]
 
@@ -242,8 +242,18 @@ def test_long_walks_get_much_and_short_ones_little():
     assert fit([800] * 2400, repeats=1e6) < 40
 
 
-def test_repeats_are_the_uses_of_each_distinct_pair_within_a_line():
-    ring = [[(start + step) % 40 for step in range(11)] for start in range(40)] * 6
-    assert pair_repeats(encoded(ring), Ranks()) == 60
-    assert pair_repeats(encoded([*ring, *(walk[::-1] for walk in ring[:40])]), Ranks()) == 35
-    assert pair_repeats(encoded(zipf_lines(40_000, 400)), Ranks()) < 2
+def test_walks_repeat_their_edges():
+    random, nodes = np.random.default_rng(0), 200
+    neighbours = (np.arange(nodes)[:, None] + [1, 7, 30, 90]) % nodes
+    steps = [np.tile(np.arange(nodes), 10)]
+    for _ in range(20):
+        steps.append(neighbours[steps[-1], random.integers(4, size=len(steps[-1]))])
+    # Each of 2,000 walks has 20 pairs at distance 1, of 800 kinds, and 19 at distance 2, of 2,000.
+    expected = 2000 * 20 / 800 - 2000 * 19 / 2000
+    assert edge_repeats(encoded(np.transpose(steps).tolist()), Ranks()) == pytest.approx(expected)
+
+
+def test_small_vocabularies_and_templates_are_not_taken_for_walks():
+    sample = (Path(__file__).parents[2] / "corpora/sample.txt").read_text().splitlines()
+    for lines in (topic_sentences(), zipf_lines(40_000, 400), map(str.split, sample)):
+        assert edge_repeats(encoded(lines), Ranks()) < 4

@@ -83,13 +83,13 @@ def fitted(
     counts: NDArray[np.float64],
     settings: Settings,
     given: Collection[str],
-    repeats: Callable[[], float] = lambda: 1.0,
+    repeats: Callable[[], float] = lambda: 0.0,
     *,
     for_study: bool = False,
 ) -> dict[str, Any]:
     """Return those of FITTED that the model has, and perhaps `alpha`, but none that was `given`.
 
-    `repeats` measures the corpus's `pair_repeats`, and is called only if they are needed.
+    `repeats` measures the corpus's `edge_repeats`, and is called only if they are needed.
     """
     wanted = MODELS[settings.model].options.intersection(FITTED).difference(given)
     epochs = round(_epochs(counts, settings)) if "epochs" in wanted else settings.epochs

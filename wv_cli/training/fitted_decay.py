@@ -13,6 +13,7 @@ from wv_cli.corpus.encoded import Data
 from wv_cli.runtime.workers import Ranks
 from wv_cli.settings.resolve import completed
 from wv_cli.settings.training import Settings
+from wv_cli.text.word_table import Ids
 
 _MOST_FOR_EPOCHS, _EPOCHS_FOR_THE_MOST, _EPOCH_POWER = 12.0, 60, 0.35
 _UNEVENNESS_OF_LONG_TEXT = 5  # mean count / median count; catalogues and graphs have under 2
@@ -20,7 +21,7 @@ _MOST_NEGATIVES_RATIO = 3
 _STUDY_FACTOR = 3
 
 _MOST_FOR_REPEATS, _FOR_ROOT_OF_REPEATS = 36.0, 4.0
-_REPEATS_OF_TEXT = 3.0  # text stays below this, even if only its frequent words are kept
+_REPEATS_OF_TEXT = 2.0  # text stays below this
 _STEPS_TO_SETTLE = 500  # a row that has fewer is still growing, and decay only holds it back
 _PROBED_WORDS = 256
 _FEWEST_USES_TO_PROBE = 25  # rarer words have too few steps for their repeats to matter
@@ -28,21 +29,46 @@ _FEWEST_USES_TO_PROBE = 25  # rarer words have too few steps for their repeats t
 _USUAL_PAIRS = Settings.window + 1  # for each token
 
 
-def pair_repeats(data: Data, ranks: Ranks) -> float:
-    """Return how often a word of middling frequency is followed by each of its successors."""
+class _Followers:
+    """The words that come `distance` places after some probed ones, within a sentence."""
+
+    def __init__(self, distance: int) -> None:
+        self._distance, self._distinct, self._uses = distance, np.zeros(0, np.int64), 0
+
+    def add(self, ids: Ids, places: NDArray[np.intp]) -> None:
+        places = places[places + self._distance < len(ids)]
+        for step in range(1, self._distance + 1):
+            places = places[ids[places + step] >= 0]  # ~id opens the next sentence
+        words = np.maximum(ids[places], ~ids[places]).astype(np.int64)
+        self._distinct = np.union1d(self._distinct, words << 32 | ids[places + self._distance])
+        self._uses += len(places)
+
+    def uses_of_each(self, ranks: Ranks) -> float:
+        distinct = np.unique(np.concatenate(ranks.gather(self._distinct)))
+        return sum(ranks.gather(self._uses)) / max(len(distinct), 1)
+
+
+def edge_repeats(data: Data, ranks: Ranks) -> float:
+    """Return about how often walks pass an edge of a middling node, and little for other corpora.
+
+    A small vocabulary repeats its pairs too, but at distance 2 just as much. So does text from
+    templates, but there few words open a line, while walks start from every node.
+    """
     counts = data.vocabulary.counts
     middle = int(np.count_nonzero(counts >= Settings.min_count)) // 2
     if counts[middle] < _FEWEST_USES_TO_PROBE:
-        return 1.0
-    first, distinct, total = max(middle - _PROBED_WORDS // 2, 0), np.zeros(0, np.int64), 0
+        return 0.0
+    first = max(middle - _PROBED_WORDS // 2, 0)
+    opens = np.zeros(min(_PROBED_WORDS, len(counts) - first), np.bool_)
+    next_words, later_words = _Followers(1), _Followers(2)
     for ids in data.spool.blocks():
-        words, following = np.maximum(ids, ~ids)[:-1], ids[1:]  # ~id opens a sentence
-        places = np.flatnonzero((words >= first) & (words < first + _PROBED_WORDS))
-        places = places[following[places] >= 0]
-        pairs = words[places].astype(np.int64) << 32 | following[places]
-        distinct, total = np.union1d(distinct, pairs), total + len(pairs)
-    distinct = np.unique(np.concatenate(ranks.gather(distinct)))
-    return max(sum(ranks.gather(total)) / max(len(distinct), 1), 1.0)
+        words = np.maximum(ids, ~ids)
+        places = np.flatnonzero((words >= first) & (words < first + len(opens)))
+        opens[words[places[ids[places] < 0]] - first] = True
+        next_words.add(ids, places)
+        later_words.add(ids, places)
+    excess = next_words.uses_of_each(ranks) - later_words.uses_of_each(ranks)
+    return float(max(excess, 0) * np.max(ranks.gather(opens), axis=0).mean() ** 2)
 
 
 def _pairs_per_use(settings: Settings) -> int:
@@ -54,7 +80,7 @@ def _pairs_per_use(settings: Settings) -> int:
 def fitted_decay(
     counts: NDArray[np.float64], typical: float, repeats: float, settings: Settings, for_study: bool
 ) -> float:
-    """`typical` is the median count, and `repeats` comes from `pair_repeats`."""
+    """`typical` is the median count, and `repeats` comes from `edge_repeats`."""
     if settings.subwords:  # shared n-grams steady the vectors already
         return 0.0
     pairs = _pairs_per_use(settings) / _USUAL_PAIRS

@@ -34,7 +34,7 @@ from wv_cli.text.tokenizer import Tokenizer
 from wv_cli.training.checkpoint import UnfinishedRun
 from wv_cli.training.epochs import Epochs
 from wv_cli.training.fitted import FITTED, fitted
-from wv_cli.training.fitted_decay import pair_repeats
+from wv_cli.training.fitted_decay import edge_repeats
 from wv_cli.training.preset import QUALITY, centred
 from wv_cli.training.successors import can_blend, count_successors
 from wv_cli.training.warm_start import EarlierModel
@@ -247,7 +247,7 @@ class Run:
             counts *= sum(self._ranks.gather(len(data))) / max(counts.sum(), 1)  # of another text?
 
         def repeats() -> float:
-            return pair_repeats(data, self._ranks) if isinstance(data, Corpus) else 1.0
+            return edge_repeats(data, self._ranks) if isinstance(data, Corpus) else 0.0
 
         return data, fitted(counts, self.settings, self._chosen, repeats)
 
