@@ -11,7 +11,8 @@ from wv_cli.corpus.sources.fields import FieldStrings, lines_of
 from wv_cli.kernels.spans import IS_TEXT, cut_minutes
 from wv_cli.text.spans import Spans
 
-STRINGS = st.lists(st.text("ab|é😀 \t\r\n\0\x01\x1c\xa0\u3000\ufeffｱ", max_size=12), max_size=6)
+PARTS = [*"ab|é😀 \t\r\n\0\x01\x1c\xa0\u3000\ufeffｱ", "plain  words!~\x7f", " " * 9]
+STRINGS = st.lists(st.lists(st.sampled_from(PARTS), max_size=12).map("".join), max_size=6)
 BLANKS = " \t\r\n\0\x1c\xa0\u3000\ufeff"
 TIME_PARTS = ["9", "12", "9:05", ":59", ":07", ":60", ".25", "+", " ", "T"]
 

@@ -33,6 +33,14 @@ def load_uint64(_: Any, address: Any) -> Any:
 
 
 @intrinsic
+def store_uint64(_: Any, address: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[1], builder.inttoptr(values[0], ir.IntType(64).as_pointer()), align=1)
+
+    return types.none(types.int64, types.uint64), emit
+
+
+@intrinsic
 def load_address(_: Any, address: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(builder.inttoptr(values[0], ir.IntType(64).as_pointer()))

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper, kernel
+from wv_cli.kernels.scalars import address_of, load_uint64, store_uint64
 from wv_cli.kernels.tokens import wide_space_length
 
 Bytes = NDArray[np.uint8]
@@ -16,6 +17,8 @@ GROWTH = 3  # `write_lines` needs this much room for each byte, each string and 
 
 _NUL, _LF, _CR, _SPACE, _ZERO, _COLON, _POINT, _COMMA, _PLUS, _MINUS = b"\0\n\r 0:.,+-"
 _FIRST_WIDE_SPACE = 0xC2  # No space or byte order mark of several bytes begins below it.
+_EACH_BYTE = np.uint64(0x0101010101010101)
+_TOP_BITS, _SPACES = _EACH_BYTE * np.uint64(0x80), _EACH_BYTE * np.uint64(_SPACE)
 _FNV_OFFSET, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
@@ -101,12 +104,28 @@ def _write_token(data: Any, at: int, end: int, keeps_bytes: bool, out: Any, size
 
 
 @helper
+def _copy_ascii(source: int, length: int, target: int) -> int:
+    """Copy printable ASCII eight bytes at a time, with NUL for each space. Return how many."""
+    done = 0
+    while done + 8 <= length:
+        eight = load_uint64(source + done)
+        if (eight | eight - _SPACES) & _TOP_BITS:
+            break
+        is_kept = ((eight ^ _SPACES) + ~_TOP_BITS & _TOP_BITS) >> np.uint64(7)
+        store_uint64(target + done, eight & is_kept * np.uint64(0xFF))
+        done += 8
+    return done
+
+
+@helper
 def _write_text(
     data: Any, at: int, end: int, is_space: Any, ends_to_break: int, out: Any, size: int
 ) -> int:
     line_ends = 0  # since the last token
     while at < end:
         start = at
+        done = _copy_ascii(address_of(data) + at, end - at, address_of(out) + size)
+        at, size = at + done, size + done
         while at < end:
             byte = data[np.uint64(at)]
             if byte < _SPACE or byte >= _FIRST_WIDE_SPACE:

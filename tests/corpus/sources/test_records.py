@@ -191,6 +191,7 @@ def test_a_bad_record_names_its_file_and_line(content, message, block, monkeypat
         'id,text\n1,a b\n\ufeff"ID", Text \n2,c\ufeff\n',
         ",text\n0,a b\n,text\n0,c\n",
         "id,text\r1,a b\r2,c\r",
+        "id,text\n1,a b\r2,c\r\n,\r\nid,text\r\n",
         'id,text,n\n,,\n1,a b,\n \n"","",""\n2,c,,\n',
         "id\ttext\n\t\n1\ta b\t\n2\tc\n\n",
         '{"text": "\\ufeffa b"}\n\ufeff{"text": ["c\\ufeff"]}',

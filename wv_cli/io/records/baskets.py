@@ -132,7 +132,8 @@ def _report_comments(rows: DelimitedRows, name: str) -> None:
 def basket_jobs(chunks: Iterator[LineChunk], name: str, options: TextOptions) -> Iterator[ParseJob]:
     assert options.separator
     cutter = RowCutter(name, options.separator, None, options.quotes)
-    all_rows = cutter.rows((chunk.utf8(options.errors) for chunk in chunks), 1)
+    texts = (chunk.utf8(options.errors) for chunk in chunks)
+    all_rows = map(DelimitedRows.with_line_feeds, cutter.rows(texts, 1))
     if (first := next(all_rows, None)) is None:
         return
     hint, _, rest = first.text.partition(b"\n")

@@ -33,7 +33,7 @@ def _one_of(chosen: bytes) -> Flags:
 
 def empty_rows(rows: DelimitedRows, edges: Places) -> list[int]:
     """Return those that hold nothing but delimiters, spaces and empty quotes."""
-    filling = rows.delimiter + b' \t\n"'
+    filling = rows.delimiter + b' \t\r\n"'
     data, is_filling = np.frombuffer(rows.text, np.uint8), _one_of(filling)
     found = np.flatnonzero(is_filling.take(data.take(edges[:-1])))
     for share in (1, 0.5):  # of the way to its end
@@ -44,7 +44,7 @@ def empty_rows(rows: DelimitedRows, edges: Places) -> list[int]:
 
 def cells_of(rows: DelimitedRows, row: bytes) -> list[str]:
     dialect = Dialect(rows.delimiter.decode(), rows.quoted)
-    return [cell.strip() for cell in dialect.cells(row.decode().removesuffix("\n"))]
+    return [cell.strip() for cell in dialect.cells(row.decode().rstrip("\r\n"))]
 
 
 def later_headers(
@@ -52,15 +52,15 @@ def later_headers(
 ) -> dict[int, list[str]]:
     """Return the rows that repeat the headings in any order, as where `cat` has joined files."""
     names = sorted(name.casefold() for name in headings if name)
-    if len(headings) < 2:  # nothing tells a lone heading from a value
+    if len(headings) < 2 or len(rows.text) < _OPENING_BYTES:  # A lone heading may be a value.
         return {}
     data, starts = np.frombuffer(rows.text, np.uint8), edges[:-1]
     if rows.quoted:
         starts = starts + (data.take(starts) == ord('"'))
     # Each row's first bytes, in small letters, rule out nearly all rows at once.
     openings = {(name.encode() or rows.delimiter)[:_OPENING_BYTES] for name in headings}
-    padded = rows.text + bytes(_OPENING_BYTES)
-    firsts = np.ndarray(len(data), "<u4", padded, strides=(1,))[starts] | _SMALL_LETTERS
+    fours = np.ndarray(len(data) - _OPENING_BYTES + 1, "<u4", rows.text, strides=(1,))
+    firsts = fours[starts.clip(max=len(fours) - 1)] | _SMALL_LETTERS
     is_possible = np.zeros(len(starts), np.bool_)
     for opening in openings:
         mask = (1 << 8 * len(opening)) - 1
@@ -135,16 +135,20 @@ class _TableReader:
         return rows._replace(text=text), lines[is_kept]
 
     def _selected(self, rows: DelimitedRows, is_kept: Flags) -> list[bytes]:
+        rows = rows.with_line_feeds()
         spans = compress(pairwise(rows.edges_and_lines()[0].tolist()), is_kept.tolist())
         return [self.cutter.as_written(rows.text[a : b - 1]) + self._line_end for a, b in spans]
 
-    def batch(self, rows: DelimitedRows) -> RecordBatch:
-        layout, (rows, lines) = self.layout, self._without_filling(rows)
+    def batch(self, written: DelimitedRows) -> RecordBatch:
+        layout, (rows, lines) = self.layout, self._without_filling(written)
         count, wanted = len(lines), (layout.width, layout.places, self._options.null_spellings)
         try:
             table = rows.parsed(*wanted)
         except ValueError:
-            rows, lines = self._at_one_width(rows, lines)
+            table = None
+        if table is None or len(table) != count:  # Widths differ, or a lone CR ends a row.
+            rows, lines = self._without_filling(written.with_line_feeds())
+            count, (rows, lines) = len(lines), self._at_one_width(rows, lines)
             table = rows.parsed(*wanted)
         columns = {
             field: Column(table[str(place)].chunk(0))

@@ -29,7 +29,7 @@ def places_of(text: bytes, byte: int) -> Places:
 
 
 class DelimitedRows(NamedTuple):
-    text: bytes  # LF follows each row
+    text: bytes  # LF or CRLF follows each row
     first_line: int
     delimiter: bytes  # one byte
     quoted: bool  # whether the text has quotes that enclose cells
@@ -48,6 +48,14 @@ class DelimitedRows(NamedTuple):
             ending = ending[places_of(self.text, _QUOTE).searchsorted(line_feeds) % 2 == 0]
         lines = np.append(0, ending + 1)[:-1] + self.first_line
         return np.append(0, line_feeds[ending] + 1), lines
+
+    def with_line_feeds(self) -> "DelimitedRows":
+        """Turn CR and CRLF outside quotes into LF."""
+        if b"\r" not in self.text:
+            return self
+        data, returns = np.frombuffer(self.text, np.uint8).copy(), self.outside_quotes(_CR)
+        doubled, data[returns] = returns[data[returns + 1] == _LF], _LF
+        return self._replace(text=np.delete(data, doubled).tobytes())
 
     def only(self, edges: Places, is_kept: NDArray[np.bool_]) -> "DelimitedRows":
         text = np.frombuffer(self.text, np.uint8)[is_kept.repeat(np.diff(edges))]
@@ -200,14 +208,7 @@ class RowCutter:
             rows, rest = self._cut(rest + (text or b""), first_line, may_go_on)
             first_line += count_bytes(rows.text, b"\n")
             if rows.text:
-                yield _with_line_feeds(rows) if b"\r" in rows.text else rows
+                yield rows
 
     def as_written(self, row: bytes) -> bytes:
         return row.replace(self.delimiter, self._written)
-
-
-def _with_line_feeds(rows: DelimitedRows) -> DelimitedRows:
-    """Outside quotes, CR and CRLF become LF."""
-    data, returns = np.frombuffer(rows.text, np.uint8).copy(), rows.outside_quotes(_CR)
-    doubled, data[returns] = returns[data[returns + 1] == _LF], _LF
-    return rows._replace(text=np.delete(data, doubled).tobytes())
