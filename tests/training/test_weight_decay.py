@@ -15,7 +15,7 @@ from wv_cli.runtime.workers import Ranks
 from wv_cli.settings.resolve import resolve_settings
 from wv_cli.training.fitted import fitted
 from wv_cli.training.fitted_decay import edge_repeats
-from wv_cli.training.parallel import decay
+from wv_cli.training.parallel import decay, replicas
 
 RELEASED = Path(__file__).parents[1] / "released"
 SENTENCES = topic_sentences(600)
@@ -63,6 +63,19 @@ def test_each_row_shrinks_as_the_formula_says(monkeypatch, more, alpha):
     factors = expected_factors(np.array(start.counts), 4, alpha, 8)
     assert len(start) > 1200 and factors.min() < 0.3 and factors.max() > 0.7
     np.testing.assert_allclose(shrunk.matrix, start.matrix * factors[:, None], rtol=3e-3)
+
+
+def test_decay_gives_replicas_nothing_to_merge(monkeypatch):
+    without_learning(monkeypatch)
+    changed, apply_changes = [], replicas.apply_changes
+
+    def counting(agreed, copies, changes):
+        changed.append(len(changes.rows))
+        apply_changes(agreed, copies, changes)
+
+    monkeypatch.setattr(replicas, "apply_changes", counting)
+    wv_cli.train(SENTENCES, size=16, threads=2, deterministic=True, weight_decay=5)
+    assert set(changed) == {0}
 
 
 def test_rare_rows_are_swept_seldom_and_busy_ones_often():
