@@ -255,3 +255,9 @@ def test_reading_a_log_reserves_no_gigabyte_of_addresses():
 @pytest.mark.parametrize("content", ["u,i\n", "u,i\n,a\n", '{"u": null, "i": "a"}\n', ""])
 def test_a_log_without_a_key_has_no_groups(content):
     assert documents(content, field="i", group_by="u") == []
+
+
+@pytest.mark.parametrize("value", ["0x1F", "inf"])
+def test_a_word_among_numbers_is_no_number(value):
+    with pytest.raises(DataError, match=f"line 3: the field 't' is '{value}', which is no number"):
+        ordered([1, value])

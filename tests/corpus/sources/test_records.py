@@ -148,6 +148,8 @@ def test_a_missing_field_is_refused_before_the_end_of_a_long_file(monkeypatch):
     [
         ('{"t": "a"}\n\n{"t": "b\n', "file, line 3: not a JSON record"),
         ('{"t": "a"}{"t": "b"}\n', "line 1: .*extra data"),
+        ('{"t": "a"}\n{"t": "b"}{"t": "c"}\n', "line 2: .*extra data"),
+        ('{"t": "a"}\n{"t": "\\udc80"}\n', "line 2: .* half of a character"),
         ('{"t": "a"}\n[1]\n', "line 2: .* not an object"),
         ('{"t": "a"}\nnull\n', "line 2: .* not an object"),
         ('[{"t": "a"}, "b"]', "record 2: .* not an object"),
@@ -167,7 +169,7 @@ def test_a_missing_field_is_refused_before_the_end_of_a_long_file(monkeypatch):
         (parquet([{"t": "a"}])[:-20], "cannot read file as Parquet"),
         ("id,t\n1," + "a" * 10_000, "very long line"),
     ],
-    ids=range(20),
+    ids=range(22),
 )
 @pytest.mark.parametrize("block", [20, 1000])
 @pytest.mark.usefixtures("either_json_parser")
@@ -234,6 +236,7 @@ def test_quotes_in_tsv_that_enclose_nothing_are_text():
         ('id  t\n 1 "a  b"\n2\tc', {"field": "t", "delimiter": "space"}, ["a b", "c"]),
         ("1::Up: 2::x", {"field": "2", "header": False, "delimiter": "::"}, ["Up: 2"]),
         ('id||t\n1||"a||b"\n2||"c" d', {"field": "t", "delimiter": "||"}, ["a||b", '"c" d']),
+        ('t,u\n",",\n"""",""\n', {"field": "t"}, [",", '"']),
         ("t,u,n\nt,u,7\n", {"field": "t"}, ["t"]),
         ("x,y\na,b\ny,x\nc,d\n", {"delimiter": ",", "header": True}, ["a b", "c d"]),
     ],

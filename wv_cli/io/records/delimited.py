@@ -39,7 +39,8 @@ def empty_rows(rows: DelimitedRows, edges: Places) -> list[int]:
     for share in (1, 0.5):  # of the way to its end
         places = edges[found] + share * (edges[found + 1] - edges[found] - 2).clip(0)
         found = found[is_filling[data[places.astype(np.intp)]]]
-    return [n for n in found.tolist() if not rows.text[edges[n] : edges[n + 1]].strip(filling)]
+    texts = ((n, rows.text[edges[n] : edges[n + 1]]) for n in found.tolist())
+    return [n for n, text in texts if not (text.strip(filling) or any(cells_of(rows, text)))]
 
 
 def cells_of(rows: DelimitedRows, row: bytes) -> list[str]:

@@ -121,7 +121,7 @@ def _arrow_columns(text: bytes, fields: Sequence[str]) -> tuple[dict[str, Column
         pyarrow.json.ReadOptions(use_threads=False, block_size=len(text) + 1),
         pyarrow.json.ParseOptions(_schema_for(text, fields), False, "ignore"),
     )
-    table.validate(full=True)  # An escape may stand for half of a character.
+    table.validate(full=True)  # Some releases let an escape stand for half of a character.
     steps = {field: step_into_object(field, table.column_names) for field in fields}
     columns = {f: arrow_column(table[key].chunk(0), rest) for f, (key, rest) in steps.items()}
     return columns, len(table)
