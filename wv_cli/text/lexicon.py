@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -81,8 +81,10 @@ def _table_of(word: str) -> WordTable:
 
 def _are_normal(words: PackedWords) -> bool:
     firsts = range(0, len(words), _WORDS_PER_CHECK)
-    texts = (word_text(words.lines(first, first + _WORDS_PER_CHECK)) for first in firsts)
-    return all(unicodedata.is_normalized("NFC", text) for text in texts)
+    blocks = (words.lines(first, first + _WORDS_PER_CHECK) for first in firsts)
+    # Most words pass Unicode's quick check, where a whole block would not.
+    wide = (word_text(block).split("\n") for block in blocks if not block.isascii())
+    return all(map(partial(unicodedata.is_normalized, "NFC"), chain.from_iterable(wide)))
 
 
 def _odd_ones(lines: bytes) -> list[int]:
@@ -113,6 +115,11 @@ def _spelled(
         yield ids, batch
 
 
+def _in_nfc(tokens: WordTable) -> Iterator[tuple[slice, list[str]]]:
+    for ids, batch in tokens.batches():
+        yield ids, list(map(partial(unicodedata.normalize, "NFC"), batch))
+
+
 def build_lexicon(
     tokens: WordTable,
     *,
@@ -141,7 +148,8 @@ def build_lexicon(
         unchanged = _are_normal(tokens.words)
     if not unchanged:
         words = WordTable()
-        for ids, batch in _spelled(tokens, spell, keeps_plain=keeps_plain):
+        spelled = _spelled(tokens, spell, keeps_plain=keeps_plain) if respells else _in_nfc(tokens)
+        for ids, batch in spelled:
             found = words.add(batch, tokens.counts[ids])
             word_of[ids] = np.where(found < 0, NOTHING, found)
     word_of[marks] = SENTENCE_END
