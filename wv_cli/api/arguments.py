@@ -1,7 +1,7 @@
 """What programs pass to the methods of `Vectors`, checked and turned into words and terms."""
 
 import reprlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import suppress
 from typing import Any, TypeGuard
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.runtime.errors import DataError, OptionError
+from wv_cli.runtime.machine import usable_cores
 from wv_cli.search.index import Among
 from wv_cli.search.neighbours import allowed_rows
 from wv_cli.search.typed_words import Encoded, encoded
@@ -20,6 +21,7 @@ from wv_cli.vectors.word_lists import report_missing
 Word = str | int | np.integer[Any]
 Vector = NDArray[np.floating[Any]] | list[float]
 Terms = Word | Vector | Iterable[Word | Vector]
+_LENGTH_FOR_THREADS = 100_000  # characters or tokens
 
 
 def wrong_kind(value: object, wanted: str) -> TypeError:
@@ -102,6 +104,11 @@ def texts(given: Any) -> list[str | list[str]]:
     return (
         [given] if isinstance(given, str) else list(map(text, streamed(given, "a list of texts")))
     )
+
+
+def threads_for(texts: Iterable[Sized | None]) -> int:
+    """Counting the cores and starting threads would take longer than a few texts do."""
+    return usable_cores() if sum(map(len, filter(None, texts))) > _LENGTH_FOR_THREADS else 1
 
 
 @once_per_model

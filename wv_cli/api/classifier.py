@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from itertools import zip_longest
 from typing import Any, Self, Unpack
 
-from wv_cli.api.arguments import count, is_missing, streamed, text, wrong_kind
+from wv_cli.api.arguments import count, is_missing, streamed, text, threads_for, wrong_kind
 from wv_cli.api.interrupts import interruptible
 from wv_cli.api.training import Keywords, logging_to_stderr
 from wv_cli.corpus.documents import Documents
@@ -18,7 +18,6 @@ from wv_cli.formats.writing import classifier_format, save
 from wv_cli.io.paths import StrPath, input_name
 from wv_cli.io.records.printed_lists import printed_list
 from wv_cli.runtime.errors import DataError, OptionError
-from wv_cli.runtime.machine import usable_cores
 from wv_cli.runtime.workers import Ranks
 from wv_cli.search.labels import Labeller
 from wv_cli.settings.declarations import checked
@@ -30,7 +29,6 @@ from wv_cli.vectors.model import Model
 
 Label = str | int
 _ENDED = object()
-_TEXTS_PER_THREAD = 2000
 
 
 def _string(given: Any) -> str | None:
@@ -121,7 +119,7 @@ class Classifier:
             raise OptionError(f"threshold is a probability, from 0 to 1, not {threshold}")
         given = [texts] if isinstance(texts, str) else streamed(texts, "a list of texts")
         pairs = [(_string(each), None) for each in given]
-        threads = min(usable_cores(), len(pairs) // _TEXTS_PER_THREAD + 1)
+        threads = threads_for(text for text, _ in pairs)
         options = options_for(self._model.tokenizer, TextOptions(threads=threads), ())
         source = Documents(Strings(pairs, options, labeller.needs))
         batches = labeller.map(lambda batch: labeller.best(batch, k, threshold), source)

@@ -20,7 +20,6 @@ from wv_cli.formats.reading import read_vectors
 from wv_cli.formats.writing import check_keeps_ngrams, format_for, save
 from wv_cli.io.paths import StrPath
 from wv_cli.runtime.errors import DataError, OptionError
-from wv_cli.runtime.machine import usable_cores
 from wv_cli.search.histories import history_from, tokens_on
 from wv_cli.search.index import Among
 from wv_cli.search.neighbours import Metric, Search, answers
@@ -230,10 +229,9 @@ class Vectors:
         from wv_cli.corpus.sources.source import options_for
         from wv_cli.vectors.features import Features  # which loads Numba
 
-        options = options_for(
-            self._model.lookup.text_tokenizer, TextOptions(threads=usable_cores()), ()
-        )
         each = [arguments.kept_whole(self._model, text) for text in arguments.texts(texts)]
+        options = TextOptions(threads=arguments.threads_for(each))
+        options = options_for(self._model.lookup.text_tokenizer, options, ())
         matrix = Features(self._model, weight).matrix_of(each, options)
         return matrix[0] if isinstance(texts, str) else matrix
 

@@ -6,8 +6,10 @@ not grow with the input.
 
 import os
 import re
+import unicodedata
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, groupby, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -20,7 +22,7 @@ from wv_cli.corpus.document_names import DocumentNames
 from wv_cli.corpus.labels import Labels, LabelTokens, joined_labels, one_label
 from wv_cli.corpus.scan import warn_of_overlong
 from wv_cli.corpus.sources.source import WHOLE_TEXT_BYTES, Source
-from wv_cli.io.decoding import SENTENCE_BREAK, word_bytes
+from wv_cli.io.decoding import SENTENCE_BREAK, word_bytes, word_text
 from wv_cli.io.paths import STANDARD_STREAM
 from wv_cli.io.records.batch import LINES, StoredRecords
 from wv_cli.kernels.tokens import LINE_END
@@ -75,6 +77,14 @@ def _stored_path(name: str) -> StoredRecords:
     return StoredRecords(
         name, LINES, 1, lambda is_kept: [word_bytes(name) + b"\n"] * int(is_kept[0])
     )
+
+
+def _in_nfc(text: bytes) -> bytes:
+    """A small batch has fewer lines than distinct tokens, and most pass Unicode's quick check."""
+    if text.isascii():
+        return text
+    lines = map(partial(unicodedata.normalize, "NFC"), word_text(text).split("\n"))
+    return word_bytes("\n".join(lines))
 
 
 def _shifted(lines: Sequence[int], by: int) -> NDArray[np.int64]:
@@ -190,7 +200,7 @@ class Documents:
 
     def _words(self, tokens: WordTable, ids: Ids) -> tuple[WordTable, Ids]:
         tokenizer = self.source.tokenizer
-        if self.source.needs.verbatim and tokenizer == Tokenizer():
+        if self.source.needs.whole_texts and tokenizer == Tokenizer():
             return tokens, ids
         lexicon = tokenizer.lexicon(tokens)
         ids = np.concatenate(list(tokenizer.encode(lexicon, [ids])))
@@ -204,7 +214,8 @@ class Documents:
         if not self.source.needs.whole_texts:
             ids = tokens.count(text, separators, lambda _: self._overlong.append(1), LONGEST_TOKEN)
             return Batch(*self._words(tokens, ids), numbers, keys, text)
-        ids, labels = self._label_tokens.taken_from(tokens, tokens.count(text, separators))
+        ids = tokens.count(text if self.source.needs.verbatim else _in_nfc(text), separators)
+        ids, labels = self._label_tokens.taken_from(tokens, ids)
         about = fields_of(text)
         labels = about.labels or labels
         return Batch(*self._words(tokens, ids), numbers, keys, text, labels, about.without_text)
