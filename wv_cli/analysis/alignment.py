@@ -97,9 +97,7 @@ def rotations(models: Sequence[Model]) -> list[Rotation]:
 
 
 def _find_partners(vectors: Model, base: Model, anchors: Anchors, turn: Rotation) -> list[bool]:
-    """Return, for evenly spaced words among the anchors, whether their nearest in `base` is a
-    partner.
-    """
+    """Return, for evenly spaced anchors, whether their nearest word in `base` is a partner."""
     words = np.unique(anchors[1])
     words = words[np.linspace(0, len(words) - 1, min(len(words), _MOST_TESTED)).astype(np.intp)]
     nearest = cosine_index(base).top(vectors.unit_rows(words) @ turn, 1)

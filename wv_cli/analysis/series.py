@@ -27,9 +27,7 @@ def read_period(path: str, encoding: str = "utf-8") -> Model:
 def above_floor(
     vectors: Model, path: str, top: int | None, min_count: int | None
 ) -> NDArray[np.bool_]:
-    """Return, for each row, whether it is among the `top` most frequent and occurred `min_count`
-    times.
-    """
+    """Return which rows are among the `top` most frequent and occurred `min_count` times."""
     above = np.ones(len(vectors), bool)
     if top is not None and top < len(vectors):
         fix = "give a `top` that takes in all of the words"
@@ -45,9 +43,7 @@ def above_floor(
 
 
 def short_names(paths: Sequence[str]) -> list[str]:
-    """Return names for a picture: the paths without the folders and the suffix that all of them
-    share.
-    """
+    """Return the paths for a picture, without the folders and the suffix that they all share."""
     parts = [PurePath(path).parts for path in paths]
     while all(len(own) > 1 and own[0] == parts[0][0] for own in parts):
         parts = [own[1:] for own in parts]

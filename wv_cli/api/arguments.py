@@ -44,9 +44,7 @@ def word_from(token: object) -> str:
 
 
 def listed(value: Any, wanted: str) -> list[Any]:
-    """Return the items of a collection; not the letters of a string, or a mapping without its
-    values.
-    """
+    """List a collection, but not the letters of a string, or a mapping without its values."""
     if hasattr(value, "__array__"):  # a table's rows, and plain numbers from a tensor
         value = np.asarray(value)
         if value.ndim:

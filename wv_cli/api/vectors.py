@@ -153,8 +153,7 @@ class Vectors:
         among: Iterable[Word] | None = None,
         top: int | None = None,
     ) -> Neighbours:
-        """Return the `k` nearest (word, cosine) to a word, a vector, or the sum of several less
-        `minus`.
+        """Return the `k` nearest (word, cosine) to a word, a vector, or a sum less `minus`.
 
         Answers come only from the words in `among`, and from the first `top` words.
         """
@@ -168,9 +167,7 @@ class Vectors:
         among: Iterable[Word] | None = None,
         top: int | None = None,
     ) -> list[Neighbours]:
-        """Return what `similar` gives for each query, or for each row of a matrix, but
-        much sooner.
-        """
+        """Return what `similar` gives for each query or row of a matrix, but much sooner."""
         each = listed(queries, "a list of queries or a matrix")
         return self._best([self._query(query) for query in each], k, "cos", among, top)
 
@@ -221,8 +218,7 @@ class Vectors:
     def embed(
         self, texts: Iterable[str | Iterable[Word] | None], weight: Literal["mean", "sif"] = "mean"
     ) -> NDArray[np.float32]:
-        """Return a row for each string or token list: the mean of its words' vectors, or else
-        zeros.
+        """Return for each string or token list the mean of its words' vectors, or zeros.
 
         One bare string gives just its vector.
         """
@@ -236,9 +232,7 @@ class Vectors:
         return matrix[0] if isinstance(texts, str) else matrix
 
     def tokenize(self, text: str) -> list[str]:
-        """Return the words of a text as the model sees them, whether or not it has vectors for
-        them.
-        """
+        """Return the words of a text as the model sees them, with or without vectors."""
         if not isinstance(text, str) and not arguments.is_missing(text):
             raise arguments.wrong_kind(text, "one string")
         lookup, given = self._model.lookup, arguments.kept_whole(self._model, arguments.text(text))
@@ -259,8 +253,7 @@ class Vectors:
         intervals: bool = False,
         **reading: Unpack[ReadingKeywords],
     ) -> list[Score]:
-        """Return the rows of `wv eval`, for analogies, scored word pairs or, with `next`,
-        sequences.
+        """Return the rows of `wv eval`, for analogies, word pairs or, with `next`, sequences.
 
         Options are named as its flags, with underscores.
         """

@@ -40,9 +40,7 @@ class OriginalText(Source):
 
 
 def read_original(path: str, min_count: int, vocabulary_path: str | None) -> tuple[Corpus, int]:
-    """Return the corpus, and the count of `</s>`, which is never trained and not in its
-    vocabulary.
-    """
+    """Return the corpus, and the count of `</s>`, which is not in its vocabulary."""
     listed = read_vocabulary_file(vocabulary_path, raw_bytes=True) if vocabulary_path else None
     scanned = scan(OriginalText(path))
     table, marks = (scanned.lexicon.words, scanned.lines) if listed is None else (listed, 0)

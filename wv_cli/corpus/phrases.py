@@ -104,9 +104,7 @@ class PhraseCorpus:
         return frequent
 
     def _with_line_ends(self, start: int) -> Ids:
-        """Return a block in which each sentence that ends inside a line gets its own,
-        or goes on.
-        """
+        """Give each sentence that ends inside a line its own line, or let it go on."""
         ids = np.append(self._ids.read(start, start + _IDS_PER_TASK + 1), np.int32(LINE_END))
         ids, following = ids[:-1][:_IDS_PER_TASK], ids[1:][:_IDS_PER_TASK]
         if self._shows_breaks:
@@ -116,9 +114,7 @@ class PhraseCorpus:
         return shown
 
     def text(self, *, leading_space: bool = False) -> Iterator[bytes]:
-        """Yield the corpus, with a space between tokens; with `leading_space`, before the first
-        too.
-        """
+        """Yield the corpus with spaces between tokens; `leading_space` puts one first too."""
         line_is_open, overlong = False, iter(self._overlong_ends)
         overlong_start = 0
         for start in range(0, len(self._ids), _IDS_PER_TASK):

@@ -23,9 +23,7 @@ class Vocabulary:
         return len(self.words)
 
     def ids_of(self, table: WordTable) -> Ids:
-        """Return, for each id of the table, the word's id here; -1 if it has none, or
-        is no word.
-        """
+        """Return each of the table's words' ids here; -1 if it has none, or is no word."""
         places = table.add(self.words)
         ids = np.full(len(table) - NOTHING, -1, np.int32)
         ids[places] = np.arange(len(places))

@@ -58,9 +58,7 @@ class WindowReader:
         return pairs_in(self.read(start, stop, key))
 
     def _with_margin(self, start: int, stop: int, key: int, margin: int) -> Stretch | None:
-        """Return None if subsampling leaves too little of a margin to fill the
-        outermost windows.
-        """
+        """Return None if subsampling leaves too little margin for the outermost windows."""
         low, high = max(start - margin, 0), min(stop + margin, len(self._ids))
         encoded = self._ids.read(low, high)
         words, sentences = np.empty_like(encoded), np.empty_like(encoded)

@@ -39,9 +39,7 @@ class _Batch(NamedTuple):
 def grouped(
     keys: NDArray[np.int32], distinct: int, offset: int = 0
 ) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """Return `starts` and `order`, such that key k is at order[starts[k]:starts[k +
-    1]] - offset.
-    """
+    """Return `starts` and `order`: key k is at order[starts[k]:starts[k + 1]] - offset."""
     starts, order = np.zeros(distinct + 2, np.int64), np.empty(len(keys), np.int32)
     group_by_key(np.ascontiguousarray(keys), offset, starts, order)
     return starts[:-1], order

@@ -38,9 +38,7 @@ def _numbers(lines: list[bytes]) -> NDArray[np.float32]:
 
 
 def _split_row(line: bytes, size: int, place: str) -> tuple[bytes, bytes]:
-    """Return the word and numbers of a row that is not plain, or an error that says
-    what is wrong.
-    """
+    """Return the word and numbers of a row that is not plain, or say what is wrong with it."""
     word, *fields = line.rsplit(b" ", size)
     if b"" in fields:  # columns aligned with runs of spaces
         word, *fields = re.sub(b" +", b" ", line).rsplit(b" ", size)

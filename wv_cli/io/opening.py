@@ -65,9 +65,7 @@ def no_temporary_file(folder: StrPath | None, error: OSError) -> DataError:
 
 @contextmanager
 def seekable(stream: IO[bytes], folder: StrPath | None = None) -> Iterator[IO[bytes]]:
-    """Yield the stream, or else a nameless copy of it, for formats that are not read from the
-    start.
-    """
+    """Yield the stream or a nameless copy of it, for formats that are not read from the start."""
     if stream.seekable():
         yield stream
         return
@@ -116,8 +114,7 @@ def _files_in(
 def open_files(
     path: StrPath, temp_dir: StrPath | None = None, *, only_one: bool = False
 ) -> Generator[tuple[str, io.BufferedReader], None, None]:
-    """Yield the name and stream of a file, a pipe or `-`; or of each file in it, if it is an
-    archive.
+    """Yield the name and stream of a file, a pipe or `-`, or of each file in an archive.
 
     gzip, bzip2, xz and zstd are unpacked. All is recognised by content.
     """
@@ -148,9 +145,7 @@ def open_bytes(path: StrPath) -> Iterator[io.BufferedReader]:
 
 
 def is_plain_file(path: StrPath) -> bool:
-    """Return whether the path is a regular file that is not packed: one that can be mapped or
-    split.
-    """
+    """Return whether it is a regular file that is not packed, and so can be mapped or split."""
     if path == STANDARD_STREAM or not os.path.isfile(path):
         return False
     with wrap_read_errors(path), open(path, "rb") as file:

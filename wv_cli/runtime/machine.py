@@ -18,9 +18,7 @@ _ALWAYS_FITS = 64 << 20
 
 
 def _groups(controller: str) -> Iterator[Path]:
-    """Yield the folders of this process's group and of those above it; any may be
-    hidden from it.
-    """
+    """Yield the folders of this process's group and of those above it; any may be hidden."""
     with suppress(OSError):
         for line in _MEMBERSHIP.read_text().splitlines():
             _, controllers, name = line.split(":", 2)

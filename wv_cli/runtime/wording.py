@@ -35,9 +35,7 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def printable(text: str) -> str:
-    """Return text that a terminal shows and never obeys: controls and stray bytes
-    become escapes.
-    """
+    """Escape controls and stray bytes, so that a terminal shows the text and never obeys it."""
     return _UNPRINTABLE.sub(_escape, text)
 
 

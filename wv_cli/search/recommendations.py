@@ -172,9 +172,7 @@ class Recommender:
         return means, offsets
 
     def _scoring(self, histories: Sequence[History]) -> tuple[Scores, Scores, Boosts | None]:
-        """Return each history's h, what all of its scores lack, and the counts' part
-        without that.
-        """
+        """Return each history's h, what its scores lack, and the counts' part without that."""
         recent = [history.rows[-RECENT:] for history in histories]
         rows, count = np.concatenate(recent), len(recent)
         lengths = np.fromiter(map(len, recent), np.intp)

@@ -160,9 +160,7 @@ class TfIdfSearch:
         return Answer(rows[cosines > 0], cosines[cosines > 0])
 
     def scores(self, query: Matrix, passages: Documents) -> NDArray[np.float64]:
-        """Return dot products, since by cosine a one-word heading would beat the
-        sentence below it.
-        """
+        """Return dot products: by cosine a one-word heading would beat the sentence below."""
         cells, scores = query.tocoo(), []
         (sought := WordTable()).add(self._terms.words.at(cells.col))
         for batch in passages.map(lambda batch: batch):

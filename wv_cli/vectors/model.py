@@ -146,9 +146,7 @@ class Model:
         return ranks
 
     def frequency_ranks(self, needed_by: str, fix: str = "leave it out") -> NDArray[np.intp]:
-        """Return each row's rank from 0: by its count, or by its place unless the words
-        are sorted.
-        """
+        """Rank the rows from 0: by count, or by place unless the words are sorted."""
         if self._ranks is None:
             raise DataError(
                 f"{needed_by} needs to know which words are frequent, but these are sorted "

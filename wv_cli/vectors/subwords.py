@@ -120,9 +120,7 @@ class Subwords:
     def means(
         self, words: Sequence[str], *, compiled: bool = False
     ) -> tuple[Floats, NDArray[np.int64], NDArray[np.int64]]:
-        """Return each word's mean n-gram, its number of n-grams, and how many of those
-        have a row.
-        """
+        """Return each word's mean n-gram, its number of n-grams, and how many have a row."""
         check_unchanged(self.rows)
         starts, buckets = self.rule.buckets_of(self.as_trained(words))
         rows, sizes = self.rows_of(buckets), np.diff(starts)

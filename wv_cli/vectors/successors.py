@@ -119,9 +119,7 @@ class Successors(NamedTuple):
 
 
 def merged(parts: Sequence[tuple[Sequence[str], Successors]], words: Sequence[str]) -> Successors:
-    """Return one table for a model of these words, from those of models whose words are
-    among them.
-    """
+    """Merge the tables of models whose words are among these into one for these words."""
     rare = [name for _, table in parts for name in table.rare or ()]
     place = {word: row for row, word in enumerate(dict.fromkeys([*words, *rare]))}
 

@@ -77,9 +77,7 @@ def _associations(words: Floats, group_a: Floats, group_b: Floats) -> Floats:
 def relative_norm_distance(
     words: Floats, group_a: Floats, group_b: Floats, resampling: Resampling
 ) -> Bias:
-    """Return ‖v − mean(A)‖ − ‖v − mean(B)‖ for each word v: negative is nearer A (Garg et al.
-    2018).
-    """
+    """Return ‖v − mean(A)‖ − ‖v − mean(B)‖ for each v; below 0 is nearer A (Garg et al. 2018)."""
     scores = _distances(words, group_a, group_b)
     count, mean = len(scores), float(scores.mean())
     low, high = resampling.interval(
@@ -90,18 +88,14 @@ def relative_norm_distance(
 
 
 def _effect_size(x: Floats, y: Floats) -> Floats:
-    """Return (mean x − mean y) / sample deviation of both, along the last axis; 0 if all
-    are equal.
-    """
+    """Return (mean x − mean y) / the deviation of both, on the last axis; 0 if all are equal."""
     deviation = np.concatenate([x, y], axis=-1).std(axis=-1, ddof=1)
     difference = x.mean(axis=-1) - y.mean(axis=-1)
     return np.asarray(difference / np.where(deviation > _ROUNDING, deviation, np.inf))
 
 
 def _p_value(scores: Floats, first: int, resampling: Resampling) -> tuple[float, int]:
-    """Return the share of splits whose statistic reaches the observed one, and how many
-    were tried.
-    """
+    """Return the share of splits that reach the observed statistic, and how many were tried."""
     count = len(scores)
     if 2 * first > count:  # the same test, by the shorter list
         return _p_value(-scores[::-1], count - first, resampling)

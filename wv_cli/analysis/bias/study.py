@@ -39,8 +39,7 @@ def _widened(result: Bias, replicates: Floats, confidence: float) -> Bias:
 
 
 def difference_test(estimates: Floats, controls: Floats) -> tuple[Floats, Floats]:
-    """Return each later period's estimate less the first's, and its p among the controls'
-    differences.
+    """Return each later period's estimate less the first's, and its p among the controls'.
 
     The controls have the periods' sizes, so what size alone does to a score is no difference.
     """

@@ -187,8 +187,7 @@ class Selection:
         return [(words.index(tail), words.index(head)) for tail, head in self._arrows]
 
     def terms_in(self, model: Model) -> dict[int, Term]:
-        """Return, by their places in `words`, the vectors that a model has, in the order of its
-        rows.
+        """Return the vectors that a model has, by their places in `words`, in its rows' order.
 
         Where `King` and `king` are one row there, the word that is spelled as the row gets it.
         """

@@ -29,9 +29,7 @@ _LEADER_FROM = 9.0  # a label farther than this from its point gets a line to it
 
 
 def _clear_of(centres: Floats, half: Floats, boxes: Floats) -> NDArray[np.bool_]:
-    """Return, for a box at each centre, whether it misses all `boxes` (x, y, half width, half
-    height).
-    """
+    """Return whether a box at each centre misses all `boxes` (x, y, half width, half height)."""
     apart = np.abs(centres[:, None] - boxes[:, :2]) >= half + boxes[:, 2:]
     return np.asarray(np.all(apart[..., 0] | apart[..., 1], axis=1))
 

@@ -65,8 +65,7 @@ def _eight_digits(digits: Any) -> Any:
 
 
 def parse_decimals(lines: list[bytes], size: int) -> NDArray[np.float32] | None:
-    """Return Lines of `size` numbers separated by single spaces; None if they need a general
-    parser.
+    """Parse lines of `size` numbers between single spaces; None if they need a general parser.
 
     Nearly every number in a vector file is one digit, a point and up to 14 more digits. Those
     are converted eight bytes at a time, exactly; the few others go through `float`.

@@ -91,9 +91,7 @@ def check_shape(name: str, declared: int, size: int) -> None:
 
 
 def numbers_columns(cells: list[str]) -> bool:
-    """Return whether the cells are 0 1 2 or 1 2 3 after a name or a gap, as pandas and R head a
-    table.
-    """
+    """Return whether the cells are 0 1 2 or 1 2 3 after a name or a gap, as from pandas and R."""
     count = len(cells) - 1
     is_named = cells[0].lower() in ("", "word", "token", "term", "id", "name", "key", "index")
     return (
