@@ -97,6 +97,7 @@ def test_a_tiny_corpus_is_learned_with_no_options():
 
 def test_the_preset_gives_short_text_twice_the_epochs_and_thins_it_less():
     assert fit(text(8e6), preset="quality") == {"epochs": 15, "sample": 1e-4}
+    assert fit(text(8e6), preset="quality", epochs=40) == {"sample": 1e-4}
     short = fit(text(2e6), preset="quality")
     assert short == {"epochs": pytest.approx(2 * fit(text(2e6))["epochs"], abs=1), "sample": 3e-4}
 

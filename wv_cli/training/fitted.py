@@ -61,7 +61,9 @@ def _study_epochs(counts: NDArray[np.float64], usual: int) -> int:
 def _sample(counts: NDArray[np.float64], epochs: int, settings: Settings) -> float:
     """Repeats are spent on rarer words, but a typical word is never thinned."""
     thinner = max(Settings.sample * _USUAL_EPOCHS / epochs, Settings.sample / 10)
-    wanted = quality_sample(epochs) if settings.preset else min(settings.sample, thinner)
+    wanted = min(settings.sample, thinner)
+    if settings.preset:  # a long text stays thinned, however many epochs the user gives it
+        wanted = quality_sample(min(epochs, round(_epochs(counts, settings))))
     sample = max(wanted, _typical_count(counts) / max(counts.sum(), 1) / 2)
     return float(f"{sample:.2g}")
 
@@ -95,7 +97,7 @@ def fitted(
     epochs = round(_epochs(counts, settings)) if "epochs" in wanted else settings.epochs
     thinned_for = epochs
     if for_study and settings.model in ("sgns", "cbow") and not settings.preset:
-        # A study tests frequent words, so it keeps them
+        # A study tests frequent words, so it keeps them.
         thinned_for = _USUAL_EPOCHS
         epochs = _study_epochs(counts, epochs) if "epochs" in wanted else epochs
     values: dict[str, Any] = {}
