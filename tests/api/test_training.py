@@ -148,7 +148,7 @@ def test_a_count_model_has_a_corpus_and_no_losses():
     wv_cli.train("c.txt", model="ppmi").save("m.safetensors")
     with safe_open("m.safetensors", "np") as file:
         about = json.loads(file.metadata()["wv"])
-    assert (about["version"], about["provenance"]["corpus_bytes"]) == (4, os.path.getsize("c.txt"))
+    assert (about["version"], about["provenance"]["corpus_bytes"]) == (5, os.path.getsize("c.txt"))
     assert wv_cli.load("m.safetensors").losses == []
 
 

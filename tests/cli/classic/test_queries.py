@@ -20,7 +20,6 @@ def test_distance(wv):
         f"{' ' * 45}queen\t\t0.600000\n"
         f"{' ' * 47}man\t\t0.000000\n"
         f"{' ' * 46}king\t\t0.000000\n"
-        f"{' ' * 46}zero\t\t0.000000\n"
         f"{' ' * 45}café\t\t-1.000000\n"
         f"{prompt}\nWord: king  Position in vocabulary: 2\n"
         f"\nWord: King  Position in vocabulary: -1\nOut of dictionary word!\n{prompt}"

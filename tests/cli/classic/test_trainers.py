@@ -37,7 +37,7 @@ def test_the_default_is_cbow_with_the_original_gradient(wv):
     wv(*TRAIN, "-output", "v", "-binary", 1, "-threads", 1)
     settings = {"cbow_gradient": "original", "alpha": 0.05, "min_alpha": 0.05 * 1e-4, "threads": 1}
     expected = wv_cli.train(
-        "c.txt", model="cbow", as_original=True, epochs=5, sample=1e-3, **settings
+        "c.txt", model="cbow", as_original=True, epochs=5, sample=1e-3, weight_decay=0, **settings
     )
     assert wv_cli.load("v").matrix[1:].tobytes() == expected.matrix.tobytes()
 

@@ -83,8 +83,9 @@ def _unit_of_int96(opened: Any, name: str) -> str:
     is_far = is_fine = False
     for path in (each.path for each in coarse.schema if each.physical_type == "INT96"):
         for micros, nanos in zip(_times_in(coarse, path), _times_in(fine, path), strict=True):
-            is_far |= bool((np.abs(micros) > _LAST_MICROSECOND_IN_NANOSECONDS).any())
-            is_fine |= bool((micros * 1000 != nanos).any())  # Both overflow alike.
+            is_near = np.abs(micros) <= _LAST_MICROSECOND_IN_NANOSECONDS
+            is_far |= not is_near.all()
+            is_fine |= bool((micros[is_near] * 1000 != nanos[is_near]).any())
     if is_far and is_fine:
         raise DataError(
             f"{name} has INT96 times with nanoseconds, and others beyond the years 1677 to 2262, "
