@@ -106,6 +106,13 @@ def test_ctrl_c_leaves_nothing_behind_while_its_error_is_kept(tmp_path):
     assert kept and len(train(topic_sentences(), resume=True, **options).losses) == 9
 
 
+def test_an_error_between_epochs_leaves_no_threads():
+    before = set(threading.enumerate())
+    with pytest.raises(ZeroDivisionError) as kept:
+        train(topic_sentences(), on_epoch=lambda *_: 1 / 0, **SMALL | {"threads": 2, "epochs": 9})
+    assert kept and set(threading.enumerate()) == before
+
+
 def test_ctrl_c_waits_until_llvm_has_returned():
     llvm = {"__name__": "llvmlite.binding.engine", "signal": signal}
     exec("def callback():\n  signal.raise_signal(signal.SIGINT)\n  return 'returned'", llvm)

@@ -49,9 +49,12 @@ def test_a_newer_version_is_refused(path):
         load(put(path, newer))
 
 
-def test_another_programs_file_is_named_as_such(path):
-    save_file({"embeddings": ROWS}, path)
-    with pytest.raises(DataError, match="another program's safetensors"):
+@pytest.mark.parametrize(
+    ("tensor", "named"), [("weight", "another program's safetensors"), ("embeddings", "Model2Vec")]
+)
+def test_another_programs_file_is_named_as_such(path, tensor, named):
+    save_file({tensor: ROWS}, path)
+    with pytest.raises(DataError, match=named):
         load(path)
 
 

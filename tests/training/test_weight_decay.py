@@ -218,6 +218,20 @@ def test_the_classic_program_has_none(wv):
     assert abs(found - plain) < abs(plain - decayed) / 4
 
 
+def test_the_vocabulary_of_a_longer_text_brings_no_more_decay(monkeypatch):
+    without_learning(monkeypatch)
+    own = wv_cli.train(SENTENCES, **SMALL, epochs=2, weight_decay=2)
+    listed = zip(own.words, own.counts * 100, strict=True)
+    Path("vocab").write_text("".join(f"{word} {count}\n" for word, count in listed))
+    monkeypatch.setattr(Word2vec, "_rates", lambda self, steps: dict.fromkeys(steps, np.ones(1)))
+    plain, other = (
+        wv_cli.train(SENTENCES, **SMALL, epochs=2, weight_decay=2, **more)
+        for more in ({}, {"vocab": "vocab"})
+    )
+    assert list(other.words) == list(plain.words)
+    assert np.allclose(other.matrix, plain.matrix, rtol=1e-4)
+
+
 def test_a_decay_that_leaves_nothing_is_an_error():
     with pytest.raises(ValueError, match="`weight_decay` 1000 shrank the vectors to nothing"):
         wv_cli.train(SENTENCES, **SMALL, epochs=20, weight_decay=1000)

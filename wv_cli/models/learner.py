@@ -147,7 +147,7 @@ class Learner(ABC):
         """Return the weight decay of each row, times its rate, for the tables that have any."""
         return {}
 
-    def scale_decay(self, factors: Mapping[str, NDArray[np.float64]]) -> None:
+    def scale_decay(self, factors: Mapping[str, NDArray[np.float64] | float]) -> None:
         """Multiply the weight decay of each row of these tables by its factor."""
         raise NotImplementedError(f"{type(self).__name__} has no weight decay")
 

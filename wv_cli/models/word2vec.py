@@ -111,7 +111,7 @@ class Word2vec(Learner):
             for name, decays in self._decays.items()
         }
 
-    def scale_decay(self, factors: Mapping[str, NDArray[np.float64]]) -> None:
+    def scale_decay(self, factors: Mapping[str, NDArray[np.float64] | float]) -> None:
         for name in self._decays.keys() & factors.keys():
             self._decays[name] *= factors[name]
 

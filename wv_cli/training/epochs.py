@@ -5,6 +5,7 @@ import time
 import weakref
 import zlib
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, takewhile
@@ -203,6 +204,7 @@ class Epochs:
             stage("Training", total, learner.unit, done) as advance,
             checkpoints.deferring_signals(),
             learner.training(),
+            closing(scheduler),
         ):
             while at.epoch < settings.epochs:
                 began, read_before = time.perf_counter(), at.stats.read

@@ -159,6 +159,8 @@ class Run:
             raise OptionError(f"`model` {settings.model} has no context vectors for `vectors`")
         if is_computed:
             return self._delivered(replace(built, provenance=provenance), settings, output)
+        if settings.weight_decay:  # it grows with the root of a row's uses
+            built.scale_decay(dict.fromkeys(built.shapes, self._uses_per_count(data) ** 0.5))
         successors = {}
         if isinstance(data, Corpus) and self._counts_successors(output):
             successors = count_successors(data, settings, self._ranks).as_extra()
@@ -241,10 +243,14 @@ class Run:
             source_of(expand_paths([path]), self.settings), rule, name=input_name(path)
         )
 
+    def _uses_per_count(self, data: Data) -> float:
+        """The counts of a given vocabulary may be those of a longer or shorter text."""
+        if self.settings.vocab is None or self._earlier or self.settings.pairs:
+            return 1.0
+        return sum(self._ranks.gather(len(data))) / max(int(data.vocabulary.counts.sum()), 1)
+
     def _fitted_to(self, data: Data) -> tuple[Data, dict[str, Any]]:
-        counts = data.vocabulary.counts.astype(float)
-        if self.settings.vocab is not None and not self._earlier and not self.settings.pairs:
-            counts *= sum(self._ranks.gather(len(data))) / max(counts.sum(), 1)  # of another text?
+        counts = data.vocabulary.counts.astype(float) * self._uses_per_count(data)
 
         def repeats() -> float:
             return edge_repeats(data, self._ranks) if isinstance(data, Corpus) else 0.0

@@ -1,6 +1,6 @@
 """Threads that share one set of tables, without locks. One thread repeats itself exactly."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from itertools import chain, islice, takewhile
 
 from wv_cli.models.learner import Chunk, Learner, LossStats, Tables
@@ -22,7 +22,7 @@ class Hogwild:
         self.steps = steps or chunk_count(learner, settings.threads)
         self._decay = Decay(learner.row_decays(), settings, self.steps)
         self._threads = min(settings.threads, self.steps)
-        self._all_epochs: Iterator[LossStats] | None = None
+        self._all_epochs: Generator[LossStats, None, None] | None = None
         if settings.checkpoint is None and settings.validate is None:
             # Nobody looks between epochs, so no thread need wait there for the slowest.
             epochs = (self._tasks(epoch, range(self.steps)) for epoch in range(settings.epochs))
@@ -55,3 +55,7 @@ class Hogwild:
             lambda step: step == first_step or not pause(), range(first_step, self.steps)
         )
         return in_threads(self._learn, self._tasks(epoch, steps), self._threads)
+
+    def close(self) -> None:
+        if self._all_epochs is not None:
+            self._all_epochs.close()

@@ -192,3 +192,6 @@ class Replicas:
         if self._ranks.size > 1 and step + 1 == self.steps:
             per_round = human_bytes(sent / (self.steps - first_step))
             log.info(f"exchanged: rank 0 sent {per_round} a round, {human_bytes(sent)} in all")
+
+    def close(self) -> None:
+        """No thread outlives a call of `run`."""

@@ -33,6 +33,9 @@ class Scheduler(Protocol):
         checkpoint or held-out text that could tell.
         """
 
+    def close(self) -> None:
+        """End the threads that work ahead of what `run` has yielded."""
+
 
 def rate_after(progress: float, settings: Settings) -> float:
     """The rate falls linearly as `progress` goes from 0 to 1."""
