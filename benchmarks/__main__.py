@@ -32,6 +32,7 @@ HEADLINE = {
     "steady": "Steadiness",
     "classify": "Classifying",
     "recommend": "Recommending",
+    "reading": "Reading",
     "embed": "Sentences",
     "queries": "Queries",
 }
