@@ -232,6 +232,14 @@ def test_the_vocabulary_of_a_longer_text_brings_no_more_decay(monkeypatch):
     assert np.allclose(other.matrix, plain.matrix, rtol=1e-4)
 
 
+def test_the_vocabulary_of_a_longer_text_does_not_wipe_out_pairs(monkeypatch):
+    without_learning(monkeypatch)
+    Path("pairs").write_text("a\tb\nb\ta\n" * 50)
+    Path("vocab").write_text("a 9000000000\nb 5000000000\n")
+    trained = wv_cli.train("pairs", pairs=True, vocab="vocab", epochs=2, weight_decay=4, **SMALL)
+    assert np.abs(trained.matrix).max() > 0.5 / SMALL["size"]
+
+
 def test_a_decay_that_leaves_nothing_is_an_error():
     with pytest.raises(ValueError, match="`weight_decay` 1000 shrank the vectors to nothing"):
         wv_cli.train(SENTENCES, **SMALL, epochs=20, weight_decay=1000)

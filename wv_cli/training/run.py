@@ -245,9 +245,10 @@ class Run:
 
     def _uses_per_count(self, data: Data) -> float:
         """The counts of a given vocabulary may be those of a longer or shorter text."""
-        if self.settings.vocab is None or self._earlier or self.settings.pairs:
+        if self.settings.vocab is None or self._earlier:
             return 1.0
-        return sum(self._ranks.gather(len(data))) / max(int(data.vocabulary.counts.sum()), 1)
+        uses = sum(self._ranks.gather(len(data))) / max(int(data.vocabulary.counts.sum()), 1)
+        return min(2 * uses, 1) if self.settings.pairs else uses  # both words may be counted
 
     def _fitted_to(self, data: Data) -> tuple[Data, dict[str, Any]]:
         counts = data.vocabulary.counts.astype(float) * self._uses_per_count(data)
