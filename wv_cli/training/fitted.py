@@ -110,7 +110,7 @@ def fitted(
         if may_rise and (factor := _rate_factor(counts)) > 1:
             values["alpha"] = round(settings.alpha * factor, 4)
         settled, typical = replace(settings, **values), _typical_count(counts)
-        values["weight_decay"] = fitted_decay(counts, typical, repeats(), settled, for_study)
+        values["weight_decay"] = fitted_decay(counts, typical, repeats, settled, for_study)
     if values:
         said = ", ".join(f"`{name}` {value:g}" for name, value in values.items())
         log.info(f"fitted to the corpus: {said}")

@@ -5,6 +5,7 @@ a graph repeat its edges even within one epoch. Each of the two adds a term.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,9 +79,13 @@ def _pairs_per_use(settings: Settings) -> int:
 
 
 def fitted_decay(
-    counts: NDArray[np.float64], typical: float, repeats: float, settings: Settings, for_study: bool
+    counts: NDArray[np.float64],
+    typical: float,
+    repeats: Callable[[], float],
+    settings: Settings,
+    for_study: bool,
 ) -> float:
-    """`typical` is the median count, and `repeats` comes from `edge_repeats`."""
+    """`typical` is the median count, and `repeats` measures `edge_repeats`."""
     if settings.subwords:  # shared n-grams steady the vectors already
         return 0.0
     pairs = _pairs_per_use(settings) / _USUAL_PAIRS
@@ -96,7 +101,7 @@ def fitted_decay(
     if settings.reads_items:  # recommending needs true chances, and decay flattens them
         for_epochs = 0
 
-    for_repeats = _FOR_ROOT_OF_REPEATS * math.sqrt(max(repeats - _REPEATS_OF_TEXT, 0))
+    for_repeats = _FOR_ROOT_OF_REPEATS * math.sqrt(max(repeats() - _REPEATS_OF_TEXT, 0))
     for_repeats = min(for_repeats, _MOST_FOR_REPEATS)
     for_repeats *= min(epochs * typical * pairs / _STEPS_TO_SETTLE, 1)
 

@@ -128,7 +128,7 @@ class EarlierModel:
 
     def lacking(self, words: Sequence[str], rows: NDArray[np.intp]) -> NDArray[np.intp]:
         """Return those of the rows whose words this model does not have."""
-        known = set(self._model.w_words)
+        known = set(self._model.w_words if len(rows) else ())
         return rows[np.array([words[row] not in known for row in rows.tolist()], np.bool_)]
 
     def checksum(self) -> int:
