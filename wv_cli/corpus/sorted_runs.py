@@ -64,7 +64,7 @@ class SortedRuns:
         table[:-1, :columns], table[-1, :columns] = rows.numbers, 0
         sizes = np.arange(count + 1) * table.strides[0]
         for column, (spool, own) in enumerate(zip(self._strings, rows.strings, strict=True)):
-            edges = np.append(0, own.lengths.cumsum())
+            edges = own.packed_edges()
             table[:, columns + column] = edges + spool.append(own.packed())
             sizes += edges
         marked = np.unique(

@@ -8,6 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wv_cli.io.decoding import not_text, refuse_known_kind
 from wv_cli.io.dialect import LONGEST_RECORD
@@ -52,6 +53,13 @@ def count_bytes(text: bytes, byte: bytes) -> int:
     if len(text) < 1 << 12:
         return text.count(byte)
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(byte)))  # without the GIL
+
+
+def byte_table(chosen: bytes) -> NDArray[np.bool_]:
+    """Return, for each of the 256 bytes, whether it is among these."""
+    table = np.zeros(256, np.bool_)
+    table[list(chosen)] = True
+    return table
 
 
 def _check_is_narrow(head: bytes, name: str, encoding: str) -> None:

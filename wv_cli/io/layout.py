@@ -25,8 +25,6 @@ from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.wording import some_of
 from wv_cli.settings.reading import SPACES, TableOptions
 
-__all__ = ["Columns", "Layout", "find_layout"]
-
 _SAMPLED_LINES = 1000
 _SAMPLED_RECORDS = 50  # A corpus may be thousands of files, and its fields settle most of this.
 _LINES_TO_FIND_A_RECURRENCE = 50_000

@@ -53,6 +53,10 @@ class Spans:
         copy_spans(self.data, self.begins, self.ends, out)
         return out
 
+    def packed_edges(self) -> Places:
+        """Return where each string begins in `packed`, and where the last ends."""
+        return np.append(0, self.lengths.cumsum())
+
     def trimmed(self) -> "Spans":
         begins, ends = self.begins.copy(), self.ends.copy()
         trim_spans(self.data, begins, ends)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from wv_cli.corpus.blocks import WHITESPACE
 from wv_cli.corpus.labels import Labels, distinct_labels, label_key, label_name
+from wv_cli.io.chunks import byte_table
 from wv_cli.io.records.batch import RecordBatch
 from wv_cli.kernels.spans import ENDS_SENTENCE, GROWTH, IS_TEXT, Bytes, Places, write_lines
 from wv_cli.runtime.wording import some_of
@@ -37,6 +38,10 @@ class FieldStrings(NamedTuple):
         if self.records is None:
             return is_filled
         return np.bincount(self.records[is_filled], minlength=count) > 0
+
+
+def _one_token_each(strings: Spans) -> FieldStrings:
+    return FieldStrings(strings, np.zeros(len(strings), np.uint8), None)
 
 
 def strings_in(batch: RecordBatch, field: str, options: TextOptions) -> Spans:
@@ -73,7 +78,7 @@ def _refuse_nulls_in_doubt(
 def key_names_in(batch: RecordBatch, field: str, options: TextOptions) -> FieldStrings:
     strings = single_strings_in(batch, field, options)
     _refuse_nulls_in_doubt(batch, field, strings, options)
-    return FieldStrings(strings, np.zeros(len(strings), np.uint8), None)
+    return _one_token_each(strings)
 
 
 def items_in(batch: RecordBatch, field: str, options: TextOptions) -> FieldStrings:
@@ -132,7 +137,7 @@ def ending_sentences(tokens: FieldStrings, count: int) -> FieldStrings:
 
 @cache
 def _space_table(spaces: bytes) -> NDArray[np.bool_]:
-    return np.isin(np.arange(256), [0, *spaces])
+    return byte_table(b"\0" + spaces)
 
 
 def lines_of(
@@ -164,7 +169,7 @@ def lines_of(
 def keys_in(batch: RecordBatch, field: str, options: TextOptions) -> list[Any]:
     """Return each record's key: a whole number, a string, or None."""
     strings = single_strings_in(batch, field, options)
-    lines = lines_of([FieldStrings(strings, np.zeros(len(strings), np.uint8), None)], len(strings))
+    lines = lines_of([_one_token_each(strings)], len(strings))
     names = lines.data.tobytes().decode("utf-8", "surrogateescape").split("\n")[:-1]
     if not batch.has_real_nulls:
         return list(names)
@@ -178,7 +183,7 @@ def labels_in(batch: RecordBatch, field: str, options: TextOptions) -> Labels:
     strings, _, records = items_in(batch, field, options)
     records = np.arange(count) if records is None else records
     filled, table = np.flatnonzero(strings.lengths), WordTable()
-    each_alone = FieldStrings(strings.at(filled), np.zeros(len(filled), np.uint8), None)
+    each_alone = _one_token_each(strings.at(filled))
     places = table.count(lines_of([each_alone], len(filled)).data.tobytes(), b"\n")[::2]
     names, records = list(map(label_name, table.words)), records[filled]
     if "" in names:  # It was only the prefix.

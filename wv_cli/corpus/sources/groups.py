@@ -27,6 +27,7 @@ from wv_cli.corpus.sources.source import GROUP_NAME, NO_NEEDS, Needs, Shard
 from wv_cli.io.decoding import word_bytes, word_text
 from wv_cli.io.opening import BLOCK_CHARACTERS
 from wv_cli.io.records.batch import RecordBatch
+from wv_cli.io.records.rows import places_of
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import stage
 from wv_cli.runtime.random_streams import stream_key
@@ -51,7 +52,7 @@ class _Steps(NamedTuple):
 
 def _lines_in(text: bytes) -> Spans:
     data = np.frombuffer(text, np.uint8)
-    return Spans.between(data, np.append(0, np.flatnonzero(data == ord("\n")) + 1))
+    return Spans.between(data, np.append(0, places_of(text, ord("\n")) + 1))
 
 
 def _by_numbers(item: str) -> list[Any]:
@@ -190,7 +191,7 @@ class Groups(Records):
         if (gap := self.options.session_gap) is not None:
             goes_on &= self._orderings[0].pauses(np.column_stack(times[:2])) <= gap
         starts = np.flatnonzero(np.append(True, ~goes_on))
-        text, edges = items.packed(), np.append(0, items.lengths.cumsum())
+        text, edges = items.packed(), items.packed_edges()
         text[edges[1:-1][goes_on] - 1] = 0
         first_rows = first_rows[groups[starts]]
         ranks = [*(each[starts] for each in times if self.by_time), records[first_rows]]

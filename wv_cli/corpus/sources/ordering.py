@@ -68,7 +68,7 @@ def _numbers_in(strings: Spans) -> NDArray[Any] | None:
         return np.zeros(0, np.int64)
     if strings.text(0).strip("0123456789+-.eE"):
         return None
-    data, edges = strings.packed(), np.append(0, strings.lengths.cumsum())
+    data, edges = strings.packed(), strings.packed_edges()
     if ((data > ord("9")) & (data | 0x20 != ord("e"))).any():  # PyArrow would read 0x1F and inf.
         return None
     buffers = None, pyarrow.py_buffer(edges), pyarrow.py_buffer(data)

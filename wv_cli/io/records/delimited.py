@@ -8,9 +8,10 @@ from itertools import chain, compress, pairwise
 
 import numpy as np
 
-from wv_cli.io.chunks import LineChunk
+from wv_cli.io.chunks import LineChunk, byte_table
+from wv_cli.io.columns import Columns
 from wv_cli.io.dialect import Dialect
-from wv_cli.io.layout import Columns, Layout, find_layout
+from wv_cli.io.layout import Layout, find_layout
 from wv_cli.io.records.batch import TABLE, ParseJob, RecordBatch, StoredRecords
 from wv_cli.io.records.column import Column, Flags, Places
 from wv_cli.io.records.rows import DelimitedRows, RowCutter
@@ -25,16 +26,10 @@ _LINES_OF_A_LAYOUT = 50
 _OPENING_BYTES, _SMALL_LETTERS = 4, 0x20202020
 
 
-def _one_of(chosen: bytes) -> Flags:
-    table = np.zeros(256, np.bool_)
-    table[list(chosen)] = True
-    return table
-
-
 def empty_rows(rows: DelimitedRows, edges: Places) -> list[int]:
     """Return those that hold nothing but delimiters, spaces and empty quotes."""
     filling = rows.delimiter + b' \t\r\n"'
-    data, is_filling = np.frombuffer(rows.text, np.uint8), _one_of(filling)
+    data, is_filling = np.frombuffer(rows.text, np.uint8), byte_table(filling)
     found = np.flatnonzero(is_filling.take(data.take(edges[:-1])))
     for share in (1, 0.5):  # of the way to its end
         places = edges[found] + share * (edges[found + 1] - edges[found] - 2).clip(0)

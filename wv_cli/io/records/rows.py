@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.io.chunks import count_bytes
+from wv_cli.io.chunks import byte_table, count_bytes
 from wv_cli.io.dialect import LONGEST_RECORD
 from wv_cli.io.records.column import Places
 from wv_cli.runtime.errors import DataError
@@ -101,8 +101,7 @@ class RowCutter:
         is_one_byte = len(self._written) == 1 and delimiter != SPACES
         self.delimiter = self._written if is_one_byte else _UNIT_SEPARATOR
         self._has_stray_quotes = False  # Then no field of this TSV holds a tab or a line end.
-        self._beside_quotes = np.zeros(256, np.bool_)
-        self._beside_quotes[list(self.delimiter + b'"\r\n')] = True
+        self._beside_quotes = byte_table(self.delimiter + b'"\r\n')
 
     @property
     def _may_be_unquoted(self) -> bool:
