@@ -1,0 +1,21 @@
+"""Stand-ins for other libraries, so that a program changes one import and nothing else."""
+
+import sys
+from importlib import import_module
+
+__all__ = ["install"]
+
+_FASTTEXT_MODULES = ("fasttext", "fasttext.FastText", "fasttext.util")
+
+
+def install() -> None:
+    """Let the rest of this process, other people's libraries included, import the stand-ins.
+
+    Call it first: a name that a module has already imported keeps its meaning there.
+    """
+    _install_fasttext()
+
+
+def _install_fasttext() -> None:
+    for name in _FASTTEXT_MODULES:
+        sys.modules[name] = import_module(f"{__name__}.{name}")
