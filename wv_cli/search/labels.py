@@ -1,6 +1,6 @@
 """The labels of texts, and their probabilities."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
@@ -81,7 +81,7 @@ class Labeller:
         self._most = max(_NUMBERS_AT_ONCE // max(len(self.labels), size), 16)
         # Where no label may apply, a text's best one may be quite unlikely.
         is_alone = len(self.labels) == 1 and classifier.link in ("sigmoid", "steps")
-        self._least_best = 0.5 if is_alone or model.provenance.get("texts_without_labels") else 0
+        self.least_best = 0.5 if is_alone or model.provenance.get("texts_without_labels") else 0
         self._cells = PackedWords.of([as_cell(label) for label in self.labels])
         if classifier.link == "tree":
             self._children = _children(classifier.label_counts[::-1])
@@ -158,42 +158,23 @@ class Labeller:
             own = slice(done, done := done + len(texts))
             yield self._probabilities(texts, sizes * shares[own] * has_text[own], least, only_best)
 
-    def best(self, batch: Batch, k: int, threshold: float) -> Best:
-        k, parts = self.how_many(k), list[tuple[NDArray[np.intp], Floats]]()
-        for found in self.probabilities(batch, threshold, k == 1):
+    def ranked(self, parts: Iterable[Floats], k: int, threshold: float) -> Best:
+        """Return the best labels in what `probabilities` yields."""
+        k, tops = self.how_many(k), list[tuple[NDArray[np.intp], Floats]]()
+        for found in parts:
             if k == 1:
                 places = found.argmax(axis=1)[:, None]
             else:
                 (top := TopK(len(found), k)).offer(found, slice(None), 0)
                 places = top.ranked()[0]
-            parts.append((places, np.take_along_axis(found, places, 1)))
-        labels, probabilities = map(np.concatenate, zip(*parts, strict=True))
+            tops.append((places, np.take_along_axis(found, places, 1)))
+        labels, probabilities = map(np.concatenate, zip(*tops, strict=True))
         labels[probabilities < threshold] = -1
         return Best(labels, probabilities)
 
-    def chooser(
-        self, wanted: list[int], unwanted: list[int], threshold: float | None
-    ) -> Callable[[Batch], NDArray[np.bool_]]:
-        """Return a test of which texts have a `wanted` label, if any is, and no `unwanted` one.
-
-        A text has its best label or, with a threshold, all that reach it. A record without a text
-        is never chosen.
-        """
-
-        def chosen(found: Floats) -> NDArray[np.bool_]:
-            best = found.argmax(axis=1)
-
-            def has(labels: list[int]) -> Any:
-                if threshold is None:
-                    return np.isin(best, labels) & (found.max(axis=1) >= self._least_best)
-                return (found[:, labels] >= threshold).any(axis=1)
-
-            return np.asarray(~has(unwanted) & (has(wanted) if wanted else True))
-
-        asked = threshold or 0, threshold is None
-        return lambda batch: (
-            batch.has_text & np.concatenate(list(map(chosen, self.probabilities(batch, *asked))))
-        )
+    def best(self, batch: Batch, k: int, threshold: float) -> Best:
+        only_best = self.how_many(k) == 1
+        return self.ranked(self.probabilities(batch, threshold, only_best), k, threshold)
 
     def named(self, best: Best) -> list[list[tuple[str, float]]]:
         is_given = best.labels >= 0
