@@ -26,12 +26,20 @@ class WindowReader:
     unit = "words"
 
     def __init__(
-        self, corpus: Data, window: int, sample: float = 0.0, fixed: bool = True, min_count: int = 0
+        self,
+        corpus: Data,
+        window: int,
+        sample: float = 0.0,
+        fixed: bool = True,
+        min_count: int = 0,
+        keep: NDArray[np.uint32] | None = None,
     ) -> None:
+        """`keep` stands in for the chances that follow from `sample` and the counts."""
         self.examples = len(corpus)
         self._ids = corpus.spool
         self._window, self._fixed = window, fixed
-        keep = keep_chances(corpus.vocabulary.counts, sample, min_count)
+        if keep is None:
+            keep = keep_chances(corpus.vocabulary.counts, sample, min_count)
         # Most words are always kept. Without them, the table stays in the cache.
         self._keep = keep[: np.flatnonzero(keep < ALWAYS_KEPT).max(initial=0) + 2]
 

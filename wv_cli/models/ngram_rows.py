@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from wv_cli.corpus.vocabulary import Vocabulary
+from wv_cli.corpus.encoded import Data
+from wv_cli.models.prepared import Prepared
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.training import Settings
 from wv_cli.text.ngrams import Listing, NgramRule
@@ -11,12 +12,14 @@ from wv_cli.text.ngrams import Listing, NgramRule
 class NgramRows:
     """The most frequent come first, so they share the cache, and replicas merge them most often."""
 
-    def __init__(self, vocabulary: Vocabulary, settings: Settings) -> None:
+    def __init__(self, data: Data, settings: Settings) -> None:
+        vocabulary = data.vocabulary
         self.rule = NgramRule(settings.min_n, settings.max_n, settings.buckets)
-        blocks = [
-            self.rule.buckets_of(vocabulary.words[part])
-            for part in self.rule.blocks(len(vocabulary))
-        ]
+        if isinstance(data, Prepared) and data.buckets:
+            blocks = [data.buckets]
+        else:
+            parts = self.rule.blocks(len(vocabulary))
+            blocks = [self.rule.buckets_of(vocabulary.words[part]) for part in parts]
         sizes = np.concatenate([np.diff(block.starts) for block in blocks])
         buckets, rows = np.unique(
             np.concatenate([block.items for block in blocks]), return_inverse=True

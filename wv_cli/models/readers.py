@@ -9,6 +9,7 @@ from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.pair_rows import PairRows
 from wv_cli.corpus.windows import Sampler, WindowReader, keep_chances
 from wv_cli.kernels.windows import ALWAYS_KEPT
+from wv_cli.models.prepared import Prepared
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.machine import require_memory
 from wv_cli.runtime.progress import log
@@ -23,8 +24,9 @@ _PAIRS_WORTH_A_WARNING = 1e10
 def reader_for(data: Data, settings: Settings) -> "WindowReader | PairReader":
     if isinstance(data, PairRows):
         return PairReader(data, settings.sample)
+    keep = data.keep if isinstance(data, Prepared) else None
     return WindowReader(
-        data, settings.window, settings.sample, settings.fixed_window, settings.min_count
+        data, settings.window, settings.sample, settings.fixed_window, settings.min_count, keep
     )
 
 

@@ -17,6 +17,7 @@ from wv_cli.models.hot_rows import hot_words, own_hot_rows
 from wv_cli.models.huffman import huffman_paths
 from wv_cli.models.learner import Chunk, Learner, LossStats, Shape, Tables, fill_uniform
 from wv_cli.models.ngram_rows import NgramRows
+from wv_cli.models.prepared import Prepared
 from wv_cli.models.readers import reader_for
 from wv_cli.models.row_rates import (
     MOST_BOOST,
@@ -46,9 +47,13 @@ class Word2vec(Learner):
         self._settings, self._draws = settings, draws
         counts = data.contexts.counts
         self._noise = Sampler(counts, settings.ns_exponent) if settings.negative else None
-        self._paths = huffman_paths(counts) if settings.hs else None
+        given = data if isinstance(data, Prepared) else None
+        self._sums_loss = given is not None and given.sums_loss
+        self._paths = None
+        if settings.hs:
+            self._paths = huffman_paths(counts) if given is None else given.paths
         self._depth = int(np.diff(self._paths.starts).max()) if self._paths else 0
-        self._ngrams = NgramRows(data.vocabulary, settings) if settings.subwords else None
+        self._ngrams = NgramRows(data, settings) if settings.subwords else None
         self._reader = reader_for(data, settings)
         self.examples, self.unit = self._reader.examples, self._reader.unit
         outputs = 1 + settings.negative + self._depth
@@ -102,8 +107,12 @@ class Word2vec(Learner):
             )
 
     def freeze(self, rows: Mapping[str, NDArray[np.bool_]]) -> None:
-        for name, frozen in rows.items():
-            self.rates[name] = for_all_rows(self.rates[name], len(frozen)) * ~frozen
+        self.scale_rates({name: (~frozen).astype(np.float32) for name, frozen in rows.items()})
+
+    def scale_rates(self, factors: Tables) -> None:
+        """Multiply the rate of each row of these tables by its factor."""
+        for name, each in factors.items():
+            self.rates[name] = for_all_rows(self.rates[name], len(each)) * each
 
     def row_decays(self) -> Tables:
         return {
@@ -136,7 +145,9 @@ class Word2vec(Learner):
             tree = Tree(rows["nodes"], *self._paths)
         measure_every = 1 << (self.examples // (2 * _MEASURED_PER_EPOCH)).bit_length()
         tiles, _memory = new_tiles(self._draws + INPUTS * (3 + self._depth), settings.size)
-        schedule = RateSchedule(chunk.first_rate, chunk.last_rate, measure_every)
+        schedule = RateSchedule(
+            chunk.first_rate, chunk.last_rate, 1 if self._sums_loss else measure_every
+        )
         loss, weight = kernel(negatives, tree, schedule, tiles)
         measured = math.ceil(weight)
         return LossStats(chunk.stop - chunk.start, loss * measured / (weight or 1), measured)
