@@ -1,17 +1,17 @@
-import math
 import os
 import signal
 import subprocess
-import sys
+import threading
 from dataclasses import dataclass
+from pathlib import Path
 
-import numpy as np
+import guard_rows
 import pytest
 from hypothesis import settings
+from in_process import run_in_process
+from running import WV
 
-from wv_cli.kernels import tile
-from wv_cli.kernels.tile import aligned_zeros
-from wv_cli.models import learner
+guard_rows.install()
 
 # A background job, as CI may be, inherits an ignored Ctrl-C and would pass that on.
 for number in (signal.SIGINT, signal.SIGHUP):
@@ -20,6 +20,8 @@ for number in (signal.SIGINT, signal.SIGHUP):
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+TIMEOUT = 300  # seconds for one command
 
 
 @dataclass
@@ -37,21 +39,32 @@ class Result:
         return [line.split("\t") for line in self.out.split("\n")[:-1]]
 
 
+def _needs_own_process(arguments):
+    starts_mpi = "--mpi" in arguments
+    may_block = any(Path(each).is_fifo() for each in arguments if os.path.exists(each))
+    shadows_modules = any(Path().glob("*.py"))  # `python -m` imports from the current folder
+    shares_streams = threading.current_thread() is not threading.main_thread()
+    return starts_mpi or may_block or shadows_modules or shares_streams
+
+
 @pytest.fixture
 def wv(tmp_path, monkeypatch):
-    """Run `wv` as a user does, in a scratch folder, and check its exit status."""
+    """Run `wv` as a user does, in a scratch folder, and check its exit status.
+
+    It runs in this process, where what a test has patched holds for it too. Give `env`, even an
+    empty one, or any option of `subprocess.run` for a process of its own.
+    """
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, stdin=b"", status=0, env=None, **options):
-        done = subprocess.run(
-            [sys.executable, "-m", "wv_cli", *map(str, arguments)],
-            input=stdin.encode() if isinstance(stdin, str) else stdin,
-            capture_output=True,
-            env=os.environ | (env or {}),
-            timeout=300,
-            **options,
-        )
-        result = Result(done.returncode, done.stdout, done.stderr.decode())
+        words, data = list(map(str, arguments)), stdin.encode() if isinstance(stdin, str) else stdin
+        if env is None and not options and not _needs_own_process(words):
+            code, out, err = run_in_process(words, data, TIMEOUT)
+        else:
+            options |= {"env": os.environ | (env or {}), "timeout": TIMEOUT}
+            done = subprocess.run([*WV, *words], input=data, capture_output=True, **options)
+            code, out, err = done.returncode, done.stdout, done.stderr
+        result = Result(code, out, err.decode())
         assert "Traceback" not in result.err and "error: unexpected" not in result.err, result.err
         assert result.status == status, result.err
         return result
@@ -59,25 +72,7 @@ def wv(tmp_path, monkeypatch):
     return run
 
 
-GUARD = np.uint32(
-    0x7FA00001
-)  # a signalling NaN: reading it spoils results, adding to it changes it
-
-
 @pytest.fixture(autouse=True)
-def guard_rows(monkeypatch):
-    """Kernels use raw addresses, so every table gets two rows on each side that must not change."""
-    guards = []
-
-    def guarded_zeros(*shape):
-        size, margin = math.prod(shape), 32 * -(-shape[-1] // 16)
-        bits = aligned_zeros(size + 2 * margin).view(np.uint32)
-        bits[:margin] = bits[-margin:] = GUARD
-        if len(guards) < 500:
-            guards.extend((bits[:margin], bits[-margin:]))
-        return bits[margin:-margin].view(np.float32).reshape(shape)
-
-    for module in (learner, tile):
-        monkeypatch.setattr(module, "aligned_zeros", guarded_zeros)
+def intact_guard_rows():
     yield
-    assert all((guard == GUARD).all() for guard in guards), "a kernel wrote outside its table"
+    assert not guard_rows.damaged_tables(), "a kernel wrote outside a table of this shape"

@@ -60,7 +60,8 @@ def _wrap_write_errors(path: StrPath) -> Iterator[None]:
 
 
 def discard_writes_to(descriptor: int) -> None:
-    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), descriptor)
 
 
 def same_file(first: StrPath, second: StrPath) -> bool:
