@@ -1,4 +1,4 @@
-"""To and from gensim's `KeyedVectors`. Nothing else in the package imports gensim."""
+"""To and from gensim's `KeyedVectors`."""
 
 from typing import Any
 

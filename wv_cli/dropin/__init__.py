@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from importlib.util import find_spec
 
 __all__ = ["install"]
 
@@ -14,6 +15,8 @@ def install() -> None:
     Call it first: a name that a module has already imported keeps its meaning there.
     """
     _install_fasttext()
+    if find_spec("gensim"):
+        import_module(f"{__name__}.gensim.installing").install()
 
 
 def _install_fasttext() -> None:

@@ -1,0 +1,5 @@
+"""A pytest plugin, under which another library's own tests meet the stand-ins."""
+
+import wv_cli.dropin
+
+wv_cli.dropin.install()
