@@ -5,13 +5,21 @@ import typing as _typing
 
 if _typing.TYPE_CHECKING:
     from wv_cli.api.classifier import Classifier
+    from wv_cli.api.studies import bias, drift
     from wv_cli.api.training import train
     from wv_cli.api.vectors import Vectors, load
 
-__all__ = ["Classifier", "Vectors", "load", "train"]
+__all__ = ["Classifier", "Vectors", "bias", "drift", "load", "train"]
 __version__ = "0.3.0"
 
-_HOMES = {"Classifier": "classifier", "Vectors": "vectors", "load": "vectors", "train": "training"}
+_HOMES = {
+    "Classifier": "classifier",
+    "Vectors": "vectors",
+    "bias": "studies",
+    "drift": "studies",
+    "load": "vectors",
+    "train": "training",
+}
 
 
 def __getattr__(name: str) -> _typing.Any:

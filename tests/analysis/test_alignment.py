@@ -32,7 +32,7 @@ def aligned(tmp_path, caplog):
 
     def by(content, vectors=GERMAN, **options):
         path = put(tmp_path / "pairs.txt", content)
-        return align(vectors, ENGLISH, Dictionary(path, TableOptions(**options))).matrix
+        return align(vectors, ENGLISH, Dictionary.read(path, TableOptions(**options))).matrix
 
     return by
 

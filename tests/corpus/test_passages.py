@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -24,7 +25,9 @@ def test_documents_are_found_again_across_batches(tmp_path, monkeypatch, threads
     (tmp_path / "a").write_text("\r\n".join(lines), "utf-8")
     options = TextOptions(lowercase=True, threads=threads)
     kept = read(source_of([str(tmp_path / "a")], options))
-    assert list(kept.all_passages()) == [(n, line) for n, line in enumerate(lines) if line]
+    assert list(kept.all_passages(np.arange(len(lines)))) == [
+        (n, line) for n, line in enumerate(lines) if line
+    ]
     whole = read(source_of([str(tmp_path / "a")], replace(options, by_file=True)))
     assert whole.passages(0) == list(filter(None, lines))
 

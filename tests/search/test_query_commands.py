@@ -141,3 +141,32 @@ def test_queries_import_neither_numba_nor_scipy(wv, command):
     put("ratings.txt", "man king 3\nman woman 1\n")
     imports = wv(*command.split(), env={"PYTHONPROFILEIMPORTTIME": "1"}).err
     assert "numpy" in imports and "numba" not in imports and "scipy" not in imports
+
+
+def test_a_sum_goes_on_without_an_unknown_word_and_says_so(wv):
+    expected = wv("similar", "v.bin", "king woman").rows
+    for asked in (["king quen woman"], ["king", "woman", "--minus", "quen"]):
+        done = wv("similar", "v.bin", *asked)
+        assert [row[1:] for row in done.rows] == [row[1:] for row in expected]
+        assert "warning: going on without" in done.err and "did you mean 'queen'" in done.err
+    done = wv("similar", "v.bin", "--reply", "-k", 1, stdin="king quen\nquen kign\n")
+    partly, unanswered = map(json.loads, done.out.splitlines())
+    assert partly["answers"] and "'quen' is not in" in partly["warning"] and not done.err
+    assert list(unanswered) == ["query", "error"]
+    assert wv("analogy", "v.bin", "man", "king", "wman", status=1).out == ""
+
+
+def test_the_known_words_of_a_mistyped_title_are_no_query(wv):
+    Vectors(["Toy Story", "Toy", "Heat"], [[1, 0], [0, 1], [1, 1]]).save("films.safetensors")
+    done = wv("similar", "films.safetensors", "Toy Stroy", status=1)
+    assert done.out == "" and "did you mean 'Toy Story'" in done.err
+
+
+def test_other_names_for_the_number_of_answers_get_a_hint(wv):
+    for command in ("similar v.bin king", "analogy v.bin man king woman", "drift v.bin v.bin"):
+        assert "for 5 answers, give -k 5" in wv(*command.split(), "--top", 5).err
+        assert "give -k" not in wv(*command.split(), "--top", 5, "-k", 2).err
+        assert "give -k" not in wv(*command.split(), "--top", 30000).err
+        assert "as -k" in wv(*command.split(), "--topn=5", status=2).err
+    assert "as -k" in wv("recommend", "v.bin", "--top", 5, status=2).err
+    assert "'--topn' is not in" in wv("similar", "v.bin", "--", "--topn", status=1).err

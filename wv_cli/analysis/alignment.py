@@ -36,7 +36,7 @@ def shared_rows(models: Sequence[Model]) -> NDArray[np.intp]:
     if not rows.size:
         raise DataError(
             "the models have no word in common (zero vectors aside); "
-            "train them with the same text options, such as --lowercase"
+            "train them with the same text options, such as `lowercase`"
         )
     return rows
 
@@ -52,7 +52,7 @@ def why_not_alignable(models: Sequence[Model]) -> str | None:
 
 def _check_alignable(models: Sequence[Model]) -> None:
     if reason := why_not_alignable(models):
-        raise DataError(f"{reason}; train dense models with the same --size")
+        raise DataError(f"{reason}; train dense models with the same `size`")
 
 
 def _warn_if_few(count: int, size: int, subject: str = "the models share only %d words") -> None:

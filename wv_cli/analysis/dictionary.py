@@ -1,6 +1,8 @@
 """A bilingual dictionary: a word and one of its translations on each line."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,23 +48,33 @@ def _rows(pairs: Pairs, source: Model, target: Model) -> dict[int, tuple[int, in
     return found
 
 
+def _read_pairs(path: StrPath, options: TableOptions) -> Pairs:
+    name = input_name(path)
+    table = Table(read_lines(path, options.encoding), name, _COLUMNS, options)
+    rows = list(table)
+    pairs = [(cells[0], cells[1]) for _, cells in rows if _is_pair(cells)]
+    if not rows:
+        raise DataError(f"{name} holds no pairs of words; {_LAYOUT}")
+    if others := [row for row in rows if not _is_pair(row.cells)]:
+        shown = f"'{' '.join(others[0].cells)[:60]}'"
+        if len(others) > len(pairs):
+            raise table.error(others[0], f"{shown} is not two words; {_LAYOUT}")
+        log.warning(
+            f"{name}: skipped {len(others):,} lines that are not two words; the first "
+            f"is line {others[0].number}: {shown}"
+        )
+    return pairs
+
+
+@dataclass(frozen=True)
 class Dictionary:
-    def __init__(self, path: StrPath, options: TableOptions) -> None:
-        self.name = input_name(path)
-        lines = read_lines(path, options.encoding)
-        table = Table(lines, self.name, _COLUMNS, options)
-        rows = list(table)
-        self.pairs = [(cells[0], cells[1]) for _, cells in rows if _is_pair(cells)]
-        if not rows:
-            raise DataError(f"{self.name} holds no pairs of words; {_LAYOUT}")
-        if others := [row for row in rows if not _is_pair(row.cells)]:
-            shown = f"'{' '.join(others[0].cells)[:60]}'"
-            if len(others) > len(self.pairs):
-                raise table.error(others[0], f"{shown} is not two words; {_LAYOUT}")
-            log.warning(
-                f"{self.name}: skipped {len(others):,} lines that are not two words; the first "
-                f"is line {others[0].number}: {shown}"
-            )
+    pairs: Pairs
+    name: str = "the dictionary"
+    how_to_swap: str = "swap the words of each pair"
+
+    @classmethod
+    def read(cls, path: StrPath, options: TableOptions) -> Self:
+        return cls(_read_pairs(path, options), input_name(path), "swap them with `columns` 2,1")
 
     def check_direction(self, count_known: Callable[[Pairs], int]) -> None:
         if 2 * (known := count_known(self.pairs)) < len(self.pairs):
@@ -70,7 +82,7 @@ class Dictionary:
             if backwards > 2 * known:
                 raise DataError(
                     f"{self.name} seems to translate the other way: the models have {known:,} of "
-                    f"its pairs, and {backwards:,} in reverse; swap them with `columns` 2,1"
+                    f"its pairs, and {backwards:,} in reverse; {self.how_to_swap}"
                 )
 
     def known_rows(self, source: Model, target: Model) -> dict[int, tuple[int, int]]:
@@ -85,7 +97,7 @@ class Dictionary:
         if not found:
             raise DataError(
                 f"the models have no pair of {name} ({some_of(missing, 3)}); the first word of "
-                "each must be in the vectors, and the second in the model of `align_to`"
+                "each must be in the vectors, and the second in the model that they are aligned to"
             )
         if missing:
             log.warning(

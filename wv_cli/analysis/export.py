@@ -68,7 +68,7 @@ class Steps:
         if self.role:
             vectors = transforms.with_role(vectors, self.role, name)
         if self.align_to is not None:
-            pairs = None if self.dictionary is None else Dictionary(self.dictionary, tables)
+            pairs = None if self.dictionary is None else Dictionary.read(self.dictionary, tables)
             vectors = align(vectors, read_vectors(self.align_to)[0], pairs)
         vectors = self._trimmed(vectors, tables)
         if self.center or self.all_but_the_top is not None:

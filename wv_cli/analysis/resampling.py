@@ -22,7 +22,7 @@ class Resampling:
     def __post_init__(self) -> None:
         if not 0 < self.confidence < 1:
             raise OptionError(
-                f"--confidence must lie between 0 and 1, such as 0.95, not {self.confidence}"
+                f"`confidence` must lie between 0 and 1, such as 0.95, not {self.confidence}"
             )
 
     def batches(self, width: int) -> Iterator[tuple[np.random.Generator, int]]:

@@ -1,8 +1,9 @@
 """Several models read as a series of periods."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +14,40 @@ from wv_cli.runtime.errors import CorpusGiven, DataError
 from wv_cli.vectors.model import Model
 
 
-def read_period(path: str, encoding: str = "utf-8") -> Model:
-    """Return the vectors of one period, for a command that would take a corpus with --train."""
-    fix = "to train on its text, add --train"
+class NamedModel(NamedTuple):
+    name: str
+    model: Model
+
+
+class NamedTexts(NamedTuple):
+    """The corpus of a period, as a program holds it."""
+
+    name: str
+    texts: Iterable[str | list[str] | None]
+
+
+Period = str | NamedModel | NamedTexts  # A string is a path, which is also the period's name.
+
+
+def period_name(period: Period) -> str:
+    return period if isinstance(period, str) else period.name
+
+
+def _read_model(path: str, encoding: str) -> Model:
+    fix = "to train on its text, add `train`"
     if os.path.isdir(path):
         raise DataError(f"{path} is a folder, not a vector file; {fix}")
     try:
-        return read_vectors(path, encoding=encoding)[0].comparable()
+        return read_vectors(path, encoding=encoding)[0]
     except CorpusGiven as error:
         raise DataError(f"{error.cause}; {fix}{error.options}") from None
+
+
+def named_model(period: Period, encoding: str = "utf-8") -> NamedModel:
+    """Return the vectors of a period that is not to be trained."""
+    assert not isinstance(period, NamedTexts)
+    model = _read_model(period, encoding) if isinstance(period, str) else period.model
+    return NamedModel(period_name(period), model.comparable())
 
 
 def above_floor(
@@ -35,8 +61,8 @@ def above_floor(
     if min_count is not None:
         if vectors.counts is None:
             raise DataError(
-                f"{input_name(path)} holds no counts, which --min-count needs; "
-                "set the floor by rank with --top, or train to a .safetensors file"
+                f"{input_name(path)} holds no counts, which `min_count` needs; "
+                "set the floor by rank with `top`, or train to a .safetensors file"
             )
         above &= vectors.counts >= min_count
     return above

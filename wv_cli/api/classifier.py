@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import Any, Self, Unpack
 
 from wv_cli.api.arguments import count, is_missing, streamed, text, threads_for, wrong_kind
+from wv_cli.api.evaluation import Score, classifier_scores
 from wv_cli.api.interrupts import interruptible
 from wv_cli.api.training import Keywords, logging_to_stderr
 from wv_cli.corpus.documents import Documents
@@ -124,6 +125,22 @@ class Classifier:
         source = Documents(Strings(pairs, options, labeller.needs))
         batches = labeller.map(lambda batch: labeller.best(batch, k, threshold), source)
         return [found for best in batches for found in labeller.named(best)]
+
+    def evaluate(
+        self,
+        texts: Iterable[str | None],
+        labels: Iterable[Label | Iterable[Label] | None],
+        k: int = 1,
+        threshold: float = 0.0,
+        *,
+        lists: str | None = None,
+    ) -> list[Score]:
+        """Return the rows of `wv eval` for these texts and their true labels, as named tuples.
+
+        The totals come first, in the section `all`, and then the scores of each label. `k` and
+        `threshold` are those of `predict`, and `lists` is the mark between labels in one string.
+        """
+        return classifier_scores(self._model, _pairs(texts, labels), k, threshold, lists)
 
     def save(self, path: StrPath, format: str | None = None) -> None:
         """The name chooses the format: `.safetensors`, or fastText's `.bin` or `.ftz`."""

@@ -1,7 +1,7 @@
-"""`Vectors.evaluate`: from a program's arguments to the command's `Evaluation`."""
+"""`evaluate` of `Vectors` and `Classifier`: from a program's arguments to those of `wv eval`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from wv_cli.api.arguments import count, listed, wrong_kind
@@ -9,7 +9,7 @@ from wv_cli.api.keywords import ReadingKeywords
 from wv_cli.runtime.errors import OptionError
 from wv_cli.runtime.machine import usable_cores
 from wv_cli.settings.declarations import checked, declared
-from wv_cli.settings.reading import TableOptions
+from wv_cli.settings.reading import TableOptions, TextOptions
 from wv_cli.settings.training import Settings
 from wv_cli.text.phrase_file import with_phrases
 from wv_cli.vectors.model import Model
@@ -41,7 +41,7 @@ def scores_of(model: Model, paths: Any, reading: Mapping[str, Any], **options: A
     if unknown := sorted(reading.keys() - ReadingKeywords.__optional_keys__):
         raise TypeError(f"evaluate() has no option {unknown[0]!r}; they are named as the flags")
     given = with_phrases(checked(Settings, reading))
-    (tables := TableOptions(**{n: given[n] for n in declared(TableOptions) if n in given})).check()
+    tables = TableOptions.among(given)
     options |= {n: count(options[n], n) for n in ("k", "top") if options[n] is not None}
     if not options["next_item"]:
         of_sequences = [name for name in ("k", "repeats") if options[name]]
@@ -52,3 +52,25 @@ def scores_of(model: Model, paths: Any, reading: Mapping[str, Any], **options: A
     )
     scored = evaluation.score_tables([("the model", model)], _paths(paths))
     return [Score(file, *score) for file, [scores] in scored for score in scores]
+
+
+def classifier_scores(
+    model: Model, examples: Iterable[tuple[str | None, Any]], k: int, threshold: float, lists: Any
+) -> list[Score]:
+    """`examples` are texts with their true labels. They are in no file, so `file` is empty."""
+    # These load Numba, which a query does not need.
+    from wv_cli.analysis.evaluation.labels import label_scores
+    from wv_cli.corpus.documents import Documents
+    from wv_cli.corpus.sources.source import options_for
+    from wv_cli.corpus.sources.strings import Strings
+    from wv_cli.search.labels import Labeller
+
+    labeller = Labeller(model)
+    k = len(labeller.labels) if k == -1 else count(k, "k")
+    if not 0 <= threshold <= 1:
+        raise OptionError(f"threshold is a probability, from 0 to 1, not {threshold}")
+    reading = TextOptions(threads=usable_cores(), **checked(Settings, {"lists": lists}))
+    options, needs = options_for(model.tokenizer, reading, ()), labeller.needs
+    texts = Documents(Strings(examples, options, needs._replace(label="labels")))
+    scores, _ = label_scores(labeller, texts, k, threshold, "the test set")
+    return [Score("", *score) for score in scores]

@@ -271,6 +271,32 @@ class Vectors:
             intervals=intervals,
         )
 
+    def aligned_to(
+        self,
+        other: "Vectors | StrPath",
+        dictionary: Mapping[Any, Any] | Iterable[Iterable[Word]] | StrPath | None = None,
+        *,
+        encoding: str | None = None,
+        delimiter: str | None = None,
+        header: bool | None = None,
+        columns: str | None = None,
+    ) -> "Vectors":
+        """Return a copy that is rotated into the space of `other`, as by `wv export --align-to`.
+
+        The rotation rests on the words that both have, or on a `dictionary` from these words to
+        the other's: a dict, a list of pairs, or a file, which the remaining options describe.
+        """
+        from wv_cli.api.alignment import aligned
+
+        base = other if isinstance(other, Vectors) else load(other)
+        reading = {
+            "encoding": encoding,
+            "delimiter": delimiter,
+            "header": header,
+            "columns": columns,
+        }
+        return as_vectors(aligned(self._model, base._model, dictionary, reading))
+
     def save(self, path: StrPath, format: str | None = None) -> None:
         """Write the vectors in `format`, or else in the format that the name implies."""
         if format is None and self._model.ngrams:

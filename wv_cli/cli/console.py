@@ -17,7 +17,8 @@ _NAMED_SETTING = re.compile(r"(?<![^\s(])`([a-z_]+)`")  # users' words stand in 
 
 
 def _as_flag(setting: re.Match[str]) -> str:
-    return flags.get(setting[1]) or "--" + setting[1].replace("_", "-")
+    dashes = "--" if setting[1][1:] else "-"
+    return flags.get(setting[1]) or dashes + setting[1].replace("_", "-")
 
 
 class _StderrHandler(logging.Handler):

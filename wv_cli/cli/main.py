@@ -7,6 +7,7 @@ import sys
 from copy import copy
 from importlib import import_module
 from inspect import Parameter
+from itertools import takewhile
 from typing import Annotated, Any, get_type_hints
 
 import typer
@@ -71,6 +72,13 @@ class _Commands(TyperGroup):
         raise typer.Exit(status)
 
 
+def _refuse_other_names_for_k(args: list[str], *, has_top: bool) -> None:
+    """gensim calls it `topn`, and Typer would suggest --top, which means something else."""
+    for flag in (arg.partition("=")[0] for arg in takewhile("--".__ne__, args)):
+        if flag in ("--topn", "--top-n", "--topk", "--top-k") or (flag == "--top" and not has_top):
+            raise OptionError(f"this command has no {flag}; give the number of answers as -k")
+
+
 class _Command(GroupedHelp):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Of two numbers or choices the last counts, but no file, field or name is dropped."""
@@ -83,6 +91,9 @@ class _Command(GroupedHelp):
                 single.append(gathering := copy(param))
                 gathering.multiple = True
                 gathering.add_to_parser(parser, ctx)
+        names = {param.name for param in self.get_params(ctx)}
+        if "k" in names and not ctx.resilient_parsing:
+            _refuse_other_names_for_k(args, has_top="top" in names)
         given = parser.parse_args(list(args))[0]
         for param in single:
             values = list(dict.fromkeys(given.get(param.name or "", ())))

@@ -1,27 +1,21 @@
 """Options that several commands share."""
 
-from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
 from wv_cli.cli.help import OUTPUT
 from wv_cli.formats import BY_SUFFIX, FORMATS
-from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.progress import log
 from wv_cli.settings.declarations import declared
-from wv_cli.settings.reading import DOCUMENTS, TABLES, TableOptions
-from wv_cli.settings.training import Settings
+from wv_cli.settings.declarations import refuse_without as refuse_without
+from wv_cli.settings.reading import DOCUMENTS, TableOptions
+from wv_cli.settings.studies import REPLICATES
 
+ANSWERS = 10
+_MOST_USUAL_ANSWERS = 100
 PICTURE = "Picture"  # a group in the help
 TABLE_OPTIONS = tuple(declared(TableOptions))
-# A study passes on the settings of `train`, but for those about one long run, labels or pairs.
-STUDY_SETTINGS = [
-    name
-    for name, each in declared(Settings).items()
-    if each.group not in (*(declared(Settings)[n].group for n in ("checkpoint", "label")), TABLES)
-    and name != "folder_labels"
-]
-REPLICATES = 20
 STUDY = "Training with controls"  # a group in the help
 
 PeriodPaths = Annotated[
@@ -55,6 +49,24 @@ ByFile = Annotated[
         "--by-file/--no-by-file",
         rich_help_panel=STUDY,
         help="A document is a file, not a line or record.  [default: in folders and archives]",
+    ),
+]
+PeriodField = Annotated[
+    str | None,
+    Option(
+        "--period",
+        metavar="FIELD",
+        rich_help_panel=STUDY,
+        help="With --field: read all input as one; each value of this field is a period.",
+    ),
+]
+CutAt = Annotated[
+    list[str] | None,
+    Option(
+        "--cut-at",
+        metavar="VALUE",
+        rich_help_panel=STUDY,
+        help="With --period: a new period starts at this number or date. May be repeated.",
     ),
 ]
 IdField = Annotated[
@@ -131,9 +143,9 @@ Font = Annotated[
 ]
 
 
-def refuse_without(flag: str, given: Mapping[str, Any], allowed: Collection[str] = ()) -> None:
-    """Options that are None were not given."""
-    for name, value in given.items():
-        if value is not None and name not in allowed:
-            option = "-k" if name == "k" else f"`{name}`"
-            raise OptionError(f"{option} means nothing without {flag}")
+def point_out_k(top: int | None, *, k_is_given: bool) -> None:
+    """Few candidates are more likely meant as few answers, as gensim's `topn` is."""
+    if top is not None and top <= _MOST_USUAL_ANSWERS and not k_is_given:
+        log.warning(
+            f"--top {top} uses only the {top} most frequent words; for {top} answers, give -k {top}"
+        )

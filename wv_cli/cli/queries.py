@@ -14,11 +14,12 @@ from wv_cli.io.output import open_output
 from wv_cli.io.paths import STANDARD_STREAM, input_name
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
+from wv_cli.runtime.wording import some_of
 from wv_cli.search.neighbours import Metric, Search, allowed_rows, words_and_contexts
 from wv_cli.search.queries import Query
 from wv_cli.search.typed_words import Encoded, encoded, split_words, trained_words
 from wv_cli.settings.reading import TableOptions
-from wv_cli.vectors.model import Model
+from wv_cli.vectors.model import Model, once_per_model
 from wv_cli.vectors.word_lists import listed_rows
 
 Found = list[tuple[str, float]]
@@ -35,7 +36,7 @@ class Typed(NamedTuple):
 class Question(NamedTuple):
     typed: Typed
     query: Query | None
-    errors: Sequence[str] = ()  # why there is no query
+    errors: Sequence[str] = ()  # why there is no query, or else why words are left out of it
 
 
 def typed(vectors: Model, *texts: str, wanted: int | None = None) -> Typed:
@@ -73,8 +74,15 @@ def open_search(
     return Search(asked, answering, metric, rows, threads)
 
 
+@once_per_model
+def _has_spaced_words(vectors: Model) -> bool:
+    return any(" " in word for word in vectors.words)
+
+
 def _mistyped_names(vectors: Model, line: str) -> list[str]:
     """Return errors for the fields that nearly spell a word with spaces, such as a film's title."""
+    if not _has_spaced_words(vectors):
+        return []
     fields = [field for field in map(str.strip, line.split("\t")) if " " in field]
     return [
         str(vectors.lookup.unknown(field))
@@ -85,9 +93,16 @@ def _mistyped_names(vectors: Model, line: str) -> list[str]:
 
 
 def questions_from(
-    vectors: Model, batch: Iterable[Typed], combine: Callable[[list[Encoded]], Query]
+    vectors: Model,
+    batch: Iterable[Typed],
+    combine: Callable[[list[Encoded]], Query],
+    *,
+    needs_all: bool = True,
 ) -> list[Question]:
-    """Each distinct word of the batch is encoded once."""
+    """Each distinct word of the batch is encoded once.
+
+    Unless a query `needs_all` of its words, it goes on without those that have no vector.
+    """
     known: dict[str, Encoded] = {}
     refused: dict[str, str] = {}
     failures = count()
@@ -104,12 +119,15 @@ def questions_from(
                     known[word] = encoded(vectors, word)
                 except DataError as error:
                     refused[word] = message(error)
+        usable = [known[word] for word in typed.words if word in known]
         if errors := [refused[word] for word in dict.fromkeys(typed.words) if word in refused]:
-            if next(failures) < _SUGGESTED_PER_BATCH:
-                errors = _mistyped_names(vectors, typed.line) or errors
-            return Question(typed, None, errors)
+            goes_on, is_advised = usable and not needs_all, next(failures) < _SUGGESTED_PER_BATCH
+            # The known words of a mistyped title are no query for that title.
+            names = _mistyped_names(vectors, typed.line) if goes_on or is_advised else []
+            if names or not goes_on:
+                return Question(typed, None, names or errors)
         try:
-            return Question(typed, combine([known[word] for word in typed.words]))
+            return Question(typed, combine(usable), errors)
         except DataError as error:
             return Question(typed, None, [str(error)])
 
@@ -149,9 +167,12 @@ class Printer:
         if self.reply:
             self._print_replies(questions, answers)
             return
-        for typed, _, errors in questions:
+        for typed, query, errors in questions:
             for error in errors if typed.words else ():  # a blank line asks nothing
-                log.error("%s", error)
+                if query:
+                    log.warning("going on without a word of %s: %s", some_of([typed.label]), error)
+                else:
+                    log.error("%s", error)
         self.print_found((typed.label for typed, query, _ in questions if query), answers)
 
     def _print_replies(self, questions: Sequence[Question], answers: Iterator[Found]) -> None:
@@ -162,7 +183,7 @@ class Printer:
                 if query:
                     rows = self._rows(typed.label, next(answers))
                     reply["answers"] = [json_object(self._columns[1:], row[1:]) for row in rows]
-                else:
-                    reply["error"] = "\n".join(errors)
+                if errors or not query:
+                    reply["warning" if query else "error"] = "\n".join(errors)
                 # ASCII, since some readers end a line at U+2028.
                 file.write(json.dumps(reply).encode() + b"\n")

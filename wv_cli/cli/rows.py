@@ -15,15 +15,27 @@ from wv_cli.io.spreadsheets import guarded_cell
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.wording import as_cell, printable
 
-Cell = str | int | float | None
+Cell = str | int | float | list[str] | None
 Row = Sequence[Cell]
 _ROWS_PER_WRITE = 2000
 _ROWS_PER_GROUP = 200_000  # of Parquet
 
 
+class PValue(float):
+    """Six decimals would show a small one as 0, so that gets three significant digits."""
+
+    @property
+    def is_small(self) -> bool:
+        return 0 < self < 1e-4
+
+
 def _text(cell: Cell) -> str:
     if isinstance(cell, str):
         return as_cell(cell)
+    if isinstance(cell, list):
+        return as_cell(", ".join(cell))
+    if isinstance(cell, PValue) and cell.is_small:
+        return f"{cell:.2e}"
     if isinstance(cell, float):
         digits = f"{cell:.6f}"
         return "0.000000" if digits == "-0.000000" else digits
@@ -43,6 +55,8 @@ def _column_text(cells: Sequence[Cell]) -> Iterable[str]:
 
 
 def _json_cell(cell: Cell) -> Cell:
+    if isinstance(cell, PValue) and cell.is_small:
+        return float(_text(cell))
     if isinstance(cell, float):
         return round(cell, 6) + 0.0 if math.isfinite(cell) else None  # JSON has no nan
     return cell
@@ -66,7 +80,7 @@ def _print_table(columns: Sequence[str], rows: Sequence[Row]) -> None:
     table = Table(box=box.SIMPLE_HEAD)
     for name, cell in zip(columns, rows[0], strict=True):
         table.add_column(
-            name, justify="left" if isinstance(cell, str) else "right", overflow="fold"
+            name, justify="left" if isinstance(cell, str | list) else "right", overflow="fold"
         )
     for row in rows:
         table.add_row(*(Text(printable(_text(cell))) for cell in row))

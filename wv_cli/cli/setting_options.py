@@ -129,12 +129,7 @@ def with_settings(
     return lambda command: with_flags(command, flags, given=with_phrases)
 
 
-def _table_options(given: dict[str, Any]) -> TableOptions:
-    (options := TableOptions(**given)).check()
-    return options
-
-
 def with_tables(command: Command) -> Command:
     """Add the flags for word lists and test sets; the command gets them as `tables`."""
     flags = [_parameter(name, each, None, False) for name, each in declared(TableOptions).items()]
-    return with_flags(command, flags, tables=_table_options)
+    return with_flags(command, flags, tables=TableOptions.among)

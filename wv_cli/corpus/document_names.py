@@ -47,6 +47,11 @@ class DocumentNames:
     def _lines(self) -> NDArray[np.int64] | None:
         return np.concatenate(self._line_parts) if self._line_parts else None
 
+    def take_keys(self) -> list[Any]:
+        """Return every document's key. From then on, documents are named by their places."""
+        keys, self._keys = self._keys, []
+        return keys
+
     def files_of(self, numbers: NDArray[np.integer]) -> NDArray[np.intp]:
         """Return each document's place in `files`."""
         return np.searchsorted(self._firsts, numbers, "right") - 1
@@ -59,7 +64,8 @@ class DocumentNames:
         if self._by_file:
             return names
         lines = numbers - self._firsts[files] + 1 if self._lines is None else self._lines[numbers]
-        return list(map("{}:{}".format, names, lines.tolist()))
+        # A program's texts are in no file.
+        return [f"{name}:{n}" if name else n for name, n in zip(names, lines.tolist(), strict=True)]
 
     def number_of_key(self, key: str) -> int:
         found = [number for number, own in enumerate(self._keys) if str(own) == key]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -98,13 +98,13 @@ class KeptDocuments(Documents):
         """Return those of one document, once all have been read."""
         return list(self._cut(*self._texts(number, number + 1)))
 
-    def all_passages(self) -> Iterator[tuple[int, str]]:
-        """Yield each with the number of its document, once all have been read."""
-        count = len(self._edges) - 1
-        for first in range(0, count, _DOCUMENTS_PER_READ):
-            texts = self._texts(first, min(first + _DOCUMENTS_PER_READ, count))
-            for number, text in enumerate(texts, first):
-                yield from ((number, passage) for passage in self._cut(text))
+    def all_passages(self, numbers: NDArray[np.intp]) -> Iterator[tuple[int, str]]:
+        """Yield each with the number of its document, once all have been read. `numbers` rise."""
+        for _, run in groupby(numbers.tolist(), lambda number: number // _DOCUMENTS_PER_READ):
+            own = list(run)
+            texts = self._texts(own[0], own[-1] + 1)
+            for number in own:
+                yield from ((number, passage) for passage in self._cut(texts[number - own[0]]))
 
     def as_documents(self, passages: Iterable[str]) -> Documents:
         """Return passages that are cut into words just as these documents were."""

@@ -84,3 +84,10 @@ def checked(settings: type, given: Mapping[str, Any]) -> dict[str, Any]:
     if unknown := sorted(given.keys() - known.keys()):
         raise TypeError(f"train() has no setting {unknown[0]!r}; they are named as the flags")
     return {name: _checked(name, value, known[name]) for name, value in given.items()}
+
+
+def refuse_without(needed: str, given: Mapping[str, Any], allowed: Collection[str] = ()) -> None:
+    """Refuse options that mean nothing without another. Those that are None were not given."""
+    for name, value in given.items():
+        if value is not None and name not in allowed:
+            raise OptionError(f"`{name}` means nothing without {needed}")

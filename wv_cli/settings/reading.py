@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from wv_cli.runtime.errors import DataError, OptionError
-from wv_cli.settings.declarations import setting
+from wv_cli.settings.declarations import declared, setting
 
 # Every command that reads a corpus has the settings of these groups.
 READING, LOGS, WORDS = "Reading the corpus", "Reading a log", "Making words"
@@ -70,6 +70,13 @@ class TableOptions:
     columns: str | None = setting(
         None, TABLES, "Use these columns: names, or numbers from 1.", metavar="A,B", recorded=False
     )
+
+    @staticmethod
+    def among(given: Mapping[str, Any]) -> "TableOptions":
+        """Return those of the given settings that are about tables, checked."""
+        options = TableOptions(**{n: given[n] for n in declared(TableOptions) if n in given})
+        options.check()
+        return options
 
     @property
     def separator(self) -> str | None:

@@ -5,10 +5,9 @@ import numpy as np
 from running import on_terminal
 
 from wv_cli.analysis.drift.examples import examples_of
-from wv_cli.analysis.drift.ranking import Ranking
-from wv_cli.corpus.passages import KeptDocuments
-from wv_cli.corpus.sources.source import source_of
-from wv_cli.settings.reading import TextOptions
+from wv_cli.analysis.replicates.reading import read_periods
+from wv_cli.analysis.series import NamedTexts
+from wv_cli.settings.training import Settings
 
 SAMPLE = (Path(__file__).parents[3] / "corpora" / "sample.txt").read_text().splitlines()
 FLAGS = ["--train", "--size", 16, "--epochs", 10, "--replicates", 6, "--examples", 2]
@@ -33,20 +32,15 @@ def test_flagged_words_get_lines_of_each_period_as_they_were_written(wv):
     assert ranking.count(" mouse ") == 1 and all(row[6] in examples for row in flagged)
 
 
-def test_examples_show_what_is_new_in_each_step_and_do_not_repeat(tmp_path):
+def test_examples_show_what_is_new_in_each_step_and_do_not_repeat():
     animal = [f"a mouse ate cheese {number}" for number in range(300)]
     device = [f"click the mouse button {number}" for number in range(100)]
     texts = {"a": ["a mouse hid"] * 9, "b": animal, "c": animal + device + ["a cat"]}
-    periods = []
-    for name, lines in texts.items():
-        (tmp_path / name).write_text("\n".join(lines))
-        kept = KeptDocuments(source_of([str(tmp_path / name)], TextOptions()))
-        list(kept.map(lambda batch: None))
-        periods.append((name, kept))
+    corpora = [NamedTexts(name, lines) for name, lines in texts.items()]
+    periods = read_periods(corpora, Settings(), None, keeps_text=True)
 
     def found(flagged):
-        ranking = Ranking(["mouse", "cat"], {"flagged": np.array(flagged)})
-        rows = examples_of(ranking, None, periods, 2)
+        rows = examples_of(["mouse", "cat"], np.array(flagged, bool), periods, 2)
         return [[(each.period, each.text.split()[-2]) for each in row] for row in rows]
 
     last_step = [("b", "cheese")] * 2 + [("c", "button")] * 2

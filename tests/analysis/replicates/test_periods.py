@@ -5,11 +5,14 @@ import numpy as np
 import pytest
 
 from wv_cli.analysis.replicates import periods as module
-from wv_cli.analysis.replicates.periods import Periods
+from wv_cli.analysis.replicates.study import Study
 from wv_cli.runtime.errors import DataError
-from wv_cli.settings.training import Settings
 
-FEWEST = module._FEWEST_DOCUMENTS
+FEWEST = module.FEWEST_DOCUMENTS
+
+
+def periods_of(paths, by_file=None, **settings):
+    return Study(paths, {"min_count": 1, "threads": 1} | settings, by_file=by_file)._periods
 
 
 @pytest.fixture
@@ -18,13 +21,13 @@ def read(tmp_path, monkeypatch):
     monkeypatch.setattr(module, "_WORDS_PER_BLOCK", 50)
 
     def read(*periods, by_file=False, fewest=2, **settings):
-        monkeypatch.setattr(module, "_FEWEST_DOCUMENTS", fewest)
+        monkeypatch.setattr(module, "FEWEST_DOCUMENTS", fewest)
         for number, files in enumerate(periods):
             (tmp_path / f"p{number}").mkdir(exist_ok=True)
             for name, lines in enumerate(files):
                 (tmp_path / f"p{number}" / f"{name:03}").write_text("\n".join(lines))
         paths = [str(tmp_path / f"p{number}") for number in range(len(periods))]
-        return Periods(paths, Settings(**{"min_count": 1} | settings), by_file=by_file)
+        return periods_of(paths, by_file, **settings)
 
     return read
 
@@ -104,9 +107,9 @@ def test_a_file_is_the_document_in_folders_and_archives_only(tmp_path):
         (folder / str(number)).write_text("\n".join(lines("e", 20)))
     archive, file = shutil.make_archive(folder, "zip", folder), str(folder / "0")
     for path, documents in ((str(folder), 12), (archive, 12), (file, 20)):
-        assert len(Periods([path], Settings(min_count=1)).real(0, 1)) == documents
+        assert len(periods_of([path]).real(0, 1)) == documents
     with pytest.raises(DataError, match="`no_by_file`"):  # lines are not shuffled among files
-        Periods([str(folder), file], Settings(min_count=1))
+        periods_of([str(folder), file])
 
 
 def test_a_folder_of_one_file_is_read_as_that_file(read):

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from analysis_files import svg_texts
+from running import on_terminal
 
 from wv_cli.analysis.bias.study import difference_test
 from wv_cli.analysis.drift.study import study_drift
@@ -180,3 +181,35 @@ def test_what_size_alone_does_to_a_score_is_no_difference():
 )
 def test_refusals(wv, arguments, cause):
     assert cause in wv("drift", "early", "late", *arguments, status=2).err
+
+
+def test_one_word_gets_its_p_neighbours_and_examples_whether_or_not_it_is_flagged(wv):
+    flags = ["drift", "first", "late", "--train", "--size", 16, "--epochs", 5, "--replicates", 4]
+    ranking = {row[0]: row for row in wv(*flags, "--all").rows}
+    steady = next(word for word, row in ranking.items() if row[3] == "0")
+    for word in ("mouse", steady):
+        rows = wv(*flags, "--word", word, "-k", 4, "--examples", 2).rows
+        assert [row[:4] for row in rows] == [ranking[word]] * 4
+        assert [row[4] for row in rows] == ["first", "first", "late", "late"]
+        assert all(word in row[6].split() and len(row[7].split(", ")) == 4 for row in rows)
+    below_the_floor = wv(*flags, "--word", "mouse", "--top", 20, "-k", 1).rows
+    assert below_the_floor[0][:2] == ranking["mouse"][:2]
+    tables = on_terminal(*flags, "--word", steady, "-k", 4, "--examples", 2)
+    assert (
+        tables.count(ranking[steady][1]) == tables.count(rows[0][7]) == 1 and rows[3][6] in tables
+    )
+
+
+def test_a_word_that_a_period_lacks_is_refused_before_the_replicates(wv):
+    Path("late").write_text(Path("late").read_text().replace("mouse", "trackpad"))
+    flags = ["drift", "first", "late", "--train", "--size", 8, "--epochs", 1, "--word"]
+    said = wv(*flags, "trackpad", status=1).err
+    assert "has no vector in first" in said and "--min-count" in said and "shuffled" not in said
+    assert "did you mean 'mouse'" in wv(*flags, "mouze", status=1).err
+
+
+def test_a_tiny_p_is_printed_as_a_number(wv):
+    [(_, _, p, _)] = wv("drift", "early", "late", *FLAGS, "-k", 1).rows
+    assert re.fullmatch(r"\d\.\d\de-\d+", p) and 0 < float(p) < 1e-4
+    assert json.loads(wv("drift", "early", "late", *FLAGS, "-k", 1, "--json").out)["p"] == float(p)
+    assert difference_test(np.array([0, 1e30]), np.zeros((50, 2)))[1] > 0

@@ -22,6 +22,17 @@ _OTHER_WORDS = 1000
 
 
 @dataclass(frozen=True)
+class NamedWords:
+    """A list that a program holds. It answers as a `WordList` does."""
+
+    name: str
+    listed: Sequence[str]
+
+    def words(self, vectors: Model) -> list[str]:
+        return list(dict.fromkeys(self.listed))
+
+
+@dataclass(frozen=True)
 class BiasList:
     name: str
     words: list[str]
@@ -92,7 +103,7 @@ def _shared(name: str, listed: list[str], excerpts: Sequence[_Excerpt], floor: b
 
 def shared_lists(
     models: Iterable[tuple[str, Model]],
-    files: Sequence[WordList],
+    files: Sequence[WordList | NamedWords],
     *,
     top: int | None,
     min_count: int | None,

@@ -60,7 +60,7 @@ def with_replicates(
     if len(results) > 1:
         estimates = np.array([result.estimate for result in results])
         tests = difference_test(estimates, _estimates(study, "shuffled", count, lists))
-        for path, result, difference, p in zip(study.paths[1:], widened[1:], *tests, strict=True):
+        for path, result, difference, p in zip(study.names[1:], widened[1:], *tests, strict=True):
             result.statistics.update(difference=float(difference), difference_p=float(p))
-            log.info(f"{path} differs from {study.paths[0]} by {difference:.4f}, p = {p:.3g}")
+            log.info(f"{path} differs from {study.names[0]} by {difference:.4f}, p = {p:.3g}")
     return widened

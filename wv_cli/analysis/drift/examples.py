@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wv_cli.analysis.drift.ranking import Ranking
+from wv_cli.analysis.replicates.reading import PeriodText
 from wv_cli.corpus.passages import KeptDocuments
 from wv_cli.io.decoding import word_bytes
 from wv_cli.kernels.tokens import LINE_END
@@ -21,7 +22,7 @@ _WINDOW = 8
 
 class Example(NamedTuple):
     period: str
-    document: str  # FILE:NUMBER
+    document: str | int  # FILE:NUMBER, or the number alone in a program's list
     text: str
 
 
@@ -31,15 +32,21 @@ class _Use(NamedTuple):
     context: frozenset[int]  # the words around it
 
 
-def _sample(documents: KeptDocuments, table: WordTable, wanted: int, size: int) -> list[list[_Use]]:
+def _kept(period: PeriodText) -> KeptDocuments:
+    assert isinstance(period.documents, KeptDocuments)
+    return period.documents
+
+
+def _sample(period: PeriodText, table: WordTable, wanted: int, size: int) -> list[list[_Use]]:
     """For each of the table's first `wanted` words, up to `size` distinct passages that hold it.
 
     Those with the lowest checksums are a fair sample, in which a repeated line counts once.
     """
+    documents = _kept(period)
     waiting: deque[tuple[int, str]] = deque()
 
     def passages() -> Iterator[str]:
-        for each in documents.all_passages():
+        for each in documents.all_passages(period.numbers):
             waiting.append(each)
             yield each[1]
 
@@ -94,29 +101,26 @@ def _most_telling(own: Sequence[_Use], others: Sequence[_Use], count: int) -> li
 
 
 def examples_of(
-    ranking: Ranking,
-    listed: int | None,
-    periods: Sequence[tuple[str, KeptDocuments]],
-    count: int,
+    words: Sequence[str], shown: NDArray[np.bool_], periods: Sequence[PeriodText], count: int
 ) -> Iterator[list[Example]]:
-    """For each row of the ranking's first words: if it is flagged, `count` from each period.
+    """For each step of each word: if it is `shown`, `count` examples from each period.
 
-    A row that is one step of a series has only the two periods of that step.
+    `shown` is (steps, words), and the words that it has come first. One step of a series has only
+    its own two periods.
     """
-    flagged = ranking.columns["flagged"][:, :listed].T
-    wanted = int(flagged.any(axis=1).sum())  # they come first
-    (table := WordTable()).add(ranking.words[:wanted])
+    wanted = int(shown.any(axis=0).sum())
+    (table := WordTable()).add(words[:wanted])
     samples = []
     with stage("Finding examples", len(periods), "periods") as advance:
-        for _, documents in periods if wanted else ():
-            samples.append(_sample(documents, table, wanted, max(count, _LEAST_SAMPLE)))
+        for period in periods if wanted else ():
+            samples.append(_sample(period, table, wanted, max(count, _LEAST_SAMPLE)))
             advance(1)
-    span = len(periods) + 1 - flagged.shape[1]
-    for (word, step), is_flagged in np.ndenumerate(flagged):
-        compared, examples = range(step, step + span) if is_flagged else (), []
+    span = len(periods) + 1 - len(shown)
+    for (word, step), is_shown in np.ndenumerate(shown.T):
+        compared, examples = range(step, step + span) if is_shown else (), []
         for own in compared:
             others = [use for other in compared if other != own for use in samples[other][word]]
-            name, documents = periods[own]
+            name, documents = periods[own].name, _kept(periods[own])
             for use in _most_telling(samples[own][word], others, count):
                 [document] = documents.names.of(np.array([use.number]))
                 examples.append(Example(name, document, documents.as_written(use.passage)))

@@ -1,6 +1,6 @@
 """One word across a series of models: its neighbours in each, and its path."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,10 +9,10 @@ import numpy as np
 from wv_cli.analysis.alignment import rotations
 from wv_cli.analysis.plots.pictures import Picture
 from wv_cli.analysis.plots.projection import project
-from wv_cli.analysis.series import above_floor, read_period
+from wv_cli.analysis.series import above_floor
 from wv_cli.io.paths import input_name
 from wv_cli.runtime.errors import DataError
-from wv_cli.runtime.progress import reported
+from wv_cli.runtime.progress import log
 from wv_cli.search.index import Answer
 from wv_cli.search.neighbours import answers
 from wv_cli.search.queries import Query, units
@@ -21,41 +21,51 @@ from wv_cli.vectors.model import Model, Term
 
 
 @dataclass(frozen=True)
-class Period:
-    path: str
+class WordInPeriod:
+    period: str
     model: Model
-    name: str
+    name: str  # the word as this model spells it
     term: Term
     neighbours: Answer
 
+    @property
+    def nearest(self) -> list[tuple[str, float]]:
+        return self.neighbours.named(self.model.words)
 
-def word_in(
-    model: Model, path: str, word: str, k: int, top: int | None, min_count: int | None
-) -> Period:
+
+def _word_in(
+    period: str, model: Model, word: str, k: int, top: int | None, min_count: int | None
+) -> WordInPeriod:
     """Return the word's `k` nearest neighbours among the words above the floor."""
-    among = np.flatnonzero(above_floor(model, path, top, min_count))
+    among = np.flatnonzero(above_floor(model, period, top, min_count))
     try:
         term = term_of(model, word)
     except DataError as error:
-        raise DataError(f"{input_name(path)}: {error}") from error
+        raise type(error)(f"{input_name(period)}: {error}") from error
     if not len(among):
-        raise DataError(f"no word of {input_name(path)} is that frequent; lower --min-count")
+        raise DataError(f"no word of {input_name(period)} is that frequent; lower `min_count`")
     [nearest] = answers(model, [Query((term,))], k, among=among)
-    return Period(path, model, name_of(model, word), term, nearest)
+    return WordInPeriod(period, model, name_of(model, word), term, nearest)
 
 
 def history_of(
-    word: str, paths: Sequence[str], k: int, top: int | None, min_count: int | None
-) -> list[Period]:
+    word: str, models: Iterable[tuple[str, Model]], k: int, top: int | None, min_count: int | None
+) -> list[WordInPeriod]:
     """Return the word's neighbours in each model that has it; the others are logged as errors."""
-    periods = []
-    for model, path in zip(list(map(read_period, paths)), paths, strict=True):
-        with reported():
-            periods.append(word_in(model, path, word, k, top, min_count))
-    return periods
+    history, errors = [], []
+    for period, model in models:
+        try:
+            history.append(_word_in(period, model, word, k, top, min_count))
+        except DataError as error:
+            errors.append(error)
+    for each in errors if history else errors[:-1]:
+        log.error("%s", each)
+    if not history:
+        raise errors[-1]
+    return history
 
 
-def draw_path(periods: Sequence[Period], names: Sequence[str], picture: Picture) -> None:
+def draw_path(periods: Sequence[WordInPeriod], names: Sequence[str], picture: Picture) -> None:
     """The word's aligned vectors, joined by arrows, among its neighbours of every period."""
     from wv_cli.analysis.plots.word_map import WordMap, draw_word_map
 

@@ -40,6 +40,10 @@ class Ranking:
     def flagged_words(self) -> int:
         return int(self.columns["flagged"].any(axis=0).sum())
 
+    def only(self, word: str) -> "Ranking":
+        places = [self.words.index(word)]
+        return Ranking([word], {name: column[:, places] for name, column in self.columns.items()})
+
     def rows(self, count: int | None, periods: Sequence[str] | None) -> Iterator[tuple[Any, ...]]:
         """Yield the first `count` words. With `periods`, a row names the two of its step."""
         steps: list[tuple[str, ...]] = list(pairwise(periods)) if periods else [()]
@@ -96,7 +100,7 @@ def overlap(models: Sequence[Model], rows: SharedRows, k: int | None, threads: i
     if k >= count - 1:
         raise DataError(
             f"among {count} words, each has the same {count - 1} neighbours in every model; "
-            f"give --neighbours below {count - 1}"
+            f"give `neighbours` below {count - 1}"
         )
     log.info("comparing the %d nearest neighbours of each", k)
     return -np.array(_kept_neighbours(models, rows, k, threads), np.float64)
@@ -114,9 +118,9 @@ def _why_fit_is_exact(models: Sequence[Model], shared: int) -> str | None:
 def _choose_method(models: Sequence[Model], shared: int, method: Method | None) -> Method:
     reason = why_not_alignable(models)
     if reason and method == "procrustes":
-        raise DataError(f"{reason}; use --method overlap, which needs no alignment")
+        raise DataError(f"{reason}; use `method` overlap, which needs no alignment")
     if method is None and (reason := reason or _why_fit_is_exact(models, shared)):
-        log.warning("%s, so the scores are by --method overlap", reason)
+        log.warning("%s, so the scores are by `method` overlap", reason)
     return method or ("overlap" if reason else "procrustes")
 
 
@@ -135,9 +139,9 @@ def shared_and_ranked(
     if not len(ranked):
         raise DataError(
             f"none of the {shared.shape[1]:,} shared words is above the frequency floor in every "
-            "model; raise --top or lower --min-count"
+            "model; raise `top` or lower `min_count`"
         )
-    floor = f"--top {top}" if min_count is None else f"--min-count {min_count}"
+    floor = f"`top` {top}" if min_count is None else f"`min_count` {min_count}"
     log.info(f"ranking {len(ranked):,} of {len(shared.T):,} shared words ({floor})")
     return shared, ranked
 

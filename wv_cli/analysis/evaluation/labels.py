@@ -69,7 +69,7 @@ class _LabelCounts:
         return rows + [score for scores in by_label for score in scores]
 
 
-def _scores(
+def label_scores(
     labeller: Labeller, texts: Documents, k: int, threshold: float, name: str
 ) -> tuple[list[SectionScore], list[Confusion]]:
     """Score each text's `k` best labels that reach the threshold."""
@@ -98,6 +98,8 @@ def _scores(
                 counts.add(own, [counts.known[number] for number in numbers if number >= 0])
             counts.unlabelled += unlabelled
             advance(len(pairs))
+    if not counts.labelled and not texts.source.paths:
+        raise DataError("no text has a label to test a classifier on; give one for each")
     if not counts.labelled:
         raise DataError(
             f"no record of {name} has a label in its field '{field}'; check `label`"
@@ -140,7 +142,7 @@ def score_classifiers(
                 options = options_for(model.tokenizer, settings, given)
                 texts = Documents(source_of(paths, options, labeller.needs._replace(label=field)))
                 asked = len(labeller.labels) if k == -1 else k, threshold
-                found.append(_scores(labeller, texts, *asked, input_name(file)))
+                found.append(label_scores(labeller, texts, *asked, input_name(file)))
             tables.append((file, [scores for scores, _ in found]))
             confusions[file] = found[0][1]
     return tables, confusions

@@ -81,7 +81,9 @@ class Evaluation:
             raise DataError(
                 f"{reason}; --in takes dense models that `wv export --align-to` aligned"
             )
-        return [(f, Translations(Dictionary(f, self.tables), target)) for f in expand_paths(files)]
+        return [
+            (f, Translations(Dictionary.read(f, self.tables), target)) for f in expand_paths(files)
+        ]
 
     def score_tables(
         self, named: Sequence[Named], files: Sequence[str], other: Named | None = None

@@ -1,23 +1,18 @@
 """The periods of a study, read once into one pool of documents, and samples of that pool."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.corpus.documents import Documents
+from wv_cli.analysis.replicates.reading import FEWEST_DOCUMENTS, PeriodText
 from wv_cli.corpus.encoded import Data, encode_corpus, require_pairs
-from wv_cli.corpus.passages import KeptDocuments
-from wv_cli.corpus.punctuation import point_out_punctuation
 from wv_cli.corpus.scan import Scan
-from wv_cli.corpus.sources.source import source_of
 from wv_cli.corpus.training_data import vocabulary_rule
 from wv_cli.corpus.vocabulary import Vocabulary, choose_vocabulary
-from wv_cli.io.paths import expand_paths, input_name
-from wv_cli.io.spool import Spool, spooled
+from wv_cli.io.paths import input_name
+from wv_cli.io.spool import Spool
 from wv_cli.kernels.tokens import LINE_END
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log, stage
@@ -30,26 +25,9 @@ from wv_cli.text.word_table import WordTable
 Numbers = NDArray[np.intp]
 
 _WORDS_PER_BLOCK = 1 << 18
-_FEWEST_DOCUMENTS = 10
 
 
-class _Period(NamedTuple):
-    documents: Documents
-    words: WordTable
-    ids: Spool
-
-
-def _read(path: str, settings: Settings, keeps_text: bool) -> _Period:
-    # Files are what is resampled, but their lines stay apart.
-    source, words = source_of(expand_paths([path]), replace(settings, by_file=None)), WordTable()
-    documents = KeptDocuments(source) if keeps_text else Documents(source)
-    ids = spooled(documents.in_ids_of(words), settings.temp_dir)
-    point_out_punctuation(words, settings)
-    choose_vocabulary(words, settings.min_count, 1, input_name(path))  # is any word frequent?
-    return _Period(documents, words, ids)
-
-
-def _common_vocabulary(periods: Sequence[_Period], settings: Settings) -> Vocabulary:
+def _common_vocabulary(periods: Sequence[PeriodText], settings: Settings) -> Vocabulary:
     table = WordTable()
     for period in periods:
         table.add(period.words.words, period.words.counts)
@@ -59,7 +37,7 @@ def _common_vocabulary(periods: Sequence[_Period], settings: Settings) -> Vocabu
     )
 
 
-def _line_lengths(period: _Period, vocabulary: Vocabulary) -> Numbers:
+def _line_lengths(period: PeriodText, vocabulary: Vocabulary) -> Numbers:
     """How many words of the vocabulary each line has."""
     is_kept, edges, before = vocabulary.ids_of(period.words) >= 0, [np.zeros(1, np.intp)], 0
     for ids in period.ids.blocks():
@@ -70,14 +48,14 @@ def _line_lengths(period: _Period, vocabulary: Vocabulary) -> Numbers:
 
 
 def _check_documents(count: int, name: str, by_file: bool) -> None:
-    if count >= _FEWEST_DOCUMENTS:
+    if count >= FEWEST_DOCUMENTS:
         return
     fix = "put a document on each line"
     if by_file:
         fix = "a file is one document, so name more files, or give `no_by_file` if each line or "
         fix += "record is one, independent of the others"
     raise DataError(
-        f"{name} has too few documents to resample ({count}, and {_FEWEST_DOCUMENTS} are needed); "
+        f"{name} has too few documents to resample ({count}, and {FEWEST_DOCUMENTS} are needed); "
         + fix
     )
 
@@ -85,34 +63,23 @@ def _check_documents(count: int, name: str, by_file: bool) -> None:
 class Periods:
     """A document is a line as the source yields it, or with `by_file` all the lines of a file.
 
-    That is the default where a period has several files.
-
     The pool holds all lines in one random order, so that real periods and their controls differ
     in nothing but their documents. A sample is a list of documents.
     """
 
-    def __init__(
-        self,
-        paths: Sequence[str],
-        settings: Settings,
-        *,
-        by_file: bool | None = None,
-        keeps_text: bool = False,
-    ) -> None:
-        self.paths, self.settings = paths, settings
-        periods = [_read(path, settings, keeps_text) for path in paths]
-        self.texts = [p.documents for p in periods if isinstance(p.documents, KeptDocuments)]
+    def __init__(self, periods: Sequence[PeriodText], settings: Settings, *, by_file: bool) -> None:
+        self.settings = settings
+        for period in periods:  # Is any word frequent?
+            choose_vocabulary(period.words, settings.min_count, 1, input_name(period.name))
         self.vocabulary = _common_vocabulary(periods, settings)
-        if by_file is None:  # the lines of a file share its topic, so they are not independent
-            by_file = any(p.documents.names.files[1:] for p in periods)
         spools, lengths, documents = [], [], []  # the last two for each line that has words
         self._firsts = [0]  # the first document of each period
-        for period, name in zip(periods, map(input_name, paths), strict=True):
-            own = _line_lengths(period, self.vocabulary)
+        for period in periods:
+            name, own = input_name(period.name), _line_lengths(period, self.vocabulary)
             scanned = Scan.of_words(period.ids, Lexicon.unchanged(period.words), settings.threads)
             corpus = encode_corpus(scanned, self.vocabulary)
             require_pairs(len(corpus), corpus.sentences, name)
-            units = np.flatnonzero(own)
+            units = period.numbers[np.flatnonzero(own)]
             units = period.documents.names.files_of(units) if by_file else units
             opens = np.diff(units, prepend=-1) > 0
             _check_documents(count := int(opens.sum()), name, by_file)

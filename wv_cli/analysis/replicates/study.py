@@ -11,7 +11,10 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
+from wv_cli.analysis.replicates.period_field import PeriodField
 from wv_cli.analysis.replicates.periods import Periods
+from wv_cli.analysis.replicates.reading import read_periods
+from wv_cli.analysis.series import NamedTexts
 from wv_cli.models.learner import Shape, check_tables_fit
 from wv_cli.runtime.progress import log, stage, within_stage
 from wv_cli.runtime.random_streams import stream_key
@@ -28,20 +31,25 @@ Sampling = Literal["real", "resampled", "shuffled"]  # methods of `Periods`
 class Study:
     def __init__(
         self,
-        paths: Sequence[str],
+        corpora: Sequence[str | NamedTexts],
         given: Mapping[str, Any],
         *,
+        field: PeriodField | None = None,
         by_file: bool | None = None,
         keeps_text: bool = False,
     ) -> None:
         """`given` holds the checked settings that the user chose."""
         self._settings = Run(given, Ranks()).settings
-        self._periods = Periods(paths, self._settings, by_file=by_file, keeps_text=keeps_text)
-        self.paths, self.texts = paths, self._periods.texts
+        texts = read_periods(corpora, self._settings, field, keeps_text=keeps_text)
+        self.names, self.texts = [each.name for each in texts], texts if keeps_text else []
+        if by_file is None:  # The lines of a file share its topic, so they are not independent.
+            by_file = field is None and any(each.documents.names.files[1:] for each in texts)
+        self._periods = Periods(texts, self._settings, by_file=by_file)
+        self._models: list[Model] = []
         self.min_count = max(self._settings.min_count, 1)
         self._words = list(self._periods.vocabulary.words)
         # Once, for a mean period: periods that were trained differently would seem to differ.
-        counts = self._periods.vocabulary.counts / len(paths)
+        counts = self._periods.vocabulary.counts / len(texts)
         self._given = {**given, **fitted(counts, self._settings, given, for_study=True)}
 
     def models(self) -> list[Model]:
@@ -52,7 +60,13 @@ class Study:
             rows = np.argsort(-model.counts, kind="stable")
             return excerpt(model, rows[model.counts[rows] >= self.min_count])
 
-        [models] = self._train("real", 1, frequent, list)
+        if not self._models:
+            [self._models] = self._train("real", 1, frequent, list)
+        return self._models
+
+    def take_models(self) -> list[Model]:
+        """Return the `models` and keep them no longer, since the replicates need the memory."""
+        models, self._models = self.models(), []
         return models
 
     def replicates(
@@ -75,7 +89,7 @@ class Study:
         measure: Callable[[list[Model]], Result],
     ) -> list[Result]:
         periods, settings = self._periods, self._settings
-        tasks = list(product(range(count), range(len(self.paths))))
+        tasks = list(product(range(count), range(len(self.names))))
         threads = min(settings.threads, len(tasks))
         # A thread has W and C, and up to two results wait for each.
         check_tables_fit({"w": Shape(len(self._words), settings.size)}, copies=4 * threads)
@@ -97,6 +111,6 @@ class Study:
             closing(models),
         ):
             for replicate in range(count):
-                results.append(measure(list(islice(models, len(self.paths)))))
+                results.append(measure(list(islice(models, len(self.names)))))
                 log.info(f"trained the {sampling} periods: {replicate + 1}/{count}")
         return results

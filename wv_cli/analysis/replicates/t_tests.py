@@ -12,6 +12,7 @@ from scipy import optimize, special, stats
 
 from wv_cli.analysis.resampling import Floats
 
+LEAST_P = 1e-300  # A smaller one would round to 0, which no test can show.
 _LEAST_VARIANCE = 1e-20
 _FEWEST_TO_POOL = 100
 _MOST_PRIOR_DEGREES = 50.0
@@ -49,4 +50,4 @@ def next_control(controls: Floats, *, pooled: bool = False) -> Any:
 
 def two_sided_p(observed: Floats, controls: Floats) -> Floats:
     chance = next_control(controls)
-    return np.asarray(2 * np.minimum(chance.cdf(observed), chance.sf(observed)))
+    return np.asarray(2 * np.minimum(chance.cdf(observed), chance.sf(observed))).clip(LEAST_P)

@@ -4,7 +4,16 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from wv_cli.cli.options import AmongFile, AnswerCount, AsJson, Partial, TopCandidates, VectorsPath
+from wv_cli.cli.options import (
+    ANSWERS,
+    AmongFile,
+    AnswerCount,
+    AsJson,
+    Partial,
+    TopCandidates,
+    VectorsPath,
+    point_out_k,
+)
 from wv_cli.cli.setting_options import with_tables
 from wv_cli.cli.standard_input import Rank, Reply, typed_lines
 from wv_cli.io.paths import STANDARD_STREAM, check_one_stdin
@@ -20,7 +29,7 @@ def analogy_command(
         list[str] | None,
         Argument(metavar="[A B C]", help="The question; with none, each line of stdin is one."),
     ] = None,
-    k: AnswerCount = 10,
+    k: AnswerCount = ANSWERS,
     method: Annotated[
         Literal["add", "mul"], Option(help="Score by 3CosAdd or by 3CosMul.")
     ] = "add",
@@ -46,6 +55,7 @@ def analogy_command(
         raise OptionError(f"give three words, not {len(words)}: A B C for A is to B as C is to ?")
     check_one_stdin([path, among, None if words else STANDARD_STREAM])
 
+    point_out_k(top, k_is_given=k != ANSWERS)
     threads = search_threads()
     from wv_cli.cli.queries import Printer, Typed, best_words, open_search, questions_from, typed
     from wv_cli.search.typed_words import analogy_query

@@ -1,31 +1,29 @@
 """`wv bias`."""
 
-from dataclasses import replace
-from functools import partial
 from typing import Annotated, Any
 
 from typer import Option
 
 from wv_cli.cli.options import (
-    REPLICATES,
-    STUDY_SETTINGS,
-    TABLE_OPTIONS,
     AsJson,
     ByFile,
+    CutAt,
     Font,
     MinCount,
+    PeriodField,
     PeriodPaths,
     PlotPath,
     Replicates,
     Seed,
     Title,
     Train,
-    refuse_without,
 )
-from wv_cli.cli.rows import Row, print_rows
+from wv_cli.cli.rows import PValue, print_rows
 from wv_cli.cli.setting_options import with_settings, with_tables
-from wv_cli.runtime.progress import log
 from wv_cli.settings.reading import TableOptions
+from wv_cli.settings.studies import CONFIDENCE, RESAMPLES, STUDY_SETTINGS
+
+_P_VALUES = ("p_value", "difference_p")
 
 
 @with_settings(*STUDY_SETTINGS)
@@ -49,11 +47,13 @@ def bias_command(
     resamples: Annotated[
         int,
         Option(min=1, max=10**7, help="Bootstrap samples, and permutations if too many to list."),
-    ] = 10_000,
-    confidence: Annotated[float, Option(help="The coverage of the intervals.")] = 0.95,
+    ] = RESAMPLES,
+    confidence: Annotated[float, Option(help="The coverage of the intervals.")] = CONFIDENCE,
     seed: Seed = 1,
     train: Train = False,
     replicates: Replicates = None,
+    period: PeriodField = None,
+    cut_at: CutAt = None,
     by_file: ByFile = None,
     plot: PlotPath = None,
     title: Title = None,
@@ -75,73 +75,30 @@ def bias_command(
       wv bias early.bin late.bin --group-a male.txt --group-b female.txt --words care.txt --summary
       wv bias corpus.txt --train --size 16 --group-a male.txt --group-b female.txt --words care.txt
     """
-    from wv_cli.analysis.bias.lists import shared_lists
-    from wv_cli.analysis.bias.scores import leaning
-    from wv_cli.analysis.bias.series import measure_series, without_lone_intervals
-    from wv_cli.analysis.plots.pictures import plan_picture
+    from wv_cli.analysis.bias.report import BiasOptions, bias_report
     from wv_cli.analysis.resampling import Resampling
-    from wv_cli.analysis.series import read_period, short_names
-    from wv_cli.io.paths import check_one_stdin
-    from wv_cli.vectors.word_lists import WordList
 
-    if not train:
-        own = {"replicates": replicates, "by_file": by_file}
-        refuse_without("--train", given | own, allowed=[*TABLE_OPTIONS, "min_count", "seed"])
-    resampling = Resampling(resamples, confidence, seed)
-    list_paths = [group_a, group_b, words, *([] if words_b is None else [words_b])]
-    inputs = [*paths, *list_paths]
-    check_one_stdin(inputs)
-    picture = None if plot is None else plan_picture(plot, inputs, font=font, title=title)
-    if train:  # these two then describe the corpus
-        tables = replace(tables, delimiter=None, header=None)
-    files = [WordList(path, tables) for path in list_paths]
-    if train:
-        from wv_cli.analysis.bias.study import with_replicates
-        from wv_cli.analysis.replicates.study import Study
-
-        study = Study(paths, given, by_file=by_file)
-        lists = shared_lists(
-            zip(paths, study.models(), strict=True), files, top=top, min_count=study.min_count
-        )
-    else:
-        models = ((path, read_period(path, tables.encoding)) for path in paths)
-        lists = shared_lists(models, files, top=top, min_count=min_count)
-
-    results = measure_series(lists, resampling)
-    if train:
-        results = with_replicates(results, study, lists, replicates or REPLICATES, confidence)
-    else:
-        results = without_lone_intervals(results, lists)
-    if picture is not None:
-        from wv_cli.analysis.bias.chart import draw_bias
-
-        with picture.figure() as figure:
-            draw_bias(figure, results, short_names(paths), lists, confidence)
-
-    by_model = list(zip(paths, results, strict=True))
-    lean = partial(leaning, groups=(group_a, group_b), is_weat=words_b is not None)
-    rows: list[Row]
-    if summary or words_b is not None:
-        columns = ("model", "statistic", "value", "leans_to")
+    options = BiasOptions(
+        given=given,
+        tables=tables,
+        summary=summary,
+        top=top,
+        min_count=min_count,
+        resampling=Resampling(resamples, confidence, seed),
+        train=train,
+        replicates=replicates,
+        period=period,
+        cut_at=cut_at or (),
+        by_file=by_file,
+        plot=plot,
+        title=title,
+        font=font,
+    )
+    lists = [group_a, group_b, words, *([] if words_b is None else [words_b])]
+    columns, rows = bias_report(paths, lists, options)
+    if "statistic" in columns:
         rows = [
-            (path, name, value, lean(value) if result.shows_leaning(name, confidence) else None)
-            for path, result in by_model
-            for name, value in result.statistics.items()
-        ]
-    else:
-        columns = ("model", "word", "score", "leans_to")
-        rows = [
-            (path, word, score, lean(score))
-            for path, result in by_model
-            for word, score in zip(lists[2].words, result.scores.tolist(), strict=True)
+            (model, name, PValue(value) if name in _P_VALUES else value, group)
+            for model, name, value, group in rows
         ]
     print_rows(columns, rows, as_json=as_json)
-    subject = words if words_b is None else f"compared with {words_b}, {words}"
-    for path, result in by_model:
-        group, baseline = (
-            result.is_clear and lean(result.estimate),
-            result.statistics.get("baseline"),
-        )
-        verdict = f"leans to {group}" if group else "has no clear leaning"
-        others = "" if baseline is None else f"; other words score {baseline:.3f}"
-        log.info(f"{path}: {subject} {verdict}; {result.described(confidence)}{others}")

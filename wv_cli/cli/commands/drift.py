@@ -1,72 +1,68 @@
 """`wv drift`."""
 
 import sys
-from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
 from wv_cli.cli.options import (
-    REPLICATES,
     STUDY,
-    STUDY_SETTINGS,
     AsJson,
     ByFile,
+    CutAt,
     Font,
     MinCount,
+    PeriodField,
     PeriodPaths,
     PlotPath,
     Replicates,
     Title,
     Train,
-    refuse_without,
+    point_out_k,
 )
-from wv_cli.cli.rows import Row, print_rows
+from wv_cli.cli.rows import PValue, print_rows
 from wv_cli.cli.setting_options import with_settings
-from wv_cli.runtime.errors import OptionError
 from wv_cli.runtime.workers import search_threads
-from wv_cli.settings.models import MODELS
+from wv_cli.settings.studies import FALSE_DISCOVERY_RATE, STUDY_SETTINGS
 
 if TYPE_CHECKING:
-    from wv_cli.analysis.drift.history import Period
-    from wv_cli.analysis.plots.pictures import Picture
-
-_RANKED_WORDS, _NEIGHBOURS = 20, 10
-_MOST_PLOTTED_NEIGHBOURS = 100
-_FDR = 0.05
+    from wv_cli.analysis.report import Report
 
 
-def _print_examples(
-    columns: Sequence[str], rows: Iterable[Row], found: Iterable[Sequence[Row]], as_json: bool
-) -> None:
-    """A row of the ranking is repeated for each of its examples; a terminal gets two tables."""
-    added, both = ("period", "document", "text"), list(zip(rows, found, strict=True))
-    if as_json or not sys.stdout.isatty():
-        none: list[Row] = [(None,) * len(added)]
-        joined = [(*row, *example) for row, own in both for example in own or none]
-        print_rows((*columns, *added), joined, as_json=as_json)
+def _print_part(report: "Report", *columns: str) -> None:
+    """Print these columns of the rows that fill them all, without repeats."""
+    places = list(map(report.columns.index, columns))
+    parts = ([row[place] for place in places] for row in report.rows)
+    print_rows(columns, {repr(part): part for part in parts if None not in part}.values())
+
+
+def _print_report(report: "Report", as_json: bool) -> None:
+    """Rows repeat a word's scores for each of its examples. A terminal gets separate tables."""
+    columns = report.columns
+    if "p" in columns:
+        at = columns.index("p")
+        rows = [(*row[:at], PValue(row[at]), *row[at + 1 :]) for row in report.rows]
+        report = report._replace(rows=rows)
+    if as_json or "period" not in columns or not sys.stdout.isatty():
+        print_rows(*report, as_json=as_json)
         return
-    print_rows(columns, [row for row, _ in both])
-    print_rows(("word", *added[1:]), [(row[0], *each[1:]) for row, own in both for each in own])
-
-
-def _print_history(periods: Sequence["Period"], picture: "Picture | None", as_json: bool) -> None:
-    from wv_cli.analysis.drift.history import draw_path
-    from wv_cli.analysis.series import short_names
-
-    if picture is not None and periods:
-        draw_path(periods, short_names([period.path for period in periods]), picture)
-    rows = [
-        (each.path, *found) for each in periods for found in each.neighbours.named(each.model.words)
-    ]
-    print_rows(("model", "neighbour", "cosine"), rows, as_json=as_json)
+    _print_part(report, *columns[: columns.index("period")])
+    if "neighbours" in columns:
+        _print_part(report, "period", "neighbours")
+    _print_part(report, "word", "period", "document", "text")
 
 
 @with_settings(*STUDY_SETTINGS)
 def drift_command(
     paths: PeriodPaths,
     word: Annotated[
-        str | None, Option("--word", metavar="WORD", help="Show its neighbours in each model.")
+        str | None,
+        Option(
+            "--word",
+            metavar="WORD",
+            help="Show its neighbours in each model; with --train, also its p and examples, "
+            "flagged or not.",
+        ),
     ] = None,
     method: Annotated[
         Literal["procrustes", "overlap"] | None,
@@ -104,12 +100,14 @@ def drift_command(
     ] = None,
     train: Train = False,
     replicates: Replicates = None,
+    period: PeriodField = None,
+    cut_at: CutAt = None,
     fdr: Annotated[
         float | None,
         Option(
             metavar="RATE",
             rich_help_panel=STUDY,
-            help=f"Flag words at this false discovery rate.  [default: {_FDR}]",
+            help=f"Flag words at this false discovery rate.  [default: {FALSE_DISCOVERY_RATE}]",
         ),
     ] = None,
     examples: Annotated[
@@ -119,7 +117,8 @@ def drift_command(
             max=100,
             metavar="N",
             rich_help_panel=STUDY,
-            help="For each flagged word, N lines from each period that show its use there. "
+            help="For each flagged word, N lines from each period that show its use there; 3 for "
+            "--word. "
             "In FILE:NUMBER, a table's NUMBER counts records, not lines.",
         ),
     ] = None,
@@ -142,62 +141,30 @@ def drift_command(
       wv drift early.bin late.bin --word mouse --plot mouse.png
       wv drift corpus.txt more.txt --train --replicates 5 --size 16 --examples 2
     """
+    point_out_k(top, k_is_given=k is not None or every)
     threads = search_threads()
-    from wv_cli.analysis.drift.history import history_of
-    from wv_cli.analysis.drift.ranking import rank_drift
-    from wv_cli.analysis.plots.pictures import plan_picture
-    from wv_cli.analysis.series import read_period, short_names
-    from wv_cli.io.paths import check_one_stdin
+    from wv_cli.analysis.drift.report import DriftOptions, drift_report
 
-    if len(paths) < 2:
-        raise OptionError("drift compares periods; name two or more vector files, or corpora")
-    if not train:
-        own = {"replicates": replicates, "fdr": fdr, "examples": examples, "by_file": by_file}
-        refuse_without("--train", given | own, allowed=["min_count"])
-    elif word is not None or method == "overlap":
-        raise OptionError("--train ranks all words by procrustes; leave out --word and --method")
-    elif "model" in given and MODELS[given["model"]].sparse:
-        raise OptionError("--train aligns the periods, so it needs dense vectors; try --model svd")
-    if fdr is not None and not 0 < fdr < 1:
-        raise OptionError(f"--fdr must lie between 0 and 1, such as 0.05, not {fdr}")
-    if plot is not None and word is None and not train:
-        raise OptionError("--plot draws one word's path, or with --train a ranking; add --word")
-    if steps and word is not None:
-        raise OptionError("--steps is for the ranking; --word shows every period already")
-    if plot is not None and not train and (k or 0) > _MOST_PLOTTED_NEIGHBOURS:
-        raise OptionError(f"--plot draws at most {_MOST_PLOTTED_NEIGHBOURS} neighbours; lower -k")
-    if every and (word is not None or k is not None):
-        raise OptionError("--all lists the whole ranking; leave out -k and --word")
-    if neighbours is not None and (method != "overlap" or word is not None):
-        raise OptionError("--neighbours is for ranking by --method overlap; -k sets the rows")
-    check_one_stdin(paths)
-    picture = None if plot is None else plan_picture(plot, paths, font=font, title=title)
-
-    if word is not None:
-        periods = history_of(word, paths, k or _NEIGHBOURS, top, min_count)
-        _print_history(periods, picture, as_json)
-        return
-    if train:
-        from wv_cli.analysis.drift.examples import examples_of
-        from wv_cli.analysis.drift.study import study_drift
-        from wv_cli.analysis.replicates.study import Study
-
-        study = Study(paths, given, by_file=by_file, keeps_text=bool(examples))
-        ranking = study_drift(study, replicates or REPLICATES, fdr or _FDR, top, steps)
-    else:
-        models = list(map(read_period, paths))
-        ranking = rank_drift(models, paths, method, top, min_count, neighbours, threads, steps)
-    count = None if every else k or _RANKED_WORDS
-    columns = ["word", *(("from", "to") if steps else ()), *ranking.columns]
-    if picture is not None:
-        from wv_cli.analysis.drift.chart import draw_ranking
-
-        with picture.figure() as figure:
-            draw_ranking(figure, ranking, count, short_names(paths))
-    if not examples:
-        print_rows(columns, ranking.rows(count, paths if steps else None), as_json=as_json)
-        return
-    if count and k is None:
-        count = max(count, ranking.flagged_words)
-    found = examples_of(ranking, count, list(zip(paths, study.texts, strict=True)), examples)
-    _print_examples(columns, ranking.rows(count, paths if steps else None), found, as_json)
+    options = DriftOptions(
+        given=given,
+        word=word,
+        method=method,
+        k=k,
+        every=every,
+        steps=steps,
+        top=top,
+        min_count=min_count,
+        neighbours=neighbours,
+        train=train,
+        replicates=replicates,
+        period=period,
+        cut_at=cut_at or (),
+        fdr=fdr,
+        examples=examples,
+        by_file=by_file,
+        plot=plot,
+        title=title,
+        font=font,
+        threads=threads,
+    )
+    _print_report(drift_report(paths, options), as_json)

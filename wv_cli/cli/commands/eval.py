@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from wv_cli.cli.options import TABLE_OPTIONS, AsJson, Partial, VectorsPath, refuse_without
+from wv_cli.cli.options import TABLE_OPTIONS, AsJson, Partial, VectorsPath
 from wv_cli.cli.rows import Row, print_rows
 from wv_cli.cli.setting_options import with_settings, with_tables
 from wv_cli.io.paths import check_one_stdin, input_name
 from wv_cli.runtime.errors import OptionError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.workers import search_threads
+from wv_cli.settings.declarations import refuse_without
 from wv_cli.settings.reading import TableOptions
 
 if TYPE_CHECKING:

@@ -7,12 +7,21 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from wv_cli.cli.options import AmongFile, AnswerCount, AsJson, Partial, TopCandidates, VectorsPath
+from wv_cli.cli.options import (
+    ANSWERS,
+    AmongFile,
+    AnswerCount,
+    AsJson,
+    Partial,
+    TopCandidates,
+    VectorsPath,
+    point_out_k,
+)
 from wv_cli.cli.rows import print_rows
 from wv_cli.cli.setting_options import with_tables
 from wv_cli.cli.standard_input import Rank, Reply, typed_lines
 from wv_cli.io.paths import STANDARD_STREAM, check_one_stdin
-from wv_cli.runtime.errors import OptionError
+from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.progress import log, stage
 from wv_cli.runtime.workers import search_threads
 from wv_cli.settings.reading import TableOptions
@@ -41,7 +50,7 @@ def similar_command(
         list[str] | None,
         Argument(metavar="[WORD]...", help="Queries; with none, each line of stdin is one."),
     ] = None,
-    k: AnswerCount = 10,
+    k: AnswerCount = ANSWERS,
     minus: Annotated[
         list[str] | None, Option(metavar="WORD", help="Subtract this word; may be repeated.")
     ] = None,
@@ -71,7 +80,7 @@ def similar_command(
     """List each word's nearest neighbours by cosine.
 
     Words in one quoted argument or on one line of stdin are summed. With --minus, all the WORD
-    arguments make one sum.
+    arguments make one sum. A sum goes on without a word that has no vector, and warns of it.
 
     \b
     Example:
@@ -88,6 +97,7 @@ def similar_command(
         raise OptionError("a WORD is empty; give a word, or none at all to read them from stdin")
     check_one_stdin([path, other, among, None if words or every_word else STANDARD_STREAM])
 
+    point_out_k(top, k_is_given=k != ANSWERS)
     threads = search_threads()
     from wv_cli.cli.queries import Printer, open_search
 
@@ -143,7 +153,12 @@ def _print_each(
     from wv_cli.search.typed_words import encoded, name_of, sum_query, term_of
 
     vectors = search.asked
-    subtracted = [encoded(vectors, word) for word in typed(vectors, *minus or ()).words]
+    subtracted = []
+    for word in typed(vectors, *minus or ()).words:
+        try:
+            subtracted.append(encoded(vectors, word))
+        except DataError as error:
+            log.warning("going on without a word of --minus: %s", error)
     targets = [term_of(search.answering, word) for word in to or ()]
     names = [name_of(search.answering, word) for word in to or ()]
 
@@ -151,7 +166,9 @@ def _print_each(
         return (list(zip(names, search.scores(q, targets), strict=True)) for q in queries)
 
     for batch in batches:
-        asked = questions_from(vectors, batch, lambda plus: sum_query(vectors, plus, subtracted))
+        asked = questions_from(
+            vectors, batch, lambda plus: sum_query(vectors, plus, subtracted), needs_all=False
+        )
         printer.answer(asked, named_scores if to else best_words(search, k))
 
 

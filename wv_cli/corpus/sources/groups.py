@@ -55,14 +55,15 @@ def _lines_in(text: bytes) -> Spans:
     return Spans.between(data, np.append(0, places_of(text, ord("\n")) + 1))
 
 
-def _by_numbers(item: str) -> list[Any]:
+def by_numbers(item: str) -> list[Any]:
+    """Return a key under which ep2 sorts before ep10."""
     return [int(p) if at % 2 else p for at, p in enumerate(re.split(r"(\d{1,100})", item))]
 
 
 def _are_sorted(steps: list[tuple[str, str]]) -> bool:
     """Return whether nearly all of these steps go one way, as text or by their numbers."""
     steps = [(a, b) for a, b in steps if a and b and a != b]
-    for form in (str, str.casefold, _by_numbers) if len(steps) >= _FEWEST_STEPS else ():
+    for form in (str, str.casefold, by_numbers) if len(steps) >= _FEWEST_STEPS else ():
         keys: dict[str, Any] = {item: form(item) for step in steps for item in step}
         rising = sum(keys[a] < keys[b] for a, b in steps) / len(steps)
         if max(rising, 1 - rising) >= 0.99:

@@ -25,7 +25,7 @@ from wv_cli.text.word_table import WordTable
 SortKeys = NDArray[np.int64]  # (records, 2)
 MISSING = np.iinfo(np.int64).max  # so such records come last
 _LARGEST = float(2**63 - 1024)
-_MISSING_WORDS = ("NA", "NaN", "nan", "NaT")  # None of them could be a time.
+MISSING_WORDS = ("NA", "NaN", "nan", "NaT")  # None of them could be a time.
 _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 1000, "ns": 1, "day": 86_400 * 10**9}
 _MOST_SECONDS = 10**11  # since 1970; that is the year 5138, or 1973 in milliseconds
 _MOST_REMEMBERED = 1 << 20
@@ -118,7 +118,7 @@ class Ordering:
             return Parsed(_pairs_at(filled, count, first, second), filled, kind=kind)
         strings = single_strings_in(batch, self.field, self._options)
         is_filled = strings.lengths > 0
-        is_filled[strings.places_among(_MISSING_WORDS)] = False
+        is_filled[strings.places_among(MISSING_WORDS)] = False
         strings = strings.at(filled := np.flatnonzero(is_filled))
         if (numbers := _numbers_in(strings)) is not None:
             pairs = _pairs_at(filled, count, *_pair_of_numbers(numbers))
