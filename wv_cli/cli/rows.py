@@ -17,6 +17,7 @@ from wv_cli.runtime.wording import as_cell, printable
 
 Cell = str | int | float | list[str] | None
 Row = Sequence[Cell]
+ROW_FORMATS = ("csv", "tsv", "jsonl", "parquet")
 _ROWS_PER_WRITE = 2000
 _ROWS_PER_GROUP = 200_000  # of Parquet
 
@@ -102,7 +103,8 @@ def _write_parquet(
     import pyarrow as arrow
     from pyarrow import parquet
 
-    types = [arrow.string() if kind is str else arrow.float64() for kind in kinds]
+    by_kind = {str: arrow.string(), float: arrow.float64(), list: arrow.list_(arrow.string())}
+    types = [by_kind[kind] for kind in kinds]
     named = (
         {"schema": arrow.schema(zip(columns, types, strict=True))}
         if kinds
@@ -136,13 +138,38 @@ def row_format(output: str, as_json: bool) -> str | None:
     Call it before any work.
     """
     named = content_suffix(output)[1:]
-    if named not in ("csv", "tsv", "jsonl", "parquet"):
+    if named not in ROW_FORMATS:
         if not (as_json and named in ("json", "ndjson")):
             check_text_name(output, ", .tsv, .csv, .jsonl or .parquet")
         return "jsonl" if as_json else None
     if as_json and named != "jsonl":
         raise OptionError(f"`json` and the name {output} ask for different formats")
     return named
+
+
+def write_rows(
+    columns: Sequence[str],
+    batches: Iterable[Sequence[Row]],
+    file: BinaryIO,
+    format: str | None,
+    separator: str | None = None,
+    kinds: Sequence[type] = (),
+) -> None:
+    """Parquet needs the `kinds` of columns that may begin with None: str, float or list."""
+    if format == "parquet":
+        _write_parquet(columns, kinds, chain.from_iterable(batches), file)
+        return
+    if format == "csv":
+        file.write(word_bytes(_csv_line(columns)))
+    for batch in batches:
+        if format == "csv":
+            file.write(word_bytes("".join(map(_csv_line, batch))))
+        elif format == "jsonl":
+            lines = "".join(_json_line(columns, row) for row in batch)
+            file.write(lines.encode("utf-8", "backslashreplace"))  # stray bytes as \udcXX
+        else:
+            texts = zip(*map(_column_text, zip(*batch, strict=True)), strict=True)
+            file.write(word_bytes("\n".join(map((separator or "\t").join, texts)) + "\n"))
 
 
 def print_rows(
@@ -156,25 +183,13 @@ def print_rows(
 ) -> None:
     """Write rows and flush them. Scores must be Python floats, which get six decimals.
 
-    The name of the output chooses the format, unless a `separator` is given. Parquet needs the
-    `kinds` of columns that may begin with None: str or float.
+    The name of the output chooses the format, unless a `separator` is given.
     """
     format = None if separator else row_format(output, as_json)
-    as_table = output == STANDARD_STREAM and not format and sys.stdout.isatty()
+    batches = _batches(rows, _ROWS_PER_WRITE)
     with open_output(output) as file:
-        if format == "parquet":
-            _write_parquet(columns, kinds, rows, file)
-            return
-        if format == "csv":
-            file.write(word_bytes(_csv_line(columns)))
-        for batch in _batches(rows, _ROWS_PER_WRITE):
-            if as_table:
+        if output == STANDARD_STREAM and not format and sys.stdout.isatty():
+            for batch in batches:
                 _print_table(columns, batch)
-            elif format == "csv":
-                file.write(word_bytes("".join(map(_csv_line, batch))))
-            elif format == "jsonl":
-                lines = "".join(_json_line(columns, row) for row in batch)
-                file.write(lines.encode("utf-8", "backslashreplace"))  # stray bytes as \udcXX
-            else:
-                texts = zip(*map(_column_text, zip(*batch, strict=True)), strict=True)
-                file.write(word_bytes("\n".join(map((separator or "\t").join, texts)) + "\n"))
+        else:
+            write_rows(columns, batches, file, format, separator, kinds)

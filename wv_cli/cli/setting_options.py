@@ -34,7 +34,7 @@ _FOR_A_CORPUS = {
 
 
 def _parameter(
-    name: str, declaration: Declaration, own_default: Any, can_inherit: bool
+    name: str, declaration: Declaration, own_default: Any, can_inherit: bool, hidden: bool = False
 ) -> Parameter:
     """It defaults to None, so that the library knows what the user chose."""
     kind: Any = str if declaration.metavar and declaration.kind is not float else declaration.kind
@@ -54,6 +54,7 @@ def _parameter(
         help=declaration.help + ("" if shown is None else f"  [default: {shown}]"),
         metavar=declaration.metavar,
         show_default=False,
+        hidden=hidden,
         rich_help_panel=declaration.group,
     )
     return Parameter(
@@ -99,13 +100,18 @@ def _with_common(
 
 
 def with_settings(
-    *names: str, common: Mapping[str, str] | None = None, **defaults: Any
+    *names: str, common: Mapping[str, str] | None = None, helps: Mapping[str, str | None] | None = None, **defaults: Any
 ) -> Callable[[Command], Command]:
-    """Add these settings' flags and the text options; the command gets those chosen as `given`."""
+    """Add these settings' flags and the text options; the command gets those chosen as `given`.
+
+    `helps` says what some mean to this command. The help leaves out those for which it has None.
+    """
     known = declared(Settings)
     known = known | {
         name: known[name]._replace(group=READING, help=help) for name, help in _FOR_A_CORPUS.items()
     }
+    helps = helps or {}
+    known |= {name: known[name]._replace(help=help) for name, help in helps.items() if help}
     if "model" in names:
         known["threads"] = known["threads"]._replace(group=known["model"].group)
     if common:
@@ -125,7 +131,8 @@ def with_settings(
             name in ("encoding", "threads"),
         )
     )
-    flags = [_parameter(name, known[name], defaults.get(name), "init" in names) for name in wanted]
+    hidden = {name for name, help in helps.items() if help is None}
+    flags = [_parameter(n, known[n], defaults.get(n), "init" in names, n in hidden) for n in wanted]
     return lambda command: with_flags(command, flags, given=with_phrases)
 
 

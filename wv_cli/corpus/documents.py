@@ -28,7 +28,6 @@ from wv_cli.io.records.batch import LINES, StoredRecords
 from wv_cli.kernels.tokens import LINE_END
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import stage
-from wv_cli.runtime.workers import in_threads
 from wv_cli.text.joins import in_first_seen_order
 from wv_cli.text.tokenizer import LONGEST_TOKEN, Tokenizer
 from wv_cli.text.word_table import Ids, WordTable, by_id
@@ -188,7 +187,7 @@ class Documents:
         held, size = list[bytes](), 0
         for block in chain(filter(None, self._text()), [None]):
             held, size = [*held, *filter(None, [block])], size + len(block or b"")
-            if held and (block is None or 2 * size >= WHOLE_TEXT_BYTES):
+            if held and (block is None or 2 * size >= WHOLE_TEXT_BYTES or self.source.needs.prompt):
                 yield _joined(held) if held[1:] else held[0]
                 held, size = [], 0
 
@@ -225,8 +224,7 @@ class Documents:
     ) -> Generator[Result, None, None]:
         """Yield what `work` makes of each batch of up to `most` documents, on threads, in order."""
         self._overlong.clear()
-        tasks, threads = self._tasks(most), self.source.options.threads
-        yield from in_threads(lambda task: work(self._batch(*task)), tasks, threads, in_order=True)
+        yield from self.source.in_order(lambda task: work(self._batch(*task)), self._tasks(most))
         warn_of_overlong(len(self._overlong))
 
     def in_ids_of(self, words: WordTable) -> Iterator[Ids]:

@@ -1,14 +1,18 @@
-"""Writing some of the records that were read to a file of the same format."""
+"""Writing some of the records that were read, perhaps with new fields, in the same format."""
 
 import codecs
 from collections import deque
+from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wv_cli.corpus.annotations import Columns, NewField, annotated, annotated_header, with_column
 from wv_cli.io.output import content_suffix
+from wv_cli.io.paths import path_below
 from wv_cli.io.records.batch import JSON, JSON_ARRAY, LINES, PARQUET, TABLE, StoredRecords
+from wv_cli.io.records.partitions import folder_fields
 from wv_cli.runtime.errors import DataError
 
 _BYTES_PER_ROW_GROUP = 1 << 24
@@ -24,12 +28,12 @@ _PROMISED = {
 
 
 class _TextWriter:
-    def __init__(self, file: BinaryIO, first: StoredRecords, encoding: str) -> None:
+    def __init__(self, file: BinaryIO, first: StoredRecords, header: bytes, encoding: str) -> None:
         self._file, self._is_array = file, first.format == JSON_ARRAY
         self._encoding = codecs.lookup(encoding).name.removesuffix("-sig")
         self._encode = codecs.getincrementalencoder(self._encoding)("replace").encode
         self._gap = b""  # what must stand between the last record written and another
-        self._write(b"[\n" if self._is_array else first.header, "utf-8")
+        self._write(b"[\n" if self._is_array else header, "utf-8")
 
     def _write(self, text: bytes, encoding: str) -> None:
         if text:
@@ -47,10 +51,10 @@ class _TextWriter:
 
 
 class _ParquetWriter:
-    def __init__(self, file: BinaryIO, first: StoredRecords) -> None:
+    def __init__(self, file: BinaryIO, schema: Any, options: dict[str, Any]) -> None:
         from pyarrow.parquet import ParquetWriter
 
-        self._writer, self._size = ParquetWriter(file, first.columns, **first.header), 0
+        self._writer, self._size = ParquetWriter(file, schema, **options), 0
         self._held: list[Any] = []
 
     def _flush(self) -> None:
@@ -76,15 +80,33 @@ class _ParquetWriter:
 class RecordFilter:
     """Lines and JSON Lines keep their bytes, and other formats their values and types.
 
-    `waiting` gets the records as they are read, and `write` says in that order which to keep.
+    `waiting` gets the records as they are read, and `write` says in that order which to keep, and
+    the values of their new `fields`. The folders between `root` and a Parquet file are partitions,
+    which become columns, since the output is in no such folders.
     """
 
     def __init__(
-        self, waiting: deque[StoredRecords], file: BinaryIO, name: str, encoding: str
+        self,
+        waiting: deque[StoredRecords],
+        file: BinaryIO,
+        name: str,
+        encoding: str,
+        fields: Sequence[NewField] = (),
+        root: str | None = None,
     ) -> None:
         self._waiting, self._file, self._name, self._encoding = waiting, file, name, encoding
+        self._fields, self._root = fields, root
         self._first: StoredRecords | None = None
         self._writer: _TextWriter | _ParquetWriter | None = None
+
+    def _with_partitions(self, table: Any, path: str) -> Any:
+        import pyarrow
+
+        below = self._root and path_below(path, self._root)
+        for name, value in folder_fields(below or "").items():
+            if name not in table.column_names:
+                table = with_column(table, pyarrow.field(name, "string"), [value] * len(table))
+        return table
 
     def _writer_for(self, stored: StoredRecords) -> _TextWriter | _ParquetWriter:
         if self._first is None or self._writer is None:
@@ -101,9 +123,10 @@ class RecordFilter:
                 )
             self._first = stored
             if stored.format == PARQUET:
-                self._writer = _ParquetWriter(self._file, stored)
+                self._writer = _ParquetWriter(self._file, stored.columns, stored.header)
             else:
-                self._writer = _TextWriter(self._file, stored, self._encoding)
+                header = annotated_header(stored, self._fields)
+                self._writer = _TextWriter(self._file, stored, header, self._encoding)
         elif (stored.format, stored.columns) != (self._first.format, self._first.columns):
             raise DataError(
                 f"{stored.file_name} has another format or other columns than "
@@ -112,17 +135,26 @@ class RecordFilter:
             )
         return self._writer
 
-    def write(self, is_kept: NDArray[np.bool_]) -> None:
+    def write(self, is_kept: NDArray[np.bool_], columns: Columns = ()) -> None:
+        done = 0
         while self._waiting and self._waiting[0].size <= len(is_kept):
             stored = self._waiting.popleft()
             own, is_kept = is_kept[: stored.size], is_kept[stored.size :]
-            self._writer_for(stored).write(stored.select(own), stored.encoding)
+            records = stored.select(own)
+            if stored.format == PARQUET:
+                records = self._with_partitions(records, stored.file_name)
+            part = slice(done, done := done + len(records))
+            records = annotated(stored, records, self._fields, [each[part] for each in columns])
+            if stored.format == PARQUET:
+                stored = stored._replace(columns=records.schema)
+            self._writer_for(stored).write(records, stored.encoding)
 
     def __enter__(self) -> "RecordFilter":
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         if error is None:
-            self.write(np.zeros(0, np.bool_))  # A file may have only its header.
+            # A file may have only its header.
+            self.write(np.zeros(0, np.bool_), [[] for _ in self._fields])
         if self._writer and (error is None or isinstance(self._writer, _ParquetWriter)):
             self._writer.close()  # or PyArrow would, later, and complain of a closed file

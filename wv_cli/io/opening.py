@@ -2,7 +2,9 @@
 
 import io
 import os
+import select
 import tempfile
+import time
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import IO, Any
@@ -18,6 +20,8 @@ BLOCK_CHARACTERS = 1 << 20
 HEAD_BYTES = 1024
 _SMALL_BYTES = 1 << 16
 _DEEPEST_ARCHIVE = 3
+# Seconds for which more is awaited from a pipe. The first block should show a table's layout.
+_PATIENCE, _PATIENCE_AT_FIRST = 0.01, 0.25
 
 
 class _NamedReader(io.RawIOBase):
@@ -44,11 +48,37 @@ class _NamedReader(io.RawIOBase):
             return int(self._stream.readinto(buffer))
 
 
-def _buffered(file: Any, name: str, can_seek: bool = False) -> tuple[io.BufferedReader, bytes]:
+def _has_input(pipe: io.FileIO, deadline: float) -> bool:
+    return bool(select.select([pipe], [], [], max(deadline - time.monotonic(), 0))[0])
+
+
+class _PromptReader(io.BufferedReader):
+    """When the pipe pauses, `read` returns what has come."""
+
+    def __init__(self, pipe: io.FileIO, name: str, head: bytes) -> None:
+        super().__init__(_NamedReader(pipe, name, head), _SMALL_BYTES)
+        self._pipe = pipe
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size is None or size < 0:
+            return super().read()
+        parts, deadline = [self.read1(size)], time.monotonic() + _PATIENCE
+        while parts[-1] and (size := size - len(parts[-1])) and _has_input(self._pipe, deadline):
+            parts.append(self.read1(size))
+        return b"".join(parts)
+
+
+def _buffered(
+    file: Any, name: str, can_seek: bool = False, prompt: bool = False
+) -> tuple[io.BufferedReader, bytes]:
     """Return the stream, of which a peek gives the whole head, and that head."""
-    head = b""
+    head, deadline = b"", 0.0
     while len(head) < _SMALL_BYTES and (more := file.read(_SMALL_BYTES - len(head))):
         head += more
+        if prompt and b"\n" in head and not compression_of(head):
+            deadline = deadline or time.monotonic() + _PATIENCE_AT_FIRST
+            if len(head) == _SMALL_BYTES or not _has_input(file, deadline):
+                return _PromptReader(file, name, head), head
     if len(head) < _SMALL_BYTES:
         return io.BufferedReader(io.BytesIO(head), max(len(head), HEAD_BYTES)), head
     if can_seek := can_seek and file.seekable():
@@ -82,11 +112,12 @@ def seekable(stream: IO[bytes], folder: StrPath | None = None) -> Iterator[IO[by
 
 
 def _files_in(
-    file: Any, name: str, part: str, folder: StrPath | None, only_one: bool, depth: int = 0
+    file: Any, name: str, part: str, folder: StrPath | None, only_one: bool, depth: int = 0, prompt: bool = False
 ) -> Iterator[tuple[str, io.BufferedReader]]:
     with ExitStack() as stack:
         with wrap_read_errors(name):
-            stream, head = _buffered(file, name, can_seek=not depth and isinstance(file.name, str))
+            can_seek = not depth and isinstance(file.name, str)
+            stream, head = _buffered(file, name, can_seek, prompt)
             if compression := compression_of(head):
                 plain = stack.enter_context(decompressing(stream, compression))
                 stream, head = _buffered(plain, name)
@@ -112,11 +143,12 @@ def _files_in(
 
 
 def open_files(
-    path: StrPath, temp_dir: StrPath | None = None, *, only_one: bool = False
+    path: StrPath, temp_dir: StrPath | None = None, *, only_one: bool = False, prompt: bool = False
 ) -> Generator[tuple[str, io.BufferedReader], None, None]:
     """Yield the name and stream of a file, a pipe or `-`, or of each file in an archive.
 
-    gzip, bzip2, xz and zstd are unpacked. All is recognised by content.
+    gzip, bzip2, xz and zstd are unpacked. All is recognised by content. With `prompt`, reading
+    plain text from a pipe does not wait for a whole block.
     """
     is_stdin, part = path == STANDARD_STREAM, ""
     with wrap_read_errors(path):
@@ -129,7 +161,8 @@ def open_files(
             file = io.FileIO(path)
     with file:
         note_input(file.fileno())
-        yield from _files_in(file, input_name(path), part, temp_dir, only_one)
+        prompt = prompt and not file.seekable() and os.name == "posix"  # Windows cannot poll one.
+        yield from _files_in(file, input_name(path), part, temp_dir, only_one, prompt=prompt)
 
 
 def is_archive_file(path: StrPath) -> bool:

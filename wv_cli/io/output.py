@@ -11,12 +11,12 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, cast
 
-from wv_cli.io.compression import SUFFIXES, compressing
+from wv_cli.io.compression import SUFFIXES, Compression, compressing
 from wv_cli.io.guard import refuse_input, refuse_unfinished_run
 from wv_cli.io.paths import STANDARD_STREAM, StrPath
 from wv_cli.runtime.errors import DataError
@@ -24,6 +24,7 @@ from wv_cli.runtime.wording import printable
 
 _STDOUT = "standard output"
 _unfinished: set[Path] = set()
+_SMALL_SHARD_BYTES = 1 << 20
 
 
 def content_suffix(path: StrPath) -> str:
@@ -39,13 +40,17 @@ def is_stream(path: StrPath) -> bool:
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
-def _partial_path(target: Path, tag: str) -> Path:
+def _partial_prefix(name: str) -> str:
     # A checksum stands for the name, which may be too long to add to.
-    return target.with_name(f".wv-{zlib.crc32(os.fsencode(target.name)):08x}.{tag}.partial")
+    return f".wv-{zlib.crc32(os.fsencode(name)):08x}"
+
+
+def _partial_path(target: Path, tag: str) -> Path:
+    return target.with_name(f"{_partial_prefix(target.name)}.{tag}.partial")
 
 
 @contextmanager
-def _wrap_write_errors(path: StrPath) -> Iterator[None]:
+def wrap_write_errors(path: StrPath) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
@@ -83,7 +88,7 @@ def check_output(
     if not is_checkpoint:
         refuse_unfinished_run(path)
     probe = _partial_path(Path(os.path.realpath(path)), os.urandom(4).hex())
-    with _wrap_write_errors(path):
+    with wrap_write_errors(path):
         with suppress(FileNotFoundError):
             os.stat(path)  # raises for a name that is too long
         with _removed_after(probe):
@@ -139,7 +144,7 @@ class _Written(NamedTuple):
         if self.outdates is not None and os.path.isfile(self.outdates):
             refuse_input(self.outdates)
             os.unlink(self.outdates)
-        with _wrap_write_errors(self.path):
+        with wrap_write_errors(self.path):
             os.replace(self.partial, self.target)
 
     def remove_leftovers(self) -> None:
@@ -187,7 +192,7 @@ def all_or_none() -> Iterator[None]:
 
 
 @contextmanager
-def _replacing(path: StrPath, outdates: StrPath | None) -> Iterator[BinaryIO]:
+def _replacing(path: StrPath, outdates: StrPath | None, is_shard: bool = False) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))  # write through a symbolic link, not over it
     partial = _partial_path(target, os.urandom(4).hex())
     refuse_input(path)
@@ -198,10 +203,37 @@ def _replacing(path: StrPath, outdates: StrPath | None) -> Iterator[BinaryIO]:
             began = os.fstat(file.fileno()).st_mtime_ns
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            # Waiting for the disk would cost a small shard most of its time.
+            if not is_shard or file.tell() > _SMALL_SHARD_BYTES:
+                os.fsync(file.fileno())
         files.append(_Written(path, target, partial, outdates, began))
-        if cleanup is own:
+        if is_shard:
+            files[0].replace_target()
+        elif cleanup is own:
             _replace_all(files, own)
+
+
+@contextmanager
+def removing_leftovers(paths: Iterable[str]) -> Iterator[None]:
+    """Remove what killed processes left of these shards, with one search of each folder.
+
+    A file that changes meanwhile is one that another job still writes.
+    """
+    by_folder: dict[str, list[str]] = {}
+    for folder, name in map(os.path.split, paths):
+        by_folder.setdefault(folder, []).append(name)
+    found: dict[str, int] = {}
+    for folder, names in by_folder.items():
+        prefixes = set(map(_partial_prefix, names))
+        with suppress(OSError):
+            for entry in os.scandir(folder):
+                if entry.name.endswith(".partial") and entry.name.rsplit(".", 2)[0] in prefixes:
+                    found[entry.path] = entry.stat().st_mtime_ns
+    yield
+    for leftover, changed in found.items():
+        with suppress(OSError):
+            if os.stat(leftover).st_mtime_ns == changed:
+                os.unlink(leftover)
 
 
 class _Terminal(io.BufferedIOBase):
@@ -218,6 +250,10 @@ class _Terminal(io.BufferedIOBase):
         self._file.write(re.sub(r"[^\t\n]+", lambda run: printable(run[0]), text).encode())
         return len(data)
 
+    def flush(self) -> None:
+        if not self._file.closed:
+            self._file.flush()
+
 
 @contextmanager
 def _shown_safely(file: BinaryIO) -> Iterator[BinaryIO]:
@@ -229,32 +265,38 @@ def _shown_safely(file: BinaryIO) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def open_output(path: StrPath, outdates: StrPath | None = None) -> Iterator[BinaryIO]:
+def open_output(path: StrPath, outdates: StrPath | None = None, threads: int = 1) -> Iterator[BinaryIO]:
     """Open `path` for bytes, compressed if its name says so. It appears only when whole.
 
     A file that it `outdates` is removed just before, so the two are never seen together.
     """
     if path == STANDARD_STREAM:
-        with _wrap_write_errors(_STDOUT):
+        with wrap_write_errors(_STDOUT):
             with _shown_safely(sys.stdout.buffer) as shown:
                 yield shown
             sys.stdout.buffer.flush()
         return
     compression = SUFFIXES.get(Path(path).suffix.lower())
     with (
-        _wrap_write_errors(path),
+        wrap_write_errors(path),
         open(path, "ab") if is_stream(path) else _replacing(path, outdates) as file,
+        compressing(file, compression, threads) if compression else _shown_safely(file) as own,
     ):
-        if compression is None:
-            with _shown_safely(file) as shown:
-                yield shown
-            return
-        # A second handle, since the compressor may close the one it gets before the file is synced.
-        with (
-            open(file.fileno(), "wb", closefd=False) as handle,
-            compressing(handle, compression) as compressed,
-        ):
-            yield compressed
+        yield own
+
+
+@contextmanager
+def open_shard(path: str, compression: Compression | None, threads: int) -> Iterator[BinaryIO]:
+    """Open one of many outputs, within `removing_leftovers`. It appears only when whole."""
+    with (
+        _replacing(path, None, is_shard=True) as file,
+        compressing(file, compression, threads) if compression else nullcontext(file) as own,
+    ):
+        yield own
+
+
+def names_folder(path: str) -> bool:
+    return path != STANDARD_STREAM and (path.endswith(("/", os.sep)) or os.path.isdir(path))
 
 
 @contextmanager
@@ -270,12 +312,12 @@ def open_seekable_output(
             yield file
             return
         with (
-            _wrap_write_errors(temp_dir or tempfile.gettempdir()),
+            wrap_write_errors(temp_dir or tempfile.gettempdir()),
             tempfile.TemporaryFile(dir=temp_dir) as waiting,
         ):
             yield waiting
             waiting.seek(0)
-            with _wrap_write_errors(path):
+            with wrap_write_errors(path):
                 shutil.copyfileobj(waiting, file)
 
 

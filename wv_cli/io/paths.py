@@ -103,6 +103,26 @@ def file_of(path: StrPath) -> StrPath:
     return path if os.path.exists(path) else (archive_around(path) or [path])[0]
 
 
+def is_pipe(path: str) -> bool:
+    """Return whether the input comes as another program or a person writes it."""
+    if path == STANDARD_STREAM:
+        return not stat.S_ISREG(os.fstat(0).st_mode)
+    return not os.path.isfile(path) and os.path.exists(path)
+
+
+def path_below(path: str, folder: str) -> str | None:
+    """Return the rest of a path that runs through the folder, by their spelling."""
+    whole, start = (os.path.join(os.path.abspath(each), "") for each in (path, folder))
+    return whole[len(start) : -1] if whole.startswith(start) else None
+
+
+def common_folder(named: Iterable[str]) -> str:
+    """Return the deepest folder that is or holds each of these inputs."""
+    paths = map(os.path.abspath, named)
+    folders = [path if os.path.isdir(path) else os.path.dirname(path) for path in paths]
+    return os.sep.join(os.path.commonprefix([each.split(os.sep) for each in folders])) or os.sep
+
+
 def expand_paths(paths: Iterable[StrPath], without: StrPath | None = None) -> list[str]:
     """Replace each folder by its visible files, and check that all exist."""
     files: list[str] = []

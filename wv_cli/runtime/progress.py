@@ -24,6 +24,23 @@ def reported() -> Iterator[None]:
         log.error("%s", error)
 
 
+@contextmanager
+def held_warnings() -> Iterator[list[str]]:
+    """Gather the warnings of this process in place of logging them, and drop its lesser notes."""
+    held: list[str] = []
+
+    def hold(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING:
+            held.append(record.getMessage())
+        return False
+
+    log.addFilter(hold)
+    try:
+        yield held
+    finally:
+        log.removeFilter(hold)
+
+
 class Advance(Protocol):
     def __call__(self, amount: float, loss: float | None = None) -> None: ...
 

@@ -1,9 +1,10 @@
 """Threads that pull chunks of work, and the processes of a job. Kernels release the GIL."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from queue import SimpleQueue
+from threading import Semaphore, Thread
 from typing import TypeVar
 
 from wv_cli.runtime.machine import usable_cores
@@ -11,6 +12,30 @@ from wv_cli.runtime.machine import usable_cores
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
 Item = TypeVar("Item")
+
+
+def results_from(
+    pool: Executor,
+    work: Callable[[Chunk], Result],
+    chunks: Iterable[Chunk],
+    ahead: int,
+    in_order: bool,
+) -> Iterator[Result]:
+    """At most `ahead` chunks are in the pool at once."""
+    due: SimpleQueue[Future[Result]] = SimpleQueue()
+    waiting = 0
+    for chunk in chunks:
+        future = pool.submit(work, chunk)
+        if in_order:
+            due.put(future)
+        else:
+            future.add_done_callback(due.put)
+        waiting += 1
+        if waiting == ahead:
+            waiting -= 1
+            yield due.get().result()
+    for _ in range(waiting):
+        yield due.get().result()
 
 
 def in_threads(
@@ -23,24 +48,42 @@ def in_threads(
     if threads == 1:
         yield from map(work, chunks)
         return
-    due: SimpleQueue[Future[Result]] = SimpleQueue()
     pool = ThreadPoolExecutor(threads)
-    waiting = 0
     try:
-        for chunk in chunks:
-            future = pool.submit(work, chunk)
-            if in_order:
-                due.put(future)
-            else:
-                future.add_done_callback(due.put)
-            waiting += 1
-            if waiting == 2 * threads:
-                waiting -= 1
-                yield due.get().result()
-        for _ in range(waiting):
-            yield due.get().result()
+        yield from results_from(pool, work, chunks, 2 * threads, in_order)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_threads_promptly(
+    work: Callable[[Chunk], Result], chunks: Iterable[Chunk], threads: int
+) -> Generator[Result, None, None]:
+    """Yield each result in order as soon as it is ready, even while the next chunk is awaited."""
+    if threads == 1:
+        yield from map(work, chunks)
+        return
+    due: SimpleQueue[Future[Result] | BaseException | None] = SimpleQueue()
+    pool, room = ThreadPoolExecutor(threads), Semaphore(2 * threads)
+
+    def feed() -> None:
+        try:
+            for chunk in chunks:
+                room.acquire()
+                due.put(pool.submit(work, chunk))  # which fails once the pool is shut down
+            due.put(None)
+        except BaseException as error:
+            due.put(error)
+
+    Thread(target=feed, daemon=True).start()  # It may wait for ever on a pipe.
+    try:
+        while (future := due.get()) is not None:
+            if isinstance(future, BaseException):
+                raise future
+            yield future.result()
+            room.release()
+    finally:
+        pool.shutdown(cancel_futures=True)
+        room.release()
 
 
 def search_threads() -> int:

@@ -5,14 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.corpus.documents import Batch, Documents
-from wv_cli.corpus.record_filter import RecordFilter
-from wv_cli.corpus.sources.source import source_of
-from wv_cli.io.output import open_output
 from wv_cli.runtime.errors import OptionError
-from wv_cli.runtime.progress import log
 from wv_cli.search.labels import Labeller
-from wv_cli.settings.reading import TextOptions
 from wv_cli.vectors.rows import Floats
 
 
@@ -40,31 +34,3 @@ class LabelFilter:
         """`found` holds the probabilities, as (texts, labels)."""
         is_passed = self._has(self._wanted, found) if self._wanted else np.ones(len(found), bool)
         return is_passed & ~self._has(self._unwanted, found) if self._unwanted else is_passed
-
-
-def filter_texts(
-    labeller: Labeller,
-    paths: Sequence[str],
-    options: TextOptions,
-    output: str,
-    keep: Sequence[str],
-    drop: Sequence[str],
-    threshold: float | None,
-) -> None:
-    """Write the lines or records that have a label to `keep`, if any is, and none to `drop`."""
-    chooser = LabelFilter(labeller, keep, drop, threshold)
-
-    def passed(batch: Batch) -> NDArray[np.bool_]:
-        found = labeller.probabilities(batch, threshold or 0, threshold is None)
-        return batch.has_text & np.concatenate(list(map(chooser.passes, found)))
-
-    texts = Documents(source_of(paths, options, labeller.needs._replace(stored=True)))
-    kept = total = 0
-    with (
-        open_output(output) as file,
-        RecordFilter(texts.stored, file, output, options.encoding) as records,
-    ):
-        for chosen in labeller.map(passed, texts):
-            records.write(chosen)
-            kept, total = kept + int(chosen.sum()), total + len(chosen)
-    log.info(f"kept {kept:,} of {total:,} {texts.kind}")

@@ -30,7 +30,7 @@ from wv_cli.io.records.recognition import record_jobs
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.machine import keep_freed_memory
 from wv_cli.runtime.progress import log
-from wv_cli.runtime.workers import Ranks, in_threads
+from wv_cli.runtime.workers import Ranks
 from wv_cli.settings.reading import LIST_SEPARATORS, TextOptions
 
 Result = TypeVar("Result")
@@ -90,7 +90,7 @@ class Records(Source):
 
         keep_freed_memory()
         with self.advising_on_encodings():
-            for place, result, gaps in in_threads(work, tasks(), self.options.threads, True):
+            for place, result, gaps in self.in_order(work, tasks()):
                 self._records += gaps.records
                 self._skipped += gaps.skipped
                 self._empty.update(gaps.empty)

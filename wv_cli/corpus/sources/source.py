@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from io import BufferedReader
@@ -17,7 +17,7 @@ from wv_cli.io.decoding import UndecodableError
 from wv_cli.io.opening import open_files
 from wv_cli.io.paths import STANDARD_STREAM, input_name
 from wv_cli.runtime.errors import DataError, OptionError
-from wv_cli.runtime.workers import Ranks
+from wv_cli.runtime.workers import Chunk, Ranks, Result, in_threads, in_threads_promptly
 from wv_cli.settings.reading import TextOptions
 from wv_cli.text.tokenizer import Tokenizer
 
@@ -35,6 +35,7 @@ class Needs(NamedTuple):
     verbatim: bool = False  # A model of fastText's takes the bytes of a text as they are.
     marked: Sequence[str] = ()  # tokens that are labels although they lack the prefix
     stored: bool = False  # A filter writes the document as its file has it.
+    prompt: bool = False  # The input is a pipe, and what has come is answered when it pauses.
 
 
 NO_NEEDS = Needs()
@@ -101,13 +102,22 @@ class Source:
     ) -> Iterator[bytes]:
         raise NotImplementedError
 
+    def in_order(
+        self, work: Callable[[Chunk], Result], chunks: Iterable[Chunk]
+    ) -> Generator[Result, None, None]:
+        """Yield what `work` makes of each chunk of this input, on threads."""
+        if self.needs.prompt:
+            return in_threads_promptly(work, chunks, self.options.threads)
+        return in_threads(work, chunks, self.options.threads, in_order=True)
+
     def name_of(self, place: Place) -> str:
         return place.member or self.paths[place.file]
 
     def opened(self, file: int) -> Iterator[tuple[Place, str, BufferedReader]]:
         """Yield the file with its name, or each file in it if it is an archive."""
         path = self.paths[file]
-        for number, (name, stream) in enumerate(open_files(path, self.options.temp_dir)):
+        files = open_files(path, self.options.temp_dir, prompt=self.needs.prompt)
+        for number, (name, stream) in enumerate(files):
             member = None if name == input_name(path) else name
             self._has_several_files |= number > 0
             yield Place(file, number, None, member), name, stream

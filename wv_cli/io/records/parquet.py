@@ -11,7 +11,7 @@ from wv_cli.io.fields import dotted_names, no_such_field, step_into_object
 from wv_cli.io.opening import BLOCK_CHARACTERS, seekable
 from wv_cli.io.records.batch import PARQUET, ParseJob, RecordBatch, StoredRecords
 from wv_cli.io.records.column import Column, Flags, arrow_column, is_valid, numbers_of
-from wv_cli.io.records.partitions import folder_fields, stored_fields
+from wv_cli.io.records.partitions import stored_fields
 from wv_cli.runtime.errors import DataError
 from wv_cli.settings.reading import TextOptions
 
@@ -106,13 +106,9 @@ def _writer_options(table: Any) -> dict[str, Any]:
 
 
 def _stored(rows: Any, name: str, writer_options: dict[str, Any]) -> StoredRecords:
-    """A folder's partitions become columns, as the output has no such folders."""
     import pyarrow
 
     table = pyarrow.Table.from_batches([rows])
-    for field, value in folder_fields(name).items():
-        if field not in table.column_names:
-            table = table.append_column(field, pyarrow.array([value] * len(rows), "string"))
 
     def select(is_kept: Flags) -> Any:
         # Slices serve for every type, while `filter` lacks some, such as string_view.
