@@ -100,7 +100,10 @@ def _with_common(
 
 
 def with_settings(
-    *names: str, common: Mapping[str, str] | None = None, helps: Mapping[str, str | None] | None = None, **defaults: Any
+    *names: str,
+    common: Mapping[str, str] | None = None,
+    helps: Mapping[str, str | None] | None = None,
+    **defaults: Any,
 ) -> Callable[[Command], Command]:
     """Add these settings' flags and the text options; the command gets those chosen as `given`.
 

@@ -112,7 +112,13 @@ def seekable(stream: IO[bytes], folder: StrPath | None = None) -> Iterator[IO[by
 
 
 def _files_in(
-    file: Any, name: str, part: str, folder: StrPath | None, only_one: bool, depth: int = 0, prompt: bool = False
+    file: Any,
+    name: str,
+    part: str,
+    folder: StrPath | None,
+    only_one: bool,
+    depth: int = 0,
+    prompt: bool = False,
 ) -> Iterator[tuple[str, io.BufferedReader]]:
     with ExitStack() as stack:
         with wrap_read_errors(name):

@@ -192,7 +192,9 @@ def all_or_none() -> Iterator[None]:
 
 
 @contextmanager
-def _replacing(path: StrPath, outdates: StrPath | None, is_shard: bool = False) -> Iterator[BinaryIO]:
+def _replacing(
+    path: StrPath, outdates: StrPath | None, is_shard: bool = False
+) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))  # write through a symbolic link, not over it
     partial = _partial_path(target, os.urandom(4).hex())
     refuse_input(path)
@@ -265,7 +267,9 @@ def _shown_safely(file: BinaryIO) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def open_output(path: StrPath, outdates: StrPath | None = None, threads: int = 1) -> Iterator[BinaryIO]:
+def open_output(
+    path: StrPath, outdates: StrPath | None = None, threads: int = 1
+) -> Iterator[BinaryIO]:
     """Open `path` for bytes, compressed if its name says so. It appears only when whole.
 
     A file that it `outdates` is removed just before, so the two are never seen together.

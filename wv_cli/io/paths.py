@@ -4,7 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from wv_cli.runtime.errors import DataError, OptionError
@@ -116,11 +116,15 @@ def path_below(path: str, folder: str) -> str | None:
     return whole[len(start) : -1] if whole.startswith(start) else None
 
 
-def common_folder(named: Iterable[str]) -> str:
-    """Return the deepest folder that is or holds each of these inputs."""
-    paths = map(os.path.abspath, named)
-    folders = [path if os.path.isdir(path) else os.path.dirname(path) for path in paths]
-    return os.sep.join(os.path.commonprefix([each.split(os.sep) for each in folders])) or os.sep
+def folder_above_partitions(named: Iterable[str]) -> str:
+    """Return the deepest folder that holds all inputs. A named `day=monday` lies below it."""
+    folders = (
+        path if os.path.isdir(path) and "=" not in os.path.basename(path) else os.path.dirname(path)
+        for path in map(os.path.normpath, named)
+    )
+    with suppress(ValueError):  # They may be on different drives.
+        return os.path.commonpath(list(map(os.path.abspath, folders)))
+    return ""
 
 
 def expand_paths(paths: Iterable[StrPath], without: StrPath | None = None) -> list[str]:

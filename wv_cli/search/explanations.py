@@ -46,12 +46,12 @@ def _label_vectors(tables: LabelTables) -> Floats:
         outputs = tables.outputs[::-1]
         return np.array(outputs - outputs.mean(axis=0) if tables.link == "softmax" else outputs)
     vectors, nodes = np.zeros((2, *tables.outputs.shape), np.float32)
-    children = tree_children(tables.label_counts[::-1]) if len(vectors) > 1 else []
+    children: Any = tree_children(tables.label_counts[::-1]) if len(vectors) > 1 else []
     for node in reversed(range(len(children))):  # from the root down
         for sign, child in zip((-1, 1), children[node], strict=True):
             below = vectors[~child] if child < 0 else nodes[child]
             below[:] = nodes[node] + sign * tables.outputs[node]
-    return vectors
+    return np.asarray(vectors)
 
 
 def _products(table: Floats, rows: NDArray[Any], vectors: Floats, labels: NDArray[Any]) -> Floats:
@@ -89,13 +89,13 @@ class Explainer:
 
     def _counted_ids(self, ids: Ids, end: int) -> Ids:
         """Return the words that the model sees, and LINE_END."""
-        ids = ids[(ids >= 0) | (ids == LINE_END)]
+        ids = ids.compress((ids >= 0) | (ids == LINE_END))
         if not (self._tables.verbatim and (ids == end).any()):
             return ids
         # In fastText a written end hides the rest of its line.
         places, is_last = np.arange(len(ids)), ids == LINE_END
         last_written = np.maximum.accumulate(np.where(ids == end, places, -1))
-        return ids[last_written <= np.maximum.accumulate(np.where(is_last, places, -1))]
+        return ids.compress(last_written <= np.maximum.accumulate(np.where(is_last, places, -1)))
 
     def _runs(self, tokens: Tokens, ids: Ids, after: Places) -> tuple[Places, Places, Places]:
         """Return the first place, the length and the row of each run of words that has a row."""
@@ -123,7 +123,9 @@ class Explainer:
         if self._tables.rule.word_ngrams > 1:
             firsts, lengths, rows = self._runs(tokens, ids, ends[texts] - np.arange(len(ids)))
             own = _products(self._tables.inputs, rows, self._vectors, labels[texts[firsts]])
-            shares += np.bincount(ranges(firsts, lengths), (own / lengths).repeat(lengths), len(ids))
+            shares += np.bincount(
+                ranges(firsts, lengths), (own / lengths).repeat(lengths), len(ids)
+            )
             rows_in_text += np.bincount(texts[firsts], minlength=count)
         shares /= np.maximum(rows_in_text, 1)[texts]
         is_word = ids >= 0

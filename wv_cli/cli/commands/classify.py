@@ -16,9 +16,9 @@ from wv_cli.io.output import check_output, names_folder, open_output
 from wv_cli.io.paths import (
     STANDARD_STREAM,
     check_one_stdin,
-    common_folder,
     expand_paths,
     file_of,
+    folder_above_partitions,
     input_name,
     is_pipe,
     wrap_read_errors,
@@ -117,7 +117,7 @@ def classify_command(
     *,
     given: dict[str, Any],
 ) -> None:
-    """Give each line, record or file its labels and their probabilities, or filter or annotate by them.
+    """Give each line, record or file its labels and their probabilities; or filter or annotate.
 
     \b
     Example:
@@ -125,7 +125,9 @@ def classify_command(
       wv classify topics.safetensors corpus.txt --keep royal -o royal.txt.gz
       wv classify topics.safetensors pages.jsonl --field text --annotate topic -o labelled/
     """
-    request = Request(1 if k is None else k, threshold, keep or (), drop or (), score, annotate, explain or 0)
+    request = Request(
+        1 if k is None else k, threshold, keep or (), drop or (), score, annotate, explain or 0
+    )
     settings, named = resolve_settings(given, {}), inputs or [STANDARD_STREAM]
     request.check(settings)
     if request.writes_records:
@@ -150,7 +152,7 @@ def classify_command(
         _print_rows(labelling, texts, output, format)
         return
     with open_output(output, threads=options.threads) as file:
-        counts = labelling.write_records(texts, file, output, common_folder(named))
+        counts = labelling.write_records(texts, file, output, folder_above_partitions(named))
     if request.filters:
         log.info(f"kept {counts[KEPT]:,} of {counts[TEXTS]:,} {texts.kind}")
 
@@ -194,7 +196,9 @@ def _write_shards(
     labelling.run(shards, folder, checksum)
 
 
-def _print_rows(labelling: "Labelling", texts: "Documents", output: str, format: str | None) -> None:
+def _print_rows(
+    labelling: "Labelling", texts: "Documents", output: str, format: str | None
+) -> None:
     from wv_cli.cli.label_rows import LabelRows
     from wv_cli.corpus.documents import Documents
     from wv_cli.corpus.sources.strings import Strings

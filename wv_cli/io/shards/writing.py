@@ -127,8 +127,10 @@ def _run(write: WriteShard, recipe: str, task: _Task) -> _Outcome:
             if os.environ.get("WV_DEBUG"):
                 raise
             kind = "" if isinstance(error, DataError) else f"unexpected {type(error).__name__}: "
-            stale = f"; {shard.target} is left from an earlier run" * os.path.isfile(shard.target)
-            outcome.errors.append(_about(shard, f"{kind}{error}") + stale)
+            message = _about(shard, f"{kind}{error}")
+            if os.path.isfile(shard.target) and shard.target not in message:
+                message += f"; {shard.target} is left from an earlier run"
+            outcome.errors.append(message)
             outcome.counts[FAILED] += 1
     return outcome
 
