@@ -1,6 +1,7 @@
 """`wv classify --explain`. The scores come from float64 references and from predictions."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from wv_cli import Classifier
 from wv_cli.corpus.documents import Documents
 from wv_cli.corpus.sources.strings import Strings
 from wv_cli.formats.reading import read_model
+from wv_cli.formats.writing import save
 from wv_cli.search.explanations import Explainer
 from wv_cli.search.labels import Labeller
 from wv_cli.settings.reading import TextOptions
@@ -82,11 +84,15 @@ def test_each_word_gets_its_own_rows_and_a_part_of_its_runs(folder):
     )
 
 
-def test_a_labels_offset_is_no_words_share(folder):
-    tables = read_model(path := folder / "several.safetensors")[0].classifier
-    offset = tables.constant * tables.outputs[tables.names.index("pets"), -1]
-    [shares] = shares_of(path, ["жжжж " * 500], "pets")
-    assert abs(offset) > 0.1 and shares[None] == pytest.approx(offset, abs=0.01)
+def test_a_labels_offset_is_no_words_share(folder, tmp_path):
+    model, found = read_model(folder / "several.safetensors")[0], []
+    inputs, outputs = np.array(model.classifier.inputs), np.array(model.classifier.outputs)
+    for offset in (0, 3):
+        inputs[:, -1], outputs[:, -1] = 0.5, 2 * offset
+        tables = replace(model.classifier, inputs=inputs, outputs=outputs)
+        save(replace(model, w=inputs[: len(model)], classifier=tables), tmp_path / "m", "model")
+        found += shares_of(tmp_path / "m", ["a dog"], "pets")
+    assert found[1] == pytest.approx(found[0] | {None: found[0][None] + 3})
 
 
 def test_in_a_tree_the_shares_add_up_to_the_logits_of_the_turns():
