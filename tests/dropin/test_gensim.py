@@ -452,7 +452,7 @@ def test_what_is_saved_opens_without_wv_and_loads_as_ours(tmp_path):
 
 
 INSTALLS = """
-import pickle
+import copy, pickle
 import gensim.models
 from gensim.models.doc2vec import TaggedDocument
 from gensim.test.utils import common_texts as texts, datapath
@@ -469,6 +469,7 @@ assert Word2Vec is by_module is ours.Word2Vec
 assert FastText is gensim.models.fasttext.FastText is ours.FastText
 assert type(gensim.models.fasttext.load_facebook_model(datapath("toy-model.bin"))) is FastText
 
+assert copy.copy(earlier).wv is earlier.wv and copy.deepcopy(earlier).wv is not earlier.wv
 earlier.save("Word2Vec.earlier.model")
 for model in Word2Vec(texts, min_count=1), FastText(texts, min_count=1, bucket=50):
     model.save(f"{type(model).__name__}.model")

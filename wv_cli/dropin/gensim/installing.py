@@ -24,9 +24,9 @@ def install() -> None:
     for original, ours in OURS.items():
         setattr(gensim.models, original.__name__, ours)
         _replace_for_outsiders(sys.modules[original.__module__], original.__name__, ours)
-        # Pickles name a class by where it is found, and only ours is found there now.
-        ours.__module__ = original.__module__
+        # Models that were made before must still be saved and copied.
         copyreg.pickle(original, pickled_as(original))
+        original.__copy__ = ours.__copy__
 
     load_facebook = fasttext._load_fasttext_format
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import cache, wraps
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakKeyDictionary
 
@@ -194,11 +195,22 @@ def adopted(model: Any) -> Any:
     return model
 
 
+class _ByName:
+    """Pickled, it is the class of this name. After `install`, pickle cannot find gensim's own."""
+
+    def __init__(self, named: type) -> None:
+        self._name = f"{named.__module__}:{named.__name__}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return resolve_name, (self._name,)
+
+
 def pickled_as(original: type) -> Callable[[Any], Any]:
     """Return a reducer that names gensim's class, so that the pickle opens without us."""
 
     def reduce(model: Any) -> Any:
-        named = getattr(sys.modules[original.__module__], original.__name__)
+        is_found = getattr(sys.modules[original.__module__], original.__name__) is original
+        named = original if is_found else _ByName(original)
         return copyreg._reconstructor, (named, object, None), vars(model)  # type: ignore[attr-defined]
 
     return reduce
