@@ -1,25 +1,21 @@
-"""Ranking documents by the cosine of their tf-idf vectors.
-
-weight = (1 + log10 count) log10(N / df), where df of the N documents hold the term.
-"""
+"""Ranking documents by the cosine of their tf-idf vectors."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import csr_array
 
-from wv_cli.corpus.documents import Batch, Documents
+from wv_cli.corpus.documents import Documents
+from wv_cli.counts.term_documents import inverse_document_frequencies, term_counts, tfidf_weights
 from wv_cli.kernels.tokens import LINE_END
 from wv_cli.runtime.errors import DataError
-from wv_cli.runtime.progress import log, stage
+from wv_cli.runtime.progress import log
 from wv_cli.search.index import Answer, Index
 from wv_cli.text.word_table import WordTable, by_id
 from wv_cli.vectors.rows import Matrix, row_slices
 
-_MOST_DOCUMENTS = 2**31 - 2
 _NAMED_IN_MESSAGES = 3
 _LONGEST_QUOTE = 60
 
@@ -33,52 +29,19 @@ def _some(names: Sequence[str], count: int) -> str:
     return ", ".join(names[:_NAMED_IN_MESSAGES]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def _term_counts(documents: Documents, terms: WordTable) -> Matrix:
-    """Return the counts as (documents, terms), stored by term. The table gains the terms."""
-
-    def count(batch: Batch) -> tuple[Batch, Matrix]:
-        is_word = batch.ids >= 0
-        rows = np.cumsum(batch.ids == LINE_END, dtype=np.int32)[is_word]
-        cells = np.ones(len(rows), np.int32), (rows, batch.ids[is_word])
-        return batch, csr_array(cells, shape=(len(batch.numbers) + 1, len(batch.words))).tocoo()
-
-    parts = [np.zeros((3, 0), np.int32)]
-    with stage("Counting") as advance:
-        for batch, own in documents.map(count):
-            if batch.numbers.stop > _MOST_DOCUMENTS:
-                raise DataError(f"there are over {_MOST_DOCUMENTS:,} lines; search fewer at once")
-            ids = terms.add(batch.words.words)
-            parts.append(
-                np.array([own.data, own.row + batch.numbers.start, ids[own.col]], np.int32)
-            )
-            advance(len(batch.ids))
-    counts, rows, columns = np.concatenate(parts, axis=1)
-    del parts
-    if not len(counts):
-        raise DataError("the documents are empty; check the paths and the text options")
-    return coo_array((counts, (rows, columns)), shape=(len(documents), len(terms))).tocsc()
-
-
-def _weights(counts: NDArray[Any], idf: NDArray[np.float64]) -> NDArray[np.float64]:
-    weights: NDArray[np.float64] = np.log10(counts, dtype=np.float64)
-    weights += 1
-    weights *= idf
-    return weights
-
-
 class TfIdfSearch:
     def __init__(self, documents: Documents, *, weighted: bool = True) -> None:
         """Unless it is `weighted`, its cells are the counts."""
         self._documents, self._tokenizer = documents, documents.source.tokenizer
         self._terms = WordTable()
-        self._matrix = matrix = _term_counts(documents, self._terms)
+        self._matrix = matrix = term_counts(documents, self._terms)[0]
         self._has_words = np.bincount(matrix.indices, minlength=len(documents)) > 0
         # Blank lines keep their numbers, but must not change the weights.
         self._size = len(documents) if documents.by_file else int(self._has_words.sum())
         document_frequency = np.diff(matrix.indptr)
-        self._idf = np.log10(self._size / np.maximum(document_frequency, 1))
+        self._idf = inverse_document_frequencies(matrix, self._size)
         if weighted:
-            matrix.data = _weights(matrix.data, self._idf.repeat(document_frequency))
+            matrix.data = tfidf_weights(matrix.data, self._idf.repeat(document_frequency))
         self._lengths = np.sqrt(np.bincount(matrix.indices, matrix.data**2.0, len(documents)))
         self._index = Index(matrix, self._lengths)
 
@@ -128,7 +91,7 @@ class TfIdfSearch:
         known = terms < len(self._idf)
         unknown = [_quoted(words[place]) for place in np.flatnonzero(~known)]
         missing = f"no document holds {_some(unknown, len(unknown))}"
-        weights = _weights(np.array([*counts.values()])[known], self._idf[terms[known]])
+        weights = tfidf_weights(np.array([*counts.values()])[known], self._idf[terms[known]])
         if not weights.any():
             why = self._why_zero(bool(words))
             if unknown:
@@ -167,6 +130,6 @@ class TfIdfSearch:
             terms = by_id(sought.find(batch.words), -1)[batch.ids]
             rows = np.cumsum(batch.ids == LINE_END)[terms >= 0]
             (rows, terms), counts = np.unique([rows, terms[terms >= 0]], axis=1, return_counts=True)
-            products = _weights(counts, self._idf[cells.col[terms]]) * cells.data[terms]
+            products = tfidf_weights(counts, self._idf[cells.col[terms]]) * cells.data[terms]
             scores.append(np.bincount(rows, products, len(batch.numbers)))
         return np.concatenate(scores)

@@ -9,6 +9,7 @@ class Method(NamedTuple):
     options: set[str]  # a setting that any model lists means nothing to those that do not
     defaults: Mapping[str, Any] = {}
     sparse: bool = False  # such a model has no context vectors, and only the model file holds it
+    has_windows: bool = True  # If not, it learns from whole documents, and has no contexts.
 
 
 _EPOCHS = {"size", "epochs", "alpha", "checkpoint", "checkpoint_every", "resume"}
@@ -34,4 +35,10 @@ MODELS = {
     ),
     "ppmi": Method("ppmi:ppmi_model", _PMI, sparse=True),
     "svd": Method("svd:svd_model", {"size", "power", *_PMI}),
+    "lsa": Method(
+        "lsa:lsa_model",
+        {"size", "power"},
+        {"size": 300, "min_count": 2, "power": 0.25},
+        has_windows=False,
+    ),
 }

@@ -10,6 +10,8 @@ from wv_cli.settings.declarations import declared
 from wv_cli.settings.models import MODELS
 from wv_cli.settings.training import Settings
 
+_SEARCHABLE: dict[str, Any] = {"lowercase": True, "strip_punctuation": True}
+
 
 class _Conflict(OptionError):
     def __init__(self, message: str, *yielding: str) -> None:
@@ -25,6 +27,8 @@ def _why_meaningless(name: str, settings: Settings) -> str | None:
     classifies = settings.model == "classifier"
     if classifies and name in ("window", "vectors", "vocab"):
         return "for `model` classifier"
+    if not MODELS[settings.model].has_windows and name in ("window", "vectors"):
+        return f"for `model` {settings.model}, which learns from whole documents"
     if settings.pairs and name in ("window", "fixed_window", "distance"):
         return "with `pairs`, whose rows are the pairs already"
     if name in ("resume", "checkpoint_every") and settings.checkpoint is None:
@@ -102,6 +106,10 @@ def completed(chosen: Mapping[str, Any]) -> Settings:
     if chosen.get("pairs"):
         fitting["sample"] = 0.0  # rows are trained as they are given
     settings = Settings(**fitting | dict(chosen))
+    has_own_tokens = settings.reads_items or settings.token_pattern or settings.joins is not None
+    if settings.model == "lsa" and not has_own_tokens:
+        # It serves search, where a word must match wherever it stands in a sentence.
+        settings = Settings(**fitting | _SEARCHABLE | dict(chosen))
     if "min_alpha" in chosen:
         return settings
     return replace(settings, min_alpha=min(settings.min_alpha, settings.alpha))

@@ -25,7 +25,9 @@ class Settings(TextOptions):
     preset: str | None = setting(
         None, COMMON, "Spend more time on better vectors.", choices=["quality"], inherited=False
     )
-    size: int = setting(100, COMMON, "Numbers in each vector.", range=(1, 100_000))
+    size: int = setting(
+        100, COMMON, "Numbers in each vector.", range=(1, 100_000), shown="100; 300 for lsa"
+    )
     window: int = setting(5, COMMON, "Largest reach on each side.", range=(1, 1_000_000))
     epochs: int = setting(
         5, COMMON, "Passes over the corpus.", range=(1, 10**9), shown="fitted to the corpus"
@@ -37,7 +39,7 @@ class Settings(TextOptions):
         _WORDS,
         "Leave out words seen fewer times.",
         range=(0, _HUGE),
-        shown="5; for classifier 2, in texts that are not near copies",
+        shown="5; 2 for lsa; for classifier 2, in texts that are not near copies",
     )
     max_vocab: int | None = setting(
         None, _WORDS, "Keep only this many of the most frequent words.", range=(1, _HUGE)
@@ -147,7 +149,13 @@ class Settings(TextOptions):
     x_max: float = setting(100.0, _COUNTS, "glove: the count that gets full weight.", range=_RATE)
     smoothing: float = setting(0.75, _COUNTS, "PMI: power of the context counts.", range=(0, 1))
     shift: float = setting(1.0, _COUNTS, "PMI: subtract the log of this.", range=_RATE)
-    power: float = setting(0.5, _COUNTS, "svd: power of the singular values.", range=(-1, 2))
+    power: float = setting(
+        0.5,
+        _COUNTS,
+        "svd, lsa: power of the singular values.",
+        range=(-1, 2),
+        shown="0.5; 0.25 for lsa",
+    )
 
     checkpoint: str | PathLike[str] | None = setting(
         None, _RUNNING, "Save the run here each epoch, at intervals and when stopped.", **_FILE

@@ -133,7 +133,12 @@ class Run:
         if kept := self._unfinished.vocabulary():
             rule = rule._replace(fixed=(kept, kept))
         rule = rule._replace(keeps_rest=self._keeps_rare_items(output))
-        data = read_data(source, rule, self._ranks)
+        if MODELS[settings.model].has_windows:
+            data = read_data(source, rule, self._ranks)
+        else:
+            from wv_cli.counts.term_documents import read_term_documents  # which loads SciPy
+
+            data = read_term_documents(source, rule)
         total = data.vocabulary.counts.sum(dtype=float)
         log.info(f"vocabulary: {len(data.vocabulary):,} words, counted {total:,.0f} times")
         if any(word.startswith(LABEL_PREFIX) for word in data.vocabulary.words[:1000]):

@@ -16,9 +16,11 @@ from wv_cli.analysis.replicates.periods import Periods
 from wv_cli.analysis.replicates.reading import read_periods
 from wv_cli.analysis.series import NamedTexts
 from wv_cli.models.learner import Shape, check_tables_fit
+from wv_cli.runtime.errors import OptionError
 from wv_cli.runtime.progress import log, stage, within_stage
 from wv_cli.runtime.random_streams import stream_key
 from wv_cli.runtime.workers import Ranks, in_threads
+from wv_cli.settings.models import MODELS
 from wv_cli.training.fitted import fitted
 from wv_cli.training.run import Run
 from wv_cli.vectors.model import Model
@@ -40,6 +42,11 @@ class Study:
     ) -> None:
         """`given` holds the checked settings that the user chose."""
         self._settings = Run(given, Ranks()).settings
+        if not MODELS[self._settings.model].has_windows:
+            raise OptionError(
+                f"`model` {self._settings.model} is for searching documents, and a study compares "
+                "the contexts of words; try `model` svd"
+            )
         texts = read_periods(corpora, self._settings, field, keeps_text=keeps_text)
         self.names, self.texts = [each.name for each in texts], texts if keeps_text else []
         if by_file is None:  # The lines of a file share its topic, so they are not independent.
