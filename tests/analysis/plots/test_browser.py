@@ -1,14 +1,17 @@
 """The page in Chromium, loaded as a file."""
 
+import re
 import shutil
 import subprocess
+import time
+from base64 import b64encode
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pytest
 from analysis_files import unit
-from map_pages import topics
+from map_pages import numbers, page_data, points_of, topics
 from playwright.sync_api import expect, sync_playwright
 from pytest import approx
 from running import WV
@@ -21,9 +24,10 @@ pytestmark = pytest.mark.skipif(
 )
 
 MARKUP = ["</script>", "<img src=x onerror=alert(1)>", "<!--<script>", "$title", "a&b=c#d%"]
-SCRIPTS = ["猫", "कुत्ता", "مرحبا", "🙂", "Café", "new_york"]
-WORDS = [*MARKUP, *SCRIPTS, *(f"w{number}" for number in range(389))]
-EARLY, LATE = topics(400, 20), topics(400, 7, seed=1)
+SCRIPTS = ["猫", "कुत्ता", "مرحبا", "🙂", "Café", "new_york", "كِتَاب", "שָׁלוֹם"]
+LOOKALIKES = ["plowman", "frequently", "woman", "queen"]
+WORDS = [*MARKUP, *SCRIPTS, *LOOKALIKES, *(f"w{number}" for number in range(389))]
+EARLY, LATE = topics(len(WORDS), 20), topics(len(WORDS), 7, seed=1)
 
 # Keeps the boxes of the labels in the last frame, which begins with the background.
 WATCH_LABELS = """
@@ -112,7 +116,7 @@ def search(page, text):
 
 def test_a_click_shows_what_wv_similar_prints_for_each_model_side_by_side(visit, folder, wv):
     page = visit()
-    word, label = next((w, each) for w, each in labels(page).items() if w in WORDS[11:-1])
+    word, label = next((w, each) for w, each in labels(page).items() if w in WORDS[17:-1])
     page.mouse.click(*label["at"])
     expect(page.locator("#name")).to_have_text(word)
     for model, name in enumerate(("early", "late")):
@@ -312,7 +316,7 @@ def test_a_word_is_framed_with_its_neighbours_however_it_is_chosen(browser, wv, 
 
 def test_long_names_are_shown_whole(browser, wv):
     titles = [f"Film of a Long Name, The (Part {number} of Many) (1995)" for number in range(400)]
-    Vectors(titles, EARLY).save("films.safetensors")
+    Vectors(titles, EARLY[:400]).save("films.safetensors")
     wv("plot", "films.safetensors", "-o", "films.html")
     page = browser.new_page()
     page.goto(Path("films.html").resolve().as_uri())
@@ -323,3 +327,136 @@ def test_long_names_are_shown_whole(browser, wv):
     typical = page.locator("#legend bdi").first.text_content().split(" · ")
     assert len(typical) == 3 and set(typical) <= set(titles)
     page.close()
+
+
+@pytest.mark.parametrize("typed, meant", [("wman", "woman"), ("quen", "queen"), ("qeuen", "queen")])
+def test_a_typo_opens_no_other_word_and_gets_close_spellings(visit, typed, meant):
+    page = visit()
+    search(page, typed)
+    expect(page.locator("#missing")).to_contain_text(f"is not on this map. Did you mean {meant}?")
+    expect(page.locator("#chosen")).to_be_hidden()
+    expect(page.locator("#search")).to_have_value(typed)
+    for key in ("ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#name")).to_have_text(meant)
+    expect(page.locator("#missing")).to_be_empty()
+    for field, text in zip("abc", ("w1", "w2", typed), strict=True):
+        page.fill(f"#{field}", text)
+    page.keyboard.press("Enter")
+    expect(page.locator("#remark")).to_contain_text("is not on this map")
+    expect(page.locator("#answers table")).to_have_count(0)
+    page.keyboard.press("Escape")
+    page.click("#remark a")
+    expect(page.locator("#c")).to_have_value(meant)
+    expect(page.locator("#answers table")).to_have_count(2)
+
+
+def test_an_address_with_a_word_that_the_map_lacks_says_what_typing_does(visit):
+    typed = visit()
+    search(typed, "harpsichord")
+    expect(typed.locator("#missing")).to_contain_text("is not on this map")
+    page = visit("#word=harpsichord&a=w1&b=oboe&c=w2")
+    expect(page.locator("#missing")).to_have_text(typed.text_content("#missing"))
+    expect(page.locator("#search")).to_have_value("harpsichord")
+    expect(page.locator("#remark")).to_have_text(re.compile("oboe.* is not on this map"))
+
+
+@pytest.mark.parametrize("field, text", [("#c", "w10"), ("#a", "")])
+def test_answers_go_when_a_field_of_their_analogy_changes(visit, field, text):
+    page = visit("#a=w1&b=w2&c=w9")
+    expect(page.locator("#answers table")).to_have_count(2)
+    page.fill(field, text)
+    expect(page.locator("#answers table")).to_have_count(0)
+    expect(page.locator("#remark")).to_be_empty()
+    assert "b=w2" not in page.url
+
+
+@pytest.mark.parametrize("is_phone", [False, True])
+def test_a_double_click_opens_the_word_that_was_under_it(visit, is_phone):
+    page = visit(has_touch=is_phone)
+    word, label = list(labels(page).items())[3]
+    touch = page.context.new_cdp_session(page)
+    kind, device = ("Touch", ("touchStart", "touchEnd"))
+    if not is_phone:
+        kind, device = "Mouse", ("mousePressed", "mouseReleased")
+    spot, began = dict(zip("xy", label["at"], strict=True)), time.time()
+    for click in (1, 2):  # The stamps make a pair of them, however busy this machine is.
+        for step in device:
+            event = spot | {"button": "left", "clickCount": click}
+            if is_phone:
+                event = {"touchPoints": [spot] * (step == "touchStart")}
+            event |= {"type": step, "timestamp": began + 0.1 * click}
+            touch.send(f"Input.dispatch{kind}Event", event)
+        assert labels(page)[word]["at"] != approx(label["at"], abs=20)
+        expect(page.locator("#name:visible")).to_have_text(word)
+
+
+def test_a_double_click_in_the_panel_counts_once(visit):
+    page = visit("#word=w1")
+    nearest = rows(page, "neighbours", 0)[0][0]
+    page.locator("#neighbours a").first.dblclick(delay=50)
+    labels(page)
+    expect(page.locator("#name")).to_have_text(nearest)
+
+
+def test_a_cluster_fills_the_view_whatever_its_strays(browser, wv):
+    Vectors([f"w{number}" for number in range(400)], EARLY[:400]).save("v.bin")
+    wv("plot", "v.bin", "-o", "map.html")
+    data, html = page_data(), Path("map.html").read_text("utf-8")
+    own, points = np.flatnonzero(numbers(data["groupOf"], "<u2") == 0), points_of(data).copy()
+    points[own] = np.random.default_rng(0).uniform(0.1, 0.2, (len(own), 2))
+    points[own[:2]] = (-0.5, -0.5), (0.5, -0.5)
+    Path("map.html").write_text(html.replace(data["points"], b64encode(points).decode()), "utf-8")
+    page = browser.new_page(reduced_motion="reduce")
+    page.add_init_script(WATCH_LABELS)
+    page.goto(Path("map.html").resolve().as_uri())
+    page.click("#legend button")
+    page.wait_for_url(re.compile("group="))
+    spots = np.array([label["at"] for label in labels(page).values()])
+    assert np.ptp(spots, axis=0).min() > 200 and len(spots) > len(own) / 2
+    page.close()
+
+
+def test_a_search_releases_the_group(visit):
+    page = visit()
+    page.click("#legend button")
+    expect(page.locator("#legend button").first).to_have_attribute("aria-pressed", "true")
+    search(page, "w50")
+    expect(page.locator("#legend button").first).to_have_attribute("aria-pressed", "false")
+    assert len(labels(page)) > 25
+
+
+def test_each_step_back_is_a_change_and_the_search_box_follows(visit):
+    page = visit()
+    for word in ("w1", "w7", "w7", "w7"):
+        search(page, word)
+        page.wait_for_url(re.compile(f"word={word}&"))
+        labels(page)
+    page.go_back()
+    expect(page.locator("#name")).to_have_text("w1")
+    expect(page.locator("#search")).to_have_value("w1")
+    page.go_back()
+    expect(page.locator("#chosen")).to_be_hidden()
+    expect(page.locator("#search")).to_have_value("")
+
+
+def test_optional_vowel_marks_need_not_be_typed_but_other_vowels_count(visit):
+    page = visit()
+    for typed, word in [("كتاب", "كِتَاب"), ("שלום", "שָׁלוֹם"), ("مَرْحَبًا", "مرحبا")]:
+        search(page, typed)
+        expect(page.locator("#name")).to_have_text(word)
+    search(page, "कत्ता")
+    expect(page.locator("#missing")).to_contain_text("is not on this map")
+    expect(visit("#word=cafe").locator("#name")).to_have_text("Café")
+
+
+def test_a_narrow_phone_shows_every_score_and_the_field_that_is_typed_in(visit):
+    page = visit("#word=w1", viewport={"width": 320, "height": 568}, has_touch=True, is_mobile=True)
+    boxes = [cell.bounding_box() for cell in page.locator("#neighbours td").all()]
+    assert len(boxes) == 40 and max(box["x"] + box["width"] for box in boxes) <= 320 - 16
+    for field in "abc":
+        page.fill(f"#{field}", "w1")
+        for _ in range(2):
+            expect(page.locator(f"#{field}")).to_be_in_viewport(ratio=0.98)
+            expect(page.locator("[aria-selected=true]:visible")).to_be_in_viewport(ratio=0.98)
+            page.keyboard.press("ArrowUp")

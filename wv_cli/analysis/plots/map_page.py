@@ -30,7 +30,7 @@ from wv_cli.vectors.model import Model
 _BYTES_PER_WORD, _LEAST_ROOM = 480, 4_800_000
 _MOST_NEIGHBOURS = 100
 # They become one module, so each stands after those that it imports.
-_SCRIPTS = ("data", "search", "labels", "dots", "drawing", "map", "main")
+_SCRIPTS = ("data", "spelling", "search", "labels", "dots", "drawing", "map", "main")
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./\w+\.js";\n', re.MULTILINE)
 _NONE = 0xFFFF
 

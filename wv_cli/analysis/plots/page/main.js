@@ -12,19 +12,24 @@ import {
   opensAt,
   words,
 } from "./data.js";
-import { WordMap } from "./map.js";
-import { complete, find } from "./search.js";
+import { WordMap, withoutStrays } from "./map.js";
+import { complete, notOnMap, quoted } from "./search.js";
+import { closeTo, find } from "./spelling.js";
 
 const ANSWERS = 5;
+const SPELLINGS = 3;
 const LONGEST_LEGEND = 200;
 const FEW_WORDS = 100; // all of their labels fit on the whole map
 
 const byId = (id) => document.getElementById(id);
-const quoted = (text) => `“\u2068${text}\u2069”`; // isolated, as it may run from right to left
 const fields = ["a", "b", "c"].map(byId);
-const state = { word: null, analogy: null, group: null };
+// `missing` is a text that was asked for in place of `word`, and that the map lacks.
+const state = { word: null, missing: null, analogy: null, group: null };
+const isSecondClick = (event) => event.detail > 1; // The first has changed what lies under it.
 const members = groups.map(() => []);
 for (const [word, group] of groupOf.entries()) members[group]?.push(word);
+
+const soughtText = () => words[state.word] ?? state.missing ?? "";
 
 function add(parent, tag, properties = {}) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
@@ -34,18 +39,23 @@ function add(parent, tag, properties = {}) {
 
 let addressTimer;
 
-function writeAddress(how) {
-  clearTimeout(addressTimer);
+/** All of the address but the view. */
+function shownAddress() {
   const address = new URLSearchParams();
-  if (state.word !== null) address.set("word", words[state.word]);
+  if (soughtText()) address.set("word", soughtText());
   for (const [place, word] of (state.analogy ?? []).entries()) {
     address.set(fields[place].id, words[word]);
   }
   if (state.group !== null) address.set("group", groups[state.group]);
+  return `${address}`;
+}
+
+function writeAddress(how) {
+  clearTimeout(addressTimer);
   const { x, y, zoom } = map.target;
   const view = `view=${[x.toFixed(6), y.toFixed(6), zoom.toPrecision(5)].map(Number)}`;
   const url = new URL(location);
-  url.hash = [`${address}`, view].filter(Boolean).join("&");
+  url.hash = [shownAddress(), view].filter(Boolean).join("&");
   history[how](null, "", url);
 }
 
@@ -55,16 +65,53 @@ async function readAddress() {
   const analogy = fields.map((field) => named(field.id));
   const group = groups.indexOf(address.get("group"));
   state.word = location.hash ? named("word") : opensAt;
+  state.missing = (state.word === null && address.get("word")?.trim()) || null;
   state.analogy = analogy.includes(null) ? null : analogy;
   state.group = group < 0 ? null : group;
   for (const field of fields) field.value = address.get(field.id) ?? "";
   const [x, y, zoom] = (address.get("view") ?? "").split(",").map(Number);
   const shown = await show();
+  const unknown = fields.find((field, place) => field.value.trim() && analogy[place] === null);
+  if (unknown) showMissing(byId("remark"), unknown.value, (word) => fillIn(unknown, word));
   map.moveTo(Number.isFinite(x + y + zoom) ? { x, y, zoom } : shown);
   clearTimeout(addressTimer);
 }
 
 // ---- Lists of words
+
+function addLink(parent, word, follow) {
+  const href = `#${new URLSearchParams({ word: words[word] })}`;
+  const link = add(parent, "a", {
+    href,
+    textContent: words[word],
+    title: words[word],
+    dir: "auto",
+  });
+  link.addEventListener("pointerenter", () => map.hover(word));
+  link.addEventListener("pointerleave", () => map.hover(null));
+  link.addEventListener("focus", () => map.hover(word));
+  link.addEventListener("click", (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    if (!isSecondClick(event)) follow(word);
+  });
+}
+
+async function openWord(word) {
+  await choose(word);
+  byId("name").focus(); // the link itself is gone
+}
+
+/** Say that the map lacks the text, and offer close spellings, which `follow` takes. */
+function showMissing(parent, text, follow) {
+  parent.replaceChildren(notOnMap(text));
+  const close = closeTo(text).slice(0, SPELLINGS);
+  close.forEach((word, place) => {
+    parent.append(place ? ", " : " Did you mean ");
+    addLink(parent, word, follow);
+  });
+  if (close.length) parent.append("?");
+}
 
 /** A table for each model. A list is words with scores, or else a text that says why not. */
 function showLists(parent, lists, measure) {
@@ -82,26 +129,17 @@ function showLists(parent, lists, measure) {
       const row = table.insertRow();
       row.style.setProperty("--score", `${100 * Math.max(score, 0)}%`);
       row.classList.toggle("own", found.length > 1 && holders(word).length === 1);
-      const href = `#${new URLSearchParams({ word: words[word] })}`;
-      const text = { textContent: words[word], title: words[word], dir: "auto" };
-      const link = add(row.insertCell(), "a", { href, ...text });
+      addLink(row.insertCell(), word, openWord);
       row.insertCell().textContent = score.toFixed(3);
-      link.addEventListener("pointerenter", () => map.hover(word));
-      link.addEventListener("pointerleave", () => map.hover(null));
-      link.addEventListener("focus", () => map.hover(word));
-      link.addEventListener("click", async (event) => {
-        if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-        event.preventDefault();
-        await change({ word });
-        byId("name").focus(); // the link itself is gone
-      });
     }
   });
   return [...new Set(found.flat().map((each) => each.word))];
 }
 
 function showNeighbours(word) {
-  byId("hint").hidden = word !== null;
+  byId("hint").hidden = word !== null || state.missing !== null;
+  byId("missing").replaceChildren();
+  if (state.missing !== null) showMissing(byId("missing"), state.missing, openWord);
   byId("chosen").hidden = word === null;
   if (word === null) return showLists(byId("neighbours"), []);
   byId("name").textContent = words[word];
@@ -131,6 +169,7 @@ async function answersOf(model, analogy) {
 
 async function showAnswers(analogy) {
   const lists = analogy ? await Promise.all(models.map((each) => answersOf(each, analogy))) : [];
+  if (analogy !== state.analogy) return showAnswers(state.analogy); // It has changed meanwhile.
   const error = 2 * Math.max(...models.map((model) => model.step)); // three standard deviations
   byId("remark").textContent = lists.some(Array.isArray)
     ? `cos(x, B) − cos(x, A) + cos(x, C)${error > 0.001 ? `, to about ±${error.toFixed(3)}` : ""}`
@@ -142,6 +181,7 @@ async function showAnswers(analogy) {
 
 /** Bring the panel and the map's marks in line with `state`, and return a view that suits it. */
 async function show() {
+  if (byId("search").value !== soughtText()) byId("search").value = soughtText();
   const answers = await showAnswers(state.analogy);
   const { word, analogy, group } = state;
   const neighbours = showNeighbours(word);
@@ -158,21 +198,29 @@ async function show() {
   const best = answers.slice(0, 1);
   const arrows = analogy ? [analogy.slice(0, 2), ...best.map((head) => [analogy[2], head])] : [];
   map.mark({ main: arrows.flat(), others: answers, lines: [], arrows, group });
-  return map.viewOf(analogy ? [...analogy, ...best] : (members[group] ?? []));
+  const inGroup = members[group] ?? [];
+  return map.viewOf(analogy ? [...analogy, ...best] : clustered ? withoutStrays(inGroup) : inGroup);
 }
 
-/** One step in the browser's history. */
+/** One step in the browser's history, unless nothing changes but the view. */
 async function change(changes, { stay = false } = {}) {
   writeAddress("replaceState");
-  Object.assign(state, changes);
+  const before = shownAddress();
+  Object.assign(state, "word" in changes && { missing: null }, changes);
+  const isStep = shownAddress() !== before;
   const view = await show();
   if (!stay) map.moveTo(view, { fly: true });
-  writeAddress("pushState");
-  if (state.word !== null) byId("panel").scrollTop = 0;
+  writeAddress(isStep ? "pushState" : "replaceState");
+  if ("word" in changes && soughtText()) byId("panel").scrollTop = 0;
+}
+
+/** A group that is shown alone would hide the surroundings of any other word. */
+function choose(word) {
+  return change({ word, group: groupOf[word] === state.group ? state.group : null });
 }
 
 function close() {
-  if (state.word !== null) change({ word: null }, { stay: true });
+  if (soughtText()) change({ word: null }, { stay: true });
   else if (state.analogy || state.group !== null) {
     change({ analogy: null, group: null }, { stay: true });
   }
@@ -186,9 +234,24 @@ async function solve() {
     unclear.focus();
     if (!unclear.value.trim()) return;
     if (state.analogy) await change({ analogy: null }, { stay: true });
-    byId("remark").textContent = `${quoted(unclear.value)} is not on this map.`;
+    showMissing(byId("remark"), unclear.value, (word) => fillIn(unclear, word));
   }
-  byId("analogy").scrollIntoView({ block: "nearest" });
+  for (const each of [byId("analogy"), unclear ?? byId("question")]) {
+    each.scrollIntoView({ block: "nearest" });
+  }
+}
+
+function fillIn(field, word) {
+  field.value = words[word];
+  solve();
+}
+
+/** Answers and remarks belong to the words that the fields held. */
+function dropAnswers() {
+  if (!state.analogy) byId("remark").replaceChildren();
+  else if (fields.some((field, place) => find(field.value) !== state.analogy[place])) {
+    change({ analogy: null }, { stay: true });
+  }
 }
 
 // ---- Setting up
@@ -205,9 +268,10 @@ function addLegend() {
     add(button, "bdi", { textContent: name });
     const textContent = members[group].length.toLocaleString("en");
     add(button, "span", { textContent, className: "note" });
-    button.addEventListener("click", () =>
-      change({ group: group === state.group ? null : group, word: null, analogy: null }),
-    );
+    button.addEventListener("click", (event) => {
+      if (isSecondClick(event)) return;
+      change({ group: group === state.group ? null : group, word: null, analogy: null });
+    });
   });
   if (groups.length > LONGEST_LEGEND) {
     const textContent = `and ${groups.length - LONGEST_LEGEND} more`;
@@ -225,7 +289,7 @@ byId("method").textContent = method;
 addLegend();
 
 const map = new WordMap(byId("map"), {
-  onChoose: (word) => (word === null ? close() : change({ word })),
+  onChoose: (word) => (word === null ? close() : choose(word)),
   onMove() {
     clearTimeout(addressTimer);
     addressTimer = setTimeout(writeAddress, 200, "replaceState");
@@ -233,12 +297,20 @@ const map = new WordMap(byId("map"), {
 });
 
 complete(byId("search"), (word) => {
+  if (word === null) {
+    const missing = byId("search").value.trim();
+    if (missing) change({ word, missing }, { stay: true });
+    return;
+  }
   if (matchMedia("(pointer: coarse)").matches)
     byId("search").blur(); // puts the keyboard away
   else byId("search").select();
-  change({ word });
+  change({ word, group: null });
 });
-for (const field of fields) complete(field, solve);
+for (const field of fields) {
+  field.addEventListener("input", dropAnswers);
+  complete(field, solve);
+}
 byId("question").addEventListener("submit", (event) => {
   event.preventDefault();
   solve();

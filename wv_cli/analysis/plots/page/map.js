@@ -9,6 +9,8 @@ const FLIGHT_MS = 450;
 const SETTLE_MS = 150;
 const KEY_STEP = 60;
 const CLICK_SLACK = 5; // a pointer that moves farther is dragging
+const DOUBLE_CLICK_MS = 500;
+const STRAY_DISTANCE = 2.2; // times the median distance from the middle; a round blob lies within
 
 const within = (value, least, most) => Math.min(Math.max(value, least), most);
 
@@ -27,6 +29,16 @@ function boundsOf(some) {
   return { x, y, across: high[0] - low[0], down: high[1] - low[1] };
 }
 
+const median = (numbers) => Float64Array.from(numbers).sort()[numbers.length >> 1];
+
+/** The main body of a cluster. The layout puts a few of its words far from the rest. */
+export function withoutStrays(some) {
+  const [x, y] = [0, 1].map((axis) => median(some.map((word) => points[2 * word + axis])));
+  const distances = some.map((word) => Math.hypot(points[2 * word] - x, points[2 * word + 1] - y));
+  const farthest = STRAY_DISTANCE * median(distances);
+  return some.filter((_, place) => distances[place] <= farthest);
+}
+
 const whole = boundsOf(words.keys());
 
 export class WordMap {
@@ -38,6 +50,7 @@ export class WordMap {
   #onChoose;
   #pointers = new Map();
   #dragged = 0;
+  #lastClick = null;
   #hovered = null;
   #aims = false; // the keyboard is in use, so the word in the middle is hovered
   #flight = null;
@@ -229,7 +242,12 @@ export class WordMap {
   #release(event) {
     if (!this.#pointers.delete(event.pointerId) || this.#dragged > CLICK_SLACK) return;
     const reach = event.pointerType === "mouse" ? 8 : 20;
-    this.#onChoose(this.#drawing.wordAt(event.offsetX, event.offsetY, reach));
+    const [x, y, last] = [event.offsetX, event.offsetY, this.#lastClick];
+    this.#lastClick = { x, y, time: event.timeStamp };
+    // The first click has moved the map, so the second of a pair would hit another word.
+    const isSoon = last && event.timeStamp - last.time < DOUBLE_CLICK_MS;
+    if (isSoon && Math.hypot(x - last.x, y - last.y) <= reach) return;
+    this.#onChoose(this.#drawing.wordAt(x, y, reach));
   }
 
   #key(event) {

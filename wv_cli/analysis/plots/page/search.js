@@ -1,40 +1,12 @@
-// Finding words as they are typed, and the list of completions under an input.
+// The list of completions under an input.
 
 import { words } from "./data.js";
+import { offersFor } from "./spelling.js";
 
-const COMPLETIONS = 8;
+export const quoted = (text) => `“\u2068${text}\u2069”`; // isolated, as it may run from right to left
+export const notOnMap = (text) => `${quoted(text.trim())} is not on this map.`;
 
-const folded = (text) => text.normalize("NFC").toLowerCase().trim().replace(/\s+/g, "_");
-const unaccented = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
-
-let spellings;
-
-function spelled() {
-  spellings ??= words.map(folded).map((exact) => ({ exact, loose: unaccented(exact) }));
-  return spellings;
-}
-
-/** The word as it is spelled, or else in another case or Unicode form; null if there is none. */
-export function find(text) {
-  const wanted = folded(text);
-  let word = words.indexOf(text);
-  if (word < 0) word = words.indexOf(text.trim());
-  if (word < 0 && wanted) word = spelled().findIndex(({ exact }) => exact === wanted);
-  return word < 0 ? null : word;
-}
-
-/** The word itself, then those that begin with the text, then those that hold it. */
-function completions(text) {
-  const wanted = unaccented(folded(text));
-  const found = [[find(text) ?? []], [], [], []];
-  spelled().forEach(({ loose }, word) => {
-    const at = loose.indexOf(wanted);
-    if (at >= 0) found[loose === wanted ? 1 : at === 0 ? 2 : 3].push(word);
-  });
-  return [...new Set(found.flat(2))].slice(0, COMPLETIONS);
-}
-
-/** Make `input` a combobox, which calls `choose` with a word. */
+/** Make `input` a combobox. It calls `choose` with a word, or with null for a text that is none. */
 export function complete(input, choose) {
   const list = document.createElement("ul");
   Object.assign(list, { id: `${input.id}-completions`, className: "completions", role: "listbox" });
@@ -45,24 +17,25 @@ export function complete(input, choose) {
   list.ariaLabel = "Completions";
   input.after(list);
   let offered = [];
-  let active = 0;
+  let active = null; // a guess is never chosen unless the reader moves to it
 
-  function option(text, place) {
-    const item = document.createElement("li");
-    Object.assign(item, { id: `${list.id}-${place}`, role: "option" });
+  function addOption(text, name) {
+    const item = list.appendChild(document.createElement("li"));
+    Object.assign(item, { id: `${list.id}-${name}`, role: "option" });
     item.appendChild(document.createElement("bdi")).textContent = text;
-    item.addEventListener("click", () => accept(place));
     return item;
   }
 
   function activate(place) {
     active = (place + offered.length) % offered.length;
-    for (const item of list.children) item.ariaSelected = item === list.children[active];
-    input.setAttribute("aria-activedescendant", list.children[active].id);
+    const chosen = document.getElementById(`${list.id}-${active}`);
+    for (const item of list.children) item.ariaSelected = item === chosen;
+    input.setAttribute("aria-activedescendant", chosen.id);
+    chosen.scrollIntoView({ block: "nearest" });
   }
 
   function close() {
-    offered = [];
+    [offered, active] = [[], null];
     list.hidden = true;
     input.ariaExpanded = false;
     input.removeAttribute("aria-activedescendant");
@@ -71,13 +44,17 @@ export function complete(input, choose) {
   function open() {
     close();
     if (!input.value.trim()) return;
-    offered = completions(input.value);
-    list.replaceChildren(...offered.map((word, place) => option(words[word], place)));
-    if (offered.length) activate(0);
-    else list.appendChild(option("No such word on this map", 0)).ariaDisabled = true;
+    const found = offersFor(input.value);
+    offered = found.offered;
+    list.replaceChildren();
+    if (!found.begins) addOption(notOnMap(input.value), "none").ariaDisabled = true;
+    offered.forEach((word, place) => {
+      addOption(words[word], place).addEventListener("click", () => accept(place));
+    });
     list.hidden = false;
     input.ariaExpanded = true;
-    list.scrollIntoView({ block: "nearest" });
+    if (found.begins) activate(0);
+    for (const each of [list, input]) each.scrollIntoView({ block: "nearest" });
   }
 
   function accept(place) {
@@ -94,14 +71,15 @@ export function complete(input, choose) {
   input.addEventListener("keydown", (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (event.isComposing) return; // these keys then belong to the input method
-    if (step && offered.length) activate(active + step);
+    if (step && offered.length) activate(active === null ? Math.min(step, 0) : active + step);
     else if (step) open();
     else if (event.key === "Escape" && !list.hidden) close();
     else if (event.key === "Enter") {
       if (list.hidden) open();
-      if (!offered.length) return;
-      accept(active);
+      if (active === null) choose(null);
+      else accept(active);
     } else return;
     event.preventDefault();
   });
+  addEventListener("hashchange", close); // The text is then another.
 }
