@@ -22,7 +22,7 @@ FIRST_SCREEN = {
     "lowercase": "",
     "strip_punctuation": "Remove it from the edges of words.",
     "min_count": "Leave out rarer words.",
-    "size": "",
+    "size": "Dimensions.",
     "preset": "",
     "model": "",
 }
