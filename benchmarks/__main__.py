@@ -58,6 +58,7 @@ def parse_options() -> argparse.Namespace:
     add("--peers", type=Path, help="a folder of peer programs, searched before PATH")
     add("--data", type=Path, help="a folder of labels, logs and a graph; see docs/performance.md")
     add("--big-words", type=positive, default=1_000_000, help="rows in big-queries' file")
+    add("--shard-megabytes", type=positive, default=1000, help="the JSON that shards labels")
     options = parser.parse_intermixed_args()
     if not options.corpus.is_file():
         parser.error(f"there is no file {options.corpus}")
@@ -108,6 +109,7 @@ def main() -> None:
             long_run=math.inf if options.runs or options.peer_runs else LONG_RUN,
             big_words=options.big_words,
             data=options.data,
+            shard_megabytes=options.shard_megabytes,
         )
         # A plain copy: the peers read nothing else, and it puts the text in the page cache.
         with xopen(options.corpus, "rb", threads=0) as source, bench.corpus.open("wb") as copy:

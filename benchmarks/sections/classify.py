@@ -118,6 +118,11 @@ def labelling(bench: Bench, fasttext: str, case: str, model: Path, name: str) ->
     text.unlink()
 
 
+def language_model(bench: Bench) -> Path | None:
+    folders = filter(None, [bench.data, *map(Path, os.get_exec_path())])
+    return next(filter(Path.is_file, (folder / "lid.176.ftz" for folder in folders)), None)
+
+
 def run(bench: Bench) -> None:
     fasttext = find("fasttext", install="apt install fasttext")
     data_file(bench, "lang.train.xz")
@@ -150,7 +155,6 @@ def run(bench: Bench) -> None:
         ("banking77, tuned", bench.scratch / "banking77.bin", "banking77"),
         ("banking77, defaults", bench.scratch / "banking77-defaults.bin", "banking77"),
     ]
-    folders = [bench.data, *map(Path, os.get_exec_path())]
-    found = [path for each in folders if each and (path := each / "lid.176.ftz").is_file()]
-    for case in [*(("`lid.176.ftz`", path, "lang") for path in found[:1]), *cases]:
+    found = filter(None, [language_model(bench)])
+    for case in [*(("`lid.176.ftz`", path, "lang") for path in found), *cases]:
         labelling(bench, fasttext, *case)
