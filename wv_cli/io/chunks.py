@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.io.decoding import not_text, refuse_known_kind
+from wv_cli.io.decoding import BOM, not_text, refuse_known_kind
 from wv_cli.io.dialect import LONGEST_RECORD
 from wv_cli.io.opening import BLOCK_CHARACTERS
 from wv_cli.runtime.errors import DataError
@@ -41,7 +41,9 @@ class LineChunk(NamedTuple):
         text = self.raw
         try:
             if self.encoding != "utf-8" or not text.isascii():
-                text = text.decode(self.encoding, errors).replace("\ufeff", "").encode()
+                decoded = text.decode(self.encoding, errors)
+                if (self.encoding, errors) != ("utf-8", "strict") or BOM in decoded:
+                    text = decoded.replace(BOM, "").encode()
             if not allows_nul and b"\0" in text:
                 raise UnicodeError("it holds NUL characters, as UTF-16 and binary files do")
         except UnicodeError as error:

@@ -8,6 +8,7 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from wv_cli.runtime.errors import DataError
@@ -88,6 +89,7 @@ def require_memory(size: int, what: str, fix: str) -> None:
         )
 
 
+@cache
 def keep_freed_memory() -> None:
     """Call this before work that takes and frees a few megabytes for each batch.
 
