@@ -93,7 +93,7 @@ vectors: $(VECTORS) ## train on CORPUS=path, with TEXT_FLAGS and TRAIN_FLAGS, if
 # ---- Nightly updates
 
 # A model of CORPUS, then one for each file in the folder NIGHTS, in the order of their names.
-UPDATE_FLAGS = --keep-rows
+UPDATE_FLAGS =
 NEXT_FLAGS =
 LEAST_KNOWN = 50
 LEAST_HITS = 50
@@ -114,16 +114,16 @@ endif
 $(BASE): $(CORPUS_FILES) $(JOB)/flags-base.$(call checksum,$(CORPUS_SIZES) $(TEXT_FLAGS) $(TRAIN_FLAGS)) | $(INSTALLED)
 	$(WV) train $(SOURCE) $(TEXT_FLAGS) $(TRAIN_FLAGS) -o $@
 
-# nightly.sh holds the steps. A night that it cannot use leaves FAILED, and the others go on.
+# A night that wv refuses gets a copy of the model before it, and the others go on. FAILED notes
+# one that could not be used at all. Any other status, as of a wrong flag, stops the run.
 FAILED := $(UPDATES)/.failed
-NIGHTLY_VARIABLES = WV TEXT_FLAGS TRAIN_FLAGS UPDATE_FLAGS NEXT_FLAGS LEAST_KNOWN LEAST_HITS MOST_COPIES FAILED
-NIGHTLY_SCRIPT := $(dir $(lastword $(MAKEFILE_LIST)))nightly.sh
-NIGHTLY = $(foreach name,$(NIGHTLY_VARIABLES),$(name)=$(call quote,$($(name)))) sh $(NIGHTLY_SCRIPT)
-
-STATE := $(JOB)/.base
-$(STATE)/usual.txt: $(CORPUS_FILES) \
-		$(JOB)/flags-usual.$(call checksum,$(CORPUS_SIZES) $(TEXT_FLAGS) $(TRAIN_FLAGS) $(NEXT_FLAGS)) | $(BASE)
-	@$(NIGHTLY) usual $(@D) $(SOURCE)
+NIGHT_FLAGS = $(UPDATE_FLAGS) $(NEXT_FLAGS) \
+	--least-known $(LEAST_KNOWN) --least-hits $(LEAST_HITS) --most-copies $(MOST_COPIES)
+NOTES = $(basename $@)
+UPDATE = $(WV) update $< $(word 2,$^) $(TEXT_FLAGS) $(NIGHT_FLAGS) -o $@ \
+	> $(NOTES).scores 2> $(NOTES).verdict && cat $(NOTES).verdict || { \
+	status=$$?; cat $(NOTES).verdict >&2; test $$status = 1 && cp $< $@.part && mv $@.part $@ && \
+	{ grep -q ' is set aside: ' $(NOTES).verdict || touch $(FAILED); }; }
 
 # HISTORY is a checksum of all the nights so far. Like the flags it names an empty file, so a night
 # that is removed, inserted or replaced makes those after it stale, whatever the files' dates.
@@ -135,10 +135,9 @@ HISTORY := $$(firstword $$(shell (echo $$(HISTORY) $(notdir $1); \
 $(UPDATES)/.history/$(notdir $1)/$$(HISTORY):
 	@rm -rf $$(@D) && mkdir -p $$(@D) && touch $$@
 $(UPDATES)/$(notdir $1).safetensors: $(LATEST) $1 $(UPDATES)/.history/$(notdir $1)/$$(HISTORY) \
-		$(JOB)/.base/usual.txt $(JOB)/flags-update.$(call checksum,$(UPDATE_FLAGS) $(LEAST_KNOWN) $(LEAST_HITS) $(MOST_COPIES))
-	@$$(NIGHTLY) night $(UPDATES)/.history/$(notdir $1) $1 $$@ $(STATE) $$<
+		$(JOB)/flags-update.$(call checksum,$(NIGHT_FLAGS))
+	@$$(UPDATE)
 LATEST := $(UPDATES)/$(notdir $1).safetensors
-STATE := $(UPDATES)/.history/$(notdir $1)
 # Earlier models may be deleted: they are made again only if one that is wanted is stale.
 .SECONDARY: $(LATEST)
 endef
@@ -146,7 +145,7 @@ $(foreach file,$(NIGHT_FILES),$(eval $(call night,$(file))))
 
 # The model of a night that was taken away would still hold its words.
 GONE = $(filter-out $(notdir $(NIGHT_FILES)),$(notdir $(wildcard $(UPDATES)/.history/*)))
-OF_A_NIGHT = %.safetensors %.scores %.held-out.scores %.verdict .history/%
+OF_A_NIGHT = %.safetensors %.scores %.verdict .history/%
 SERVED = $(JOB)/latest.safetensors
 SERVE = ln -sf $(<:$(JOB)/%=%) $(SERVED)
 
@@ -221,7 +220,14 @@ $(PEERS)/bin/pecanpy: | $(PEERS)/bin/word2vec
 	$(PEERS)/pecanpy/bin/python -m pip install --quiet --disable-pip-version-check pecanpy==2.0.9
 	ln -sf ../pecanpy/bin/pecanpy $@
 
-peers: $(addprefix $(PEERS)/bin/,word2vec pecanpy) ## install the C programs and PecanPy for the benchmark's longer sections (needs gcc)
+# fastText's package gives wrong probabilities under NumPy 2.
+$(PEERS)/bin/fasttext-python: | $(PEERS)/bin/word2vec
+	$(PYTHON) -m venv $(PEERS)/fasttext
+	$(PEERS)/fasttext/bin/python -m pip install --quiet --disable-pip-version-check \
+	fasttext-wheel==0.9.2 'numpy<2' fasttext-new==0.1.0 isal orjson
+	printf '#!/bin/sh\nexec "$$(dirname "$$0")/../fasttext/bin/python" "$$@"\n' > $@ && chmod +x $@
+
+peers: $(addprefix $(PEERS)/bin/,word2vec pecanpy fasttext-python) ## install the C programs, PecanPy and fastText's packages for the benchmark's longer sections (needs gcc)
 	@command -v fasttext >/dev/null || echo "fastText is absent; on Debian: apt install fasttext"
 
 BENCH_CORPUS = $(if $(NO_CORPUS_GIVEN),$(BUILD)/dictionaries.txt)

@@ -51,7 +51,7 @@ def write_shards(folder: Path, lines: Iterator[bytes], shards: int, size: int) -
 
 
 def kept_in(folder: Path) -> dict[int, float]:
-    kept = {}
+    kept: dict[int, float] = {}
     for path in folder.glob("*.gz"):
         with xopen(path, "rb", threads=0) as file:
             kept |= {each["id"]: each["language_probability"] for each in map(json.loads, file)}

@@ -60,6 +60,7 @@ def files(tmp_path_factory):
         "tickets.csv": ["ticket,text,topic", *map('{},"{}",{}'.format, count(1), lines, topics)],
         "labelled.txt": map("__label__{} {}".format, topics, lines),
         "log.csv": ["user,item,time", *(f"u{n // 9},i{n * n % 31},{n}" for n in range(900))],
+        "today.csv": ["user,item,time", *(f"u{n // 9},i{n * n % 31},{n}" for n in range(300))],
         "edges.csv": ["source,target", *(f"n{n % 20},n{n * n % 23}" for n in range(60))],
     }
     for name, rows in made.items():

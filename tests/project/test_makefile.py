@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import random
 import shlex
 import subprocess
 import sys
@@ -10,20 +9,19 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from logs import chains, noise, write_log
 
 import wv_cli
 
 CHECKOUT = Path(__file__).parents[2]
 REAL_WV = f"{shlex.quote(sys.executable)} -m wv_cli"
-NIGHT = ["split", "eval", "train"]
-TRIAL = ["split", "train", "eval"]  # which finds the usual hit rate
+NIGHT = ["update"]
 RECORDER = """\
 echo "$1" >> "$(dirname "$0")/calls"
 case "$*" in *--fail*) exit 2;; esac
-test "$1" = eval && printf 'log\\tall\\t%s\\t1\\t1\\t1\\n' hit@10 ci_high && exit
-test "$1" = split && cat "$2" > "$4" && : > "$6" && exit
 for word; do test "${last-}" = -o && output=$word; last=$word; done
-test -e "$2" && { printf '%s\\n' "$@"; test -d "$2" || cat "$2"; } > "$output"
+test "$1" = update && input=$3 || input=$2
+test -e "$2" && { printf '%s\\n' "$@"; test -d "$input" || cat "$input"; } > "$output"
 """
 
 
@@ -183,10 +181,10 @@ def test_each_night_is_tested_and_learned_once(make, tmp_path):
     assert make("nightly", **job) == ["train"]
     second, _ = (write(job["NIGHTS"] / name, name) for name in ("01-02.csv", "01-01.csv"))
     write(job["NIGHTS"] / ".01-03.csv.part")
-    assert make("nightly", **job) == TRIAL + NIGHT * 2
+    assert make("nightly", **job) == NIGHT * 2
     latest = make.vectors
     first = latest.resolve().with_name("01-01.csv.safetensors")
-    assert {second.name, str(first), "--keep-rows"} <= set(make.vectors.read_text().split())
+    assert {second.name, str(first)} <= set(make.vectors.read_text().split())
     make.let_time_pass()
     first.unlink()
     make.vectors.with_name("base.safetensors").unlink()
@@ -263,18 +261,6 @@ def test_nights_that_make_cannot_name_are_refused(make, tmp_path, nights):
     assert ("nights/monday?10?00.csv" in make.err) == (nights == "nights")
 
 
-def chains(count, seed, items=40):
-    """Sessions in which an item is followed by the next."""
-    starts = random.Random(seed).choices(range(items), k=count)
-    return [[f"item {(start + step) % items}" for step in range(4)] for start in starts]
-
-
-def write_log(path, sessions):
-    """With the latest session first."""
-    rows = [f"s{n},{item},{n}.{at}\n" for n, s in enumerate(sessions) for at, item in enumerate(s)]
-    return write(path, "session,item,time\n" + "".join(reversed(rows)))
-
-
 @pytest.fixture
 def shop(tmp_path):
     return {
@@ -283,81 +269,34 @@ def shop(tmp_path):
         "NIGHTS": tmp_path / "nights",
         "TEXT_FLAGS": "--field item --group-by session --order-by time --threads 1",
         "TRAIN_FLAGS": "--size 8 --threads 1",
-        "UPDATE_FLAGS": "--keep-rows --threads 1",
+        "UPDATE_FLAGS": "--threads 1",
         "NEXT_FLAGS": "-k 1",
     }
 
 
-def test_garbage_leaves_no_trace_and_what_is_held_back_is_learned_next(make, shop):
-    nights, shuffled = shop["NIGHTS"], random.Random(1)
-    first = chains(100, 1)
-    for sessions, new in ((first[:10], "early"), (first[-10:], "late")):
-        for session in sessions:
-            session.append(new)
-    write_log(nights / "1.csv", first)
-    write_log(
-        nights / "2.csv", [[f"item {i}" for i in shuffled.sample(range(40), 4)] for _ in first]
-    )
+def test_a_night_that_is_refused_leaves_no_trace_and_the_others_go_on(make, shop):
+    nights = shop["NIGHTS"]
+    write_log(nights / "1.csv", [[*session, "new"] for session in chains(100, 1)])
+    write_log(nights / "2.csv", noise(100, 2))
     make("nightly", **shop)
-    assert (
-        "1.csv is learned: hit@1 on its latest" in make.out
-        and "2.csv is set aside: hit@1 is" in make.err
-    )
+    assert "1.csv is learned: hit@1 on its latest" in make.out
+    assert "2.csv is set aside: hit@1 is" in make.err
     latest = make.vectors
-    served, base = latest.read_bytes(), wv_cli.load(latest.with_name("base.safetensors"))
-    assert served == latest.resolve().with_name("1.csv.safetensors").read_bytes()
-    assert list(wv_cli.load(latest).words) == [*base.words, "early"]
+    link, base = latest.resolve(), wv_cli.load(latest.with_name("base.safetensors"))
+    assert latest.read_bytes() == link.with_name("1.csv.safetensors").read_bytes()
+    assert list(wv_cli.load(latest).words) == [*base.words, "new"]
+    assert "noise" in link.with_name("2.csv.verdict").read_text()
+    assert "recommend\thit@1\t" in link.with_name("2.csv.scores").read_text()
 
-    link = latest.resolve()
-    write_log(nights / "3.csv", chains(10, 3) + [["server", f"error {n}"] for n in range(90)])
-    (nights / "4.csv").write_bytes(bytes(range(256)))
+    (nights / "3.csv").write_bytes(bytes(range(256)))
+    write_log(nights / "4.csv", chains(100, 4))
     make("nightly", **shop, status=2)
-    assert "knows 30 of the 110 steps" in make.err and "4.csv is set aside" in make.err
-    assert latest.resolve() == link
-
-    write_log(nights / "5.csv", chains(100, 5))
-    make("nightly", **shop)
-    assert list(wv_cli.load(latest).words) == [*base.words, "early", "late"]
+    assert "3.csv" in make.err and "4.csv is learned" in make.out
     served = latest.read_bytes()
-    for garbage in "234":
+    for garbage in "23":
         (nights / f"{garbage}.csv").unlink()
     make("nightly", **shop)
-    assert "5.csv is learned" in make.out and latest.read_bytes() == served
-
-
-def test_copies_of_a_session_leave_no_trace(make, shop):
-    nights, robot = shop["NIGHTS"], ["item 1", "item 2", "item 3", "item 4", "item 9"]
-    write_log(nights / "1.csv", [robot] * 300)
-    write_log(nights / "2.csv", chains(100, 1) + [["lone item"]] * 6 + [robot] * 60)
-    make("nightly", **shop)
-    assert "1.csv is set aside: 300 of its 300" in make.err and "left out 60 of" in make.err
-    assert "2.csv is learned: hit@1" in make.out and "stand alone" not in make.err
-    served = make.vectors.read_bytes()
-    (nights / "1.csv").unlink()
-    write_log(nights / "2.csv", chains(100, 1) + [["lone item"]] * 6)
-    make("nightly", **shop)
-    assert make.vectors.read_bytes() == served and make.err == ""
-
-
-def test_no_one_night_decides_what_is_usual(make, shop, tmp_path):
-    """Each evaluation prints the hit rate and the steps that its log holds."""
-    scores = """test "$1" = eval && for m in hit@10 ci_high; do
-        printf 'log\\tall\\t%s\\t%s\\t%s\\t%s\\n' $m $(cat "${3%/*}/earlier.tsv"); done && exit\n"""
-    (tmp_path / "recorder").write_text(scores + RECORDER)
-    job = {"CORPUS": write(tmp_path / "history", "0.3 500 500\n"), "NIGHTS": shop["NIGHTS"]}
-    for name, night in enumerate(["1 9000 9000", "0.3 500 500", "0.1 500 500"]):
-        write(job["NIGHTS"] / str(name), night + "\n")
-    make("nightly", **job)
-    assert "1 is learned" in make.out and "2 is set aside" in make.err and "usually 0.3" in make.err
-
-
-def test_a_model_that_is_clearly_worse_on_the_latest_sessions_is_not_served(make, shop):
-    """Robots fill the night's earlier sessions with an item that no customer wants."""
-    robots = [[each for item in s for each in (item, "spam")] * 9 for s in chains(270, 1)]
-    write_log(shop["NIGHTS"] / "1.csv", robots + chains(30, 2))
-    make("nightly", **shop | {"NEXT_FLAGS": "-k 1 --json"}, LEAST_HITS=0)
-    assert "clearly worse" in make.err
-    assert make.vectors.read_bytes() == make.vectors.with_name("base.safetensors").read_bytes()
+    assert "4.csv is learned" in make.out and latest.read_bytes() == served and make.err == ""
 
 
 def test_every_target_in_help_is_documented(make):

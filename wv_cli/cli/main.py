@@ -29,6 +29,7 @@ _ON_A_CORPUS = ("vocab", "pairs", "phrases", "walks", "split")
 COMMANDS = (
     *_ON_A_CORPUS,
     "train",
+    "update",
     "similar",
     "analogy",
     "recommend",

@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from wv_cli.cli.help import OUTPUT
 from wv_cli.formats import BY_SUFFIX, FORMATS
+from wv_cli.runtime.errors import OptionError
 from wv_cli.runtime.progress import log
 from wv_cli.settings.declarations import declared
 from wv_cli.settings.declarations import refuse_without as refuse_without
@@ -149,3 +150,8 @@ def point_out_k(top: int | None, *, k_is_given: bool) -> None:
         log.warning(
             f"--top {top} uses only the {top} most frequent words; for {top} answers, give -k {top}"
         )
+
+
+def check_share(share: float) -> None:
+    if not 0 < share < 1:
+        raise OptionError(f"--share must be between 0 and 1, such as 0.1, not {share:g}")

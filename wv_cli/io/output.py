@@ -112,6 +112,16 @@ def _removed_after(partial: Path) -> Iterator[None]:
         _unfinished.discard(partial)
 
 
+@contextmanager
+def scratch_file(folder: StrPath | None, suffix: str) -> Iterator[str]:
+    """Give the path of a private, empty file. It is removed afterwards, also on a signal."""
+    with wrap_write_errors(folder or tempfile.gettempdir()):
+        descriptor, path = tempfile.mkstemp(suffix, "wv-", folder)
+    with _removed_after(Path(path)):
+        os.close(descriptor)
+        yield path
+
+
 def _create_like(target: Path, partial: Path) -> BinaryIO:
     """Create a file that nobody can ever open who could not open the one that it replaces."""
     try:

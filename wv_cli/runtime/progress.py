@@ -25,6 +25,15 @@ def reported() -> Iterator[None]:
 
 
 @contextmanager
+def _filtered(passes: Callable[[logging.LogRecord], bool]) -> Iterator[None]:
+    log.addFilter(passes)
+    try:
+        yield
+    finally:
+        log.removeFilter(passes)
+
+
+@contextmanager
 def held_warnings() -> Iterator[list[str]]:
     """Gather the warnings of this process in place of logging them, and drop its lesser notes."""
     held: list[str] = []
@@ -34,11 +43,8 @@ def held_warnings() -> Iterator[list[str]]:
             held.append(record.getMessage())
         return False
 
-    log.addFilter(hold)
-    try:
+    with _filtered(hold):
         yield held
-    finally:
-        log.removeFilter(hold)
 
 
 class Advance(Protocol):
@@ -80,6 +86,17 @@ def within_stage(advance: Advance) -> Iterator[None]:
 
 
 @contextmanager
+def without_notes() -> Iterator[None]:
+    """Log only warnings and errors, for steps that the user did not name."""
+
+    def is_warning(record: logging.LogRecord) -> bool:
+        return record.levelno > logging.INFO
+
+    with _filtered(is_warning):
+        yield
+
+
+@contextmanager
 def without_repeats() -> Iterator[None]:
     """What each of many runs would say is said once."""
     said: set[str] = set()
@@ -89,8 +106,5 @@ def without_repeats() -> Iterator[None]:
         said.add(message)
         return not known
 
-    log.addFilter(is_news)
-    try:
+    with _filtered(is_news):
         yield
-    finally:
-        log.removeFilter(is_news)

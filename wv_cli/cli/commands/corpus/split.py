@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from wv_cli.cli.options import check_share
 from wv_cli.cli.rows import check_text_name
 from wv_cli.cli.setting_options import CorpusPaths, with_settings
 from wv_cli.io.output import check_output, content_suffix, same_file
@@ -35,16 +36,10 @@ def split_command(
     Example:
       wv split log.csv --field item --group-by user --order-by time -o a.tsv --held-out b.tsv
     """
-    if not 0 < share < 1:
-        raise OptionError(f"--share must be between 0 and 1, such as 0.1, not {share:g}")
+    check_share(share)
     if output == held_out or same_file(output, held_out):
         raise OptionError("--output and --held-out name one file; give each its own")
     settings, paths = resolve_settings(given, {}), expand_paths(corpus)
-    if settings.order_by and not settings.group_by and settings.session_gap is None:
-        raise OptionError(
-            "--order-by alone makes one sequence of the whole log; cut it by --session-gap or, if "
-            "each record is a whole session, name its id by --group-by"
-        )
     check_one_stdin(paths)
     for path in (output, held_out):
         if content_suffix(path) != ".tsv":

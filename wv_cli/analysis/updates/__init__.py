@@ -1,0 +1,1 @@
+"""Updating a model of items with new sessions, unless they would harm it."""
