@@ -31,6 +31,7 @@ HEADLINE = {
     "training": "Training",
     "steady": "Steadiness",
     "classify": "Classifying",
+    "shards": "Labelling shards",
     "recommend": "Recommending",
     "reading": "Reading",
     "embed": "Sentences",

@@ -65,6 +65,8 @@ def files(tmp_path_factory):
     }
     for name, rows in made.items():
         (folder / name).write_text("".join(f"{row}\n" for row in rows))
+    (folder / "crawl").mkdir()
+    shutil.copy(folder / "pages.jsonl", folder / "crawl")
     for number, line in enumerate(lines[:40]):
         (own := folder / ("good" if "the" in line.split()[:2] else "bad")).mkdir(exist_ok=True)
         (own / f"{number}.txt").write_text(line)
