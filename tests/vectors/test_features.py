@@ -88,7 +88,8 @@ def test_no_block_holds_more_than_its_share_of_rows(small_blocks):
 
 
 @pytest.mark.parametrize("weight", ["mean", "sif"])
-def test_a_text_s_vector_is_the_same_in_any_company(small_blocks, weight):
+def test_a_text_s_vector_is_the_same_in_any_company(small_blocks, weight, monkeypatch):
+    monkeypatch.setattr("wv_cli.api.embedding._MOST_TEXTS", 0)  # its texts fit a block of full size
     vectors, lines = Vectors(WORDS, ROWS), some_lines(60)
     alone = [vectors.embed(line, weight) for line in lines]
     np.testing.assert_array_equal(vectors.embed(lines, weight), alone)

@@ -21,6 +21,7 @@ from wv_cli.vectors.word_lists import report_missing
 Word = str | int | np.integer[Any]
 Vector = NDArray[np.floating[Any]] | list[float]
 Terms = Word | Vector | Iterable[Word | Vector]
+_INTEGERS = (int, np.integer)
 _LENGTH_FOR_THREADS = 100_000  # characters or tokens
 
 
@@ -29,7 +30,7 @@ def wrong_kind(value: object, wanted: str) -> TypeError:
 
 
 def _is_integer(value: object) -> TypeGuard[int]:
-    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+    return isinstance(value, _INTEGERS) and not isinstance(value, bool)
 
 
 def is_word(value: object) -> bool:
@@ -38,13 +39,17 @@ def is_word(value: object) -> bool:
 
 def word_from(token: object) -> str:
     """Training spells an integer token in digits, so queries do too."""
-    if not is_word(token):
+    if isinstance(token, str):
+        return token
+    if not _is_integer(token):
         raise wrong_kind(token, "a word (a string or an integer)")
-    return token if isinstance(token, str) else str(token)
+    return str(token)
 
 
 def listed(value: Any, wanted: str) -> list[Any]:
     """List a collection, but not the letters of a string, or a mapping without its values."""
+    if type(value) in (list, tuple):
+        return list(value)
     if hasattr(value, "__array__"):  # a table's rows, and plain numbers from a tensor
         value = np.asarray(value)
         if value.ndim:
@@ -110,13 +115,13 @@ def threads_for(texts: Iterable[Sized | None]) -> int:
 
 
 @once_per_model
-def _has_spaced_items(model: Model) -> bool:
+def has_spaced_items(model: Model) -> bool:
     return bool(SPACE.search("".join(model.words)))
 
 
 def kept_whole(model: Model, given: str | list[str]) -> str | list[str]:
     """A string that is as a whole one of the model's items, such as a title, is one token."""
-    if not isinstance(given, str) or not _has_spaced_items(model) or "\n" in given.strip():
+    if not isinstance(given, str) or not has_spaced_items(model) or "\n" in given.strip():
         return given
     found = model.lookup.text_tokenizer.words_of(whole := [given.strip()])
     return whole if len(found) == 1 and model.lookup.stored(found[0]) is not None else given
@@ -135,6 +140,8 @@ def _floats(value: Any) -> NDArray[np.floating[Any]] | None:
     if is_sparse(value):
         return dense(value)
     if isinstance(value, list | tuple):
+        if not value or isinstance(value[0], str):
+            return None
         has_floats = any(isinstance(item, float | np.floating) for item in value)
         if not (has_floats and all(isinstance(item, int | float | np.number) for item in value)):
             return None

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from wv_cli.api.display import as_html
 from wv_cli.api.evaluation import Score, scores_of
 from wv_cli.api.keyed_vectors import from_keyed_vectors, to_keyed_vectors
 from wv_cli.api.keywords import ReadingKeywords
+from wv_cli.api.known_words import KnownWords
 from wv_cli.formats.migration import pickled_state, unpickled
 from wv_cli.formats.reading import read_vectors
 from wv_cli.formats.writing import check_keeps_ngrams, format_for, save
@@ -22,15 +23,18 @@ from wv_cli.io.paths import StrPath
 from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.search.histories import history_from, tokens_on
 from wv_cli.search.index import Among
-from wv_cli.search.neighbours import Metric, Search, answers
-from wv_cli.search.queries import Query, cosine_between
+from wv_cli.search.neighbours import Metric, answer, answers
+from wv_cli.search.queries import Query, cosine, sums, units
 from wv_cli.search.recommendations import recommender_of
 from wv_cli.search.typed_words import analogy_query, sum_query, vectors_of
-from wv_cli.settings.reading import TableOptions, TextOptions
+from wv_cli.settings.reading import TableOptions
 from wv_cli.text.packed import PackedWords
 from wv_cli.vectors.model import Model, once_per_model
-from wv_cli.vectors.rows import Matrix
+from wv_cli.vectors.rows import Floats, Matrix, dense
 from wv_cli.vectors.transforms import with_role
+
+if TYPE_CHECKING:
+    from wv_cli.api.embedding import Embedder
 
 Neighbours = list[tuple[str, float]]
 GivenWord = TypeVar("GivenWord", bound=Word)
@@ -55,7 +59,12 @@ class Vectors:
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         rows, recorded = arguments.matrix(matrix), dict(settings or {})
-        self._model = Model(arguments.words(words), rows, counts, settings=recorded).check()
+        self._show(Model(arguments.words(words), rows, counts, settings=recorded).check())
+
+    def _show(self, model: Model) -> None:
+        self._model = model
+        self._embedder: Embedder | None = None
+        self._known = KnownWords()
 
     @property
     def words(self) -> Sequence[str]:
@@ -64,7 +73,7 @@ class Vectors:
     @words.setter
     def words(self, words: Sequence[Word]) -> None:
         model, spelled = self._model, arguments.words(words)
-        self._model = (
+        self._show(
             replace(model, c_words=spelled)
             if model.shows_own_contexts
             else replace(model, w_words=spelled)
@@ -79,7 +88,7 @@ class Vectors:
     def matrix(self, matrix: Matrix) -> None:
         if matrix is not (old := self._model).matrix:
             rows = arguments.matrix(matrix)
-            self._model = Model(old.words, rows, old.counts, settings=old.settings)
+            self._show(Model(old.words, rows, old.counts, settings=old.settings))
 
     @property
     def counts(self) -> NDArray[np.int64] | None:
@@ -87,7 +96,7 @@ class Vectors:
 
     @counts.setter
     def counts(self, counts: NDArray[np.int64] | None) -> None:
-        self._model = replace(self._model, w_counts=counts)
+        self._show(replace(self._model, w_counts=counts))
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -95,13 +104,13 @@ class Vectors:
 
     @settings.setter
     def settings(self, settings: Mapping[str, Any]) -> None:
-        self._model = replace(self._model, settings=dict(settings))
+        self._show(replace(self._model, settings=dict(settings)))
 
     def __getstate__(self) -> dict[str, Any]:
         return pickled_state(self._model)
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
-        self._model = unpickled(state)
+        self._show(unpickled(state))
 
     def __len__(self) -> int:
         return len(self._model)
@@ -116,22 +125,45 @@ class Vectors:
         return iter(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return is_word(word) and self._model.lookup.row(word_from(word)) is not None
+        if type(word) is str:
+            if word in (known := self._known).rows:
+                return True
+            if known.plain_words_are_here and word.isascii() and word.isalnum():
+                return known.lowers and word.lower() in known.rows
+        return is_word(word) and self._row(word_from(word)) is not None
 
     def __getitem__(self, words: Word | Iterable[Word]) -> NDArray[np.float32]:
         """Return a copy of a word's vector, or a matrix with a row for each of several words."""
-        if is_word(words):
-            vector: NDArray[np.float32] = vectors_of(self._model, [word_from(words)])[0]
+        known = self._known
+        if type(words) is str and (row := known.array_rows.get(words)) is not None:
+            if known.file is not None:
+                known.file.check()
+            vector: NDArray[np.float32] = known.matrix[row].copy()
             return vector
+        if is_word(words):
+            if (word := word_from(words)) in self._known_words().array_rows:
+                return self[str(word)]
+            return cast(Floats, vectors_of(self._model, [word])[0])
         return vectors_of(
             self._model, list(map(word_from, listed(words, "a word or a list of words")))
         )
 
     def index(self, word: Word) -> int:
         """Return the word's row in `matrix`. A word that is only composed of n-grams has none."""
-        if (row := self._model.lookup.row(word := word_from(word))) is None:
+        if type(word) is str and (row := self._known.rows.get(word)) is not None:
+            return row
+        if (row := self._row(word := word_from(word))) is None:
             raise self._model.lookup.unknown(word)
         return row
+
+    def _known_words(self) -> KnownWords:
+        if not self._known.rows and self._model.lookup.indexed:
+            self._known = KnownWords(self._model)
+        return self._known
+
+    def _row(self, word: str) -> int | None:
+        row = self._known_words().rows.get(word)
+        return self._model.lookup.row(word) if row is None else row
 
     @property
     def contexts(self) -> "Vectors | None":
@@ -157,7 +189,7 @@ class Vectors:
 
         Answers come only from the words in `among`, and from the first `top` words.
         """
-        return self._best([self._query(words, minus)], k, "cos", among, top)[0]
+        return self._best(self._query(words, minus), k, "cos", among, top)
 
     def similar_many(
         self,
@@ -169,7 +201,9 @@ class Vectors:
     ) -> list[Neighbours]:
         """Return what `similar` gives for each query or row of a matrix, but much sooner."""
         each = listed(queries, "a list of queries or a matrix")
-        return self._best([self._query(query) for query in each], k, "cos", among, top)
+        asked, rows = [self._query(query) for query in each], self._candidates(among, top)
+        found = answers(self._model, asked, arguments.count(k, "k"), "cos", rows)
+        return [each.named(self.words) for each in found]
 
     def analogy(
         self, a: Word, b: Word, c: Word, k: int = 10, *, method: Literal["add", "mul"] = "add"
@@ -178,11 +212,11 @@ class Vectors:
         if method not in ("add", "mul"):
             raise OptionError(f"there is no method '{method}'; choose add or mul")
         query = analogy_query([arguments.term(self._model, word) for word in (a, b, c)])
-        return self._best([query], k, method)[0]
+        return self._best(query, k, method)
 
     def similarity(self, a: Terms, b: Terms) -> float:
         """Return the cosine of two words, vectors, or sums of several."""
-        return cosine_between(self._model, self._query(a), self._query(b))
+        return cosine(self._direction(a), self._direction(b))
 
     def odd_one_out(self, words: Iterable[GivenWord]) -> GivenWord:
         """Return the word with the lowest cosine to the sum of them all, as it was given."""
@@ -190,7 +224,8 @@ class Vectors:
         if len(given) < 3:
             raise DataError(f"an odd one out needs three or more words, not {len(given)}")
         query = self._query(list(map(word_from, given)))
-        return given[int(np.argmin(Search(self._model, self._model).scores(query, query.plus)))]
+        rows = units(self._model.comparable(), query.plus)
+        return given[int((rows @ np.ravel(rows.sum(axis=0))).argmin())]
 
     def recommend(
         self,
@@ -212,8 +247,8 @@ class Vectors:
             items = arguments.tokens(history, "a list of items, oldest first")
         asked = history_from(items, model, model.tokenizer, repeats)
         rows = _last_candidates(model).rows(model, among, None)
-        [answer] = recommender.answers([asked], arguments.count(k, "k"), rows)
-        return answer.named(model.words)
+        [offers] = recommender.answers([asked], arguments.count(k, "k"), rows)
+        return offers.named(model.words)
 
     def embed(
         self, texts: Iterable[str | Iterable[Word] | None], weight: Literal["mean", "sif"] = "mean"
@@ -222,13 +257,11 @@ class Vectors:
 
         One bare string gives just its vector.
         """
-        from wv_cli.corpus.sources.source import options_for
-        from wv_cli.vectors.features import Features  # which loads Numba
+        if self._embedder is None:
+            from wv_cli.api.embedding import Embedder  # which loads Numba
 
-        each = [arguments.kept_whole(self._model, text) for text in arguments.texts(texts)]
-        options = TextOptions(threads=arguments.threads_for(each))
-        options = options_for(self._model.lookup.text_tokenizer, options, ())
-        matrix = Features(self._model, weight).matrix_of(each, options)
+            self._embedder = Embedder(self._model)
+        matrix = self._embedder.matrix_of(arguments.texts(texts), weight)
         return matrix[0] if isinstance(texts, str) else matrix
 
     def tokenize(self, text: str) -> list[str]:
@@ -317,17 +350,29 @@ class Vectors:
             self._model, arguments.terms(self._model, plus), arguments.terms(self._model, minus)
         )
 
+    def _direction(self, terms: Terms) -> NDArray[np.floating[Any]]:
+        """Return a vector, of any length but 0, that points where the terms' sum does."""
+        model = self._model.comparable()
+        if is_word(terms):
+            row = self._known_words().array_rows.get(word := word_from(terms))
+            if row is not None and model.lengths[row]:
+                return self[word]
+        total: NDArray[np.floating[Any]] = dense(sums(model, [self._query(terms)]))[0]
+        return total
+
+    def _candidates(self, among: Iterable[Word] | None, top: int | None) -> Among:
+        return _last_candidates(self._model).rows(self._model, among, top)
+
     def _best(
         self,
-        queries: list[Query],
+        query: Query,
         k: int,
         metric: Metric,
         among: Iterable[Word] | None = None,
         top: int | None = None,
-    ) -> list[Neighbours]:
-        rows = _last_candidates(self._model).rows(self._model, among, top)
-        found = answers(self._model, queries, arguments.count(k, "k"), metric, rows)
-        return [answer.named(self.words) for answer in found]
+    ) -> Neighbours:
+        rows = self._candidates(among, top)
+        return answer(self._model, query, arguments.count(k, "k"), metric, rows).named(self.words)
 
 
 class _LastCandidates:
@@ -336,13 +381,15 @@ class _LastCandidates:
     _last: tuple[object, Among] = (None, None)
 
     def rows(self, vectors: Model, among: Any, top: int | None) -> Among:
-        if among is None:
-            return arguments.candidates(vectors, None, top)
+        if among is None and top is None:
+            return None
         wanted, last = "a list of words for among", self._last
         array = np.asarray(among) if hasattr(among, "__array__") else None
         words: Any = None
-        if array is not None and array.ndim == 1 and array.dtype.kind in "Uiu":
-            asked: object = (array.dtype.str, array.tobytes(), repr(top))
+        if among is None:
+            asked: object = repr(top)
+        elif array is not None and array.ndim == 1 and array.dtype.kind in "Uiu":
+            asked = (array.dtype.str, array.tobytes(), repr(top))
         else:
             asked = (words := listed(among, wanted), repr(top))
         if asked != last[0]:
@@ -365,7 +412,7 @@ def _contexts(vectors: Model) -> Vectors | None:
 
 def as_vectors(model: Model) -> Vectors:
     vectors = object.__new__(Vectors)
-    vectors._model = model
+    vectors._show(model)
     if isinstance(model.words, PackedWords):  # programs get a plain list
         vectors.words = list(model.words)
     return vectors

@@ -81,11 +81,15 @@ def is_held_in_memory(folder: str) -> bool:
     return kind in ("tmpfs", "ramfs")
 
 
+def fits_in_memory(size: int) -> bool:
+    return size <= _ALWAYS_FITS or size <= available_memory()
+
+
 def require_memory(size: int, what: str, fix: str) -> None:
-    if size > _ALWAYS_FITS and size > (available := available_memory()):
+    if not fits_in_memory(size):
         raise DataError(
             f"{what} needs about {human_bytes(size)} of memory and "
-            f"{human_bytes(available)} is available; {fix}"
+            f"{human_bytes(available_memory())} is available; {fix}"
         )
 
 

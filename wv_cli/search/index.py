@@ -12,13 +12,13 @@ from copy import copy
 from functools import cache, partial
 from itertools import chain, combinations
 from threading import Event
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.io.mapping import check_unchanged
-from wv_cli.runtime.machine import usable_cores
+from wv_cli.runtime.machine import fits_in_memory, usable_cores
 from wv_cli.runtime.workers import in_threads
 from wv_cli.search.top_k import Scores, TopK, highest
 from wv_cli.vectors.rows import (
@@ -33,8 +33,12 @@ from wv_cli.vectors.rows import (
     is_sparse,
     precise_units,
     row_slices,
+    rows_at,
     scaled,
 )
+
+if TYPE_CHECKING:
+    from wv_cli.search.screen import Screen
 
 Among = RowNumbers | None  # the candidates' rows, ascending; None for all
 Exclude = Sequence[Collection[int]] | None  # for each query, the rows that are no answer
@@ -45,8 +49,13 @@ _LEAST_BLOCK = 4096
 _TILE = 1024
 _CACHED_CELLS = 1 << 23  # a larger matrix comes from memory for every query
 _STREAMS = 4
+_FEW_QUERIES = 3
 _SPARE = 4  # candidates beyond k, in case float64 orders near-ties differently
 _MOST_HELD = 1 << 25  # candidates of all rows at once: 256 MiB
+_CELLS_AT_ONCE = 1 << 18  # of the winners, in float64
+_STEPS_PER_UNIT = 1e12  # scores that round to the same step are tied
+_QUERIES_BEFORE_SCREENING = 8
+_MOST_SCREENED = 256  # candidates, which are kept in order one by one
 
 
 class Answer(NamedTuple):
@@ -101,12 +110,12 @@ class DotProducts:
 
     def __init__(self, queries: Matrix, boosts: Boosts | None = None) -> None:
         self.boosts = boosts
-        self._queries, self._probes = queries, queries.astype(np.float32)
+        self._queries, self.probes = queries, queries.astype(np.float32)
         if is_sparse(queries):
-            self._probes = queries.tocsc()  # or SciPy would convert them for each block
+            self.probes = queries.tocsc()  # or SciPy would convert them for each block
 
     def roughly(self, products: Callable[[Matrix], Scores]) -> Scores:
-        return products(self._probes)
+        return products(self.probes)
 
     def precisely(self, queries: slice, found: Any) -> Scores:
         scores: Scores = np.vecdot(found, self._queries[queries, None])
@@ -139,6 +148,8 @@ class Index:
         self._count, self._size = rows.shape
         self._numbers: Among = None  # that its rows have in the index that it was taken from
         self._narrowed: tuple[RowNumbers, Index] | None = None  # for the last `among`
+        self._screen: Screen | None = None
+        self._asked_singly = 0
         self._factors = None  # unless some row is so long or short that float32 is unsafe
         if (
             lengths is not None
@@ -207,6 +218,43 @@ class Index:
             finally:
                 stop.set()
 
+    def top_of_one(
+        self, scoring: Scoring, k: int, among: Among, exclude: Collection[int]
+    ) -> Answer:
+        """Do as `top_by` does for one query. Asked again and again, it loads Numba to be faster."""
+        index = self._among(among)
+        wanted = min(k + _SPARE, index._count)
+        if isinstance(scoring, DotProducts) and not scoring.boosts and wanted <= _MOST_SCREENED:
+            index._asked_singly += 1
+            if index._asked_singly == _QUERIES_BEFORE_SCREENING:
+                index._screen = index._new_screen()
+            if screen := index._screen:
+                barred = np.array(list(exclude), np.intp)
+                if index is not self:
+                    places, are_here = index._found(barred)
+                    barred = places[are_here]
+                return index._answers(scoring, *screen.best(scoring.probes[0], wanted, barred), k)[
+                    0
+                ]
+        [answer] = self.top_by(lambda _: scoring, 1, k, among, [exclude])
+        return answer
+
+    def _new_screen(self) -> "Screen | None":
+        """Only cosines have one: rows in an array, whose bias does nothing but bar some."""
+        rows, count = self._rows, self._count
+        is_array = isinstance(rows, np.ndarray) and rows.dtype == "f4" and rows.strides[1] == 4
+        if not is_array or self._factors is None or not fits_in_memory(2 * count * self._size):
+            return None
+        factors = self._factors[:count]
+        if self._bias is not None:
+            if np.any(self._bias[self._bias > -np.inf]):
+                return None
+            factors = factors * (self._bias[:count] == 0)
+        from wv_cli.search.screen import Screen
+
+        check_unchanged(rows)
+        return Screen(rows[:count], factors, _blas_threads())
+
     def neighbours(self, k: int, threads: int = 1) -> Iterator[Answer]:
         """Yield, for each row in turn, the `k` others with the highest cosines.
 
@@ -268,6 +316,7 @@ class Index:
             mask[among] = 0 if self._bias is None else self._bias[among]
             (index := copy(self))._bias = mask
         index._narrowed, self._narrowed = None, (among, index)
+        index._screen, index._asked_singly = None, 0
         return index
 
     def _found(self, rows: RowNumbers) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
@@ -335,11 +384,18 @@ class Index:
             length = len(rows) // _STREAMS
             apart = rows[: _STREAMS * length].reshape(_STREAMS, length, self._size).swapaxes(0, 1)
             scores = np.append((apart @ queries[0]).T, rows[_STREAMS * length :] @ queries[0])[None]
+        elif 1 < len(queries) <= _FEW_QUERIES:  # BLAS would first copy the rows, to pack them
+            scores = np.array([rows @ query for query in queries])
         else:
             scores = np.asarray(queries @ rows.T)
         if self._factors is not None and not scale_rows:
             scores *= self._factors[block]
         return scores.astype(np.float32, copy=False)
+
+    def _precise_scores(self, scoring: Scoring, rows: RowNumbers, queries: slice) -> Scores:
+        found = rows_at(self._rows, rows)
+        found = found.astype(float) if self._lengths is None else precise_units(found)
+        return scoring.precisely(queries, found)
 
     def _answers(
         self,
@@ -351,20 +407,31 @@ class Index:
     ) -> list[Answer]:
         scores = rough
         if not is_sparse(self._rows):
-            scores = np.empty(rows.shape)
-            for queries in row_slices(len(rows), rows.shape[1] * self._size):
-                for columns in row_slices(rows.shape[1], self._size):
-                    found = self._rows[rows[queries, columns]]
-                    found = found.astype(float) if self._lengths is None else precise_units(found)
-                    scores[queries, columns] = scoring.precisely(queries, found)
+            if rows.size * self._size <= _CELLS_AT_ONCE:
+                scores = self._precise_scores(scoring, rows, slice(None))
+            else:
+                scores = np.empty(rows.shape)
+                for queries in row_slices(len(rows), rows.shape[1] * self._size, _CELLS_AT_ONCE):
+                    for columns in row_slices(rows.shape[1], self._size, _CELLS_AT_ONCE):
+                        cells = queries, columns
+                        scores[cells] = self._precise_scores(scoring, rows[cells], queries)
             if self._bias is not None:
                 scores += self._bias[rows]
             if boosts:
                 boosts.add_to_winners(scores, rows)
             scores[rough == -np.inf] = -np.inf
-            order = np.lexsort((rows, -scores.round(12)), axis=1)
-            rows, scores = np.take_along_axis(rows, order, 1), np.take_along_axis(scores, order, 1)
+            order = np.lexsort((rows, np.rint(scores * -_STEPS_PER_UNIT)))[:, :k]
+            if len(rows) > 1:
+                order += np.arange(0, rows.size, rows.shape[1])[:, None]
+            rows, scores = rows.take(order), scores.take(order)
         check_unchanged(self._rows)
         rows = rows if self._numbers is None else self._numbers[rows]
-        ends = np.count_nonzero(scores[:, :k] > -np.inf, axis=1).tolist()
-        return [Answer(r[:end], s[:end]) for r, s, end in zip(rows, scores, ends, strict=True)]
+        return [_without_gaps(rows[query, :k], scores[query, :k]) for query in range(len(rows))]
+
+
+def _without_gaps(rows: RowNumbers, scores: Scores) -> Answer:
+    """Where there were too few candidates, the last scores are -inf."""
+    if len(scores) and not scores[-1] > -np.inf:
+        end = np.count_nonzero(scores > -np.inf)
+        return Answer(rows[:end], scores[:end])
+    return Answer(rows, scores)

@@ -76,10 +76,10 @@ def _scoring(vectors: Model, queries: Sequence[Query], metric: Metric) -> Scorin
         return _CosineProducts(vectors, queries)
     if metric == "dot":
         return DotProducts(plain_sums(vectors, queries))
-    totals = sums(vectors, queries)
-    scale = (inverse(row_lengths(totals)) if metric == "cos" else np.ones(len(queries)))[:, None]
+    totals = sums(vectors, queries, as_units=metric == "cos")
     if not is_sparse(totals):
-        return DotProducts(totals * scale)
+        return DotProducts(totals)
+    scale = (inverse(row_lengths(totals)) if metric == "cos" else np.ones(len(queries)))[:, None]
     if len(distinct_terms(queries)[0]) < len(queries):
         return _SparseSums(vectors, queries, scale)
     return DotProducts(totals.multiply(scale).astype(np.float32))
@@ -109,6 +109,12 @@ def answers(
     return index.top_by(
         lambda part: _scoring(vectors, queries[part], metric), len(queries), k, among, own, threads
     )
+
+
+def answer(vectors: Model, query: Query, k: int, metric: Metric, among: Among) -> Answer:
+    """Do as `answers` does for one query by cosines, of a program that may ask many more."""
+    index = cosine_index(vectors)
+    return index.top_of_one(_scoring(vectors, [query], metric), k, among, query.left_out)
 
 
 def allowed_rows(vectors: Model, top: int | None, listed: Among, name: str) -> Among:

@@ -1,23 +1,25 @@
 """A query: a sum of unit vectors, and the rows to leave out of its answers."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.io.mapping import check_unchanged
 from wv_cli.vectors.model import Model, Term
 from wv_cli.vectors.rows import (
     Matrix,
     at_length_1,
-    dense,
     inverse,
     is_sparse,
     precise_lengths,
     precise_units,
     row_lengths,
     row_slices,
+    rows_at,
 )
 
 _CANCELLED = 1e-6  # a sum of unit vectors that is shorter than this is only rounding error
@@ -36,9 +38,9 @@ class Query:
 
 def stacked(vectors: Model, terms: Sequence[Term]) -> Matrix:
     matrix, rows = vectors.matrix, [term for term in terms if isinstance(term, int)]
-    check_unchanged(matrix)
+    vectors.check_unchanged()
     if len(rows) == len(terms):
-        return matrix[rows]
+        return rows_at(matrix, rows)
     listed = [matrix[[term]] if isinstance(term, int) else term[None] for term in terms]
     if not is_sparse(matrix):
         return np.concatenate(listed)
@@ -72,23 +74,33 @@ def signs(queries: Sequence[Query]) -> tuple[list[Term], Matrix]:
     return terms, csr_array((np.array(values, np.float32), columns, starts))
 
 
-def sums(vectors: Model, queries: Sequence[Query]) -> Matrix:
+def sums(vectors: Model, queries: Sequence[Query], *, as_units: bool = False) -> Matrix:
+    """With `as_units`, dense sums are scaled to length 1."""
     if is_sparse(vectors.matrix):
         terms, mix = signs(queries)
         return mix @ units(vectors, terms)
-    totals = units(vectors, [query.plus[0] for query in queries])
-    for place, query in enumerate(queries):
-        if len(query.plus) == 1 and not query.minus:
-            continue
-        for sign, others in ((1, query.plus[1:]), (-1, query.minus)):
-            for part in row_slices(len(others), totals.shape[1]):
-                totals[place] += sign * units(vectors, others[part]).sum(axis=0)
+    several = [at for at, query in enumerate(queries) if len(query.plus) > 1 or query.minus]
+    if len(several) < len(queries):
+        totals = units(vectors, [query.plus[0] for query in queries])
+    else:
+        totals = np.empty((len(queries), vectors.matrix.shape[1]))
+    for place in several:
+        total = _dense_sum(vectors, queries[place])
+        totals[place] = precise_units(total) if as_units else total
     return totals
+
+
+def _dense_sum(vectors: Model, query: Query) -> Matrix:
+    terms = query.plus + query.minus
+    factors = np.array([1.0] * len(query.plus) + [-1.0] * len(query.minus))
+    parts = row_slices(len(terms), vectors.matrix.shape[1])
+    return reduce(np.add, (factors[part].dot(units(vectors, terms[part])) for part in parts))
 
 
 def sum_length(vectors: Model, query: Query) -> float:
     """Return the length of the query's sum; 0 if its terms cancel out."""
-    length = float(row_lengths(sums(vectors, [query]))[0])
+    total = sums(vectors, [query])
+    length = float(row_lengths(total)[0]) if is_sparse(total) else math.sqrt(total[0].dot(total[0]))
     return length if length >= _CANCELLED else 0.0
 
 
@@ -126,6 +138,7 @@ def paired_cosines(
     return found
 
 
-def cosine_between(vectors: Model, first: Query, second: Query) -> float:
-    a, b = precise_units(dense(sums(vectors.comparable(), [first, second])))
-    return float(a @ b)
+def cosine(first: NDArray[np.floating[Any]], second: NDArray[np.floating[Any]]) -> float:
+    """Return it in float64, where no square of a float32 is lost. Neither may be zero."""
+    a, b = first.astype(float), second.astype(float)
+    return float(a.dot(b)) / math.sqrt(a.dot(a) * b.dot(b))

@@ -1,6 +1,7 @@
 """From text to words. Training, queries and `embed` all go through one `Tokenizer`."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -19,6 +20,8 @@ if TYPE_CHECKING:  # these load Numba, which one string does not need
     from wv_cli.text.word_table import Ids, WordTable
 
 LONGEST_TOKEN = 1000  # bytes
+_ALNUM_OR_SPACE = (string.ascii_letters + string.digits + string.whitespace).encode()
+_MOST_KEPT_TOKENS = 1 << 15
 BLANK_LINES = re.compile(r"\n\s*\n")
 
 
@@ -104,17 +107,49 @@ class Tokenizer:
         return unicodedata.normalize("NFC", lowered(word) if self.lowercase else word)
 
     def words(self, text: str) -> list[str]:
+        if len(text) <= LONGEST_TOKEN and text.isascii() and self._only_cuts(text):
+            return (text.lower() if self.lowercase else text).split()
         return self.words_of(tokens_in(text))
 
+    def _only_cuts(self, text: str) -> bool:
+        """Return whether a text in ASCII has no other words than its tokens, but for case."""
+        if self.token_pattern or self.joins or self.lemmatize or "\0" in text:
+            return False
+        return not (self.strip_punctuation and text.encode().translate(None, _ALNUM_OR_SPACE))
+
     def words_of(self, whole_tokens: Iterable[str]) -> list[str]:
-        tokens = (
-            token if len(word_bytes(token)) <= LONGEST_TOKEN else SENTENCE_BREAK
-            for token in whole_tokens
+        known = self._words_of_tokens
+        return self.joined(
+            [word for token in whole_tokens for word in known.get(token) or self._learn(token)]
         )
-        parts = (part for token in tokens for part in self.parts(token))
-        words = list(filter(None, (p if p == SENTENCE_BREAK else self.word(p) for p in parts)))
+
+    @cached_property
+    def _words_of_tokens(self) -> dict[str, list[str]]:
+        return {}
+
+    def _learn(self, token: str) -> list[str]:
+        """Return a token's words, and keep them, as most tokens come again."""
+        if len(word_bytes(token)) > LONGEST_TOKEN:
+            return [SENTENCE_BREAK]
+        if token.isascii() and token.isalnum() and self._only_cuts(token):
+            words = [token.lower() if self.lowercase else token]
+        else:
+            words = self.unjoined_words(token)
+        if len(known := self._words_of_tokens) >= _MOST_KEPT_TOKENS:
+            known.clear()
+        known[token] = words
+        return words
+
+    def unjoined_words(self, token: str) -> list[str]:
+        parts = self.parts(token)
+        return list(filter(None, (p if p == SENTENCE_BREAK else self.word(p) for p in parts)))
+
+    def joined(self, words: list[str]) -> list[str]:
+        """Join the phrases, and then drop the breaks between sentences."""
         for pairs in self._passes:
             words = _joined(words, pairs)
+        if SENTENCE_BREAK not in words:
+            return words
         return [word for word in words if word != SENTENCE_BREAK]
 
     def lexicon(self, tokens: "WordTable") -> "Lexicon":

@@ -1,5 +1,7 @@
 """Weighted bags of a table's rows: a word's n-grams, a text's words, a classifier's features."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +10,14 @@ from numpy.typing import NDArray
 from wv_cli.vectors.rows import Floats, row_slices
 
 _VALUES_PER_SUM = 1 << 17  # the sums and one row of each bag stay in the cache
+
+
+@cache
+def _sum_bags() -> Callable[..., None]:
+    """Import the kernel late, as it loads Numba, and once, as one short text would feel that."""
+    from wv_cli.kernels.bags import sum_bags
+
+    return sum_bags
 
 
 class Bags(NamedTuple):
@@ -32,14 +42,12 @@ class Bags(NamedTuple):
         return self._by_kernel(table, as_means=True)
 
     def _by_kernel(self, table: Floats, *, as_means: bool) -> Floats:
-        from wv_cli.kernels.bags import sum_bags
-
         if table.strides[1] != 4:
             table = np.ascontiguousarray(table)
         weights = np.ones(len(self.rows), np.float32) if self.weights is None else self.weights
         sums = np.empty((len(self.starts) - 1, table.shape[1]), np.float32)
         address = table.ctypes.data
-        sum_bags(self.starts, self.rows, weights, address, table.strides[0], as_means, sums)
+        _sum_bags()(self.starts, self.rows, weights, address, table.strides[0], as_means, sums)
         return sums
 
     def means_in_fasttext_order(self, table: Floats) -> Floats:

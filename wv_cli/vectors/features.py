@@ -1,9 +1,10 @@
 """`Features`: a document as a weighted bag of rows, whose sum is its vector."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate, chain
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from wv_cli.kernels.tokens import LINE_END, NOTHING
 from wv_cli.runtime.errors import OptionError
 from wv_cli.settings.reading import TextOptions
 from wv_cli.text.word_table import Ids, WordTable
+from wv_cli.vectors.bags import Bags
 from wv_cli.vectors.classifier import END_OF_LINE
 from wv_cli.vectors.model import Model, once_per_model
 from wv_cli.vectors.phrase_rows import PhraseRows
@@ -111,17 +113,19 @@ class Features:
             self._map = RowMap(len(model.finite()))
         self._sif = sif_of(model) if weight == "sif" else None
         self._joins_by_spelling = not tables and model.lookup.joins_by_spelling
+        is_array = isinstance(model.matrix, np.ndarray) and model.matrix.strides[1] == 4
+        self._reads_in_place = is_array and not model.ngrams
 
-    def _table(self, words: WordTable, rows: Ids) -> tuple[Floats, Ids]:
+    def _table(self, words_at: Callable[[Any], Sequence[str]], rows: Ids) -> tuple[Floats, Ids]:
         """Return a plain array with these words' vectors, and each word's row in that, or -1."""
         model, matrix = self._model, self._model.matrix
-        if isinstance(matrix, np.ndarray) and matrix.strides[1] == 4 and not model.ngrams:
+        if self._reads_in_place:
             return matrix, rows
         found = np.flatnonzero(rows >= 0)
         check_densifiable(table := matrix[rows[found]], "embedding text")
         table = dense(table)
         if model.ngrams and len(unseen := np.flatnonzero(rows < 0)):
-            composed, has_vector = model.composed(words.words.at(unseen), compiled=True)
+            composed, has_vector = model.composed(words_at(unseen), compiled=True)
             table = np.concatenate((table, composed[has_vector]))
             found = np.concatenate((found, unseen[has_vector]))
         places = np.full(len(rows), -1, np.int32)
@@ -149,19 +153,39 @@ class Features:
 
     def _of_words(self, batch: Batch, phrases: PhraseRows | None) -> tuple[Floats, Sizes]:
         ids, rows = self._word_rows(batch, phrases)
-        table, places = self._table(batch.words, rows)
+        table, places = self._table(batch.words.words.at, rows)
         ids = ids if batch.numbers else np.append(ids, np.int32(LINE_END))
         [bags] = self._map.bags(Tokens(places), ids, len(batch.numbers) or 1, len(ids))
-        sizes = np.diff(bags.starts)
+        return self._weighted_means(bags, table, places, rows), np.diff(bags.starts)
+
+    def of_words(self, texts: Sequence[Sequence[str]]) -> Floats:
+        """Return a row for each of a few texts that the tokenizer has cut."""
+        model = self._model
+        model.check_unchanged()
+        if self._reads_in_place:
+            starts, found = [0], []
+            for text in texts:
+                found += [row for row in model.lookup.stored_rows(text) if row >= 0]
+                starts.append(len(found))
+            bags = Bags(np.array(starts), rows := np.array(found, np.int32))
+            return self._weighted_means(bags, model.matrix, rows, rows)
+        words = list(chain.from_iterable(texts))
+        rows = np.fromiter(model.lookup.stored_rows(words), np.int32, len(words))
+        table, places = self._table(lambda chosen: [words[place] for place in chosen], rows)
+        [kept] = (places >= 0).nonzero()
+        bags = Bags(kept.searchsorted([0, *accumulate(map(len, texts))]), places[kept])
+        return self._weighted_means(bags, table, places, rows)
+
+    def _weighted_means(self, bags: Bags, table: Floats, places: Ids, rows: Ids) -> Floats:
         if not self._sif:
-            return bags.means(table), sizes
+            return bags.means(table)
         by_row = self._sif.weights
         if places is not rows:  # the table holds only the rows of this batch
             by_row = np.empty(len(table), np.float32)
             by_row[places[places >= 0]] = self._sif.weights[rows[places >= 0]]
         means = bags._replace(weights=by_row[bags.rows]).means(table)
         self._sif.remove_common(means)
-        return means, sizes
+        return means
 
     def means(
         self, batch: Batch, most: int, phrases: PhraseRows | None = None

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -66,6 +67,8 @@ class Lookup:
         self.words = list(map(fold, words)) if fold else words
         self._is_folded = fold is not None
         self._records_text_options = "lowercase" in settings or "joins" in settings
+        # Each word's row, as `exact` gives it. It is empty until so many were sought that it pays.
+        self.indexed: dict[str, int] = {}
         self._scans_left = _SCANS_BEFORE_INDEXING if isinstance(self.words, list) else 0
 
     def _blocks(self) -> Iterator[Sequence[str]]:
@@ -99,12 +102,19 @@ class Lookup:
         """Return whether `a b` finds `a_b`, as nothing records which words were joined."""
         return not self._records_text_options and any("_" in "".join(b) for b in self._blocks())
 
-    def joined(self, words: Sequence[str]) -> list[str]:
-        """Join the longest phrases from the left, if `joins_by_spelling`."""
+    def joined(self, words: Sequence[str], starts: Container[str] | None = None) -> list[str]:
+        """Join the longest phrases from the left, if `joins_by_spelling`.
+
+        `starts` saves time, if it has the first two words of every phrase.
+        """
         if len(words) < 2 or not self.joins_by_spelling:
             return list(words)
         result, start = [], 0
         while start < len(words):
+            if starts is not None and "_".join(words[start : start + 2]) not in starts:
+                result.append(words[start])
+                start += 1
+                continue
             ends = range(min(start + _LONGEST_PHRASE, len(words)), start + 1, -1)
             end = next((e for e in ends if self._has_phrase("_".join(words[start:e]))), start + 1)
             result.append("_".join(words[start:end]))
@@ -114,9 +124,12 @@ class Lookup:
     def _has_phrase(self, word: str) -> bool:
         return is_phrase(word) and self.row(word) is not None
 
-    @cached_property
-    def _rows(self) -> dict[str, int]:
-        return dict(zip(reversed(list(self.words)), range(len(self.words))[::-1], strict=True))
+    def _index(self) -> dict[str, int]:
+        if not self.indexed:
+            rows = range(len(self.words))[::-1]
+            self.indexed = dict(zip(reversed(list(self.words)), rows, strict=True))
+            self._scans_left = 0
+        return self.indexed
 
     @cached_property
     def _other_forms(self) -> dict[str, int]:
@@ -129,7 +142,7 @@ class Lookup:
 
     def exact(self, word: str) -> int | None:
         if not self._scans_left:
-            return self._rows.get(word)
+            return (self.indexed or self._index()).get(word)
         self._scans_left -= 1  # a command may want one word and no more
         try:
             return self.words.index(word)
@@ -141,6 +154,19 @@ class Lookup:
         if (row := self.exact(word)) is not None or word.isascii():
             return row
         return self._other_forms.get(word)
+
+    def stored_rows(self, words: Sequence[str]) -> Iterator[int]:
+        """Do as `stored` does for each word, with -1 for none."""
+        others = map(self._other_forms.get, words, repeat(-1)) if self._other_forms else repeat(-1)
+        return map(self._index().get, words, others)
+
+    @cached_property
+    def _ascii_form(self) -> Callable[[str], str] | None:
+        """Return what gives the only other form of a word in ASCII, if it is that simple."""
+        tokenizer = self.tokenizer
+        if tokenizer.strip_punctuation or tokenizer.lemmatize or tokenizer.recuts:
+            return None
+        return str.lower if tokenizer.lowercase else str
 
     def _forms(self, word: str) -> Iterator[str]:
         yield word
@@ -161,6 +187,9 @@ class Lookup:
         """
         if (row := self.exact(word := self.fold(word))) is not None:
             return row
+        is_plain = word.isascii() and word.isprintable() and " " not in word and not listed
+        if is_plain and (other_form := self._ascii_form):
+            return None if (other := other_form(word)) == word else self.exact(other)
         spellings = [word]
         if not apart and SPACE.search(word) and any(map(str.isalpha, word)):  # 12_7 may be an id
             spellings += [escaped(word.strip(" ")), underscored(word.strip(" "))]

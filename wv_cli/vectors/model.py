@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.io.mapping import check_unchanged, release_pages
+from wv_cli.io.mapping import MappedFile, file_behind, release_pages
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.wording import some_of
 from wv_cli.text.tokenizer import Tokenizer
@@ -186,9 +186,17 @@ class Model:
             )
         return self
 
+    @cached_property
+    def mapped_file(self) -> MappedFile | None:
+        return file_behind(self.matrix)
+
+    def check_unchanged(self) -> None:
+        if self.mapped_file is not None:
+            self.mapped_file.check()
+
     def unit_rows(self, rows: Chosen = slice(None)) -> Matrix:
         """Return a float32 copy at length 1; sparse if the vectors are. Zero rows stay zero."""
-        check_unchanged(self.matrix)
+        self.check_unchanged()
         chosen = rows if isinstance(rows, slice) else np.asarray(rows, np.intp)
         return scaled(self.matrix[chosen], inverse(self.lengths[chosen]))
 
@@ -251,8 +259,10 @@ def once_per_model(derive: Callable[[Model], Derived]) -> Callable[[Model], Deri
 
     @wraps(derive)
     def cached(model: Model) -> Derived:
-        if model not in results:
-            results[model] = derive(model)
-        return results[model]
+        try:
+            return results[model]
+        except KeyError:
+            pass
+        return results.setdefault(model, derive(model))
 
     return cached

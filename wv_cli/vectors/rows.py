@@ -15,6 +15,7 @@ Chosen = Sequence[int] | NDArray[np.integer[Any]] | slice
 
 # Between these lengths, float32 squares and dot products neither overflow nor lose digits.
 SHORTEST, LONGEST = 1e-12, 1e12
+_NEXT_TO_ZERO = np.array(1e-300)  # it keeps a row of zeros from 0 / 0, and changes no other
 MAX_DENSIFIED_CELLS = 1 << 28  # sparse vectors written out or centred: 1 GiB of float32
 
 
@@ -51,6 +52,13 @@ def is_sparse(matrix: Rows) -> bool:
 def dense(matrix: Matrix) -> NDArray[np.float32]:
     rows: NDArray[np.float32] = matrix.toarray() if is_sparse(matrix) else matrix
     return rows
+
+
+def rows_at(matrix: Matrix, chosen: Any) -> Matrix:
+    """Return a copy. `take` starts three times as fast, but would first copy any other layout."""
+    if type(matrix) is np.ndarray and (flags := matrix.flags).c_contiguous and flags.aligned:
+        return matrix.take(chosen, 0)
+    return matrix[chosen]
 
 
 def check_densifiable(matrix: Matrix, purpose: str) -> None:
@@ -95,7 +103,7 @@ def row_lengths(matrix: Rows) -> NDArray[np.float64]:
 
 def inverse(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return 1 / value, and 0 for 0: a zero vector has cosine 0 with everything."""
-    return np.divide(1, values, out=np.zeros_like(values), where=values != 0)
+    return 1 / np.where(values, values, np.inf)
 
 
 def scaled(matrix: Matrix, factors: NDArray[np.float64]) -> Matrix:
@@ -116,5 +124,5 @@ def at_length_1(rows: Matrix) -> Matrix:
 
 def precise_units(rows: Any) -> Any:
     rows = np.array(rows, np.float64)
-    rows *= inverse(np.sqrt(np.vecdot(rows, rows)))[..., None]
+    rows /= np.sqrt(np.vecdot(rows, rows) + _NEXT_TO_ZERO)[..., None]
     return rows
