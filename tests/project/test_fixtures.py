@@ -13,11 +13,13 @@ from importlib import import_module
 from pathlib import Path
 
 import guard_rows
+import numpy as np
 import pytest
 from samples import as_text, topic_sentences
 
 import wv_cli
 from wv_cli.kernels import tile
+from wv_cli.vectors.bags import Bags
 
 TEXT = as_text(topic_sentences())
 COMMANDS = [
@@ -91,3 +93,9 @@ def test_a_write_beside_a_table_is_noticed(offset, is_freed):
     if is_freed:
         del row
     assert guard_rows.damaged_tables() == [(3, 16)]
+
+
+def test_the_plain_outputs_of_kernels_have_guard_rows_too():
+    sums = Bags(np.array([0, 1]), np.zeros(1, np.int32)).sums(np.ones((1, 5), np.float32))
+    ctypes.memset(sums.ctypes.data + sums.nbytes, 0, 4)
+    assert guard_rows.damaged_tables() == [(1, 5)]
