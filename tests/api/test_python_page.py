@@ -13,6 +13,15 @@ def test_the_examples_run(tmp_path, monkeypatch, capsys):
     assert {word for word, _ in names["nearest"]} == {"king", "queen"} and names["odd"] == "barks"
 
 
+def test_the_example_of_the_studies_runs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("corpus.txt").symlink_to(PAGE.parents[1] / "corpora" / "sample.txt")
+    text, names = PAGE.with_name("studies.md").read_text("utf-8"), {}
+    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
+    assert {"mouse", "cloud"} <= set(names["flagged"])
+    assert re.fullmatch("nurse .* group_b\nengineer .* group_a\n", capsys.readouterr().out)
+
+
 def test_the_example_of_a_classifier_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text, names = PAGE.with_name("classifying.md").read_text("utf-8"), {}

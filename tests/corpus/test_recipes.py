@@ -14,7 +14,7 @@ PAGE = (Path(__file__).parents[2] / "docs/text.md").read_text("utf-8")
 
 
 def neighbours(title, folder):
-    script = re.search(rf"## {title}.*?```sh\npip .*?\n(.*?)```", PAGE, re.S)[1]
+    script = re.search(rf"## {title}.*?```(?:bash|sh\npip .*?)\n(.*?)```", PAGE, re.S)[1]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
         ["bash", "-eo", "pipefail", "-c", script],
