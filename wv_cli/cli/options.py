@@ -9,7 +9,6 @@ from wv_cli.formats import BY_SUFFIX, FORMATS
 from wv_cli.runtime.errors import OptionError
 from wv_cli.runtime.progress import log
 from wv_cli.settings.declarations import declared
-from wv_cli.settings.declarations import refuse_without as refuse_without
 from wv_cli.settings.reading import DOCUMENTS, TableOptions
 from wv_cli.settings.studies import REPLICATES
 

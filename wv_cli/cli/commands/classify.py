@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from wv_cli.cli.help import OUTPUT
-from wv_cli.cli.options import AsJson, IdField, refuse_without
+from wv_cli.cli.options import AsJson, IdField
 from wv_cli.cli.rows import row_format
 from wv_cli.cli.setting_options import with_settings
 from wv_cli.cli.standard_input import typed_lines
@@ -27,7 +27,7 @@ from wv_cli.runtime.errors import OptionError
 from wv_cli.runtime.progress import log
 from wv_cli.runtime.workers import search_threads
 from wv_cli.settings.classifying import Request
-from wv_cli.settings.declarations import declared
+from wv_cli.settings.declarations import declared, refuse_without
 from wv_cli.settings.reading import LOGS, TextOptions
 from wv_cli.settings.resolve import resolve_settings
 
