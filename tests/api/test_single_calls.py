@@ -105,7 +105,28 @@ def test_answers_stay_the_same_when_the_screen_comes(method):
     first = v.analogy("w1", "w2", "w3", method=method)
     assert cosine_index(model_of(v))._screen is None
     assert all(v.analogy("w1", "w2", "w3", method=method) == first for _ in range(12))
-    assert (cosine_index(model_of(v))._screen is None) == (method == "mul")
+    assert cosine_index(model_of(v))._screen is not None
+
+
+@pytest.mark.parametrize("method", ["add", "mul"])
+def test_screened_analogies_are_those_of_a_whole_search(method, monkeypatch):
+    found, within = [], screen.Screen.best_within
+
+    def spy(*given):
+        found.append(within(*given))
+        return found[-1]
+
+    monkeypatch.setattr(screen.Screen, "best_within", spy)
+    for matrix in matrices(12):
+        words = [f"w{row}" for row in np.flatnonzero(matrix.any(axis=1))]
+        questions, answers = NOISE.choice(words, (20, 3)).tolist(), []
+        for first_screened in (1, 1000):
+            monkeypatch.setattr(index, "_QUERIES_BEFORE_SCREENING", first_screened)
+            v = named(matrix)
+            answers.append([v.analogy(*each, method=method) for each in questions])
+        for one, other in zip(*answers, strict=True):
+            assert [s for _, s in one] == pytest.approx([s for _, s in other], rel=1e-6, abs=5e-7)
+    assert method == "add" or (None in found and sum(map(bool, found)) > 60)
 
 
 def test_no_screen_is_made_without_the_memory_for_it(screened, monkeypatch):
@@ -246,3 +267,10 @@ def test_what_calls_keep_does_not_keep_the_vectors(screened):
         assert matrix() is None
     finally:
         gc.enable()
+
+
+@given(st.lists(st.text("a<é水\udc80\udcff", max_size=6) | st.just("</s>"), min_size=1, max_size=3))
+def test_a_few_words_are_composed_exactly_as_many_are(words):
+    ngrams = Subwords(NgramRule(1, 3, 12), MATRIX, np.arange(8, dtype=np.int32)[::-1])
+    for few, many in zip(ngrams.means(words), ngrams.means(words + ["padding"] * 40), strict=True):
+        assert np.array_equal(few, many[: len(words)])

@@ -35,8 +35,10 @@ def scratch(tmp_path, monkeypatch):
     st.lists(st.text("ab<é水😀", max_size=9), min_size=1, max_size=5),
     st.integers(1, 4),
     st.integers(0, 4),
+    st.booleans(),
 )
-def test_buckets_are_gensims(words, min_n, more):
+def test_buckets_are_gensims(words, min_n, more, in_arrays):
+    words = [*words, "x" * 600] if in_arrays else words[:2]
     starts, buckets = NgramRule(min_n, min_n + more, 2_000_000).buckets_of(words)
     for word, found in zip(words, np.split(buckets, starts[1:-1]), strict=True):
         assert found.tolist() == ft_ngram_hashes(word, min_n, min_n + more, 2_000_000)

@@ -1,5 +1,6 @@
 """What programs pass to the methods of `Vectors`, checked and turned into words and terms."""
 
+import math
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import suppress
@@ -156,12 +157,12 @@ def _vector(vectors: Model, numbers: NDArray[np.floating[Any]]) -> Encoded:
     if numbers.shape not in ((size,), (1, size)):
         advice = "; similar_many takes a matrix" if numbers.ndim == 2 else ""
         raise DataError(f"give a vector of {size} numbers, not of shape {numbers.shape}{advice}")
-    if not np.isfinite(numbers).all():
+    if not math.isfinite(largest := np.abs(numbers).max()):
         raise DataError("the vector holds nan or inf")
-    if not numbers.any():
+    if not largest:
         raise DataError("the vector is zero, so it has no cosines")
     # Only its direction counts, and at this scale its squares cannot overflow.
-    return Encoded("[vector]", numbers.astype(np.float64).ravel() / np.abs(numbers).max())
+    return Encoded("[vector]", numbers.astype(np.float64).ravel() / largest)
 
 
 def term(vectors: Model, value: object) -> Encoded:
@@ -173,8 +174,11 @@ def term(vectors: Model, value: object) -> Encoded:
 
 
 def terms(vectors: Model, value: object) -> list[Encoded]:
-    is_one = is_word(value) or _floats(value) is not None
-    items = [value] if is_one else listed(value, "a word, a vector of floats, or a list of those")
+    if is_word(value):
+        return [term(vectors, value)]
+    if (numbers := _floats(value)) is not None:
+        return [_vector(vectors, numbers)]
+    items = listed(value, "a word, a vector of floats, or a list of those")
     return [term(vectors, item) for item in items]
 
 

@@ -13,7 +13,7 @@ from wv_cli.vectors.rows import Floats
 
 Text = str | list[str]
 
-_MOST_TEXTS, _MOST_CHARACTERS = 32, 6000  # beyond these, a batch repays its start
+_MOST_TEXTS, _MOST_CHARACTERS = 32, 5000  # beyond these, a batch repays its start
 _NEVER_OVERLONG = LONGEST_TOKEN // 4  # characters
 
 
@@ -33,6 +33,8 @@ class Embedder:
         tokenizer = self._lookup.text_tokenizer
         if isinstance(text, str):
             line = text.rstrip().replace("\t", " ")
+            if not (tokenizer.joins or self._lookup.joins_by_spelling):  # no phrase ends at them
+                line = line.replace("\n", " ").replace("\r", " ")
             is_short = len(line) <= (LONGEST_TOKEN if line.isascii() else _NEVER_OVERLONG)
             longest = 0 if is_short else max(map(len, line.split()))
             if longest > _NEVER_OVERLONG or not line.isprintable():

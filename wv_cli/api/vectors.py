@@ -189,7 +189,7 @@ class Vectors:
 
         Answers come only from the words in `among`, and from the first `top` words.
         """
-        return self._best(self._query(words, minus), k, "cos", among, top)
+        return self._best(self._query(words, minus), k, "cos", self._candidates(among, top))
 
     def similar_many(
         self,
@@ -202,6 +202,8 @@ class Vectors:
         """Return what `similar` gives for each query or row of a matrix, but much sooner."""
         each = listed(queries, "a list of queries or a matrix")
         asked, rows = [self._query(query) for query in each], self._candidates(among, top)
+        if len(asked) == 1:
+            return [self._best(asked[0], k, "cos", rows)]
         found = answers(self._model, asked, arguments.count(k, "k"), "cos", rows)
         return [each.named(self.words) for each in found]
 
@@ -357,21 +359,15 @@ class Vectors:
             row = self._known_words().array_rows.get(word := word_from(terms))
             if row is not None and model.lengths[row]:
                 return self[word]
-        total: NDArray[np.floating[Any]] = dense(sums(model, [self._query(terms)]))[0]
-        return total
+        query = self._query(terms)
+        if len(query.plus) == 1 and not isinstance(query.plus[0], int):
+            return query.plus[0]
+        return cast(Floats, dense(sums(model, [query]))[0])
 
     def _candidates(self, among: Iterable[Word] | None, top: int | None) -> Among:
         return _last_candidates(self._model).rows(self._model, among, top)
 
-    def _best(
-        self,
-        query: Query,
-        k: int,
-        metric: Metric,
-        among: Iterable[Word] | None = None,
-        top: int | None = None,
-    ) -> Neighbours:
-        rows = self._candidates(among, top)
+    def _best(self, query: Query, k: int, metric: Metric, rows: Among = None) -> Neighbours:
         return answer(self._model, query, arguments.count(k, "k"), metric, rows).named(self.words)
 
 

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from wv_cli.io.mapping import check_unchanged
 from wv_cli.runtime.machine import fits_in_memory, usable_cores
 from wv_cli.runtime.workers import in_threads
-from wv_cli.search.top_k import Scores, TopK, highest
+from wv_cli.search.top_k import Ranked, Scores, TopK, highest
 from wv_cli.vectors.rows import (
     LONGEST,
     SHORTEST,
@@ -104,22 +104,28 @@ class Scoring(Protocol):
     def precisely(self, queries: slice, found: Any) -> Scores:
         """Return the scores of some queries, given their (queries, k, size) winners in float64."""
 
+    def screened(self, screen: "Screen", k: int, barred: RowNumbers) -> Ranked | None:
+        """Return the best rows of the only query, unless the screen cannot find them sooner."""
+
 
 class DotProducts:
     boosts: Boosts | None = None
 
     def __init__(self, queries: Matrix, boosts: Boosts | None = None) -> None:
         self.boosts = boosts
-        self._queries, self.probes = queries, queries.astype(np.float32)
+        self._queries, self._probes = queries, queries.astype(np.float32)
         if is_sparse(queries):
-            self.probes = queries.tocsc()  # or SciPy would convert them for each block
+            self._probes = queries.tocsc()  # or SciPy would convert them for each block
 
     def roughly(self, products: Callable[[Matrix], Scores]) -> Scores:
-        return products(self.probes)
+        return products(self._probes)
 
     def precisely(self, queries: slice, found: Any) -> Scores:
         scores: Scores = np.vecdot(found, self._queries[queries, None])
         return scores
+
+    def screened(self, screen: "Screen", k: int, barred: RowNumbers) -> Ranked | None:
+        return None if self.boosts else screen.best(self._probes[0], k, barred)
 
 
 @cache
@@ -224,7 +230,7 @@ class Index:
         """Do as `top_by` does for one query. Asked again and again, it loads Numba to be faster."""
         index = self._among(among)
         wanted = min(k + _SPARE, index._count)
-        if isinstance(scoring, DotProducts) and not scoring.boosts and wanted <= _MOST_SCREENED:
+        if wanted <= _MOST_SCREENED:
             index._asked_singly += 1
             if index._asked_singly == _QUERIES_BEFORE_SCREENING:
                 index._screen = index._new_screen()
@@ -233,9 +239,8 @@ class Index:
                 if index is not self:
                     places, are_here = index._found(barred)
                     barred = places[are_here]
-                return index._answers(scoring, *screen.best(scoring.probes[0], wanted, barred), k)[
-                    0
-                ]
+                if ranked := scoring.screened(screen, wanted, barred):
+                    return index._answers(scoring, *ranked, k)[0]
         [answer] = self.top_by(lambda _: scoring, 1, k, among, [exclude])
         return answer
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,10 +22,13 @@ from wv_cli.search.queries import (
     sums,
     units,
 )
-from wv_cli.search.top_k import Scores
+from wv_cli.search.top_k import Ranked, Scores
 from wv_cli.vectors.model import Model, Term, once_per_model
-from wv_cli.vectors.rows import Matrix, dense, inverse, is_sparse, row_lengths
+from wv_cli.vectors.rows import Matrix, RowNumbers, dense, inverse, is_sparse, row_lengths
 from wv_cli.vectors.transforms import with_role
+
+if TYPE_CHECKING:
+    from wv_cli.search.screen import Screen
 
 # The cosine with the sum; 3CosAdd, cos(x, b) − cos(x, a) + cos(x, c); 3CosMul; and the dot
 # product, in which no vector is scaled.
@@ -69,6 +72,13 @@ class _CosineProducts:
             for places in self._places[:, queries]
         )
         return b * c / (a + _MUL_EPSILON)
+
+    def screened(self, screen: "Screen", k: int, barred: RowNumbers) -> Ranked | None:
+        b, c, a = self._probes[self._places[:, 0]]
+        # Each is twice a similarity: the highest that it can be, or for `a` the lowest.
+        bounds = (screen.highest_cosines(b) + 1) * (screen.highest_cosines(c) + 1)
+        bounds /= 2 * np.maximum(1 - screen.highest_cosines(-a), 0) + 4 * _MUL_EPSILON
+        return screen.best_within(bounds, self.roughly, k, barred)
 
 
 def _scoring(vectors: Model, queries: Sequence[Query], metric: Metric) -> Scoring:

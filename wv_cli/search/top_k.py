@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Scores = NDArray[np.floating[Any]]
+Ranked = tuple[NDArray[np.intp], Scores]  # each query's places and scores, best first
 
 _LAST_PLACE = 2**32 - 1
 _STRIDE = 16
@@ -80,6 +81,12 @@ class TopK:
         """Take in these queries' float32 scores for the candidates from `first_place` on."""
         keys = self._keys[queries]
         k, last = keys.shape[1], keys[:, 0]
+        if len(keys) == 1 and last[0] == _NOBODY and k <= scores.shape[1]:
+            places = highest(scores[0], k)  # in a fifth of the steps below
+            newcomers = _keys(scores[0, places], places + first_place)
+            with self._lock:
+                keys[0] = np.sort(np.concatenate((keys[0], newcomers)))[-k:]
+            return
         # The lowest score that would beat the k-th best from the block's first place.
         least = _scores(last - (_LAST_PLACE - first_place) + (1 << 32))
         if scores.shape[1] > k and (last == _NOBODY).any():
@@ -100,7 +107,6 @@ class TopK:
             merged.sort(axis=1)
             keys[touched] = merged[:, -k:]
 
-    def ranked(self, queries: Any = slice(None)) -> tuple[NDArray[np.intp], Scores]:
-        """Return these queries' places and scores, best first."""
+    def ranked(self, queries: Any = slice(None)) -> Ranked:
         keys = self._keys[queries, ::-1]
         return (_LAST_PLACE - (keys & _LAST_PLACE)).astype(np.intp), _scores(keys)

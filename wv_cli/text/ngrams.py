@@ -5,6 +5,7 @@ UTF-8 lead byte with its continuation bytes. A bucket is a 32-bit FNV-1a hash, m
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from wv_cli.io.decoding import word_bytes
 LONGEST_NGRAM = 100
 _FNV_START, _FNV_PRIME = 2166136261, np.uint32(16777619)
 _WORDS_PER_BLOCK = 4096
+_STEPS_BEFORE_ARRAYS = 500
+_LEAST_LEAD = -64  # as a signed byte; those below it continue a character
 
 
 class Listing(NamedTuple):
@@ -31,6 +34,10 @@ class NgramRule(NamedTuple):
 
     def buckets_of(self, words: Sequence[str], unsplit: str | None = "</s>") -> Listing:
         bracketed = [b"<%b>" % word_bytes(word) if word != unsplit else b"<" for word in words]
+        if sum(map(len, bracketed)) * self.max_n <= _STEPS_BEFORE_ARRAYS:
+            each = list(map(self._buckets_of_one, bracketed))
+            starts = np.array([0, *accumulate(map(len, each))], np.int64)
+            return Listing(starts, np.array([*chain.from_iterable(each)], np.int32))
         # Each byte is sign-extended: fastText hashes C's signed chars.
         data = np.frombuffer(b"".join(bracketed), np.int8).astype(np.int32).view(np.uint32)
         firsts = np.flatnonzero(data & 0xC0 != 0x80)  # of each character
@@ -54,6 +61,26 @@ class NgramRule(NamedTuple):
         before = np.concatenate(([0], np.cumsum(wanted.sum(axis=1))))
         buckets = hashes[wanted] % np.uint32(self.buckets)
         return Listing(before[np.concatenate(([0], ends))], buckets.view(np.int32))
+
+    def _buckets_of_one(self, bracketed: bytes) -> list[int]:
+        """Do as `buckets_of` does, byte by byte. Its arrays take longer to set up than a word."""
+        min_n, max_n, buckets = self
+        data, prime, found = [*memoryview(bracketed).cast("b"), 0], int(_FNV_PRIME), []
+        last = len(bracketed) - 1
+        for first in range(len(bracketed)):
+            if data[first] < _LEAST_LEAD:
+                continue
+            code, length = _FNV_START, 0
+            for at in range(first, last + 1):
+                code = (code ^ data[at]) * prime & 0xFFFFFFFF
+                if data[at + 1] < _LEAST_LEAD:
+                    continue
+                length += 1
+                if length > max_n:
+                    break
+                if length >= min_n and (length > 1 or 0 < first < last):  # not a bracket alone
+                    found.append(code % buckets)
+        return found
 
     def blocks(self, count: int) -> Iterator[slice]:
         """Runs of words whose n-grams take little memory."""

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.vectors.rows import Floats, row_slices
+from wv_cli.vectors.rows import Floats, row_slices, rows_at
 
 _VALUES_PER_SUM = 1 << 17  # the sums and one row of each bag stay in the cache
+_FEW_BAGS = 8
 
 
 @cache
@@ -60,6 +62,10 @@ class Bags(NamedTuple):
 
     def _add_up(self, table: Floats, sums: Floats) -> None:
         assert self.weights is None
+        if len(sums) <= _FEW_BAGS and len(self.rows) * table.shape[1] <= _VALUES_PER_SUM:
+            for bag, (start, stop) in enumerate(pairwise(self.starts.tolist())):
+                np.add.reduce(rows_at(table, self.rows[start:stop]), axis=0, out=sums[bag])
+            return
         sizes, size = np.diff(self.starts), table.shape[1]
         order = np.argsort(-sizes, kind="stable")  # so that the bags with a k-th row come first
         rows = table.view(f"V{4 * size}")[:, 0]  # whole rows are copied far faster

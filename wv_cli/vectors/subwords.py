@@ -75,7 +75,7 @@ class Subwords:
         if self.buckets is None:
             return buckets.astype(np.intp)
         ordered, rows = self._order
-        places = np.searchsorted(ordered, buckets).clip(max=len(rows) - 1)
+        places = np.minimum(ordered.searchsorted(buckets), len(rows) - 1)
         return np.where(ordered[places] == buckets, rows[places], -1)
 
     def moved(self, rows: Floats) -> Floats:
@@ -123,12 +123,13 @@ class Subwords:
         """Return each word's mean n-gram, its number of n-grams, and how many have a row."""
         check_unchanged(self.rows)
         starts, buckets = self.rule.buckets_of(self.as_trained(words))
-        rows, sizes = self.rows_of(buckets), np.diff(starts)
-        present = np.concatenate(([0], np.cumsum(rows >= 0)))[starts]
-        sums = Bags(present, rows[rows >= 0].astype(np.int32)).sums(self.rows, compiled=compiled)
-        sizes = np.diff(present) if self.pruned else sizes
+        [kept] = ((rows := self.rows_of(buckets)) >= 0).nonzero()
+        present = kept.searchsorted(starts)
+        sums = Bags(present, rows[kept].astype(np.int32)).sums(self.rows, compiled=compiled)
+        with_row = present[1:] - present[:-1]
+        sizes = with_row if self.pruned else starts[1:] - starts[:-1]
         sums /= np.maximum(sizes, 1).astype(np.float32)[:, None]
-        return self.moved(sums), sizes, np.diff(present)
+        return self.moved(sums), sizes, with_row
 
     def _for_each_block(
         self, words: Sequence[str], fill: Callable[[slice, Floats, Floats], Any]
