@@ -29,6 +29,7 @@ SECTIONS = [module.name.replace("_", "-") for module in iter_modules(sections.__
 # The sections of docs/performance.md, with their titles there. Together they take under 30 minutes.
 HEADLINE = {
     "training": "Training",
+    "gensim-dropin": "In gensim's place",
     "steady": "Steadiness",
     "classify": "Classifying",
     "shards": "Labelling shards",
@@ -36,6 +37,7 @@ HEADLINE = {
     "reading": "Reading",
     "embed": "Sentences",
     "queries": "Queries",
+    "vector-calls": "Single calls on vectors",
 }
 
 

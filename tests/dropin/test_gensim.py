@@ -7,6 +7,7 @@ import logging
 import os
 import pickle
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -418,6 +419,13 @@ def test_signatures_are_gensims(kind):
             for each in (kind, THEIRS[kind])
         )
         assert found == expected
+
+
+def test_the_example_in_the_manual_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page, names = (Path(__file__).parents[2] / "docs" / "migration.md").read_text("utf-8"), {}
+    exec(re.search(r"## gensim's `Word2Vec`.*?```python\n(.*?)```", page, re.S)[1], names)
+    assert len(names["nearest"]) == 6 and Word2Vec.load("king.model").train_count == 1
 
 
 def python(code, folder):
