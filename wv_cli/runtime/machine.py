@@ -94,10 +94,10 @@ def require_memory(size: int, what: str, fix: str) -> None:
 
 
 @cache
-def keep_freed_memory() -> None:
+def keep_freed_memory(largest: int = 1 << 21) -> None:
     """Call this before work that takes and frees a few megabytes for each batch.
 
     glibc hands them back to the system each time, and their pages then fault in anew, until it has
-    seen a larger block freed. This one is never touched.
+    seen a block freed that is larger than any of them. This one is never touched.
     """
-    bytes(1 << 21)
+    bytes(largest)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from wv_cli.corpus.annotations import Columns, NewField
 from wv_cli.corpus.documents import Batch, Documents
 from wv_cli.corpus.record_filter import RecordFilter
+from wv_cli.runtime.machine import keep_freed_memory
 from wv_cli.search.explanations import Explainer
 from wv_cli.search.filtering import LabelFilter
 from wv_cli.search.labels import Best, Labeller
@@ -18,6 +19,7 @@ from wv_cli.vectors.model import Model
 from wv_cli.vectors.rows import Floats
 
 KEPT, TEXTS = "kept", "texts"  # counts
+_BYTES_FOR_A_BATCH = 1 << 24  # A megabyte of records needs about so many on its way.
 
 
 class Answers(NamedTuple):
@@ -32,6 +34,7 @@ class Labelling:
     def __init__(self, model: Model, name: str, request: Request) -> None:
         self.labeller, self.request = (labeller := Labeller(model, name)), request
         self._explainer = Explainer(model) if request.explain else None
+        keep_freed_memory(_BYTES_FOR_A_BATCH)
         self.k = labeller.how_many(request.k)
         self._scored = None if request.score is None else labeller.number(request.score)
         self._filter = LabelFilter(labeller, request.keep, request.drop, request.threshold)

@@ -10,11 +10,12 @@ import hashlib
 import json
 import os
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from isal.isal_zlib import crc32
 
-from wv_cli.io.opening import BLOCK_CHARACTERS
+_BLOCK_BYTES = 1 << 16
 
 
 class Checksum(NamedTuple):
@@ -38,7 +39,7 @@ class Receipt(NamedTuple):
 def checksum_of(path: str | os.PathLike[str]) -> Checksum:
     size = crc = 0
     with open(path, "rb", buffering=0) as file:
-        while block := file.read(BLOCK_CHARACTERS):
+        while block := file.read(_BLOCK_BYTES):
             size, crc = size + len(block), crc32(block, crc)
     return Checksum(size, crc)
 
@@ -54,6 +55,7 @@ def origin_of(source: str, recipe: str) -> Origin:
     return Origin(recipe, os.path.abspath(source), _stamp(source), checksum_of(source))
 
 
+@lru_cache(maxsize=1)
 def receipt_path(target: str) -> str:
     folder, name = os.path.split(target)
     return os.path.join(folder, f".wv-{hashlib.sha256(os.fsencode(name)).hexdigest()[:20]}.done")
