@@ -7,12 +7,14 @@ import io
 import json
 import lzma
 import os
+import random
 import select
 import shutil
 import signal
 import subprocess
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -264,7 +266,9 @@ def test_rows_are_written_in_each_shards_format(wv, model):
     expected = [{"id": row["id"], "label": a, "probability": near(p)} for row, [(a, p)] in found]
     for kind in ("jsonl", "csv", "parquet"):
         save(f"in/a.{kind}", WRITERS[kind](rows))
+    pq.write_table(pa.Table.from_pylist(rows), "in/a.parquet", compression="zstd")
     wv("classify", M, "in", "--field", "text", "--id", "id", "-o", "out/")
+    assert pq.read_metadata("out/a.parquet").row_group(0).column(0).compression == "ZSTD"
     assert [read(f"out/{name}") for name in shards_in("out")] == [expected] * 3
     Path("packed").write_bytes(gzip.compress(f"{PETS}\n{ROYAL}\n".encode()))
     wv("classify", M, "packed", "-o", "out")
@@ -313,9 +317,16 @@ def test_a_bad_shard_is_named_and_the_others_are_finished(wv, model):
     Path("in/cut.jsonl.gz").write_bytes(gzip.compress(jsonl(records(3000)))[:-20])
     with zipfile.ZipFile("in/more.zip", "w") as archive:
         archive.write("in/0.jsonl")
+    os.symlink("nowhere", "in/link.jsonl")
     *errors, summary = wv(*TO_FOLDER, "--threads", 2, status=1, env={}).err.splitlines()
-    assert summary == "wrote 3 of 7 shards (15 records); 4 failed" and len(errors) == 4
-    for name in ("README.md", "broken.jsonl, line 4", "cut.jsonl.gz", "more.zip is an archive"):
+    assert summary == "wrote 3 of 8 shards (15 records); 5 failed" and len(errors) == 5
+    for name in (
+        "README.md",
+        "broken.jsonl, line 4",
+        "cut.jsonl.gz",
+        "link.jsonl",
+        "more.zip is an archive",
+    ):
         assert any(line.startswith("error: ") and f"in/{name}" in line for line in errors)
     assert len(contents("out")) == 6 and read("out/1.jsonl") == annotated(model, records(5, 1))
     said = wv(*TO_FOLDER, "--errors", "ignore", status=1).err
@@ -380,8 +391,11 @@ def test_a_kill_between_any_two_steps_of_a_shard_loses_nothing(wv, monkeypatch, 
         assert (contents("out")["0.jsonl"] == first["0.jsonl"]) == (again == "pets")
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
-def test_a_killed_run_ends_with_the_files_of_an_unbroken_one(wv, number):
+@pytest.mark.parametrize(
+    ("number", "kills_all"),
+    [(signal.SIGKILL, True), (signal.SIGKILL, False), (signal.SIGTERM, False)],
+)
+def test_a_killed_run_ends_with_the_files_of_an_unbroken_one(wv, number, kills_all):
     for shard in range(6):
         save(f"in/{shard % 2}/{shard}.jsonl.gz", jsonl(records(500, shard)) * 60)
     wv(*TO_FOLDER[:-1], "unbroken/", "--threads", 1)
@@ -390,11 +404,26 @@ def test_a_killed_run_ends_with_the_files_of_an_unbroken_one(wv, number):
         lambda: list(Path("out").glob("*/*.gz")) and list(Path("out").glob("*/*.partial")), process
     )
     workers = psutil.Process(process.pid).children()
-    process.send_signal(number)
+    for each in [process, *workers] if kills_all else [process]:
+        with suppress(psutil.NoSuchProcess):
+            each.send_signal(number)
     process.communicate()  # The workers hold its pipe, so this waits for their end too.
     assert len(workers) == 2 and 0 < len(shards_in("out")) < 6
+    assert kills_all or not list(Path("out").rglob("*.partial"))
     assert "as finished" in wv(*TO_FOLDER, env={}).err
     assert contents("out") == contents("unbroken")
+
+
+@pytest.mark.parametrize("kind", ["csv.zst", "parquet"])
+def test_a_large_shard_has_the_same_bytes_on_any_threads(wv, kind):
+    draw = random.Random(1)
+    rows = [row | {"noise": draw.randbytes(200).hex()} for row in records(2000) * 5]
+    save(f"in/a.{kind}", WRITERS["csv"](rows))
+    if kind == "parquet":
+        pq.write_table(pa.Table.from_pylist(rows), "in/a.parquet")
+    for threads in (1, 4):
+        wv(*TO_FOLDER[:-1], f"{threads}/", "--drop", "food", "--threads", threads)
+    assert contents("1") == contents("4")
 
 
 def test_the_work_of_another_job_is_left_alone(wv):

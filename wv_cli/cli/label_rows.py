@@ -80,7 +80,10 @@ class LabelRows:
         is_typed = format == "parquet" and text.key is not None  # A column has one type.
         return [str(text.key) if is_typed else text.key, *cells]
 
-    def write(self, texts: Documents, file: BinaryIO, format: str | None) -> None:
+    def write(
+        self, texts: Documents, file: BinaryIO, format: str | None, codec: str | None = None
+    ) -> None:
+        """`codec` is for Parquet."""
         labeller, k = self.labelling.labeller, self.labelling.k
         if format in (None, "tsv"):
             file.writelines(_flushing(labeller.map(self._pipe_rows, texts), file, texts))
@@ -89,7 +92,7 @@ class LabelRows:
         width = 1 if format == "jsonl" and not self.labelling.request.explain else k
         found = _flushing(labeller.map(self._labelled, texts), file, texts)
         batches = ([self._row(text, width, format) for text in batch] for batch in found)
-        write_rows(list(columns), batches, file, format, kinds=list(columns.values()))
+        write_rows(list(columns), batches, file, format, kinds=list(columns.values()), codec=codec)
 
     def _lines(self, text: _Labelled) -> Iterator[list[Cell]]:
         """A terminal has no room for many columns, so each label gets a line."""

@@ -14,8 +14,9 @@ from wv_cli.corpus.annotations import refuse_existing
 from wv_cli.corpus.documents import Documents
 from wv_cli.corpus.sources.source import Needs, source_of
 from wv_cli.corpus.sources.strings import Strings
-from wv_cli.io.opening import is_archive_file
+from wv_cli.io.opening import is_archive_file, open_bytes
 from wv_cli.io.output import content_suffix, wrap_write_errors
+from wv_cli.io.records.parquet import codec_of
 from wv_cli.io.records.partitions import folder_fields
 from wv_cli.io.shards.plan import ShardPaths
 from wv_cli.io.shards.receipts import Checksum
@@ -62,9 +63,11 @@ class ShardLabelling:
             if "=" in shard.name:  # Whoever reads the folder gets its partitions as fields.
                 refuse_existing(self.labelling.new_fields, folder_fields(shard.name), shard.source)
             return self.labelling.write_records(texts, file)
-        LabelRows(self.labelling, self.needs.key is not None).write(
-            texts, file, self._row_format(shard)
-        )
+        format, codec = self._row_format(shard), None
+        if format == "parquet":
+            with open_bytes(shard.source) as stream:
+                codec = codec_of(stream, shard.source, options)
+        LabelRows(self.labelling, self.needs.key is not None).write(texts, file, format, codec)
         return Counter({TEXTS: len(texts)})
 
     def run(self, shards: Sequence[ShardPaths], folder: str, model: Checksum) -> None:

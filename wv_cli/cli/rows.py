@@ -98,7 +98,7 @@ def _csv_line(row: Row) -> str:
 
 
 def _write_parquet(
-    columns: Sequence[str], kinds: Sequence[type], rows: Iterable[Row], file: BinaryIO
+    columns: Sequence[str], kinds: Sequence[type], rows: Iterable[Row], file: BinaryIO, codec: str
 ) -> None:
     import pyarrow as arrow
     from pyarrow import parquet
@@ -116,7 +116,7 @@ def _write_parquet(
     )
     try:
         first = next(tables, None) or arrow.table([[] for _ in columns], **named)
-        with parquet.ParquetWriter(file, first.schema) as writer:
+        with parquet.ParquetWriter(file, first.schema, compression=codec) as writer:
             for table in chain([first], tables):
                 writer.write_table(table)
     except UnicodeError as error:
@@ -154,10 +154,11 @@ def write_rows(
     format: str | None,
     separator: str | None = None,
     kinds: Sequence[type] = (),
+    codec: str | None = None,
 ) -> None:
     """Parquet needs the `kinds` of columns that may begin with None: str, float or list."""
     if format == "parquet":
-        _write_parquet(columns, kinds, chain.from_iterable(batches), file)
+        _write_parquet(columns, kinds, chain.from_iterable(batches), file, codec or "snappy")
         return
     if format == "csv":
         file.write(word_bytes(_csv_line(columns)))

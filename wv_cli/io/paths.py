@@ -45,7 +45,13 @@ def wrap_read_errors(path: StrPath) -> Iterator[None]:
         raise _unreadable(path, error) from error
 
 
-def _walk(folder: str, seen: set[tuple[int, int]], found: list[str], skipped: list[str]) -> None:
+def _walk(
+    folder: str,
+    seen: set[tuple[int, int]],
+    found: list[str],
+    skipped: list[str],
+    keeps_broken: bool,
+) -> None:
     """Add the files in sorted order.
 
     Links are followed, but each file and folder is taken once.
@@ -60,7 +66,10 @@ def _walk(folder: str, seen: set[tuple[int, int]], found: list[str], skipped: li
         try:
             about = os.stat(path)
         except OSError as error:
-            raise _unreadable(path, error) from error
+            if not keeps_broken:
+                raise _unreadable(path, error) from error
+            found.append(path)
+            continue
         is_folder, identity = stat.S_ISDIR(about.st_mode), (about.st_dev, about.st_ino)
         if identity in seen or not (is_folder or stat.S_ISREG(about.st_mode)):
             skipped.append(path)
@@ -68,7 +77,7 @@ def _walk(folder: str, seen: set[tuple[int, int]], found: list[str], skipped: li
         if about.st_ino and (is_folder or about.st_nlink == 1):  # hard links stand for copies
             seen.add(identity)
         if is_folder:
-            _walk(path, seen, found, skipped)
+            _walk(path, seen, found, skipped, keeps_broken)
         else:
             found.append(path)
 
@@ -127,15 +136,22 @@ def folder_above_partitions(named: Iterable[str]) -> str:
     return ""
 
 
-def expand_paths(paths: Iterable[StrPath], without: StrPath | None = None) -> list[str]:
-    """Replace each folder by its visible files, and check that all exist."""
+def expand_paths(
+    paths: Iterable[StrPath], without: StrPath | None = None, *, keeps_broken: bool = False
+) -> list[str]:
+    """Replace each folder by its visible files, and check that all exist.
+
+    With `keeps_broken`, a link that leads nowhere is listed too, and fails only when it is read.
+    """
     files: list[str] = []
     for path in [os.fspath(path) for path in paths]:
         if path != STANDARD_STREAM and os.path.isdir(path):
             own = map(os.stat, filter(os.path.exists, (path, without or path)))
             skipped: list[str] = []
             found: list[str] = []
-            _walk(str(Path(path)), {(s.st_dev, s.st_ino) for s in own}, found, skipped)
+            _walk(
+                str(Path(path)), {(s.st_dev, s.st_ino) for s in own}, found, skipped, keeps_broken
+            )
             found = _without_bookkeeping(str(Path(path)), found, skipped)
             if skipped:
                 log.info(
@@ -145,7 +161,12 @@ def expand_paths(paths: Iterable[StrPath], without: StrPath | None = None) -> li
             if not found:
                 raise DataError(f"the folder {path} holds no files; check the path")
             files += found
-        elif path == STANDARD_STREAM or os.path.exists(path) or archive_around(path):
+        elif (
+            path == STANDARD_STREAM
+            or os.path.exists(path)
+            or archive_around(path)
+            or (keeps_broken and os.path.islink(path))
+        ):
             files.append(path)
         else:
             raise DataError(f"cannot read {path}: no such file or folder; check the path")

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.workers import Chunk, Result, results_from
 
 CAN_FORK = sys.platform == "linux"  # Windows cannot, and the libraries of macOS do not bear it.
+_SECONDS_TO_STOP = 1
 _work: Callable[[Any], Any]
 
 
@@ -22,6 +24,8 @@ def _end_with_parent() -> None:
     parent = multiprocessing.parent_process()
     assert parent is not None
     parent.join()
+    os.kill(os.getpid(), signal.SIGTERM)  # whose handler removes unfinished files
+    time.sleep(_SECONDS_TO_STOP)
     os.kill(os.getpid(), signal.SIGKILL)
 
 

@@ -189,6 +189,13 @@ def _wrap_parquet_errors(name: str) -> Iterator[None]:
         raise DataError(f"cannot read {name} as Parquet ({cause}); fetch it again") from error
 
 
+def codec_of(stream: IO[bytes], name: str, options: TextOptions) -> str:
+    import pyarrow.parquet
+
+    with seekable(stream, options.temp_dir) as file, _wrap_parquet_errors(name):
+        return str(_writer_options(pyarrow.parquet.ParquetFile(file))["compression"])
+
+
 def parquet_jobs(
     stream: IO[bytes], name: str, fields: Sequence[str], options: TextOptions, keeps_stored: bool
 ) -> Iterator[ParseJob]:

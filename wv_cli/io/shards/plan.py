@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from wv_cli.io.output import same_file
 from wv_cli.io.paths import STANDARD_STREAM, expand_paths, input_name, path_below
 from wv_cli.io.shards.receipts import receipt_path
 from wv_cli.runtime.errors import DataError, OptionError
@@ -29,7 +30,7 @@ def _named_files(
         # The folder may hold what an earlier run wrote, which is no input.
         written = path_below(os.path.realpath(folder), os.path.realpath(named))
         earlier = os.path.join(os.path.abspath(named), written, "") if written else None
-        for path in expand_paths([named]):
+        for path in expand_paths([named], keeps_broken=True):
             is_within = earlier and os.path.abspath(path).startswith(earlier)
             if not (is_within and os.path.exists(receipt_path(path))):
                 yield path, path_below(path, base) or path
@@ -40,8 +41,10 @@ def _identity(about: os.stat_result) -> tuple[int, int]:
 
 
 def _regular_file(path: str) -> os.stat_result:
+    """A broken link stands for itself, and will be a bad shard."""
     with suppress(OSError):
-        if path != STANDARD_STREAM and stat.S_ISREG((about := os.stat(path)).st_mode):
+        about = os.stat(path, follow_symlinks=os.path.exists(path))
+        if path != STANDARD_STREAM and stat.S_IFMT(about.st_mode) in (stat.S_IFREG, stat.S_IFLNK):
             return about
     raise OptionError(
         f"a folder gets a shard for each file on disk, and {input_name(path)} is none; name "
@@ -57,7 +60,7 @@ def plan_shard_paths(
     read = {_identity(os.stat(path)) for path in also_read}
     for path, name in _named_files(inputs, folder, relative_to):
         about = _regular_file(path)
-        if (other := planned.get(name)) and not os.path.samefile(other.source, path):
+        if (other := planned.get(name)) and not same_file(other.source, path):
             raise OptionError(
                 f"{other.source} and {path} would both become {other.target}; name a folder "
                 "above both by `relative_to`"
