@@ -11,6 +11,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -18,7 +19,7 @@ from gensim import utils
 from gensim.models import fasttext, word2vec
 from gensim.models.callbacks import CallbackAny2Vec
 from gensim.models.word2vec import LineSentence
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from wv_cli.dropin.gensim import FastText, Word2Vec, models, texts
@@ -221,11 +222,16 @@ KEYS = st.sampled_from(
 )
 
 
-@given(st.lists(st.lists(KEYS, max_size=6), max_size=8))
-def test_any_keys_give_gensims_vocabulary(sentences):
-    sentences = [["x", "y"], *sentences]
-    theirs, ours = (kind(sentences, **SMALL) for kind in (GensimWord2Vec, Word2Vec))
+@given(st.lists(st.lists(KEYS, max_size=6), max_size=8), st.sampled_from([1, 3, 1000]))
+@example([["a", "\n", "a b"], ["", "b", "a"], ["b", "\n"]], 1)
+@example([["b\0a", ""], ["a", "b"]], 1)
+def test_any_keys_give_gensims_vocabulary(sentences, piece):
+    sentences, settings = [["x", "y"], *sentences], SMALL | {"sample": 0}
+    expected = Word2Vec(sentences, **settings).wv.vectors
+    with patch.object(texts, "_TOKENS_PER_PIECE", piece):
+        theirs, ours = (kind(sentences, **settings) for kind in (GensimWord2Vec, Word2Vec))
     assert vocabulary_of(ours) == vocabulary_of(theirs)
+    assert np.array_equal(ours.wv.vectors, expected)
 
 
 @given(st.text("ab é\n\r\t\0\x1c\xa0\u2028\ufeff", max_size=60), st.sampled_from([1, 3, 10_000]))
@@ -257,7 +263,8 @@ def keeps_apples(word, count, min_count):
 def test_the_vocabulary_is_chosen_as_in_gensim(settings):
     theirs, ours = (kind(CORPUS, **SMALL | settings) for kind in (GensimWord2Vec, Word2Vec))
     assert vocabulary_of(ours) == vocabulary_of(theirs)
-    assert np.array_equal(ours.cum_table, theirs.cum_table)
+    assert ours.cum_table == pytest.approx(theirs.cum_table, abs=1)
+    assert ours.cum_table.dtype == theirs.cum_table.dtype
     assert vars(ours).keys() == vars(theirs).keys()
 
 

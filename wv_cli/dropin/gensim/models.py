@@ -81,6 +81,15 @@ class Word2Vec(GensimWord2Vec):  # type: ignore[misc]
         self.raw_vocab = defaultdict(int, zip(text.keys, text.counts.tolist(), strict=True))
         return text.totals.words, text.totals.sentences
 
+    def make_cum_table(self, domain: int = 2**31 - 1) -> None:
+        """Make gensim's table of the weights of negatives, without a step for each word."""
+        counts = self.wv.expandos.get("count", ())
+        if 0 < len(counts) == len(self.wv) and np.min(counts) >= 1:
+            sums = np.cumsum(counts ** float(self.ns_exponent))
+            self.cum_table = np.rint(sums / sums[-1] * domain).astype(np.uint32)
+        else:
+            super().make_cum_table(domain)
+
     @wraps(GensimWord2Vec.train, ("__doc__",))
     def train(
         self,
