@@ -3,15 +3,15 @@
 import io
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any, Self, Unpack
 
-from wv_cli.api.arguments import count, is_missing, streamed, text, threads_for, wrong_kind
+from wv_cli.api.arguments import count, is_missing, streamed, text, wrong_kind
 from wv_cli.api.evaluation import Score, classifier_scores
 from wv_cli.api.interrupts import interruptible
 from wv_cli.api.training import Keywords, logging_to_stderr
-from wv_cli.corpus.documents import Documents
-from wv_cli.corpus.sources.source import Needs, options_for
+from wv_cli.corpus.sources.source import Needs
 from wv_cli.corpus.sources.strings import Strings
 from wv_cli.formats.model import model_in, write_model
 from wv_cli.formats.reading import read_model
@@ -19,10 +19,11 @@ from wv_cli.formats.writing import classifier_format, save
 from wv_cli.io.paths import StrPath, input_name
 from wv_cli.io.records.printed_lists import printed_list
 from wv_cli.runtime.errors import DataError, OptionError
+from wv_cli.runtime.progress import log
 from wv_cli.runtime.workers import Ranks
 from wv_cli.search.labels import Labeller
+from wv_cli.search.text_labels import TextLabeller
 from wv_cli.settings.declarations import checked
-from wv_cli.settings.reading import TextOptions
 from wv_cli.settings.training import Settings
 from wv_cli.text.phrase_file import with_phrases
 from wv_cli.training.classifier.run import ClassifierRun
@@ -114,17 +115,26 @@ class Classifier:
 
         One bare string is the only text. A missing text gets no label.
         """
-        labeller = self._labeller
-        k = k if k == -1 else count(k, "k")
+        if type(k) is not int or k != 1:
+            k = self._labeller.how_many(k if k == -1 else count(k, "k"))
         if not 0 <= threshold <= 1:
             raise OptionError(f"threshold is a probability, from 0 to 1, not {threshold}")
-        given = [texts] if isinstance(texts, str) else streamed(texts, "a list of texts")
-        pairs = [(_string(each), None) for each in given]
-        threads = threads_for(text for text, _ in pairs)
-        options = options_for(self._model.tokenizer, TextOptions(threads=threads), ())
-        source = Documents(Strings(pairs, options, labeller.needs))
-        batches = labeller.map(lambda batch: labeller.best(batch, k, threshold), source)
-        return [found for best in batches for found in labeller.named(best)]
+        if isinstance(texts, str):
+            return [self._texts.one(texts, k, threshold)]
+        given = list(streamed(texts, "a list of texts"))
+        if set(map(type, given)) <= {str}:
+            if len(given) == 1:
+                return [self._texts.one(given[0], k, threshold)]
+            return self._texts.many(given, k, threshold)
+        strings = list(map(_string, given))
+        if missing := strings.count(None):
+            log.warning(f"{missing:,} of {len(strings):,} texts are missing (None or NaN)")
+        found = iter(self._texts.many([each for each in strings if each is not None], k, threshold))
+        return [[] if each is None else next(found) for each in strings]
+
+    @cached_property
+    def _texts(self) -> TextLabeller:
+        return TextLabeller(self._model, self._labeller)
 
     def evaluate(
         self,

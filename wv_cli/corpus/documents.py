@@ -114,7 +114,7 @@ class Documents:
         self.stored = deque[StoredRecords]()  # if the source was asked for that: what has been read
         self._keys = deque[Any]()  # lists and arrays, for the documents that are in no batch yet
         self._separator = re.compile(b"[%s]" % re.escape(source.separators))
-        self._label_tokens = LabelTokens(source.needs.marked)
+        self._label_tokens = LabelTokens(source.needs.marked, source.needs.unmarked)
         self._overlong: list[int] = []
 
     @property

@@ -62,19 +62,27 @@ def joined_labels(parts: Sequence[Labels]) -> Labels:
     )
 
 
-class LabelTokens:
-    """Finds the labels among a line's tokens: those with the prefix, and any that are `marked`."""
+def _table_of(tokens: Collection[str]) -> WordTable | None:
+    if not tokens:
+        return None
+    (table := WordTable()).add(list(tokens))
+    return table
 
-    def __init__(self, marked: Collection[str] = ()) -> None:
-        self._marked = WordTable() if marked else None
-        if self._marked is not None:
-            self._marked.add(list(marked))
+
+class LabelTokens:
+    """Finds the labels among a line's tokens: the `marked`, and the others with the prefix."""
+
+    def __init__(self, marked: Collection[str] = (), unmarked: Collection[str] = ()) -> None:
+        """The `unmarked` are words, although they have the prefix."""
+        self._marked, self._unmarked = _table_of(marked), _table_of(unmarked)
 
     def _among(self, tokens: WordTable) -> NDArray[np.intp]:
         spellings, starts = tokens.words.spellings, tokens.words.starts
         found = np.flatnonzero(spellings[starts[:-1]] == _PREFIX[0])
         found = found[starts[found + 1] - starts[found] > len(_PREFIX)]
         found = found[(spellings[starts[found, None] + np.arange(len(_PREFIX))] == _PREFIX).all(1)]
+        if self._unmarked is not None:
+            found = found[self._unmarked.find(tokens)[found] < 0]
         if self._marked is None:
             return np.asarray(found)
         return np.union1d(found, np.flatnonzero(self._marked.find(tokens) >= 0))

@@ -106,6 +106,61 @@ def _add_four(rows: Any, first: int, table: int, row_bytes: int, whole: int, to:
         store(to + at, load(to + at) + load(a + at) + load(b + at) + load(c + at) + load(d + at))
 
 
+@helper
+def _add_narrow_rows(
+    rows: Any, start: int, stop: int, table: int, row_bytes: int, last: int, to: int
+) -> None:
+    """Their two vectors, which may overlap, stay in registers."""
+    head, end = load(to), load(to + last)
+    for index in range(start, stop):
+        ahead = table + rows[np.uint64(min(index + 4 * _AHEAD, len(rows) - 1))] * row_bytes
+        prefetch_to_read(ahead)
+        row = table + rows[np.uint64(index)] * row_bytes
+        head, end = head + load(row), end + load(row + last)
+    store(to, head)
+    store(to + last, end)
+
+
+@helper
+def add_rows(
+    rows: Any, start: int, stop: int, table: int, row_bytes: int, size: int, to: int
+) -> None:
+    """Add rows[start:stop] to the `size` floats at `to`. In turn, it rounds as fastText does."""
+    whole, last = size // LANES * VECTOR_BYTES, 4 * size - VECTOR_BYTES
+    if size < LANES:
+        for at in range(0, 4 * size, 4):
+            total = load_float(to + at)
+            for index in range(start, stop):
+                total += load_float(table + rows[np.uint64(index)] * row_bytes + at)
+            store_float(to + at, total)
+        return
+    if size <= 2 * LANES:
+        _add_narrow_rows(rows, start, stop, table, row_bytes, last, to)
+        return
+    fours = stop - (stop - start) % 4
+    end = load(to + last)  # of the row, which may overlap the whole vectors
+    for index in range(start, stop):
+        row = table + rows[np.uint64(index)] * row_bytes
+        ahead = table + rows[np.uint64(min(index + 2 * _AHEAD, len(rows) - 1))] * row_bytes
+        for at in range(0, 4 * size, CACHE_LINE):
+            prefetch_to_read(ahead + at)
+        prefetch_to_read(ahead + 4 * size - 1)
+        end += load(row + last)
+        if index >= fours:
+            for at in range(0, whole, VECTOR_BYTES):
+                store(to + at, load(to + at) + load(row + at))
+        elif (index - start) % 4 == 0:
+            _add_four(rows, index, table, row_bytes, whole, to)
+    store(to + last, end)
+
+
+@helper
+def divide(sums: Any, size: int, count: int) -> None:
+    share = np.float32(1 / max(count, 1))
+    for column in range(size):
+        sums[np.uint64(column)] *= share
+
+
 @kernel
 def mean_in_fasttext_order(
     starts: NDArray[np.int64],
@@ -114,30 +169,9 @@ def mean_in_fasttext_order(
     row_bytes: int,
     sums: NDArray[np.float32],
 ) -> None:
-    """Make each row of zeros its bag's mean. Adding in turn, it rounds as fastText does."""
+    """Make each row of zeros its bag's mean."""
     size = sums.shape[1]
-    whole, last = size // LANES * VECTOR_BYTES, 4 * size - VECTOR_BYTES
     for bag in range(len(sums)):
         start, stop = starts[bag], starts[bag + 1]
-        to, fours = address_of(sums) + bag * sums.strides[0], stop - (stop - start) % 4
-        end = splat(np.float32(0))  # of the row, which may overlap the whole vectors
-        for index in range(start, stop):
-            row = table + rows[np.uint64(index)] * row_bytes
-            ahead = table + rows[np.uint64(min(index + 2 * _AHEAD, len(rows) - 1))] * row_bytes
-            for at in range(0, 4 * size + CACHE_LINE - 4, CACHE_LINE):
-                prefetch_to_read(ahead + at)
-            if size < LANES:
-                for column in range(size):
-                    sums[bag, column] += load_float(row + 4 * column)
-                continue
-            end += load(row + last)
-            if index >= fours:
-                for at in range(0, whole, VECTOR_BYTES):
-                    store(to + at, load(to + at) + load(row + at))
-            elif (index - start) % 4 == 0:
-                _add_four(rows, index, table, row_bytes, whole, to)
-        if size >= LANES:
-            store(to + last, end)
-        share = np.float32(1 / max(stop - start, 1))
-        for column in range(size):
-            sums[bag, column] *= share
+        add_rows(rows, start, stop, table, row_bytes, size, address_of(sums[bag]))
+        divide(sums[bag], size, stop - start)

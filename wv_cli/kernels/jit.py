@@ -89,20 +89,34 @@ def _quick_cache() -> Any:
     return QuickCache
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: bool) -> Function:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
     global _cache_is_writable
     # Numba watches only the function's own file. With a digest of all kernels in the name of
     # the cache entry, a change to a helper elsewhere can never leave old code running.
     function.__qualname__ += f"_{_DIGEST}"
     try:
-        compiled = njit(cache=True, **_OPTIONS)(function)
+        compiled = njit(cache=True, **_OPTIONS, **options)(function)
     except RuntimeError:  # raised when no cache folder is writable
         _cache_is_writable = False
-        return cast(Function, njit(**_OPTIONS)(function))
+        return cast(Function, njit(**_OPTIONS, **options)(function))
     with suppress(Exception):
         compiled._cache = _quick_cache()(function)
     return cast(Function, compiled)
+
+
+def brief_kernel(function: Function) -> Function:
+    """Compile a kernel that may be over in a microsecond. Its arrays get no reference counts."""
+    return kernel(function, _nrt=False)
+
+
+def specialised(function: Function, *arguments: Any) -> Function:
+    """Return a kernel's code for arguments of exactly these types, which it then does not check.
+
+    Finding the types of a named tuple of arrays takes Numba several microseconds a call.
+    """
+    types = tuple(map(numba.typeof, arguments))
+    return cast(Function, cast(Any, function).compile(types))
 
 
 def helper(function: Function) -> Function:

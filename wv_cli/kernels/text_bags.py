@@ -59,7 +59,7 @@ def _add_bucket(buckets: Buckets, bucket: Any, rows: Any, size: Any) -> Any:
 
 
 @helper
-def _add_ngrams(
+def add_ngrams(
     word: Any,
     edges: Any,
     length: Any,
@@ -83,6 +83,40 @@ def _add_ngrams(
     return size
 
 
+@helper
+def token_hash(text: Any, start: int, stop: int) -> Any:
+    code = _FNV_START
+    for at in range(start, stop):
+        code = _hashed(code, text[np.uint64(at)])
+    return np.int32(code)
+
+
+@helper
+def bracketed(text: Any, start: int, stop: int, word: Any, edges: Any) -> Any:
+    """Copy a token between < and >, and note where its characters begin. Returns how many."""
+    word[0], edges[0] = ord("<"), 0
+    length, end = np.int64(1), stop - start + 1
+    for at in range(1, end):
+        byte = word[np.uint64(at)] = text[np.uint64(start + at - 1)]
+        edges[np.uint64(length)] = at
+        length += byte & 0xC0 != 0x80
+    word[np.uint64(end)] = ord(">")
+    edges[np.uint64(length)], edges[np.uint64(length + 1)] = end, end + 1
+    return length + 1
+
+
+@helper
+def add_word_ngrams(
+    hashes: Any, first: int, words: int, word_ngrams: int, buckets: Buckets, rows: Any, size: Any
+) -> Any:
+    """Add the runs that begin with word `first`, of so many `words`."""
+    code = np.uint64(np.int64(hashes[np.uint64(first)]))
+    for last in range(first + 1, min(first + word_ngrams, words)):
+        code = code * _NEXT_WORD + np.uint64(np.int64(hashes[np.uint64(last)]))
+        size = _add_bucket(buckets, code % np.uint64(buckets.number), rows, size)
+    return size
+
+
 @kernel
 def list_token_rows(
     spellings: NDArray[np.uint8],
@@ -102,22 +136,15 @@ def list_token_rows(
     `word` and `edges` are scratch, with room for the longest token and three more.
     """
     size = listed.starts[0] = np.int64(0)
-    word[0], edges[0] = ord("<"), 0
     for place in range(len(tokens)):
         token = np.uint64(tokens[place])
-        code, length, begins = _FNV_START, np.int64(1), starts[token] - 1
-        end = starts[token + _ONE] - begins - 1
-        for at in range(1, end):
-            byte = word[np.uint64(at)] = spellings[np.uint64(begins + at)]
-            code = _hashed(code, byte)
-            edges[np.uint64(length)] = at
-            length += byte & 0xC0 != 0x80
-        word[np.uint64(end)] = ord(">")
-        edges[np.uint64(length)], edges[np.uint64(length + 1)] = end, end + 1
-        listed.hashes[place], listed.rows[np.uint64(size)] = np.int32(code), own_rows[place]
+        start, stop = starts[token], starts[token + _ONE] - 1
+        listed.hashes[place] = token_hash(spellings, start, stop)
+        listed.rows[np.uint64(size)] = own_rows[place]
         size += own_rows[place] >= 0
         if max_n and tokens[place] != unsplit:
-            size = _add_ngrams(word, edges, length + 1, min_n, max_n, buckets, listed.rows, size)
+            length = bracketed(spellings, start, stop, word, edges)
+            size = add_ngrams(word, edges, length, min_n, max_n, buckets, listed.rows, size)
         listed.starts[place + 1] = size
 
 
@@ -161,10 +188,7 @@ def fill_bags(
         if ids[at] != LINE_END:
             continue
         for first in range(words if word_ngrams > 1 else 0):
-            code = np.uint64(np.int64(hashes[np.uint64(first)]))
-            for last in range(first + 1, min(first + word_ngrams, words)):
-                code = code * _NEXT_WORD + np.uint64(np.int64(hashes[np.uint64(last)]))
-                size = _add_bucket(buckets, code % np.uint64(buckets.number), rows, size)
+            size = add_word_ngrams(hashes, first, words, word_ngrams, buckets, rows, size)
         bags, taken, words, is_cut = bags + 1, at + 1, zero, False
         starts[bags] = size
         if bags == len(starts) - 1:

@@ -51,7 +51,7 @@ def blank_unicode_spaces(text: NDArray[np.uint8], size: int) -> None:
 
 
 @helper
-def _token_end(text: Any, at: int, is_separator: Any) -> int:
+def token_end(text: Any, at: int, is_separator: Any) -> int:
     while True:
         eight = load_uint64(address_of(text) + at)
         below_33 = (eight - _EACH_BYTE * np.uint64(33)) & ~eight & (_EACH_BYTE << np.uint64(7))
@@ -117,13 +117,19 @@ def _probe(table: HashTable, token: int, length: int, key: Any) -> tuple[Any, An
         slot = _next_slot(slot, slots)
 
 
+@helper
+def find_token(table: HashTable, token: int, length: int) -> Any:
+    """Return the id of the token at this address, or -1."""
+    return _probe(table, token, length, _key(token, length))[1]
+
+
 @kernel
 def find_words(table: HashTable, other: HashTable, ids: NDArray[np.int32]) -> None:
     """Find for each word of the other table its id in this one, or -1."""
     for word in range(len(ids)):
         token = address_of(other.spellings) + other.starts[word]
         length = other.starts[word + 1] - other.starts[word] - 1
-        ids[word] = _probe(table, token, length, _key(token, length))[1]
+        ids[word] = find_token(table, token, length)
 
 
 @kernel
@@ -161,7 +167,7 @@ def count_tokens(
             written += first == _LF
             at += 1
             continue
-        end = _token_end(text, at, is_separator)
+        end = token_end(text, at, is_separator)
         length, token = end - at, address_of(text) + at
         if length > longest:
             ids[written] = OVERLONG

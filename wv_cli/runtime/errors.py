@@ -25,6 +25,18 @@ class CorpusGiven(DataError):
         return error
 
 
+class Diverged(DataError):
+    """Training gave numbers that grow without bound."""
+
+
+class NoPairs(DataError):
+    """Subsampling left nothing of a corpus to learn from."""
+
+
+class NotFinite(DataError):
+    """A model's numbers gave no probability."""
+
+
 class OptionError(ValueError):
     """Options that are out of range or contradict each other; the command exits with 2."""
 

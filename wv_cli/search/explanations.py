@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from wv_cli.corpus.documents import Batch
 from wv_cli.kernels.tokens import LINE_END
 from wv_cli.runtime.ranges import ranges
-from wv_cli.search.labels import _children as tree_children
+from wv_cli.search.scoring import tree_children
 from wv_cli.text.word_table import Ids
 from wv_cli.vectors.bags import Bags
 from wv_cli.vectors.classifier import LabelTables

@@ -53,6 +53,11 @@ class WordTable:
         return self._size
 
     @property
+    def for_kernels(self) -> HashTable:
+        """Return its arrays, which are valid until a word is added."""
+        return self._table
+
+    @property
     def counts(self) -> NDArray[np.int64]:
         return self._table.counts[: self._size]
 

@@ -31,7 +31,7 @@ class Tokens(NamedTuple):
     spelled: tuple[PackedWords, Ids] | None = None  # for n-grams: some words, and which they are
 
 
-def _buckets(count: int, first_row: int, kept: NDArray[np.int32] | None) -> Buckets:
+def buckets_after(first_row: int, count: int, kept: NDArray[np.int32] | None) -> Buckets:
     bits = np.zeros(0 if kept is None else count // 64 + 1, np.uint64)
     if kept is not None:
         np.bitwise_or.at(bits, kept >> 6, np.uint64(1) << (kept & 63).astype(np.uint64))
@@ -75,7 +75,7 @@ class RowMap:
     ) -> None:
         """The buckets' rows follow the words'. In `verbatim` text, a written end hides the rest."""
         self._rule, self._verbatim = rule, verbatim
-        self._buckets = _buckets(rule.buckets, words, kept)
+        self._buckets = buckets_after(words, rule.buckets, kept)
 
     def _token_rows(self, tokens: Tokens) -> TokenRows:
         own_rows, (min_n, max_n, _, buckets) = tokens.own_rows, self._rule

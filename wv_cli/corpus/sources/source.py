@@ -34,6 +34,7 @@ class Needs(NamedTuple):
     whole_texts: bool = False
     verbatim: bool = False  # A model of fastText's takes the bytes of a text as they are.
     marked: Sequence[str] = ()  # tokens that are labels although they lack the prefix
+    unmarked: Sequence[str] = ()  # tokens that are words although they have it
     stored: bool = False  # A filter writes the document as its file has it.
     prompt: bool = False  # The input is a pipe, and what has come is answered when it pauses.
 
