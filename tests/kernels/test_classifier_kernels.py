@@ -62,7 +62,7 @@ def test_scores_are_the_products(texts):
     assert_allclose(scores, vectors.astype(float) @ outputs.T, atol=1e-5)
 
 
-def hinge_steps(texts, idf, inputs, outputs, input_sums, output_sums, rate, slack):
+def hinge_steps(texts, idf, inputs, outputs, input_sums, output_sums, rate, slack, is_softmax):
     loss = 0
     for first in range(0, len(texts), PANEL):  # whose vectors and scores are found before any step
         panel = texts[first : first + PANEL]
@@ -74,6 +74,9 @@ def hinge_steps(texts, idf, inputs, outputs, input_sums, output_sums, rate, slac
         ):
             errors = -np.maximum(scores, 0)
             errors[true] = np.maximum(2 - scores[true], 0)
+            if is_softmax:
+                errors = -np.exp(scores) / np.exp(scores).sum()
+                errors[true] = np.maximum(errors[true] + 1 / len(true), 0)
             errors[np.abs(errors) <= slack] = 0
             gradient, loss = errors @ outputs, loss + errors @ errors
             output_sums += errors**2 * (vector @ vector)
@@ -84,7 +87,8 @@ def hinge_steps(texts, idf, inputs, outputs, input_sums, output_sums, rate, slac
 
 
 @pytest.mark.parametrize(("size", "count"), [(5, 2), (16, 7), (70, 3)])
-def test_the_steps_are_adagrads_on_the_squared_hinge(size, count):
+@pytest.mark.parametrize("is_softmax", [False, True])
+def test_the_steps_are_adagrads_on_the_squared_hinge_or_a_softmax(size, count, is_softmax):
     rng = np.random.default_rng(size)
     texts = [
         (rng.integers(40, size=rng.integers(1, 30)), rng.permutation(count)[: 1 + at % 2])
@@ -95,7 +99,7 @@ def test_the_steps_are_adagrads_on_the_squared_hinge(size, count):
         table[:] = rng.normal(size=table.shape) / size**0.25
     idf, sums = rng.uniform(1, 5, 40).astype("f4"), [np.full(n, 0.1, "f4") for n in (40, count)]
     expected = [each.astype(float) for each in (*tables.values(), *sums)]
-    expected_loss = hinge_steps(texts, idf.astype(float), *expected, 0.3, 0.05)
+    expected_loss = hinge_steps(texts, idf.astype(float), *expected, 0.3, 0.05, is_softmax)
 
     parts = [
         each
@@ -112,7 +116,15 @@ def test_the_steps_are_adagrads_on_the_squared_hinge(size, count):
     )
     layers = map(hinge.Layer, (each.ctypes.data for each in tables.values()), sums, (1.0, 0.4))
     weights = np.empty(len(parts[1]), "f4")
-    loss = hinge.learn_labels(hinge.LabelledBags(*parts), weights, idf, *layers, 0.3, 0.05, scratch)
+    loss = hinge.learn_labels(
+        hinge.LabelledBags(*parts),
+        weights,
+        idf,
+        *layers,
+        0.3,
+        hinge.Loss(0.05, is_softmax),
+        scratch,
+    )
     assert loss == pytest.approx(expected_loss, rel=1e-4)
     for found, wanted in zip((*tables.values(), *sums), expected, strict=True):
         assert_allclose(found, wanted, rtol=1e-3, atol=1e-4)

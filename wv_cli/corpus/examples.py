@@ -7,7 +7,7 @@ text stay in its part.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -69,7 +69,9 @@ class Examples(Data):
     is_few: bool
     split: Split
     is_shared: NDArray[np.bool_]  # for each token, whether two unlike texts have it
-    without_labels: int  # texts to which no label applies
+    without_labels: int = 0  # texts to which no label applies
+    one_vs_all: bool | None = None  # whether each label has its own probability, if that is chosen
+    buckets: NDArray[np.int32] | None = None  # those that get a row, ascending, if not all do
 
     @property
     def count(self) -> int:
@@ -77,7 +79,9 @@ class Examples(Data):
 
     @property
     def is_multi_label(self) -> bool:
-        """Return whether any text has several labels, or none."""
+        """Return whether any text has several labels, or none; or else what was chosen."""
+        if self.one_vs_all is not None:
+            return self.one_vs_all
         return self.without_labels > 0 or int(self.labels.counts.sum()) > self.count
 
     def read(self, first: int, stop: int) -> Ids:
@@ -114,24 +118,29 @@ def _split(sign: Signer, leaders: Leaders, is_few: bool) -> Split:
     return Split(sign, leaders.first(count), np.append(np.zeros(count, np.intp), 1))
 
 
-def _compared(found: "_Collector", seed: int, threads: int) -> tuple[Split, NDArray[np.bool_]]:
+def _is_few(spool: Spool, texts: int) -> bool:
+    return texts <= _FEW_TEXTS or len(spool) <= _FEW_IDS
+
+
+def _compared(
+    spool: Spool, tokens: WordTable, texts: int, seed: int, threads: int
+) -> tuple[Split, NDArray[np.bool_]]:
     """Compare the texts. Returns their split, and which tokens are not those of one text alone."""
-    most = found.labelled if found.is_few else int(_MOST_HELD_OUT / _SHARE_HELD_OUT)
-    sign: Signer = NearSignatures(found.tokens)
-    sample, shared = SignatureSample(seed), SharedTokens(len(found.tokens))
-    for ids, signatures in _signed(found.spool, sign, threads):
+    is_few = _is_few(spool, texts)
+    most = texts if is_few else int(_MOST_HELD_OUT / _SHARE_HELD_OUT)
+    sign: Signer = NearSignatures(tokens)
+    sample, shared = SignatureSample(seed), SharedTokens(len(tokens))
+    for ids, signatures in _signed(spool, sign, threads):
         sample.add(signatures)
         shared.add(ids, signatures)
     leaders = Leaders(sample.signatures, most)
-    if len(leaders) < max(min(_FEW_TEMPLATES, found.labelled // _TEXTS_PER_TEMPLATE), 2):
+    if len(leaders) < max(min(_FEW_TEMPLATES, texts // _TEXTS_PER_TEMPLATE), 2):
         # All texts follow a few templates. New texts will too, so such copies are a fair test.
         sign, sample = exact_signatures, SignatureSample(seed)
-        for _, signatures in _signed(found.spool, sign, threads):
+        for _, signatures in _signed(spool, sign, threads):
             sample.add(signatures)
         leaders = Leaders(sample.signatures, most)
-    if len(leaders) == 1:
-        raise DataError("all texts have the same words, so there is nothing to learn")
-    return _split(sign, leaders, found.is_few), shared.is_shared
+    return _split(sign, leaders, is_few), shared.is_shared
 
 
 def _piles(
@@ -179,10 +188,6 @@ class _Collector:
         self.shortened = 0
         self.without_labels = 0  # of the labelled texts, those to which no label applies
 
-    @property
-    def is_few(self) -> bool:
-        return self.labelled <= _FEW_TEXTS or len(self.spool) <= _FEW_IDS
-
     def _id(self, name: str) -> int:
         """Exports spell one label as `1` and `1.0`, or as `True` and `true`."""
         label = self._ids.setdefault(key := label_key(name), len(self._ids))
@@ -227,6 +232,33 @@ class _Collector:
         self.spool.append(np.insert(by_id(token_of)[ids], firsts, FIRST_LABEL - labels))
 
 
+def shuffled_examples(
+    spool: Spool,
+    tokens: WordTable,
+    texts: int,
+    labels: Vocabulary,
+    label_ranks: NDArray[np.intp],
+    seed: int,
+    threads: int,
+) -> Examples:
+    """Split and shuffle so many spooled texts. Their label i is labels.words[label_ranks[i]]."""
+    split, is_shared = _compared(spool, tokens, texts, seed, threads)
+    shuffled, starts, parts = _shuffled(spool, label_ranks, split, seed, threads)
+    words = Vocabulary(tokens.words, tokens.counts)
+    return Examples(
+        vocabulary=words,
+        contexts=words,
+        spool=shuffled,
+        tokens=tokens,
+        labels=labels,
+        starts=starts,
+        parts=parts,
+        is_few=_is_few(spool, texts),
+        split=split,
+        is_shared=is_shared,
+    )
+
+
 def read_examples(source: Source, seed: int) -> Examples:
     """Read the texts that have labels."""
     texts, field = Documents(source), source.needs.label
@@ -240,25 +272,14 @@ def read_examples(source: Source, seed: int) -> Examples:
     labels = Vocabulary([found.names[at] for at in order], counts[order])
     check_labels(labels, found.labelled, field, are_whole=bool(options.lists))
     require_words(found.tokens)
-    split, is_shared = _compared(found, seed, options.threads)
+    examples = shuffled_examples(
+        found.spool, found.tokens, found.labelled, labels, np.argsort(order), seed, options.threads
+    )
+    if len(examples.parts) == 1:
+        raise DataError("all texts have the same words, so there is nothing to learn")
     if found.shortened:
         log.warning(f"learned only the first {LONGEST_TEXT:,} words of {found.shortened:,} texts")
     if found.unlabelled:
         kind, total = "records" if field else texts.kind, found.labelled + found.unlabelled
         log.warning(f"left out {found.unlabelled:,} of {total:,} {kind}, which have no label")
-    spool, starts, parts = _shuffled(found.spool, np.argsort(order), split, seed, options.threads)
-    words = Vocabulary(found.tokens.words, found.tokens.counts)
-    return Examples(
-        vocabulary=words,
-        contexts=words,
-        spool=spool,
-        text=found.text,
-        tokens=found.tokens,
-        labels=labels,
-        starts=starts,
-        parts=parts,
-        is_few=found.is_few,
-        split=split,
-        is_shared=is_shared,
-        without_labels=found.without_labels,
-    )
+    return replace(examples, text=found.text, without_labels=found.without_labels)

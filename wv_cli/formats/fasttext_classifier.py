@@ -29,7 +29,8 @@ from wv_cli.runtime.wording import some_of
 from wv_cli.text.tokenizer import Tokenizer
 from wv_cli.vectors.classifier import END_OF_LINE, LabelTables, TextRule
 from wv_cli.vectors.model import Model
-from wv_cli.vectors.rows import Floats, row_lengths
+from wv_cli.vectors.pruning import estimated_uses, ranked_rows
+from wv_cli.vectors.rows import Floats
 
 _LINKS = {TREE: "tree", NEGATIVES: "steps", SOFTMAX: "softmax", ONE_VS_ALL: "steps"}
 # fastText cannot apply the curve that a smooth sigmoid follows. A softmax keeps the labels' order.
@@ -39,16 +40,29 @@ _MOST_ROW_BYTES = 8_000_000  # of a .ftz
 _BYTES_PER_BUCKET, _BYTES_PER_WORD = 9, 20  # besides their codes
 
 
-def classifier_from(stored: Stored, file: VectorFile) -> Model:
-    given, count = stored.arguments, len(stored.words)
+def text_rule_of(given: Arguments) -> TextRule:
     min_n, has_buckets = max(given.min_n, 1), given.buckets > 0
-    has_ngrams = has_buckets and min_n <= given.max_n and stored.version == VERSION
+    has_ngrams = has_buckets and min_n <= given.max_n
     word_ngrams = max(given.word_ngrams, 1) if has_buckets else 1
-    rule = TextRule(min_n * has_ngrams, given.max_n * has_ngrams, word_ngrams, given.buckets)
-    parts = stored.inputs, stored.outputs, stored.labels, stored.counts[count:]
-    classifier = LabelTables(
-        rule, *parts, _LINKS.get(given.loss, ""), kept=stored.kept, verbatim=True
-    )
+    return TextRule(min_n * has_ngrams, given.max_n * has_ngrams, word_ngrams, given.buckets)
+
+
+def upgraded(stored: Stored) -> Stored:
+    """A classifier of an earlier version has no character n-grams, whatever its settings say."""
+    if stored.version == VERSION or stored.arguments.model != SUPERVISED:
+        return stored
+    return stored._replace(version=VERSION, arguments=stored.arguments._replace(max_n=0))
+
+
+def tables_of(stored: Stored) -> LabelTables:
+    given = upgraded(stored).arguments
+    parts = stored.inputs, stored.outputs, stored.labels, stored.counts[len(stored.words) :]
+    link = _LINKS.get(given.loss, "")
+    return LabelTables(text_rule_of(given), *parts, link, kept=stored.kept, verbatim=True)
+
+
+def classifier_from(stored: Stored, file: VectorFile) -> Model:
+    given, count, classifier = stored.arguments, len(stored.words), tables_of(stored)
     if not classifier.fits(count) or "\n" in "".join(stored.words):
         raise damaged(file, "its settings or its dictionary are impossible")
     settings = {name: getattr(given, name) for name in ("size", "epochs", "min_count")}
@@ -57,8 +71,8 @@ def classifier_from(stored: Stored, file: VectorFile) -> Model:
         stored.inputs[:count],
         stored.counts[:count],
         classifier=classifier,
-        settings={"model": "classifier", **settings, **rule._asdict()},
-        provenance={"quantised": True} if stored.is_quantised else {},
+        settings={"model": "classifier", **settings, **classifier.rule._asdict()},
+        provenance={"quantised": True} if stored.coded else {},
     )
 
 
@@ -118,27 +132,12 @@ def write_classifier(model: Model, file: BinaryIO) -> None:
     _write_outputs(classifier, file)
 
 
-def _uses(model: Model, classifier: LabelTables) -> NDArray[np.float64]:
-    """Return how often each row was met, as far as the words' counts show, and at least 1."""
-    assert model.w_counts is not None
-    uses, counts = np.ones(len(classifier.inputs)), model.w_counts
-    uses[: len(model)] += counts
-    if subwords := classifier.subwords:
-        for part in subwords.rule.blocks(len(model)):
-            starts, buckets = subwords.rule.buckets_of(model.words[part])
-            np.add.at(uses, len(model) + buckets, counts[part].repeat(np.diff(starts)))
-    return uses
-
-
 def _kept_rows(model: Model, classifier: LabelTables) -> NDArray[np.intp]:
-    """Return, in ascending order, the trained rows that matter most, as many as fit.
-
-    Even a short row matters, since a text's mean is over the rows that are kept.
-    """
-    lengths = row_lengths(classifier.inputs)
-    order = np.argsort(-(lengths**2) * _uses(model, classifier), kind="stable")
+    """Return, in ascending order, the trained rows that matter most, as many as fit."""
+    assert model.w_counts is not None
+    order = ranked_rows(classifier, estimated_uses(classifier, model.words, model.w_counts))
     sizes = -(-model.size // 2) + np.where(order < len(model), _BYTES_PER_WORD, _BYTES_PER_BUCKET)
-    rows = order[: min(np.count_nonzero(lengths), sizes.cumsum().searchsorted(_MOST_ROW_BYTES))]
+    rows = order[: sizes.cumsum().searchsorted(_MOST_ROW_BYTES)]
     return np.union1d(rows, model.words.index(END_OF_LINE) if END_OF_LINE in model.words else 0)
 
 

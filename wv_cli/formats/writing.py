@@ -126,6 +126,8 @@ def check_words(words: Sequence[str], format: str, fix: str) -> None:
             f"the {format} format cannot hold the spacing in '{unwritable[0][:60]}' "
             f"(words like it: {len(unwritable)}); {fix}"
         )
+    if format_named(format).holds_labels:  # fastText's words may have any length
+        return
     may_be_long = max(map(len, words), default=0) > MAX_WORD_BYTES // 4
     if may_be_long and any(len(word_bytes(word)) > MAX_WORD_BYTES for word in words):
         raise DataError(f"a word is over {MAX_WORD_BYTES:,} bytes long; write a .safetensors file")

@@ -37,6 +37,11 @@ class Layer(NamedTuple):
     rate: float  # as a share of the run's
 
 
+class Loss(NamedTuple):
+    slack: float  # an error below it is not worth a step
+    is_softmax: bool = False  # in place of the hinge
+
+
 class LabelledBags(NamedTuple):
     """Text i has rows[starts[i]:starts[i + 1]], and its labels likewise."""
 
@@ -144,6 +149,18 @@ def _move_inputs(
                 store(own + at, fma(step, load(by + at), load(own + at)))
 
 
+@helper
+def _to_softmax(scores: Any) -> None:
+    highest, summed = scores[0], np.float32(0)
+    for label in range(len(scores)):
+        highest = max(highest, scores[label])
+    for label in range(len(scores)):
+        scores[label] = np.exp(scores[label] - highest)
+        summed += scores[label]
+    for label in range(len(scores)):
+        scores[label] /= summed
+
+
 @kernel
 def learn_labels(
     texts: LabelledBags,
@@ -152,13 +169,11 @@ def learn_labels(
     inputs: Layer,
     outputs: Layer,
     rate: float,
-    slack: float,
+    loss_kind: Loss,
     scratch: Scratch,
 ) -> float:
-    """Returns the loss. It overwrites the texts' rows; `weights` is scratch, as long as those.
-
-    An error below `slack` is not worth a step.
-    """
+    """Returns the loss. It overwrites the texts' rows; `weights` is scratch, as long as those."""
+    slack, is_softmax = loss_kind
     starts, rows, label_starts, labels = texts
     places, vectors, addresses, stops, scores = scratch
     count, row_bytes, loss = len(outputs.squares), vectors.strides[0], 0.0
@@ -189,9 +204,13 @@ def learn_labels(
             square, is_wrong = _square(vector, row_bytes), False
             for at in range(0, row_bytes, VECTOR_BYTES):
                 store(gradient + at, splat(np.float32(0)))
+            target = np.float32(MARGIN)
+            if is_softmax:
+                _to_softmax(scores[:count, member])
+                target = np.float32(1 / max(label_starts[text + 1] - label_starts[text], 1))
             for at in range(label_starts[text], label_starts[text + 1]):
                 label = int(labels[at])
-                error, scores[label, member] = np.float32(MARGIN) - scores[label, member], 0
+                error, scores[label, member] = target - scores[label, member], 0
                 if not error <= slack:  # so that NaN reaches the loss
                     _move_output(outputs, label, error, square, rate, vector, gradient, row_bytes)
                     loss, is_wrong = loss + error * error, True

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wv_cli.corpus.examples import FIRST_LABEL, Examples
-from wv_cli.kernels.hinge import LabelledBags, Layer, Scratch, learn_labels
+from wv_cli.kernels.hinge import LabelledBags, Layer, Loss, Scratch, learn_labels
 from wv_cli.kernels.simd import LANES, PANEL
 from wv_cli.kernels.text_bags import count_document_frequency
 from wv_cli.kernels.tile import aligned_zeros
@@ -26,7 +27,7 @@ _FIRST_OUTPUT_LENGTH = 0.75
 _FIRST_SQUARES = {"w_squares": 0.1, "output_squares": 0.01}
 _SLACK = 0.05
 _IDS_PER_CHUNK, _FEWEST_CHUNKS = 8192, 16
-_IDS_FOR_IDF = 1 << 21
+_IDS_FOR_IDF, _IDS_FOR_USES = 1 << 21, 1 << 17
 
 
 def text_rule(settings: Settings) -> TextRule:
@@ -70,6 +71,39 @@ class ThreadRamp:
                 self._changed.notify_all()
 
 
+class ExampleBags:
+    """The rows of the examples' texts."""
+
+    def __init__(self, data: Examples, rule: TextRule) -> None:
+        self._data, self._map = data, RowMap(len(data.vocabulary), rule, data.buckets)
+        self._end = data.tokens.add([END_OF_LINE])
+        self._own_rows = data.vocabulary.ids_of(data.tokens)
+        self.end_row = int(self._own_rows[self._end[0]])
+        buckets = rule.buckets if data.buckets is None else len(data.buckets)
+        self.rows = len(data.vocabulary) + buckets
+
+    def texts(self, first: int, stop: int) -> Iterator[LabelledBags]:
+        """Yield these texts, some at a time. Each batch is valid until the next is taken."""
+        ids = self._data.read(first, stop)
+        places = np.flatnonzero(ids <= FIRST_LABEL)
+        labels = FIRST_LABEL - ids[places]
+        label_starts = np.append(0, places.searchsorted(np.flatnonzero(ids == LINE_END)))
+        chosen, own = _distinct(np.append(ids[ids >= 0], self._end))
+        ids[ids >= 0] = own[:-1]
+        tokens = Tokens(self._own_rows[chosen], int(own[-1]), (self._data.tokens.words, chosen))
+        for starts, rows, _ in self._map.bags(tokens, ids, stop - first):
+            yield LabelledBags(starts, rows, label_starts[: len(starts)], labels)
+            label_starts = label_starts[len(starts) - 1 :]
+
+    def uses(self) -> NDArray[np.int64]:
+        """Return how often each row occurs in all the texts."""
+        data, uses = self._data, np.zeros(self.rows, np.int64)
+        for part in row_slices(data.count, len(data) // data.count, _IDS_FOR_USES):
+            for texts in self.texts(part.start, part.stop):
+                np.add.at(uses, texts.rows, 1)
+        return uses
+
+
 class LabelLearner(Learner):
     """Its table "w" has the words' rows and then the buckets'."""
 
@@ -77,22 +111,20 @@ class LabelLearner(Learner):
 
     def __init__(self, data: Examples, settings: Settings) -> None:
         self.data, self.rule, self._seed = data, text_rule(settings), settings.seed
-        self._map = RowMap(len(data.vocabulary), self.rule)
-        self._end = data.tokens.add([END_OF_LINE])
-        self._own_rows = data.vocabulary.ids_of(data.tokens)
-        self.end_row = int(self._own_rows[self._end[0]])
+        bags = ExampleBags(data, self.rule)
+        self.texts, self.end_row = bags.texts, bags.end_row
         # Labels that each have their own probability need an offset, which the last column holds.
         self.has_offset = data.is_multi_label and settings.size > 1
         texts = min(_IDS_PER_CHUNK * data.count // len(data), data.count // _FEWEST_CHUNKS)
         self.chunk_size = max(texts // PANEL, 1) * PANEL
-        rows, labels = len(data.vocabulary) + self.rule.buckets, len(data.labels)
+        rows, labels = bags.rows, len(data.labels)
         self.shapes = {
             "w": Shape(rows, settings.size),
             "outputs": Shape(labels, settings.size),
             "w_squares": Shape(1, rows, holds_vectors=False),
             "output_squares": Shape(1, labels, holds_vectors=False),
         }
-        self.idf = self._idf(rows)
+        self.idf, self.loss = self._idf(rows), Loss(_SLACK)
         self._local, self._ramp = threading.local(), ThreadRamp()
         self.hold_out([])
 
@@ -101,19 +133,6 @@ class LabelLearner(Learner):
         edges = [0, *(at for each in stretches for at in (each.start, each.stop)), self.data.count]
         self._stretches = list(map(range, edges[::2], edges[1::2]))
         self.examples = sum(map(len, self._stretches))
-
-    def texts(self, first: int, stop: int) -> Iterator[LabelledBags]:
-        """Yield these texts, some at a time. Each batch is valid until the next is taken."""
-        ids = self.data.read(first, stop)
-        places = np.flatnonzero(ids <= FIRST_LABEL)
-        labels = FIRST_LABEL - ids[places]
-        label_starts = np.append(0, places.searchsorted(np.flatnonzero(ids == LINE_END)))
-        chosen, own = _distinct(np.append(ids[ids >= 0], self._end))
-        ids[ids >= 0] = own[:-1]
-        tokens = Tokens(self._own_rows[chosen], int(own[-1]), (self.data.tokens.words, chosen))
-        for starts, rows, _ in self._map.bags(tokens, ids, stop - first):
-            yield LabelledBags(starts, rows, label_starts[: len(starts)], labels)
-            label_starts = label_starts[len(starts) - 1 :]
 
     def _idf(self, rows: int) -> Floats:
         """Return each row's idf in the first texts, which are a random sample."""
@@ -165,13 +184,15 @@ class LabelLearner(Learner):
         if chunk.start == chunk.stop:  # only to compile
             starts, rows = np.zeros(1, np.int64), np.zeros(0, np.int32)
             none = LabelledBags(starts, rows, starts, rows)
-            learn_labels(none, self.idf, self.idf, inputs, outputs, rate, _SLACK, self._scratch())
+            learn_labels(
+                none, self.idf, self.idf, inputs, outputs, rate, self.loss, self._scratch()
+            )
         for stretch in self._stretches:
             own = stretch[max(chunk.start - before, 0) : max(chunk.stop - before, 0)]
             before += len(stretch)
             for texts in self.texts(own.start, own.stop) if own else ():
                 weights, layers = np.empty(len(texts.rows), np.float32), (inputs, outputs)
                 loss += learn_labels(
-                    texts, weights, self.idf, *layers, rate, _SLACK, self._scratch()
+                    texts, weights, self.idf, *layers, rate, self.loss, self._scratch()
                 )
         return loss

@@ -53,6 +53,7 @@ class Advance(Protocol):
 
 Display = Callable[[str, float | None, str, float], AbstractContextManager[Advance]]
 _display: Display | None = None
+_own_display: ContextVar[Display | None] = ContextVar("own_display", default=None)
 _outer_stage: ContextVar[Advance | None] = ContextVar("outer_stage", default=None)
 log.addFilter(lambda record: record.levelno > logging.INFO or _outer_stage.get() is None)
 
@@ -72,7 +73,18 @@ def stage(
     """Open a stretch of work, counted in `unit`; call the yielded function as it advances."""
     if outer := _outer_stage.get():
         return nullcontext(outer)
-    return _display(title, total, unit, done) if _display else nullcontext(_ignore)
+    display = _own_display.get() or _display
+    return display(title, total, unit, done) if display else nullcontext(_ignore)
+
+
+@contextmanager
+def displaying(display: Display | None) -> Iterator[None]:
+    """Show this thread's stages in a display of its own."""
+    token = _own_display.set(display)
+    try:
+        yield
+    finally:
+        _own_display.reset(token)
 
 
 @contextmanager

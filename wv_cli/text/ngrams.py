@@ -20,6 +20,26 @@ _STEPS_BEFORE_ARRAYS = 500
 _LEAST_LEAD = -64  # as a signed byte; those below it continue a character
 
 
+def hash_of(ngram: bytes) -> int:
+    code = _FNV_START
+    for byte in memoryview(ngram).cast("b"):
+        code = (code ^ byte) * int(_FNV_PRIME) & 0xFFFFFFFF
+    return code
+
+
+def ngrams_of(word: bytes, min_n: int, max_n: int) -> list[bytes]:
+    """Spell out one word's n-grams, in the order of their buckets."""
+    word = b"<%b>" % word
+    edges = [*(at for at, byte in enumerate(word) if byte & 0xC0 != 0x80), len(word)]
+    length = len(edges) - 1
+    return [
+        word[edges[first] : edges[first + n]]
+        for first in range(length)
+        for n in range(max(min_n, 1), min(max_n, length - first) + 1)
+        if n > 1 or 0 < first < length - 1
+    ]
+
+
 class Listing(NamedTuple):
     """Word i has items[starts[i]:starts[i + 1]]. A repeated n-gram is listed each time."""
 

@@ -16,7 +16,7 @@ import numpy as np
 from wv_cli.corpus.encoded import Data
 from wv_cli.io.decoding import word_bytes
 from wv_cli.models.learner import Chunk, Learner, LossStats, Tables, new_tables, row_blocks
-from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.errors import DataError, Diverged, NoPairs
 from wv_cli.runtime.progress import log, stage
 from wv_cli.runtime.random_streams import stream_key
 from wv_cli.runtime.workers import Ranks, in_threads
@@ -37,7 +37,7 @@ _LOGGED_EPOCHS = 5
 
 def _diverged(settings: Settings) -> DataError:
     suggestion = min(settings.alpha / 2, Settings.alpha)
-    return DataError(
+    return Diverged(
         f"training diverged at `alpha` {settings.alpha:g}, so no vectors were written; "
         f"try a lower rate, such as `alpha` {suggestion:g}"
     )
@@ -237,6 +237,6 @@ class Epochs:
                 if goes_on and not goes_on(at.epoch, math.nan if loss is None else loss):
                     break
         if not saw_pairs:
-            raise DataError("subsampling left no pairs, so nothing was learned; try `sample` 0")
+            raise NoPairs("subsampling left no pairs, so nothing was learned; try `sample` 0")
         _check_not_decayed_away(tables, settings)
         return at.epoch == settings.epochs

@@ -3,12 +3,13 @@
 import re
 import struct
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.formats.format import MAX_SIZE, MAX_WORD_BYTES, VectorFile
+from wv_cli.formats.format import MAX_SIZE, MAX_WORD_BYTES, VectorFile, write_float32
 from wv_cli.formats.parsing.quantised import CENTROIDS, Quantised
 from wv_cli.io.decoding import word_bytes, word_text
 from wv_cli.runtime.errors import DataError
@@ -19,11 +20,12 @@ from wv_cli.vectors.rows import Floats, row_slices
 VERSION = 12
 TREE, NEGATIVES, SOFTMAX, ONE_VS_ALL = 1, 2, 3, 4  # losses
 CBOW, SKIPGRAM, SUPERVISED = 1, 2, 3
-_MARK = 793712314
+MARK = struct.pack("<i", 793712314)
 _ARGUMENTS = struct.Struct("<12id")
 _ENTRY = re.compile(rb"([^\0]*+\0)(.{9})|.+", re.DOTALL)  # the second branch is an unfinished one
 _COUNT_AND_KIND = np.dtype([("count", "<i8"), ("is_label", "i1")])
 _WORDS_PER_WRITE = 1 << 17
+_LONGEST_WORD = 1 << 26  # bytes; fastText takes a whole page without spaces for one word
 
 
 class Arguments(NamedTuple):
@@ -42,6 +44,14 @@ class Arguments(NamedTuple):
     sample: float = 1e-4
 
 
+class Coded(NamedTuple):
+    """The quantised matrices, as the file has them."""
+
+    inputs: Quantised
+    order: NDArray[np.intp]  # the row here of each of `Stored.inputs`
+    outputs: Quantised | None
+
+
 class Stored(NamedTuple):
     """The matrices stay in the mapped file, unless they were quantised."""
 
@@ -53,7 +63,8 @@ class Stored(NamedTuple):
     kept: NDArray[np.int32] | None  # the buckets that pruning has left, ascending
     inputs: Floats  # the words' own rows, then the buckets'
     outputs: Floats
-    is_quantised: bool
+    tokens: int  # in the training text
+    coded: Coded | None = None
 
 
 def damaged(file: VectorFile, cause: str) -> DataError:
@@ -98,9 +109,14 @@ class _Reader:
         self.require(has_room, f"it is too short for {count:,} words")
         words: list[str] = []
         counts = []
+        longest = MAX_WORD_BYTES
         while len(words) < count:
-            self._reach(end := self.at + MAX_WORD_BYTES + min(20 * (count - len(words)), 1 << 20))
+            end = self.at + longest + min(20 * (count - len(words)), 1 << 20)
+            has_more = self._reach(end + 1) > end
             found = [each for each in _ENTRY.findall(self._buffer, self.at, end) if each[0]]
+            if not found and has_more and longest < _LONGEST_WORD:
+                longest *= 4
+                continue
             self.require(found, f"word {len(words) + 1:,} has no end")
             spellings, numbers = map(b"".join, zip(*found[: count - len(words)], strict=True))
             words += word_text(spellings).split("\0")[:-1]
@@ -131,29 +147,26 @@ class _Reader:
         )
         return parts, min(width, size), found
 
-    def quantised(self, order: NDArray[np.intp], size: int) -> Callable[[], Floats]:
-        """Do as `plain` does, with the rows in this order."""
+    def quantised(self, rows: int, size: int) -> Quantised:
         [has_lengths] = self.numbers("<?")
-        self._shape(len(order), size)
+        self._shape(rows, size)
         codes = self.array("u1", self.numbers("<I")[0])
         parts, width, centroids = self._centroids(size)
-        self.require(len(codes) == len(order) * parts, "its codes do not fit its rows")
-        lengths = (
-            (self.array("u1", len(order)), self._centroids(1)[2]) if has_lengths else (None, None)
-        )
-        require_memory(4 * len(order) * size, f"unpacking {self._file.name}", "prune it further")
-        return lambda: Quantised(codes.reshape(-1, parts), width, centroids, *lengths).rows(order)
+        self.require(len(codes) == rows * parts, "its codes do not fit its rows")
+        lengths = (self.array("u1", rows), self._centroids(1)[2]) if has_lengths else (None, None)
+        require_memory(4 * rows * size, f"unpacking {self._file.name}", "prune it further")
+        return Quantised(codes.reshape(-1, parts), width, centroids, *lengths)
 
 
 def read_stored(file: VectorFile) -> Stored:
-    reader, is_new = _Reader(file), file.head.startswith(struct.pack("<i", _MARK))
+    reader, is_new = _Reader(file), file.head.startswith(MARK)
     version = reader.numbers("<2i")[1] if is_new else 0
     if version > VERSION:
         raise DataError(
             f"{file.name} is a fastText model of version {version}; wv reads up to {VERSION}"
         )
     given = Arguments(*reader.numbers(_ARGUMENTS.format))
-    entries, count, labels, _ = reader.numbers("<3iq")
+    entries, count, labels, tokens = reader.numbers("<3iq")
     pruned_to = reader.numbers("<q")[0] if is_new else -1
     reader.require(
         0 < given.size <= MAX_SIZE
@@ -167,23 +180,26 @@ def read_stored(file: VectorFile) -> Stored:
     buckets, places = reader.array("<i4", 2 * max(pruned_to, 0)).reshape(-1, 2).T
     rows = count + (given.buckets if pruned_to < 0 else pruned_to)
     outputs = labels if given.model == SUPERVISED else count
-    if is_quantised := is_new and reader.numbers("<?")[0]:
+    coded = None
+    if is_new and reader.numbers("<?")[0]:
         reader.require(given.model == SUPERVISED, "it is quantised, but no classifier")
         reader.require(rows <= (file.length or 2**31), f"it is too short for {rows:,} rows")
         reader.require(((places >= 0) & (places < pruned_to)).all(), "a bucket has no row")
         order = np.arange(rows)
         order[rows - len(places) :] = count + places[np.argsort(buckets)]
-        inputs = reader.quantised(order, given.size)
+        coded = Coded(reader.quantised(rows, given.size), order, None)
+        inputs: Callable[[], Floats] = partial(coded.inputs.rows, order)
     else:
         reader.require(pruned_to < 0, "it is pruned, but not quantised")
         inputs = reader.plain(rows, given.size)
-    if is_new and reader.numbers("<?")[0] and is_quantised:
-        last = reader.quantised(np.arange(outputs), given.size)
+    if is_new and reader.numbers("<?")[0] and coded:
+        coded = coded._replace(outputs=(own := reader.quantised(outputs, given.size)))
+        last: Callable[[], Floats] = partial(own.rows, np.arange(outputs))
     else:
         last = reader.plain(outputs, given.size)
     kept = None if pruned_to < 0 else np.sort(buckets)
     listed = words[:count], words[count:], counts
-    return Stored(version, given, *listed, kept, inputs(), last(), is_quantised)
+    return Stored(version, given, *listed, kept, inputs(), last(), tokens, coded)
 
 
 def write_head(
@@ -193,17 +209,25 @@ def write_head(
     counts: NDArray[np.int64],
     labels: int = 0,
     kept: NDArray[np.int32] | None = None,
+    *,
+    places: NDArray[np.intp] | None = None,
+    tokens: int | None = None,
 ) -> None:
-    """Write all that precedes the matrices. The last of `words` are `labels`."""
+    """Write all that precedes the matrices. The last of `words` are `labels`.
+
+    The rows of the `kept` buckets are in their order, unless they have other `places`.
+    """
+    tokens = int(counts.sum()) if tokens is None else tokens
     total, pruned_to = len(words), -1 if kept is None else len(kept)
-    file.write(struct.pack("<2i", _MARK, VERSION) + _ARGUMENTS.pack(*arguments))
-    file.write(struct.pack("<3i2q", total, total - labels, labels, int(counts.sum()), pruned_to))
+    file.write(MARK + struct.pack("<i", VERSION) + _ARGUMENTS.pack(*arguments))
+    file.write(struct.pack("<3i2q", total, total - labels, labels, tokens, pruned_to))
     for part in row_slices(total, 1, _WORDS_PER_WRITE):
         listed = enumerate(zip(words[part], counts[part].tolist(), strict=True), part.start)
         ends = ((word, struct.pack("<xq?", n, at >= total - labels)) for at, (word, n) in listed)
         file.write(b"".join(word_bytes(word) + end for word, end in ends))
     if kept is not None:
-        file.write(np.column_stack((kept, np.arange(len(kept)))).astype("<i4").tobytes())
+        places = np.arange(len(kept)) if places is None else places
+        file.write(np.column_stack((kept, places)).astype("<i4").tobytes())
 
 
 def start_plain(file: BinaryIO, rows: int, size: int) -> None:
@@ -216,8 +240,33 @@ def write_quantised(file: BinaryIO, matrix: Quantised) -> None:
         len(matrix.centroids) // CENTROIDS,
         matrix.width,
     )
-    assert matrix.length_codes is not None and matrix.lengths is not None
-    file.write(struct.pack("<2?2qi", True, True, rows, size, rows * parts) + matrix.codes.tobytes())
+    has_lengths = matrix.lengths is not None
+    file.write(struct.pack("<2?2qi", True, has_lengths, rows, size, rows * parts))
+    file.write(matrix.codes.tobytes())
     file.write(struct.pack("<4i", size, parts, width, size - (parts - 1) * width))
-    file.write(matrix.centroids.tobytes() + matrix.length_codes.tobytes())
-    file.write(struct.pack("<4i", 1, 1, 1, 1) + matrix.lengths.tobytes())
+    file.write(matrix.centroids.tobytes())
+    if matrix.length_codes is not None and matrix.lengths is not None:
+        file.write(matrix.length_codes.tobytes())
+        file.write(struct.pack("<4i", 1, 1, 1, 1) + matrix.lengths.tobytes())
+
+
+def write_stored(stored: Stored, file: BinaryIO) -> None:
+    """Write the file that `read_stored` would read this from."""
+    coded, count = stored.coded, len(stored.words)
+    write_head(
+        file,
+        stored.arguments,
+        [*stored.words, *stored.labels],
+        stored.counts,
+        len(stored.labels),
+        stored.kept,
+        places=coded.order[count:] - count if coded else None,
+        tokens=stored.tokens,
+    )
+    quantised = (coded.inputs, coded.outputs) if coded else (None, None)
+    for matrix, rows in zip(quantised, (stored.inputs, stored.outputs), strict=True):
+        if matrix:
+            write_quantised(file, matrix)
+        else:
+            start_plain(file, *rows.shape)
+            write_float32(file, rows)

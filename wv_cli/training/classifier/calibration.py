@@ -114,7 +114,7 @@ def _error(calibration: Calibration, outcomes: Outcomes) -> float:
     return float(np.abs(gaps).sum() / len(chances))
 
 
-def for_sigmoids(outcomes: Outcomes, *, has_offset: bool) -> Calibration:
+def for_sigmoids(outcomes: Outcomes, *, has_offset: bool, may_curve: bool = True) -> Calibration:
     """Fit to whether each of a text's best labels applies.
 
     A line fits a few labels. Among hundreds it cannot put the wrong ones near 0 and also keep the
@@ -140,7 +140,7 @@ def for_sigmoids(outcomes: Outcomes, *, has_offset: bool) -> Calibration:
         return form(_fitted(lambda values: form(values).logits(best), best.is_true, *priors))
 
     straight = fit(line, (1.8, 0.5), (-3.0, 0.1))
-    if has_offset and best.scores.shape[1] == 1:
+    if not may_curve or (has_offset and best.scores.shape[1] == 1):
         return straight
     curved = fit(curve, (1.0, 0.5), (1.2, 0.5), (-3.0, 0.1), (0.5, 1), (0.5, 10))
     gain = _error(straight, best) - _error(curved, best)

@@ -51,11 +51,10 @@ def _finished(learner: LabelLearner, tables: Tables, calibration: Calibration) -
     inputs, outputs = tables["w"], tables["outputs"] * np.float32(calibration.scale)
     inputs *= learner.idf[:, None]
     names = [LABEL_PREFIX + name for name in labels.words]
-    classifier = LabelTables(
-        learner.rule, inputs, outputs, names, labels.counts, link, calibration.curve
-    )
+    curve, kept = calibration.curve, learner.data.buckets
+    classifier = LabelTables(learner.rule, inputs, outputs, names, labels.counts, link, curve, kept)
     add_case_variants(classifier, learner.data.vocabulary)
-    if link == "steps":
+    if link == "steps" and learner.has_offset:
         inputs[:, -1], outputs[:, -1] = _CONSTANT, calibration.offset / _CONSTANT
     elif link == "softmax":  # an empty text gets the most frequent label, and not the rarest
         toward = outputs[0] - outputs.mean(axis=0)
@@ -100,15 +99,17 @@ class ClassifierRun(Run):
         learner.hold_out(held_out_texts(learner.data)[0])
         return learner
 
+    def _calibration(self, held_out: Outcomes, learner: LabelLearner) -> Calibration:
+        if learner.data.is_multi_label:
+            return for_sigmoids(held_out, has_offset=learner.has_offset)
+        return for_softmax(held_out, len(learner.data.labels))
+
     def _result(self, trained: Model, epochs: Epochs, settings: Settings) -> Model:
         learner = epochs.learner
         assert isinstance(learner, LabelLearner)
         data = learner.data
         held_out = score_and_learn_the_rest(learner, epochs.tables, settings)
-        if data.is_multi_label:
-            calibration = for_sigmoids(held_out, has_offset=learner.has_offset)
-        else:
-            calibration = for_softmax(held_out, len(data.labels))
+        calibration = self._calibration(held_out, learner)
         precision = _reported_precision(held_out, calibration, data)
         provenance = {**trained.provenance, "held_out_precision": round(precision, 4)}
         if data.without_labels:

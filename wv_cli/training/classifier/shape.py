@@ -79,6 +79,10 @@ def add_case_variants(tables: LabelTables, vocabulary: Vocabulary) -> None:
     tables.inputs[trained : len(vocabulary)] = own + sums(words) - sums(forms)
 
 
+def fitted_epochs(data: Examples, effort: int = 1) -> int:
+    return min(max(effort * _IDS_OF_A_RUN // len(data), _FEWEST_EPOCHS), effort * Settings.epochs)
+
+
 def fitted_shape(
     data: Examples, settings: Settings, given: Collection[str]
 ) -> tuple[Examples, dict[str, Any]]:
@@ -91,9 +95,9 @@ def fitted_shape(
 
     if not {"min_n", "max_n"} & set(given) and _has_dense_script(data):
         fit(min_n=1, max_n=3)
-    epochs = min(max(_IDS_OF_A_RUN // len(data), _FEWEST_EPOCHS), Settings.epochs)
     settings = fit(
-        size=min(padded(len(data.labels) + data.is_multi_label), _LARGEST_SIZE), epochs=epochs
+        size=min(padded(len(data.labels) + data.is_multi_label), _LARGEST_SIZE),
+        epochs=fitted_epochs(data),
     )
     frequent = _frequent_words(data, settings, rows := _most_rows(data, settings.size))
     most_cases = 0 if settings.lowercase else min(int(_SHARE_OF_CASES * rows), _MOST_CASES)
