@@ -32,6 +32,7 @@ HEADLINE = {
     "gensim-dropin": "In gensim's place",
     "steady": "Steadiness",
     "classify": "Classifying",
+    "predict": "Predicting from Python",
     "shards": "Labelling shards",
     "recommend": "Recommending",
     "reading": "Reading",
