@@ -8,7 +8,7 @@ def test_the_examples_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     names, text = {}, PAGE.read_text("utf-8").partition("## Recipes for other tools")[0]
     exec("".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names)
-    assert capsys.readouterr().out.startswith("queen ")
+    assert capsys.readouterr().out.startswith("queen ") and names["predicted"].tolist() == [7]
     assert abs(names["centred"].matrix.mean(axis=0)).max() < 1e-6
     assert {word for word, _ in names["nearest"]} == {"king", "queen"} and names["odd"] == "barks"
 
