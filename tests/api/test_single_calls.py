@@ -199,6 +199,14 @@ def test_lookups_stay_the_same_once_words_are_indexed(word, settings, capitals, 
     )
 
 
+@pytest.mark.parametrize("kind", [np.array, csr_array])
+def test_an_odd_one_out_needs_a_sum(kind):
+    v = Vectors(list("abcde"), kind(np.float32([[1, 0], [-2, 0], [0, 3], [0, -1], [4, 1]])))
+    assert v.odd_one_out(["a", "b", "e"]) == "b"
+    with pytest.raises(DataError, match="sums to a zero vector"):
+        v.odd_one_out(list("abcd"))
+
+
 def test_a_vector_is_a_copy_and_follows_what_is_assigned():
     v = warmed(Vectors(WORDS, MATRIX))
     v["king"][:] = 0

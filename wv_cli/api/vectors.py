@@ -24,9 +24,15 @@ from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.search.histories import history_from, tokens_on
 from wv_cli.search.index import Among
 from wv_cli.search.neighbours import Metric, answer, answers
-from wv_cli.search.queries import Query, cosine, sums, units
+from wv_cli.search.queries import Query, cosine, sums
 from wv_cli.search.recommendations import recommender_of
-from wv_cli.search.typed_words import analogy_query, sum_query, vectors_of
+from wv_cli.search.typed_words import (
+    analogy_query,
+    encoded,
+    farthest_from_sum,
+    sum_query,
+    vectors_of,
+)
 from wv_cli.settings.reading import TableOptions
 from wv_cli.text.packed import PackedWords
 from wv_cli.vectors.model import Model, once_per_model
@@ -225,9 +231,8 @@ class Vectors:
         given: list[GivenWord] = listed(words, "a list of three or more words")
         if len(given) < 3:
             raise DataError(f"an odd one out needs three or more words, not {len(given)}")
-        query = self._query(list(map(word_from, given)))
-        rows = units(self._model.comparable(), query.plus)
-        return given[int((rows @ np.ravel(rows.sum(axis=0))).argmin())]
+        terms = [encoded(self._model, word_from(word)) for word in given]
+        return given[farthest_from_sum(self._model.comparable(), terms)]
 
     def recommend(
         self,

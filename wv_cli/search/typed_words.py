@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
-from wv_cli.search.queries import Query, stacked, sum_length
+from wv_cli.search.queries import Query, stacked, sum_length, units
 from wv_cli.vectors.model import Model, Term
 from wv_cli.vectors.rows import dense
+
+_NEARLY_CANCELLED = 1e-3
 
 
 class Encoded(NamedTuple):
@@ -105,6 +107,15 @@ def sum_query(vectors: Model, plus: Sequence[Encoded], minus: Sequence[Encoded] 
         words = " ".join([*(word.name for word in plus), *(f"-{word.name}" for word in minus)])
         raise DataError(f"'{words}' sums to a zero vector, which has no cosines; change a word")
     return query
+
+
+def farthest_from_sum(vectors: Model, words: Sequence[Encoded]) -> int:
+    """Return the place of the word with the lowest cosine to the sum of them all."""
+    rows = units(vectors, [word.term for word in words])
+    scores = rows.dot(rows.sum(axis=0))
+    if scores.sum() < _NEARLY_CANCELLED:  # the square of the sum's length
+        sum_query(vectors, words)  # which refuses a sum of zero
+    return int(scores.argmin())
 
 
 def analogy_query(words: Sequence[Encoded]) -> Query:

@@ -5,7 +5,6 @@ import copyreg
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from functools import cache, wraps
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Self
@@ -26,6 +25,8 @@ GensimFastText: Any = vars(fasttext)["FastText"]
 
 # While a constructor runs: what it has read of the corpus, so that `train` need not read it again.
 _scans: WeakKeyDictionary["Word2Vec", "Text | None"] = WeakKeyDictionary()
+# While `train` runs: what its epochs share.
+_runs: WeakKeyDictionary["Word2Vec", "Run"] = WeakKeyDictionary()
 
 
 @cache
@@ -110,8 +111,8 @@ class Word2Vec(GensimWord2Vec):  # type: ignore[misc]
         from wv_cli.dropin.gensim.run import Run
 
         corpus = word2vec.LineSentence(corpus_file) if corpus_iterable is None else corpus_iterable
-        run = Run(self, corpus, _scans.pop(self, None), calls_back=bool(callbacks))
-        with closing(run):
+        run = _runs[self] = Run(self, corpus, _scans.pop(self, None), calls_back=bool(callbacks))
+        try:
             return super().train(
                 corpus_iterable,
                 corpus_file,
@@ -125,16 +126,21 @@ class Word2Vec(GensimWord2Vec):  # type: ignore[misc]
                 report_delay,
                 compute_loss,
                 callbacks,
-                _run=run,  # gensim hands it on to each epoch
                 **kwargs,
             )
+        finally:
+            _runs.pop(self, None)
+            run.close()
 
-    def _can_train(self, run: "Run") -> bool:
+    def _our_run(self) -> "Run | None":
+        """Return None if gensim's own code must train this epoch."""
         _check_settings(self)
-        if reason := _why_left_to_gensim(self):
+        run = _runs.get(self)
+        if run and (reason := _why_left_to_gensim(self)):
             _say_once(f"{reason} is trained by gensim's own code, at gensim's speed")
             run.close()
-        return reason is None
+            return None
+        return run
 
     def _train_epoch(
         self,
@@ -145,12 +151,10 @@ class Word2Vec(GensimWord2Vec):  # type: ignore[misc]
         queue_factor: int = 2,
         report_delay: float = 1.0,
         callbacks: Sequence[Any] = (),
-        *,
-        _run: "Run | None" = None,
     ) -> Any:
         totals = cur_epoch, total_examples, total_words
-        if _run and self._can_train(_run):
-            if isinstance(outcome := _run.epoch(*totals, from_file=False), tuple):
+        if run := self._our_run():
+            if isinstance(outcome := run.epoch(*totals, from_file=False), tuple):
                 return outcome
             data_iterable = outcome
         return super()._train_epoch(data_iterable, *totals, queue_factor, report_delay, callbacks)
@@ -162,13 +166,11 @@ class Word2Vec(GensimWord2Vec):  # type: ignore[misc]
         total_examples: int | None = None,
         total_words: int | None = None,
         callbacks: Sequence[Any] = (),
-        *,
-        _run: "Run | None" = None,
         **kwargs: Any,
     ) -> Any:
         totals = cur_epoch, total_examples, total_words
-        if _run and total_words and self._can_train(_run):  # gensim refuses no `total_words`
-            outcome = _run.epoch(*totals, from_file=True)
+        if total_words and (run := self._our_run()):  # gensim refuses no `total_words`
+            outcome = run.epoch(*totals, from_file=True)
             return outcome if isinstance(outcome, tuple) else super()._train_epoch(outcome, *totals)
         return super()._train_epoch_corpusfile(corpus_file, *totals, callbacks, **kwargs)
 
