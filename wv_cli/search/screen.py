@@ -9,7 +9,6 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.io.mapping import file_behind
 from wv_cli.kernels.screen import BLOCK, best_rows, bound_cosines, encode_rows
 from wv_cli.runtime.workers import in_threads
 from wv_cli.search.top_k import Ranked, Scores, TopK, highest
@@ -24,7 +23,7 @@ Products = Callable[[Floats], Scores]
 class Screen:
     def __init__(self, rows: Floats, factors: Floats, threads: int) -> None:
         """Each row counts times its factor, and is no answer if that is 0."""
-        self._rows, self._factors, self._file = rows, factors, file_behind(rows)
+        self._rows, self._factors = rows, factors
         self._no_answers = np.flatnonzero(factors == 0)
         self._address, self._row_bytes = rows.ctypes.data, rows.strides[0]
         blocks, pairs = -(-len(rows) // BLOCK), -(-rows.shape[1] // 2)
@@ -47,8 +46,6 @@ class Screen:
     def _bounds(self, query: Floats) -> tuple[Floats, float]:
         bounds = np.empty(len(self._codes) * (BLOCK + 1), np.float32)
         [length, *_] = in_threads(partial(self._bound, query, bounds), self._parts, self._threads)
-        if self._file is not None:  # whose rows are read next
-            self._file.check()
         return bounds, length
 
     def best(self, query: Floats, k: int, barred: RowNumbers) -> Ranked:
