@@ -142,16 +142,15 @@ def scan(
     ranks, options = ranks or Ranks(), source.options
     threads, folder, keep_ids = options.threads, options.temp_dir, keep_ids or bool(options.joins)
     spool, common_ids, tokens = Spool(folder), Spool(folder), WordTable()
-    only = tokens if threads == 1 else None
     counting = ThreadTables(
-        source.separators, spool if keep_ids else None, bool(keep_overlong), only
+        tokens, threads, source.separators, spool if keep_ids else None, bool(keep_overlong)
     )
     pieces, places, tokens_so_far, texts, lines, overlong = [], [], [], [], 0, 0
 
     def retire(owner: OwnTable) -> None:
         assert owner.table is not None
         ids = np.concatenate(owner.common_ids)
-        tokens.counts[ids] += owner.table.counts
+        np.add.at(tokens.counts, ids, owner.table.counts)
         start = common_ids.append(ids) if keep_ids else 0
         owner.table, owner.common_ids, owner.on_disk = None, [], (start, start + len(ids))
 
@@ -159,8 +158,9 @@ def scan(
     with stage("Reading") as advance, closing(results):
         try:
             for result in results:
-                for piece, new_tokens in result.pieces:
-                    piece.owner.common_ids.append(tokens.add(new_tokens))
+                for piece, ids, unknown in result.pieces:
+                    ids[ids < 0] = tokens.add(unknown)
+                    piece.owner.common_ids.append(ids)
                     pieces.append(piece)
                     advance(piece.length)
                 for owner in result.full:
@@ -175,7 +175,7 @@ def scan(
                         keep_overlong(part)
         finally:
             counting.abandoned = True
-    for owner in counting.tables.values() if only is None else ():
+    for owner in counting.tables.values() if counting.is_shared else ():
         retire(owner)
     overlong = sum(ranks.gather(overlong))
     if ranks.leads and not keep_overlong:
@@ -191,6 +191,13 @@ def scan(
         else []
     )
     scanned = Scan(
-        spool, pieces, common_ids if only is None else None, lexicon, so_far, lines, threads, text
+        spool,
+        pieces,
+        common_ids if counting.is_shared else None,
+        lexicon,
+        so_far,
+        lines,
+        threads,
+        text,
     )
     return _recut(scanned, source.tokenizer) if keep_ids and source.tokenizer.recuts else scanned

@@ -41,8 +41,8 @@ class Piece(NamedTuple):
 
 @dataclass
 class Result:
-    # With the tokens that were new to the table.
-    pieces: list[tuple[Piece, PackedWords]] = field(default_factory=list)
+    # With the common ids of the tokens that were new to the table, and the tokens that have -1.
+    pieces: list[tuple[Piece, NDArray[np.int32], PackedWords]] = field(default_factory=list)
     places: list[Place] = field(default_factory=list)
     lines: int = 0
     overlong: list[bytes] = field(default_factory=list)  # in parts, with LF after each token
@@ -52,22 +52,23 @@ class Result:
 
 class ThreadTables:
     def __init__(
-        self, separators: bytes, spool: Spool | None, keep_overlong: bool, only: WordTable | None
+        self,
+        common: WordTable,
+        threads: int,
+        separators: bytes,
+        spool: Spool | None,
+        keep_overlong: bool,
     ) -> None:
-        """With one thread, `only` is its table for good."""
-        self._separators, self._spool, self._keep_overlong, self._only = (
-            separators,
-            spool,
-            keep_overlong,
-            only,
-        )
+        """A single thread counts in the `common` table itself. Others only look into it."""
+        self._common, self.is_shared = common, threads > 1
+        self._separators, self._spool, self._keep_overlong = separators, spool, keep_overlong
         self.tables: dict[int, OwnTable] = {}  # by thread
         self.abandoned = False
 
     def _count(self, blocks: list[bytes], result: Result) -> None:
         thread = threading.get_ident()
         if thread not in self.tables:
-            self.tables[thread] = OwnTable(WordTable() if self._only is None else self._only)
+            self.tables[thread] = OwnTable(WordTable() if self.is_shared else self._common)
         table = (owner := self.tables[thread]).table
         assert table is not None
 
@@ -79,11 +80,11 @@ class ThreadTables:
             table.count(b"".join(blocks), self._separators, on_overlong, LONGEST_TOKEN),
         )
         piece = Piece(0 if self._spool is None else self._spool.append(ids), len(ids), owner)
-        result.pieces.append(
-            (piece, table.words.at(np.arange(known, len(table) if self._only is None else known)))
-        )
+        common_ids = self._common.find(table, known if self.is_shared else len(table))
+        unknown = table.words.at(known + np.flatnonzero(common_ids < 0))
+        result.pieces.append((piece, common_ids, unknown))
         blocks.clear()
-        if self._only is None and len(table) > _MOST_OWN_TOKENS:
+        if self.is_shared and len(table) > _MOST_OWN_TOKENS:
             result.full.append(self.tables.pop(thread))
 
     def run(self, task: Task) -> Result:

@@ -11,6 +11,7 @@ from wv_cli.formats.parsing.collector import Collector, RowsInFile
 from wv_cli.formats.parsing.layout import headed_layout
 from wv_cli.io.decoding import word_bytes, word_text
 from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.workers import in_threads
 from wv_cli.vectors.model import Model
 from wv_cli.vectors.rows import MappedRows, dense, row_slices
 
@@ -78,10 +79,15 @@ def _read(file: VectorFile) -> Model | None:
 def _write(vectors: Model, file: BinaryIO) -> None:
     count, size = vectors.matrix.shape
     file.write(b"%d %d\n" % (count, size))
-    for part in row_slices(count, size):
+
+    def as_bytes(part: slice) -> bytes:
         numbers = np.ascontiguousarray(dense(vectors.matrix[part]), "<f4")
         rows = zip(vectors.words[part], numbers.view(f"V{4 * size}").ravel().tolist(), strict=True)
-        file.write(b"".join([b"%b %b\n" % (word_bytes(word), row) for word, row in rows]))
+        return b"".join([b"%b %b\n" % (word_bytes(word), row) for word, row in rows])
+
+    # Another thread makes the next rows while these are written.
+    for block in in_threads(as_bytes, row_slices(count, size), 2, in_order=True):
+        file.write(block)
 
 
 FORMAT = Format(_write, _read, unwritable="[ \n\0]")

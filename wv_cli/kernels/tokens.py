@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper, kernel
-from wv_cli.kernels.scalars import address_of, load_uint64, trailing_zeros
+from wv_cli.kernels.scalars import address_of, load_uint64, prefetch_to_read, trailing_zeros
 
 LINE_END, OVERLONG, SENTENCE_END, NOTHING = -1, -2, -3, -4  # ids that are not words
 ENDED, UNTOUCHED = -1, -2  # in place of the last word of a sentence
@@ -14,6 +14,7 @@ SEEN, PAIRED = 0, 1
 PADDING = 8  # readable bytes needed past the end of text, since it is read eight at a time
 
 _LF, _SPACE = 10, 32
+_AHEAD = 16  # words
 _EACH_BYTE = np.uint64(0x0101010101010101)
 _ALL_BITS = np.uint64(2**64 - 1)
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
@@ -99,8 +100,8 @@ def _next_slot(slot: Any, slots: Any) -> Any:
 
 
 @helper
-def _probe(table: HashTable, token: int, length: int, key: Any) -> tuple[Any, Any]:
-    """Return the token's slot and id; or a free slot and -1."""
+def _probe(table: HashTable, token: int, length: int, key: Any, words: int) -> tuple[Any, Any]:
+    """Return the token's slot and id, if it is among the first `words`; or a free slot and -1."""
     slots, spellings, starts, _ = table
     slot = _home_slot(key, slots)
     while True:
@@ -109,6 +110,7 @@ def _probe(table: HashTable, token: int, length: int, key: Any) -> tuple[Any, An
         if (
             slots[slot, 0] == key
             and entry >> 32 == length
+            and word < words
             and (length <= 8 or _same_bytes(token, address_of(spellings) + starts[word], length))
         ):
             return slot, word
@@ -120,16 +122,29 @@ def _probe(table: HashTable, token: int, length: int, key: Any) -> tuple[Any, An
 @helper
 def find_token(table: HashTable, token: int, length: int) -> Any:
     """Return the id of the token at this address, or -1."""
-    return _probe(table, token, length, _key(token, length))[1]
+    return _probe(table, token, length, _key(token, length), len(table.counts))[1]
+
+
+@helper
+def _token_of(table: HashTable, word: int) -> tuple[int, int, Any]:
+    token = address_of(table.spellings) + table.starts[word]
+    length = table.starts[word + 1] - table.starts[word] - 1
+    return token, length, _key(token, length)
 
 
 @kernel
-def find_words(table: HashTable, other: HashTable, ids: NDArray[np.int32]) -> None:
-    """Find for each word of the other table its id in this one, or -1."""
-    for word in range(len(ids)):
-        token = address_of(other.spellings) + other.starts[word]
-        length = other.starts[word + 1] - other.starts[word] - 1
-        ids[word] = find_token(table, token, length)
+def find_words(
+    table: HashTable, words: int, other: HashTable, first: int, ids: NDArray[np.int32]
+) -> None:
+    """Find the other table's words from `first` on among the first `words` of this one, or -1.
+
+    Another thread may be adding later ones.
+    """
+    for index in range(len(ids)):
+        key = _token_of(other, first + min(index + _AHEAD, len(ids) - 1))[2]
+        prefetch_to_read(address_of(table.slots) + 16 * np.int64(_home_slot(key, table.slots)))
+        token, length, key = _token_of(other, first + index)
+        ids[index] = _probe(table, token, length, key, words)[1]
 
 
 @kernel
@@ -173,7 +188,7 @@ def count_tokens(
             ids[written] = OVERLONG
             return end, length, words, written + 1
         key = _key(token, length)
-        slot, word = _probe(table, token, length, key)
+        slot, word = _probe(table, token, length, key, words)
         if word < 0:
             if words == len(counts):
                 return at, 0, words, written

@@ -112,13 +112,13 @@ class WordTable:
             np.add.at(self._table.counts, ids[part][found], amounts[part][found] - 1)
         return ids
 
-    def find(self, other: "WordTable") -> NDArray[np.int32]:
-        """Return for each word of `other` its id here, or -1.
+    def find(self, other: "WordTable", first: int = 0) -> NDArray[np.int32]:
+        """Return for each word of `other`, from `first` on, its id here, or -1.
 
-        Threads may ask at once: nothing changes.
+        Threads may ask at once, even while one adds words, which they may then miss.
         """
-        ids = np.empty(len(other), np.int32)
-        find_words(self._table, other._table, ids)
+        ids, size = np.empty(len(other) - first, np.int32), self._size  # read before the arrays
+        find_words(self._table, size, other._table, first, ids)
         return ids
 
     def batches(self) -> Iterator[tuple[slice, list[str]]]:
