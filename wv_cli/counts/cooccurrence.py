@@ -6,7 +6,7 @@ the data alone. So the result is the same, bit for bit, for any threads and any 
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -23,6 +23,7 @@ from wv_cli.settings.training import Settings
 
 _SMALLEST_BATCH, _LARGEST_BATCH = 1 << 20, 1 << 22
 _TERMS_PER_TASK = 1 << 19
+_USUAL_WINDOW = 10  # a wider one is first cut to the longest sentence
 _NO_IDS = np.zeros(0, np.int32)
 _PAIRS_PER_BATCH = 1 << 32  # keeps the commonest word's row short enough for Ctrl-C
 
@@ -74,13 +75,16 @@ def _terms_before(batch: _Batch) -> NDArray[np.int64]:
     return batch.cell_starts + batch.occurrences.starts * (2 * len(batch.occurrences.weights))
 
 
-def _add_up(batch: _Batch, earlier: list[CellMatrix], total: CellMatrix, threads: int) -> None:
+def _sums(
+    batch: _Batch, earlier: list[CellMatrix], columns: int, threads: int, strongest: int = 0
+) -> Iterator[tuple[Band, NDArray[np.float64] | None]]:
+    """Yield the sum in order. If rows keep only their `strongest` cells, their totals come too."""
     terms_before = sum((matrix.starts for matrix in earlier), _terms_before(batch))
     scratch = threading.local()
 
-    def sum_band(rows: slice) -> Band:
+    def sum_band(rows: slice) -> tuple[Band, NDArray[np.float64] | None]:
         if not hasattr(scratch, "accumulator"):
-            scratch.accumulator = new_accumulator(total.shape[1])
+            scratch.accumulator = new_accumulator(columns, strongest)
         edges = slice(rows.start, rows.stop + 1)
         parts = [part for matrix in earlier for part in matrix.parts(rows, take=True)]
         starts = np.array([*(matrix.starts[edges] for matrix in earlier), batch.cell_starts[edges]])
@@ -88,16 +92,51 @@ def _add_up(batch: _Batch, earlier: list[CellMatrix], total: CellMatrix, threads
         starts -= starts[:, :1].copy()
         starts[1:] += np.cumsum(starts[:-1, -1])[:, None]
         occurrences = batch.occurrences._replace(starts=batch.occurrences.starts[edges])
-        cells = np.empty(np.diff(terms_before[edges]).clip(max=total.shape[1]).sum(), CELL)
+        cells = np.empty(np.diff(terms_before[edges]).clip(max=strongest or columns).sum(), CELL)
         lengths = np.empty(rows.stop - rows.start, np.int64)
+        totals = np.empty(len(lengths)) if strongest else None
         size = sum_rows(
-            concatenated(parts), starts, occurrences, scratch.accumulator, cells, lengths
+            concatenated(parts), starts, occurrences, scratch.accumulator, cells, lengths, totals
         )
-        return Band(rows, lengths, cells[:size].view(np.uint8).copy().view(CELL))
+        return Band(rows, lengths, cells[:size].view(np.uint8).copy().view(CELL)), totals
 
-    for band in in_threads(sum_band, cut_rows(terms_before, _TERMS_PER_TASK), threads):
+    return in_threads(sum_band, cut_rows(terms_before, _TERMS_PER_TASK), threads, in_order=True)
+
+
+def _added_up(
+    batch: _Batch, earlier: list[CellMatrix], shape: tuple[int, int], budget: Budget, threads: int
+) -> CellMatrix:
+    total = CellMatrix(shape, budget)
+    for band, _ in _sums(batch, earlier, shape[1], threads):
         total.put(band)
     total.close()
+    return total
+
+
+def _all_but_the_last_sum(
+    read: Callable[[int, int], _Batch],
+    length: int,
+    shape: tuple[int, int],
+    budget: Budget,
+    threads: int,
+    advance: Advance,
+    smallest: int = 0,
+) -> tuple[_Batch, list[CellMatrix]]:
+    """Return the last batch, and the partial sums of the others."""
+    sums: list[CellMatrix] = []
+    done = 0
+    while True:
+        size = min(max(sum(map(len, sums)), _SMALLEST_BATCH), _LARGEST_BATCH)
+        batch = read(done, max(size, smallest))
+        if (done := done + batch.size) == length:
+            return batch, sums
+        terms = int(_terms_before(batch)[-1])
+        earlier: list[CellMatrix] = []
+        while sums and len(sums[-1]) <= terms + 2 * sum(map(len, earlier)):
+            earlier.insert(0, sums.pop())
+        sums.append(_added_up(batch, earlier, shape, budget, threads))
+        advance(batch.size)
+        del batch, earlier  # before the next ones are made
 
 
 def sum_batches(
@@ -109,20 +148,10 @@ def sum_batches(
     advance: Advance,
 ) -> CellMatrix:
     """`read(start, most)` makes a batch from the next items of an input of `length` above 0."""
-    sums: list[CellMatrix] = []
-    done = 0
-    while done < length:
-        batch = read(done, min(max(sum(map(len, sums)), _SMALLEST_BATCH), _LARGEST_BATCH))
-        done += batch.size
-        terms = int(_terms_before(batch)[-1])
-        earlier: list[CellMatrix] = []
-        while sums and (done == length or len(sums[-1]) <= terms + 2 * sum(map(len, earlier))):
-            earlier.insert(0, sums.pop())
-        sums.append(CellMatrix(shape, budget))
-        _add_up(batch, earlier, sums[-1], threads)
-        advance(batch.size)
-        del batch, earlier  # before the next ones are made
-    return sums[0]
+    batch, earlier = _all_but_the_last_sum(read, length, shape, budget, threads, advance)
+    total = _added_up(batch, earlier, shape, budget, threads)
+    advance(batch.size)
+    return total
 
 
 def _windows(
@@ -131,8 +160,9 @@ def _windows(
     stop = min(start + min(most, _PAIRS_PER_BATCH // window), len(corpus))
     low = max(start - window, 0)
     ids = corpus.spool.read(low, stop + window)
-    longest_sentence = np.diff(np.flatnonzero(ids < 0), prepend=0, append=len(ids)).max()
-    reach = min(window, longest_sentence)
+    reach = window
+    if window > _USUAL_WINDOW:
+        reach = min(window, np.diff(np.flatnonzero(ids < 0), prepend=0, append=len(ids)).max())
     weights = 1 / np.arange(1, reach + 1) if distance == "harmonic" else np.ones(reach)
     centres = slice(start - low, stop - low)
     return batch_of_windows(ids, centres, len(corpus.vocabulary), weights, backward)
@@ -146,18 +176,34 @@ def _listed(data: PairRows, start: int, most: int) -> _Batch:
 
 
 def count_cooccurrences(
-    data: Data, *, window: int, distance: str, memory: int, threads: int, backward: float = 1.0
+    data: Data, *, window: int, distance: str, memory: int, threads: int
 ) -> CellMatrix:
-    """A pair counts 1, or 1/distance if `distance` is "harmonic". Listed pairs bring counts.
-
-    A context that stands before its word counts `backward` times as much.
-    """
-    read, unit = partial(_windows, data, window, distance, backward), "words"
+    """A pair counts 1, or 1/distance if `distance` is "harmonic". Listed pairs bring counts."""
+    read, unit = partial(_windows, data, window, distance, 1.0), "words"
     if isinstance(data, PairRows):
         read, unit = partial(_listed, data), "rows"
     shape, budget = (len(data.vocabulary), len(data.contexts)), Budget(memory, data.spool.folder)
     with stage("Counting", len(data), unit) as advance:
         return sum_batches(read, len(data), shape, budget, threads, advance)
+
+
+def strongest_cooccurrences(
+    data: Data, most: int, *, window: int, backward: float, batch: int, memory: int, threads: int
+) -> Iterator[tuple[Band, Any]]:
+    """Yield each word's `most` strongest contexts, best first, and the totals of all of them.
+
+    A pair counts 1/distance, times `backward` if the context stands before its word. At least
+    `batch` words are read at once, and if those are all, no other cell is ever stored.
+    """
+    read, words = partial(_windows, data, window, "harmonic", backward), len(data.vocabulary)
+    budget = Budget(memory, data.spool.folder)
+    with stage("Counting", len(data), "words") as advance:
+        last, earlier = _all_but_the_last_sum(
+            read, len(data), (words, words), budget, threads, advance, batch
+        )
+        for band, totals in _sums(last, earlier, words, threads, most):
+            advance(int(np.ptp(last.occurrences.starts[[band.rows.start, band.rows.stop]])))
+            yield band, totals
 
 
 def counts_of(data: Data, settings: Settings) -> CellMatrix:

@@ -15,6 +15,7 @@ from wv_cli.kernels.scalars import address_of, prefetch, trailing_zeros
 CELL = np.dtype([("column", np.int32), ("value", np.float64)])
 _AHEAD = 8  # occurrences
 _ONE = np.uint64(1)
+_LAST_COLUMN = 2**31 - 1
 
 
 class Occurrences(NamedTuple):
@@ -34,14 +35,16 @@ class Accumulator(NamedTuple):
     touched: NDArray[np.int32]  # the columns in use, in no order
     marks: NDArray[np.uint64]  # a bit for each column
     marked: NDArray[np.uint64]  # a bit for each word of `marks`
+    best: NDArray[np.int64]  # room for the strongest cells
 
 
-def new_accumulator(columns: int) -> Accumulator:
+def new_accumulator(columns: int, strongest: int = 0) -> Accumulator:
     return Accumulator(
         sums=np.zeros(columns),
         touched=np.zeros(columns + 1, np.int32),
         marks=np.zeros((columns >> 6) + 1, np.uint64),
         marked=np.zeros((columns >> 12) + 1, np.uint64),
+        best=np.zeros(strongest, np.int64),
     )
 
 
@@ -99,7 +102,7 @@ def _add_window(
 @helper
 def _drain(accumulator: Any, used: int, cells: Any, written: int) -> int:
     """Write the row's cells by column. Walking a bitmap sorts them without comparisons."""
-    sums, touched, marks, marked = accumulator
+    sums, touched, marks, marked, _ = accumulator
     low, high = len(sums), -1
     for column in touched[:used]:
         marks[np.uint64(column >> 6)] |= _ONE << np.uint64(column & 63)
@@ -120,6 +123,31 @@ def _drain(accumulator: Any, used: int, cells: Any, written: int) -> int:
     return written
 
 
+@helper
+def _drain_strongest(accumulator: Any, used: int, cells: Any, written: int) -> tuple[int, float]:
+    """Write the row's strongest cells, best first; ties go by column. Also return its total."""
+    sums, touched, _, _, best = accumulator
+    kept, total, least = 0, 0.0, -1
+    for column in touched[:used]:
+        value = sums[np.uint64(column)]
+        # Positive floats sort as their bits do.
+        key = np.int64(np.float32(value).view(np.int32)) << 32 | np.int64(_LAST_COLUMN - column)
+        total, sums[np.uint64(column)] = total + value, 0
+        if key > least:
+            place, kept = min(kept, len(best) - 1), min(kept + 1, len(best))
+            while place > 0 and best[np.uint64(place - 1)] < key:
+                best[np.uint64(place)] = best[np.uint64(place - 1)]
+                place -= 1
+            best[np.uint64(place)] = key
+            least = best[-1] if kept == len(best) else least
+    for key in best[:kept]:
+        cell = cells[np.uint64(written)]
+        cell["column"] = _LAST_COLUMN - (key & _LAST_COLUMN)
+        cell["value"] = np.int32(key >> 32).view(np.float32)
+        written += 1
+    return written, total
+
+
 @kernel
 def sum_rows(
     addends: NDArray[np.void],
@@ -128,11 +156,13 @@ def sum_rows(
     accumulator: Accumulator,
     cells: NDArray[np.void],
     lengths: NDArray[np.int64],
+    totals: NDArray[np.float64] | None,
 ) -> int:
     """Add some matrices and the windows around each row's word. Returns the number of cells.
 
     Row r of matrix m is addends[addend_starts[m, r]:addend_starts[m, r + 1]], in any order and
-    perhaps with repeats. The result's rows follow each other in `cells`.
+    perhaps with repeats. The result's rows follow each other in `cells`. With `totals`, they keep
+    only their strongest cells, as many as the accumulator allows.
     """
     ids, starts, order, weights, backward = occurrences
     sums, touched = accumulator.sums, accumulator.touched
@@ -148,6 +178,10 @@ def sum_rows(
             prefetch(upcoming - 32)
             prefetch(upcoming + 32)
             used = _add_window(ids, np.int64(order[index]), weights, backward, sums, touched, used)
-        lengths[row] = used
-        written = _drain(accumulator, used, cells, written)
+        before = written
+        if totals is None:
+            written = _drain(accumulator, used, cells, written)
+        else:
+            written, totals[row] = _drain_strongest(accumulator, used, cells, written)
+        lengths[row] = written - before
     return written
