@@ -5,7 +5,7 @@ import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 from wv_cli.formats import BY_SUFFIX, FOREIGN
 from wv_cli.io.decoding import word_bytes
@@ -72,6 +72,10 @@ def _json_line(columns: Sequence[str], row: Row) -> str:
     return json.dumps(json_object(columns, row), ensure_ascii=False) + "\n"
 
 
+def _json_bytes(lines: str) -> bytes:
+    return lines.encode("utf-8", "backslashreplace")  # stray bytes as \udcXX
+
+
 def _print_table(columns: Sequence[str], rows: Sequence[Row]) -> None:
     from rich import box
     from rich.console import Console
@@ -101,7 +105,6 @@ def _write_parquet(
     columns: Sequence[str], kinds: Sequence[type], rows: Iterable[Row], file: BinaryIO, codec: str
 ) -> None:
     import pyarrow as arrow
-    from pyarrow import parquet
 
     by_kind = {str: arrow.string(), float: arrow.float64(), list: arrow.list_(arrow.string())}
     types = [by_kind[kind] for kind in kinds]
@@ -114,13 +117,31 @@ def _write_parquet(
         arrow.table(list(map(list, zip(*batch, strict=True))), **named)
         for batch in _batches(rows, _ROWS_PER_GROUP)
     )
+    write_parquet_tables(tables, arrow.table([[] for _ in columns], **named), file, codec)
+
+
+def write_parquet_tables(
+    tables: Iterable[Any], empty: Any, file: BinaryIO, codec: str = "snappy"
+) -> None:
+    """Write PyArrow's tables one after another, or `empty` if there are none."""
+    from pyarrow import parquet
+
     try:
-        first = next(tables, None) or arrow.table([[] for _ in columns], **named)
+        first = next(tables := iter(tables), empty)
         with parquet.ParquetWriter(file, first.schema, compression=codec) as writer:
             for table in chain([first], tables):
                 writer.write_table(table)
     except UnicodeError as error:
         raise DataError("Parquet cannot hold words that are not UTF-8; name a .csv file") from error
+
+
+def cell_bytes(column: str, cells: Sequence[Cell], format: str | None) -> list[bytes]:
+    """Return each cell as it stands in a line of `write_rows`; in JSON, after its name."""
+    if format == "jsonl":
+        return [_json_bytes(_json_line([column], [cell]))[1:-2] for cell in cells]
+    if format == "csv":
+        return [word_bytes(_csv_line([cell]))[:-1] for cell in cells]
+    return word_bytes("\n".join(_column_text(list(cells)))).split(b"\n")
 
 
 def check_text_name(output: str, others: str = "") -> None:
@@ -166,8 +187,7 @@ def write_rows(
         if format == "csv":
             file.write(word_bytes("".join(map(_csv_line, batch))))
         elif format == "jsonl":
-            lines = "".join(_json_line(columns, row) for row in batch)
-            file.write(lines.encode("utf-8", "backslashreplace"))  # stray bytes as \udcXX
+            file.write(_json_bytes("".join(_json_line(columns, row) for row in batch)))
         else:
             texts = zip(*map(_column_text, zip(*batch, strict=True)), strict=True)
             file.write(word_bytes("\n".join(map((separator or "\t").join, texts)) + "\n"))

@@ -36,18 +36,22 @@ class _Negatives:
 
 def list_pairs(
     corpus: Data, window: int, *, sample: float, dynamic: bool, negative: int, seed: int
-) -> Iterator[tuple[str | int, ...]]:
-    """Yield (target, context) in corpus order; with negatives, a label as well."""
+) -> Iterator[tuple[NDArray[np.int32], ...]]:
+    """Return batches of targets and contexts in corpus order; with negatives, of labels as well."""
     reader = WindowReader(corpus, window, sample, fixed=not dynamic)
     negatives = _Negatives(corpus.vocabulary.counts) if negative else None
-    words, key = np.array(corpus.vocabulary.words, object), stream_key(seed, "epoch", 0)
-    size = max(1, _ROWS_PER_CHUNK // (2 * window * (1 + negative)))
-    for start in range(0, len(corpus), size):
+    key, size = (
+        stream_key(seed, "epoch", 0),
+        max(1, _ROWS_PER_CHUNK // (2 * window * (1 + negative))),
+    )
+
+    def batch(start: int) -> tuple[NDArray[np.int32], ...]:
         targets, contexts = reader.pairs(start, min(start + size, len(corpus)), key)
         if negatives is None:
-            yield from zip(words[targets], words[contexts], strict=True)
-            continue
+            return targets, contexts
         noise = negatives.draw(targets.repeat(negative), stream_key(key, "negatives", start))
         contexts = np.column_stack((contexts, noise.reshape(-1, negative))).ravel()
-        labels = ([1] + [0] * negative) * len(targets)
-        yield from zip(words[targets.repeat(1 + negative)], words[contexts], labels, strict=True)
+        labels = np.tile(np.arange(1 + negative) == 0, len(targets)).astype(np.int32)
+        return targets.repeat(1 + negative), contexts, labels
+
+    return map(batch, range(0, len(corpus), size))

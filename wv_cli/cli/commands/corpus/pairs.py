@@ -22,6 +22,7 @@ _DEFAULTS: dict[str, Any] = {"min_count": 1, "smoothing": 1.0, "distance": "flat
 _FOR_DRAWING = ("sample", "dynamic_window", "negative", "seed")
 _FOR_PMI = ("smoothing", "shift")
 _FOR_COUNTING = ("pairs", "distance", "memory", *_FOR_PMI)
+_MOST_THREADS = 4  # one thread writes, so more would only hold more rows
 
 
 def _check_meaning(given: Iterable[str], weight: str | None) -> None:
@@ -86,6 +87,7 @@ def pairs_command(
     check_output(output, paths)
     row_format(output, as_json)
 
+    from wv_cli.cli.coded_rows import print_coded_rows
     from wv_cli.corpus.pair_listing import list_pairs
     from wv_cli.corpus.sources.source import source_of
     from wv_cli.corpus.training_data import read_data, vocabulary_rule
@@ -93,19 +95,19 @@ def pairs_command(
     data = read_data(
         source_of(paths, settings), vocabulary_rule(settings.min_count, settings.max_vocab)
     )
-    columns = ["target", "context"]
     if weight:
-        columns.append("value")
         rows = _matrix_rows(data, weight, settings)
-    else:
-        if negative:
-            columns.append("label")
-        rows = list_pairs(
-            data,
-            settings.window,
-            sample=settings.sample,
-            dynamic=dynamic_window,
-            negative=negative or 0,
-            seed=settings.seed,
-        )
-    print_rows(columns, rows, as_json=as_json, output=output)
+        print_rows(["target", "context", "value"], rows, as_json=as_json, output=output)
+        return
+    batches = list_pairs(
+        data,
+        settings.window,
+        sample=settings.sample,
+        dynamic=dynamic_window,
+        negative=negative or 0,
+        seed=settings.seed,
+    )
+    columns: dict[str, Any] = dict.fromkeys(["target", "context"], data.vocabulary.words)
+    if negative:
+        columns["label"] = [0, 1]
+    print_coded_rows(columns, batches, as_json, output, min(settings.threads, _MOST_THREADS))
