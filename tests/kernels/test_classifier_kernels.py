@@ -62,15 +62,18 @@ def test_scores_are_the_products(texts):
     assert_allclose(scores, vectors.astype(float) @ outputs.T, atol=1e-5)
 
 
-def hinge_steps(texts, idf, inputs, outputs, input_sums, output_sums, rate, slack, is_softmax):
+def hinge_steps(
+    texts, idf, inputs, outputs, input_sums, output_sums, rate, slack, is_softmax, busy
+):
     loss = 0
     for first in range(0, len(texts), PANEL):  # whose vectors and scores are found before any step
         panel = texts[first : first + PANEL]
         weights = [np.bincount(rows, minlength=len(idf)) * idf for rows, _ in panel]
         weights = [each / np.linalg.norm(each) for each in weights]
         vectors = [each @ inputs for each in weights]
-        for (_, true), own, vector, scores in zip(
-            panel, weights, vectors, vectors @ outputs.T, strict=True
+        factors = [len(panel)] + [0] * (len(panel) - 1) if busy else [1] * len(panel)
+        for (_, true), factor, own, vector, scores in zip(
+            panel, factors, weights, vectors, vectors @ outputs.T, strict=True
         ):
             errors = -np.maximum(scores, 0)
             errors[true] = np.maximum(2 - scores[true], 0)
@@ -79,6 +82,7 @@ def hinge_steps(texts, idf, inputs, outputs, input_sums, output_sums, rate, slac
                 errors[true] = np.maximum(errors[true] + 1 / len(true), 0)
             errors[np.abs(errors) <= slack] = 0
             gradient, loss = errors @ outputs, loss + errors @ errors
+            errors, own = errors * factor, own * np.where(idf < busy, factor, 1)
             output_sums += errors**2 * (vector @ vector)
             outputs += np.outer(0.4 * rate * errors / np.sqrt(output_sums), vector)
             input_sums += own**2 * (gradient @ gradient)
@@ -87,8 +91,9 @@ def hinge_steps(texts, idf, inputs, outputs, input_sums, output_sums, rate, slac
 
 
 @pytest.mark.parametrize(("size", "count"), [(5, 2), (16, 7), (70, 3)])
+@pytest.mark.parametrize("busy", [0.0, 2.0])
 @pytest.mark.parametrize("is_softmax", [False, True])
-def test_the_steps_are_adagrads_on_the_squared_hinge_or_a_softmax(size, count, is_softmax):
+def test_the_steps_are_adagrads_on_the_squared_hinge_or_a_softmax(size, count, is_softmax, busy):
     rng = np.random.default_rng(size)
     texts = [
         (rng.integers(40, size=rng.integers(1, 30)), rng.permutation(count)[: 1 + at % 2])
@@ -99,7 +104,7 @@ def test_the_steps_are_adagrads_on_the_squared_hinge_or_a_softmax(size, count, i
         table[:] = rng.normal(size=table.shape) / size**0.25
     idf, sums = rng.uniform(1, 5, 40).astype("f4"), [np.full(n, 0.1, "f4") for n in (40, count)]
     expected = [each.astype(float) for each in (*tables.values(), *sums)]
-    expected_loss = hinge_steps(texts, idf.astype(float), *expected, 0.3, 0.05, is_softmax)
+    expected_loss = hinge_steps(texts, idf.astype(float), *expected, 0.3, 0.05, is_softmax, busy)
 
     parts = [
         each
@@ -114,7 +119,8 @@ def test_the_steps_are_adagrads_on_the_squared_hinge_or_a_softmax(size, count, i
     scratch = hinge.Scratch(
         np.zeros(40, np.int32), vectors, addresses, np.zeros(PANEL, int), scores
     )
-    layers = map(hinge.Layer, (each.ctypes.data for each in tables.values()), sums, (1.0, 0.4))
+    starts = (each.ctypes.data for each in tables.values())
+    layers = map(hinge.Layer, starts, sums, (1.0, 0.4), (busy, busy))
     weights = np.empty(len(parts[1]), "f4")
     loss = hinge.learn_labels(
         hinge.LabelledBags(*parts),

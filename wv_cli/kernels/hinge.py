@@ -5,6 +5,9 @@ its output row's product with h. A true label should reach MARGIN, and any other
 Most do, so a step changes few output rows, and a text that is already right changes nothing.
 
 PANEL texts are scored at once, so that each output row is read once for all of them.
+
+Threads would fight over the rows that most texts use. Where such a busy row has steps to spare,
+only the first text of each PANEL moves it, and with PANEL times the gradient.
 """
 
 from typing import Any, NamedTuple
@@ -14,7 +17,7 @@ from numpy.typing import NDArray
 
 from wv_cli.kernels.bags import sum_bag
 from wv_cli.kernels.jit import helper, kernel
-from wv_cli.kernels.scalars import CACHE_LINE, address_of, prefetch, prefetch_to_read
+from wv_cli.kernels.scalars import CACHE_LINE, address_of, prefetch_to_read
 from wv_cli.kernels.simd import (
     PANEL,
     VECTOR_BYTES,
@@ -35,6 +38,7 @@ class Layer(NamedTuple):
     address: int  # of its padded rows
     squares: NDArray[np.float32]  # for each row, the sum of its squared gradients so far
     rate: float  # as a share of the run's
+    busy_below: float = 0.0  # an idf; every output row has the idf 0
 
 
 class Loss(NamedTuple):
@@ -108,19 +112,23 @@ def _move_output(
     error: Any,
     square: Any,
     rate: Any,
+    busy_factor: Any,
     text: int,
     to: int,
     row_bytes: int,
 ) -> None:
     """Move the label's row, and add its part of the text's gradient at `to`."""
-    squares = outputs.squares[np.uint64(label)] + error * error * square
-    outputs.squares[np.uint64(label)] = squares
     row, errors = outputs.address + label * row_bytes, splat(error)
-    step = splat(np.float32(rate * outputs.rate) * error / np.sqrt(squares))
     for at in range(0, row_bytes, VECTOR_BYTES):
-        old = load(row + at)
-        store(to + at, fma(errors, old, load(to + at)))
-        store(row + at, fma(step, load(text + at), old))
+        store(to + at, fma(errors, load(row + at), load(to + at)))
+    if outputs.busy_below > 0:
+        error *= busy_factor
+    if error != 0:
+        squares = outputs.squares[np.uint64(label)] + error * error * square
+        outputs.squares[np.uint64(label)] = squares
+        step = splat(np.float32(rate * outputs.rate) * error / np.sqrt(squares))
+        for at in range(0, row_bytes, VECTOR_BYTES):
+            store(row + at, fma(step, load(text + at), load(row + at)))
 
 
 @helper
@@ -128,23 +136,29 @@ def _move_inputs(
     inputs: Layer,
     rows: Any,
     weights: Any,
+    idf: Any,
     start: int,
     stop: int,
     rate: Any,
+    busy_factor: Any,
     by: int,
     row_bytes: int,
 ) -> None:
     square, own_rate = _square(by, row_bytes), np.float32(rate * inputs.rate)
     for index in range(start, stop):
         row, weight = np.uint64(rows[np.uint64(index)]), weights[np.uint64(index)]
+        if inputs.busy_below > 0 and idf[row] < inputs.busy_below:
+            weight *= busy_factor
+        if weight == 0:  # as for the end of a line
+            continue
         squares = inputs.squares[row] = inputs.squares[row] + weight * weight * square
         step = splat(own_rate * weight / np.sqrt(squares))
         later = rows[np.uint64(min(index + _AHEAD, stop - 1))]
-        prefetch(address_of(inputs.squares) + 4 * later)
+        prefetch_to_read(address_of(inputs.squares) + 4 * later)
         ahead = inputs.address + later * row_bytes
         own = inputs.address + np.int64(row) * row_bytes
         for line in range(0, row_bytes, CACHE_LINE):
-            prefetch(ahead + line)
+            prefetch_to_read(ahead + line)
             for at in range(line, line + CACHE_LINE, VECTOR_BYTES):
                 store(own + at, fma(step, load(by + at), load(own + at)))
 
@@ -201,6 +215,7 @@ def learn_labels(
             store(address_of(scores) + (label + 1) * VECTOR_BYTES, both[1])
         for member in range(members):
             text, vector = first + member, addresses[member]
+            factor = np.float32(members * (member == 0))
             square, is_wrong = _square(vector, row_bytes), False
             for at in range(0, row_bytes, VECTOR_BYTES):
                 store(gradient + at, splat(np.float32(0)))
@@ -212,14 +227,20 @@ def learn_labels(
                 label = int(labels[at])
                 error, scores[label, member] = target - scores[label, member], 0
                 if not error <= slack:  # so that NaN reaches the loss
-                    _move_output(outputs, label, error, square, rate, vector, gradient, row_bytes)
+                    _move_output(
+                        outputs, label, error, square, rate, factor, vector, gradient, row_bytes
+                    )
                     loss, is_wrong = loss + error * error, True
             for label in range(count):
                 error = -scores[label, member]
                 if error < -slack:
-                    _move_output(outputs, label, error, square, rate, vector, gradient, row_bytes)
+                    _move_output(
+                        outputs, label, error, square, rate, factor, vector, gradient, row_bytes
+                    )
                     loss, is_wrong = loss + error * error, True
             if is_wrong:
                 start, stop = starts[text], stops[member]
-                _move_inputs(inputs, rows, weights, start, stop, rate, gradient, row_bytes)
+                _move_inputs(
+                    inputs, rows, weights, idf, start, stop, rate, factor, gradient, row_bytes
+                )
     return loss

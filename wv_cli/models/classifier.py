@@ -28,6 +28,7 @@ _FIRST_SQUARES = {"w_squares": 0.1, "output_squares": 0.01}
 _SLACK = 0.05
 _IDS_PER_CHUNK, _FEWEST_CHUNKS = 8192, 16
 _IDS_FOR_IDF, _IDS_FOR_USES = 1 << 21, 1 << 17
+_BUSY_SHARE, _TEXTS_OF_A_BUSY_ROW = 0.05, 20_000  # it must reach both
 
 
 def text_rule(settings: Settings) -> TextRule:
@@ -125,6 +126,9 @@ class LabelLearner(Learner):
             "output_squares": Shape(1, labels, holds_vectors=False),
         }
         self.idf, self.loss = self._idf(rows), Loss(_SLACK)
+        busy_share = max(_BUSY_SHARE, _TEXTS_OF_A_BUSY_ROW / data.count)
+        self._busy_idf = 1 - math.log(busy_share) if busy_share < 1 else 0.0
+        self._busy_outputs = float(1 / labels > busy_share)
         self._local, self._ramp = threading.local(), ThreadRamp()
         self.hold_out([])
 
@@ -178,8 +182,13 @@ class LabelLearner(Learner):
 
     def _learn(self, tables: Tables, chunk: Chunk) -> float:
         """Returns the loss."""
-        inputs = Layer(self.address(tables, "w"), tables["w_squares"][0], 1.0)
-        outputs = Layer(self.address(tables, "outputs"), tables["output_squares"][0], _OUTPUT_RATE)
+        inputs = Layer(self.address(tables, "w"), tables["w_squares"][0], 1.0, self._busy_idf)
+        outputs = Layer(
+            self.address(tables, "outputs"),
+            tables["output_squares"][0],
+            _OUTPUT_RATE,
+            self._busy_outputs,
+        )
         rate, loss, before = (chunk.first_rate + chunk.last_rate) / 2, 0.0, 0
         if chunk.start == chunk.stop:  # only to compile
             starts, rows = np.zeros(1, np.int64), np.zeros(0, np.int32)
