@@ -20,9 +20,11 @@ update = tile._update
 
 
 @helper
-def update_after_the_others(own: Any, shared: int, others: int, ahead: Any, in_place: bool) -> None:
+def update_after_the_others(
+    own: Any, columns: Any, upcoming: Any, ahead: Any, in_place: bool
+) -> None:
     give_way()
-    update(own, shared, others, ahead, in_place)
+    update(own, columns, upcoming, ahead, in_place)
 
 
 if __name__ == "__main__":

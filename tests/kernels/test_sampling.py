@@ -13,9 +13,12 @@ def test_counts_99_and_1():
 
 @pytest.mark.parametrize("exponent", [0.75, 0, 1, -0.5])
 @pytest.mark.parametrize("scale", [1, 2**40])
-def test_draws_follow_the_powered_counts(exponent, scale):
+@pytest.mark.parametrize("in_runs", [False, True])
+def test_draws_follow_the_powered_counts(exponent, scale, in_runs):
     counts = (10_000 // np.arange(1, 301)) * scale
-    drawn = np.bincount(Sampler(counts, exponent).draw(7, 1_000_000), minlength=300)
+    drawn = np.bincount(
+        Sampler(counts, exponent, in_runs=in_runs).draw(7, 1_000_000), minlength=300
+    )
     weights = counts.astype(float) ** exponent
     assert chisquare(drawn, weights / weights.sum() * 1_000_000).pvalue > 0.001
 
@@ -23,7 +26,7 @@ def test_draws_follow_the_powered_counts(exponent, scale):
 def test_the_rarest_of_millions_of_words_get_their_share():
     counts = np.maximum(10**9 // np.arange(1, 3_000_001) ** 1.4, 1)
     weights = counts**0.75
-    drawn = Sampler(counts, 0.75).draw(3, 4_000_000)
+    drawn = Sampler(counts, 0.75, in_runs=True).draw(3, 4_000_000)
     for first in (0, 10, 10_000, 2_000_000):
         expected = weights[first : first * 2 + 1].sum() / weights.sum()
         assert ((first <= drawn) & (drawn <= 2 * first)).mean() == pytest.approx(expected, rel=0.02)
@@ -37,3 +40,13 @@ def test_the_chance_to_keep_a_word():
     chances = keep_chances(np.array([100, 9899, 1]), 1e-3) / ALWAYS_KEPT
     assert chances[[0, 2]] == pytest.approx([0.4162, 1], abs=1e-4)
     assert (keep_chances(np.array([100, 1]), 0) == ALWAYS_KEPT).all()
+
+
+def test_a_repeated_draw_was_fresh_in_one_earlier_row():
+    drawn = Sampler(np.ones(10**7, int), in_runs=True).draw_rows(1, 300, 8, repeated=3)
+    rows_of = {word: row for row in range(300) for word in drawn[row, 5:]}
+    sources = np.array([[rows_of[word] for word in row[:3]] for row in drawn[100:]])
+    lags = np.arange(100, 300)[:, None] - sources
+    assert lags.min() >= 50
+    assert all(len(set(row)) == 3 for row in sources)
+    assert np.unique(drawn, return_counts=True)[1].max() == 2

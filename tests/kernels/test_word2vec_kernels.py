@@ -6,19 +6,21 @@ import reference
 from numpy.testing import assert_allclose
 
 from wv_cli.corpus.windows import Stretch
-from wv_cli.kernels.cbow import ROUND, SPACING, learn_cbow, new_ring
-from wv_cli.kernels.objectives import Negatives, RateSchedule, Tree
+from wv_cli.kernels.cbow import Text, learn_cbow, new_round
+from wv_cli.kernels.objectives import Negatives, RateSchedule, Tree, new_notes
 from wv_cli.kernels.pairs import learn_pairs
 from wv_cli.kernels.rows import TableRows
 from wv_cli.kernels.simd import LANES
 from wv_cli.kernels.skipgram import learn_skipgram
 from wv_cli.kernels.subwords import Ngrams
 from wv_cli.kernels.tile import INPUTS, LEAST_SQUARE, MOST_SHIFT, aligned_zeros, new_tiles
-from wv_cli.kernels.windows import Windows
 from wv_cli.models.blocks import BlockCutter
 from wv_cli.models.huffman import huffman_paths
 from wv_cli.models.learner import Shape, new_tables
+from wv_cli.models.rests import NO_RESTS
 
+SPACING = 3
+ROUND = INPUTS * SPACING
 # Small enough that updates within a run hardly meet, large enough to show in float32.
 SMALL_RATE = 6e-5
 MODELS = ["skipgram", "cbow-original", "cbow-corrected", "pairs"]
@@ -47,6 +49,8 @@ class Problem:
     ngrams: list | None = None  # for each word, more rows of `w`
     rates: list = field(default_factory=lambda: [np.ones(1000, np.float32)] * 2)
     own: tuple = ()
+    moved: int | None = None  # of the draws, if not all
+    rests: np.ndarray = field(default_factory=NO_RESTS.copy)
 
     def __post_init__(self):
         self.words = np.concatenate(self.sentences).astype(np.int32)
@@ -99,12 +103,13 @@ class Problem:
             table[first:].ctypes.data, table.strides[0], rates[first:].ctypes.data, len(table), *own
         )
 
-    def train(self, rate):
+    def train(self, rate, fixed=True, key=0):
         negatives = tree = ngrams = None
         if self.drawn is not None:
-            negatives = Negatives(self.rows(1), np.array(self.drawn, np.int32), self.weight)
+            drawn = np.array(self.drawn, np.int32)
+            negatives = Negatives(self.rows(1), drawn, self.weight, self.moved or drawn.shape[1])
         if self.paths:
-            tree = Tree(self.rows(1, self.first_node), *self.paths)
+            tree = Tree(self.rows(1, self.first_node), *self.paths, self.rests, new_notes())
         if self.ngrams:
             starts = np.cumsum([0, *map(len, self.ngrams)])
             ngrams = Ngrams(self.rows(0), starts, np.concatenate(self.ngrams).astype(np.int32))
@@ -116,11 +121,9 @@ class Problem:
         if self.model == "pairs":
             pairs = (np.pad(each, (0, LANES)) for each in (np.roll(self.words, 1), self.words))
             return learn_pairs(*pairs, inputs, *rest)
-        spans = [self.context_of(centre) for centre in range(len(self.words))]
-        bounds = np.array([(span[0], span[-1] + 1) for span in spans], np.int32).T.copy()
-        ring, divide = new_ring(self.window, inputs.row_bytes), self.model == "cbow-corrected"
-        windows = Windows(self.words, 0, *bounds)
-        return learn_cbow(windows, self.window, divide, 5, ring, inputs, ngrams, *rest)
+        text = Text(self.words, self.lines, 0, len(self.words), self.window, fixed, key)
+        space = new_round(SPACING, self.window, inputs.row_bytes)
+        return learn_cbow(text, self.model == "cbow-corrected", space, inputs, ngrams, *rest)
 
     def check(self, rate=SMALL_RATE):
         before = self.w.astype(float), self.c.astype(float)
@@ -158,6 +161,7 @@ def random_problem(model, words, size, window, draws=0, rows=0, lengths=(1, 7, 2
         (30, 33, 20, 7),
         (9, 300, 8, 2),
         (40, 17, 6, 25),
+        (40, 170, 3, 4),
     ],
 )
 def test_negative_sampling_matches_the_reference(model, words, size, window, draws):
@@ -166,7 +170,6 @@ def test_negative_sampling_matches_the_reference(model, words, size, window, dra
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_long_stretch_matches_the_reference(model):
-    """CBOW's running sums wrap around their ring, and start again."""
     random_problem(model, 400, 9, 3, draws=3, lengths=(500, 3, 700)).check()
 
 
@@ -182,7 +185,7 @@ def test_hierarchical_softmax_matches_the_reference(model, words, size, draws):
 
 @pytest.mark.parametrize("model", MODELS[:3])
 @pytest.mark.parametrize("draws", [0, 5], ids=["tree", "negatives"])
-@pytest.mark.parametrize(("size", "window"), [(3, 1), (100, 5), (41, 12)])
+@pytest.mark.parametrize(("size", "window"), [(3, 1), (100, 5), (41, 12), (170, 3)])
 def test_subwords_match_the_reference(model, draws, size, window):
     """A prediction takes the mean of all of its words' rows, and each row gets the whole step."""
     problem, random = random_problem(model, 30, size, window, draws, 50), np.random.default_rng(1)
@@ -213,6 +216,38 @@ def test_each_row_moves_at_its_own_rate_and_at_0_not_at_all(model):
     problem.check()
     unchanged = (np.array([problem.w, problem.c]) == old).all(axis=2)
     assert unchanged[np.array(problem.rates) == 0].all()
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_all_negatives_move_the_inputs_but_only_the_first_move_themselves(model):
+    problem, first = (random_problem(model, 60, 41, 4, draws=7) for _ in range(2))
+    problem.moved, first.drawn, first.weight = 3, first.drawn[:, :3], first.weight * 7 / 3
+    old = problem.w.astype(float), problem.c.astype(float)
+    problem.train(SMALL_RATE)
+    assert_step_is_gradient(old[0], problem.w, problem.expected(*old)[1])
+    assert_step_is_gradient(old[1], problem.c, first.expected(*old)[2])
+
+
+def test_resting_nodes_move_the_inputs_but_not_themselves():
+    problem = random_problem("skipgram", 24, 41, 4)
+    problem.paths, problem.rests = huffman_paths(np.ones(24, int)), np.int32([5])
+    old = problem.w.astype(float), problem.c.astype(float)
+    _, of_inputs, of_nodes, _ = problem.expected(*old)
+    problem.train(SMALL_RATE)
+    assert_step_is_gradient(old[0], problem.w, of_inputs)
+    assert_step_is_gradient(old[1][5:], problem.c[5:], of_nodes[5:])
+    assert np.array_equal(problem.c[:5], old[1][:5])
+
+
+def test_cbow_draws_every_reach_equally_often():
+    problem = random_problem("cbow-original", 20, 8, 1, draws=2, lengths=(ROUND,))
+    losses = []
+    for problem.window in (1, 2, 3):
+        losses.append(problem.expected(problem.w.astype(float), problem.c.astype(float))[0])
+    found = np.array([problem.train(0.0, fixed=False, key=key)[0] for key in range(600)])
+    times = np.isclose(found[:, None], losses, rtol=2e-5).sum(axis=0)
+    assert times.sum() == 600
+    assert times.min() > 160
 
 
 @pytest.mark.parametrize("model", MODELS)

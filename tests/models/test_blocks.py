@@ -11,11 +11,13 @@ import pytest
 import reference
 from samples import encoded
 
+from wv_cli.corpus.windows import Stretch
+from wv_cli.models.blocks import BlockCutter
 from wv_cli.models.learner import Chunk, new_tables
 from wv_cli.models.skipgram import SkipGram
 from wv_cli.settings.training import Settings
 
-RATE, EPOCHS = 1e-8, 1500
+RATE, EPOCHS = 1e-8, 3000
 
 
 @pytest.mark.parametrize("fixed", [False, True])
@@ -48,3 +50,10 @@ def test_pairs_and_negatives_have_the_expected_weights(window, negative, fixed):
     for axis in (0, 1):
         scale = (pairs + as_negative).sum(axis)
         assert (np.abs((found - expected).sum(axis)) <= (0.04, 0.08)[axis] * scale + 0.05).all()
+
+
+@pytest.mark.parametrize("length", range(1, 14))
+def test_a_kernel_can_look_two_groups_past_any_tile(length):
+    words = np.zeros(length, np.int32)
+    blocks = BlockCutter(40, fixed=True).cut(Stretch(words, words, slice(0, length)), 0)
+    assert blocks.tiles.max() + 18 <= len(blocks.words)

@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 
 from wv_cli.corpus.encoded import Data
 from wv_cli.kernels.sampling import draw_from_alias_table, fill_alias_table
-from wv_cli.kernels.windows import ALWAYS_KEPT, Windows, bound_windows, subsample
+from wv_cli.kernels.windows import ALWAYS_KEPT, Windows, bound_windows, fill_pairs, subsample
 from wv_cli.runtime.random_streams import stream_key
-from wv_cli.runtime.ranges import ranges
 
 
 class Stretch(NamedTuple):
@@ -84,11 +83,9 @@ class WindowReader:
 
 def pairs_in(windows: Windows) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """Return the centre and the context of every pair, in corpus order."""
-    sizes = windows.stops - windows.starts - 1
-    centres = np.repeat(np.arange(len(sizes)) + windows.offset, sizes)
-    contexts = ranges(windows.starts, sizes)
-    contexts += contexts >= centres
-    return windows.words[centres], windows.words[contexts]
+    centres, contexts = np.empty((2, (windows.stops - windows.starts - 1).sum()), np.int32)
+    fill_pairs(windows, centres, contexts)
+    return centres, contexts
 
 
 def keep_chances(
@@ -115,9 +112,17 @@ def kept_counts(counts: NDArray[np.int64], sample: float) -> NDArray[np.float64]
 class Sampler:
     """Draws index i with a chance proportional to weights[i] ** exponent; never a weight of 0."""
 
-    def __init__(self, weights: NDArray[np.number], exponent: float = 1.0) -> None:
-        shares = np.zeros(len(weights))
+    def __init__(
+        self, weights: NDArray[np.number], exponent: float = 1.0, *, in_runs: bool = False
+    ) -> None:
+        """`in_runs` gives other draws, and sooner where many neighbours have the same weight."""
+        starts = (
+            np.flatnonzero(np.diff(weights, prepend=-1)) if in_runs else np.arange(len(weights))
+        )
+        self._starts = np.append(starts, len(weights)).astype(np.int32)
+        weights, shares = weights[self._starts[:-1]], np.zeros(len(self._starts) - 1)
         np.power(weights / weights.max(), exponent, out=shares, where=weights > 0)
+        shares *= np.diff(self._starts)
         shares *= len(shares) / shares.sum()
         is_large = shares >= 1
         self._table = np.empty(len(shares), np.int64)
@@ -125,6 +130,10 @@ class Sampler:
         fill_alias_table(shares, order, len(shares) - int(is_large.sum()), self._table)
 
     def draw(self, key: int, count: int) -> NDArray[np.int32]:
-        drawn = np.empty(count, np.int32)
-        draw_from_alias_table(self._table, key, drawn)
+        return self.draw_rows(key, 1, count).ravel()
+
+    def draw_rows(self, key: int, rows: int, width: int, repeated: int = 0) -> NDArray[np.int32]:
+        """The first `repeated` draws of a row are among the last of some rows before it."""
+        drawn = np.empty((rows, width), np.int32)
+        draw_from_alias_table(self._table, self._starts, key, drawn, repeated)
         return drawn

@@ -1,7 +1,5 @@
 """Listed pairs: a word's input row predicts its context."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,7 +8,7 @@ from wv_cli.kernels.objectives import Negatives, RateSchedule, Tree, own_columns
 from wv_cli.kernels.rows import TableRows
 from wv_cli.kernels.scalars import address_of
 from wv_cli.kernels.simd import LANES, load
-from wv_cli.kernels.tile import INPUTS, Tile, learn_tile, set_row
+from wv_cli.kernels.tile import INPUTS, Tile, learn_tile, no_columns, set_row
 
 _ONES_THEN_ZEROS = np.repeat(np.array([1, 0], np.float32), LANES)
 
@@ -32,18 +30,18 @@ def learn_pairs(
     tile, upcoming = tiles
     count = len(words) - LANES
     turns, loss, measured = -(-count // INPUTS), 0.0, 0.0
-    upcoming_columns: Any = np.int64(0), np.int64(0)
+    ahead = no_columns(tile)
     for turn in range(turns + 1):  # each tile is filled a turn before it is trained
-        tile, upcoming, (shared, own) = upcoming, tile, upcoming_columns
+        tile, upcoming, columns = upcoming, tile, ahead
         if turn < turns:
             first = turn * INPUTS
             for member in range(INPUTS):
                 set_row(upcoming, member, inputs, words[first + member])
             members = min(INPUTS, count - first)
             pairs = load(address_of(_ONES_THEN_ZEROS) + 4 * (LANES - members))
-            upcoming_columns = own_columns(upcoming, negatives, tree, turn, contexts[first:], pairs)
+            ahead = own_columns(upcoming, negatives, tree, turn, contexts[first:], pairs)
             measured += members * rate_at(schedule, turn, turns)[1]
         if turn:
             rate, measure = rate_at(schedule, turn - 1, turns)
-            loss += learn_tile(tile, shared, own, upcoming, rate, True, measure)
+            loss += learn_tile(tile, columns, upcoming, ahead, rate, True, measure)
     return loss, measured

@@ -1,16 +1,19 @@
 """Drawing from a fixed distribution in constant time, by Walker's alias method.
 
-A table has one slot a word, so it stays small enough for the cache and, unlike a table of
-repeated ids, gives the rarest of millions of words its true share.
+Neighbours of equal weight may form a run, and the table has a slot for each run. Most words
+share their count with many others, so it stays in the cache and, unlike a table of repeated ids,
+gives the rarest of millions of words its true share.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.kernels.jit import kernel
+from wv_cli.kernels.jit import helper, kernel
 from wv_cli.kernels.scalars import below, random_bits
 
 _CERTAIN, _ID_BITS = 2**31, 31
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)  # mixes the coin's bits into the place within a run
+_LAG, _LAG_STEP = 64, 7  # rows: far enough for other words, and near enough for the cache
 
 
 @kernel
@@ -34,12 +37,38 @@ def fill_alias_table(
             donor += 1
 
 
+@helper
+def _draw(table: NDArray[np.int64], starts: NDArray[np.int32], key: int, index: int) -> int:
+    bits = random_bits(key, index)
+    slot = below(bits, len(table))
+    coin = np.uint64((np.uint32(bits) >> 1) + 1) << np.uint64(_ID_BITS)
+    # Arithmetic, not a branch, since the coin cannot be predicted.
+    rest = np.int64(np.uint64(table[np.uint64(slot)]) - coin)
+    run = np.uint64(slot ^ (rest & (rest >> 63) & ((1 << _ID_BITS) - 1)))
+    return starts[run] + below(bits * _SPREAD, starts[run + np.uint64(1)] - starts[run])
+
+
 @kernel
-def draw_from_alias_table(table: NDArray[np.int64], key: int, drawn: NDArray[np.int32]) -> None:
-    for index in range(len(drawn)):
-        bits = random_bits(key, index)
-        slot = below(bits, len(table))
-        coin = np.uint64((np.uint32(bits) >> 1) + 1) << np.uint64(_ID_BITS)
-        # Arithmetic, not a branch, since the coin cannot be predicted.
-        rest = np.int64(np.uint64(table[np.uint64(slot)]) - coin)
-        drawn[np.uint64(index)] = slot ^ (rest & (rest >> 63) & ((1 << _ID_BITS) - 1))
+def draw_from_alias_table(
+    table: NDArray[np.int64],
+    starts: NDArray[np.int32],
+    key: int,
+    drawn: NDArray[np.int32],
+    repeated: int,
+) -> None:
+    """Fill rows of draws. Run i is range(starts[i], starts[i + 1]).
+
+    The first `repeated` of each are those that ended earlier rows. They come from different
+    rows, so that no two meet again.
+    """
+    rows, width = drawn.shape
+    flat, fresh_rows = drawn.reshape(-1), min(rows, _LAG + repeated * _LAG_STEP)
+    for index in range(fresh_rows * width):
+        flat[np.uint64(index)] = _draw(table, starts, key, index)
+    for row in range(fresh_rows, rows):
+        start = row * width
+        for column in range(repeated):
+            earlier = start + column - repeated - (_LAG + column * _LAG_STEP) * width
+            flat[np.uint64(start + column)] = flat[np.uint64(earlier)]
+        for index in range(start + repeated, start + width):
+            flat[np.uint64(index)] = _draw(table, starts, key, index)

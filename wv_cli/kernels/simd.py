@@ -44,7 +44,7 @@ Address = types.int64
 Addresses = types.UniTuple(Address, PANEL)
 
 
-def _lowered(signature: Any, emit: Callable[..., Any]) -> Any:
+def lowered(signature: Any, emit: Callable[..., Any]) -> Any:
     """Return what `intrinsic` expects, from a function of the builder and plain values or lists."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
@@ -58,7 +58,7 @@ def _lowered(signature: Any, emit: Callable[..., Any]) -> Any:
     return signature, generate
 
 
-def _constant(value: float) -> Any:
+def emit_constant(value: float) -> Any:
     return ir.Constant(_FLOATS, [value] * LANES)
 
 
@@ -66,18 +66,37 @@ def _shuffle(builder: Any, x: Any, y: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(x, y, ir.Constant(_INTS, lanes))
 
 
-def _read(builder: Any, address: Any, kind: Any = _FLOATS, index: int = 0) -> Any:
+def emit_load(builder: Any, address: Any, kind: Any = _FLOATS, index: int = 0) -> Any:
     pointer = builder.inttoptr(address, kind.as_pointer())
     return builder.load(builder.gep(pointer, [_INT32(index)]), align=4)
 
 
-def _write(builder: Any, address: Any, value: Any) -> None:
+def emit_store(builder: Any, address: Any, value: Any) -> None:
     builder.store(value, builder.inttoptr(address, _FLOATS.as_pointer()), align=4)
 
 
 def _splat(builder: Any, x: Any) -> Any:
-    first = builder.insert_element(_constant(0.0), x, _INT32(0))
+    first = builder.insert_element(emit_constant(0.0), x, _INT32(0))
     return _shuffle(builder, first, first, [0] * LANES)
+
+
+def emit_address(builder: Any, addresses: Any, index: int) -> Any:
+    return emit_load(builder, addresses, _INT64, index)
+
+
+def emit_factor(builder: Any, floats: Any, index: int) -> Any:
+    return _splat(builder, emit_load(builder, floats, ir.FloatType(), index))
+
+
+def vector_places(builder: Any, address: Any, count: int) -> list[Any]:
+    """Return the addresses of so many vectors in a row."""
+    return [builder.add(address, _INT64(place * VECTOR_BYTES)) for place in range(count)]
+
+
+def zeros_of(count: int) -> Any:
+    """Make an intrinsic that returns a tuple of so many zero vectors."""
+    zeros = types.UniTuple(Vector, count)
+    return intrinsic(lambda _: lowered(zeros(), lambda b: [emit_constant(0.0)] * count))
 
 
 def _call(builder: Any, name: str, *values: Any) -> Any:
@@ -87,7 +106,7 @@ def _call(builder: Any, name: str, *values: Any) -> Any:
     return builder.call(function, values, attrs=["convergent"])
 
 
-def _fma(builder: Any, x: Any, y: Any, z: Any) -> Any:
+def emit_fma(builder: Any, x: Any, y: Any, z: Any) -> Any:
     return _call(builder, "fmuladd", x, y, z)
 
 
@@ -100,13 +119,13 @@ def _clip(builder: Any, x: Any, limit: Any) -> Any:
 
 def _lane_sums(builder: Any, vectors: list[Any]) -> Any:
     """Lane i is the sum of vectors[i]: one tree of shuffles for all of them."""
-    # The first two levels stay inside 128-bit blocks, where shuffles are cheapest.
+    # The first two levels stay inside 128-bit blocks, where shuffles are cheapest. They do not
+    # add neighbouring lanes, since LLVM would then choose x86's slow horizontal addition.
+    near = (0, LANES, 1, LANES + 1), (0, 1, LANES, LANES + 1)
     for level in range(LANES.bit_length() - 1):
         if level < 2:
-            even = [
-                block + lane for block in range(0, LANES, 4) for lane in (0, 2, LANES, LANES + 2)
-            ]
-            odd = [lane + 1 for lane in even]
+            even = [block + lane for block in range(0, LANES, 4) for lane in near[level]]
+            odd = [lane + 2 for lane in even]
         else:
             even = [block + lane for block in range(0, 2 * LANES, 8) for lane in range(4)]
             odd = [lane + 4 for lane in even]
@@ -119,21 +138,21 @@ def _lane_sums(builder: Any, vectors: list[Any]) -> Any:
 
 
 def _sigmoid(builder: Any, x: Any) -> Any:
-    power = _clip(builder, builder.fmul(x, _constant(-1.4426950408889634)), _constant(30.0))
-    rounded = builder.fadd(power, _constant(_ROUNDER))
-    fraction = builder.fsub(power, builder.fsub(rounded, _constant(_ROUNDER)))
-    series = _constant(_POWER_OF_TWO[0])
+    power = _clip(builder, builder.fmul(x, emit_constant(-1.4426950408889634)), emit_constant(30.0))
+    rounded = builder.fadd(power, emit_constant(_ROUNDER))
+    fraction = builder.fsub(power, builder.fsub(rounded, emit_constant(_ROUNDER)))
+    series = emit_constant(_POWER_OF_TWO[0])
     for coefficient in _POWER_OF_TWO[1:]:
-        series = _fma(builder, series, fraction, _constant(coefficient))
+        series = emit_fma(builder, series, fraction, emit_constant(coefficient))
     biased = builder.add(builder.bitcast(rounded, _INTS), ir.Constant(_INTS, [127] * LANES))
     scale = builder.bitcast(builder.shl(biased, ir.Constant(_INTS, [23] * LANES)), _FLOATS)
-    return builder.fdiv(_constant(1.0), _fma(builder, series, scale, _constant(1.0)))
+    return builder.fdiv(emit_constant(1.0), emit_fma(builder, series, scale, emit_constant(1.0)))
 
 
 def _define_operator(python_operator: Any, instruction: str) -> None:
     @intrinsic
     def apply(_: Any, x: Any, y: Any) -> Any:
-        return _lowered(Vector(Vector, Vector), lambda b, x, y: getattr(b, instruction)(x, y))
+        return lowered(Vector(Vector, Vector), lambda b, x, y: getattr(b, instruction)(x, y))
 
     overload(python_operator, jit_options={"forceinline": True})(
         lambda x, y: (lambda x, y: apply(x, y)) if x == y == Vector else None
@@ -149,29 +168,29 @@ _define_operator(operator.truediv, "fdiv")
 
 @intrinsic
 def load(_: Any, address: Any) -> Any:
-    return _lowered(Vector(Address), _read)
+    return lowered(Vector(Address), emit_load)
 
 
 @intrinsic
 def store(_: Any, address: Any, value: Any) -> Any:
-    return _lowered(types.none(Address, Vector), _write)
+    return lowered(types.none(Address, Vector), emit_store)
 
 
 @intrinsic
 def splat(_: Any, x: Any) -> Any:
-    return _lowered(Vector(types.float32), _splat)
+    return lowered(Vector(types.float32), _splat)
 
 
 @intrinsic
 def fma(_: Any, x: Any, y: Any, z: Any) -> Any:
     """Return x * y + z"""
-    return _lowered(Vector(Vector, Vector, Vector), _fma)
+    return lowered(Vector(Vector, Vector, Vector), emit_fma)
 
 
 @intrinsic
 def sigmoid(_: Any, x: Any) -> Any:
     """Return 1 / (1 + exp(-x)), with a relative error under 1e-4 for x within ±20."""
-    return _lowered(Vector(Vector), _sigmoid)
+    return lowered(Vector(Vector), _sigmoid)
 
 
 @intrinsic
@@ -179,15 +198,15 @@ def softplus(_: Any, x: Any) -> Any:
     """Return ln(1 + exp(x)), with an error under 1e-5."""
 
     def emit(builder: Any, x: Any) -> Any:
-        one, size = _constant(1.0), _call(builder, "fabs", x)
+        one, size = emit_constant(1.0), _call(builder, "fabs", x)
         chance = _sigmoid(builder, size)
         z = builder.fdiv(builder.fsub(one, chance), builder.fadd(one, chance))
-        series, square = _constant(2 / 9), builder.fmul(z, z)
+        series, square = emit_constant(2 / 9), builder.fmul(z, z)
         for power in (7, 5, 3, 1):  # -ln(chance) = 2 artanh(z)
-            series = _fma(builder, series, square, _constant(2 / power))
-        return _fma(builder, series, z, builder.fmul(builder.fadd(x, size), _constant(0.5)))
+            series = emit_fma(builder, series, square, emit_constant(2 / power))
+        return emit_fma(builder, series, z, builder.fmul(builder.fadd(x, size), emit_constant(0.5)))
 
-    return _lowered(Vector(Vector), emit)
+    return lowered(Vector(Vector), emit)
 
 
 @intrinsic
@@ -200,20 +219,20 @@ def total(_: Any, x: Any) -> Any:
             x = builder.fadd(x, _shuffle(builder, x, x, swapped))
         return builder.extract_element(x, _INT32(0))
 
-    return _lowered(types.float32(Vector), emit)
+    return lowered(types.float32(Vector), emit)
 
 
 def _equal_lanes(builder: Any, address: Any, value: Any) -> Any:
     values = builder.bitcast(_splat(builder, builder.bitcast(value, ir.FloatType())), _INTS)
-    return builder.icmp_signed("==", _read(builder, address, _INTS), values)
+    return builder.icmp_signed("==", emit_load(builder, address, _INTS), values)
 
 
 @intrinsic
 def where_equal(_: Any, address: Any, value: Any, x: Any) -> Any:
     """Return x in the lanes where the int32 array at `address` holds `value`, and 0 elsewhere."""
-    return _lowered(
+    return lowered(
         Vector(Address, types.int32, Vector),
-        lambda b, at, value, x: b.select(_equal_lanes(b, at, value), x, _constant(0.0)),
+        lambda b, at, value, x: b.select(_equal_lanes(b, at, value), x, emit_constant(0.0)),
     )
 
 
@@ -225,86 +244,41 @@ def places_of(_: Any, address: Any, value: Any) -> Any:
         bits = builder.bitcast(_equal_lanes(builder, address, value), ir.IntType(LANES))
         return builder.and_(builder.zext(bits, _INT64), _INT64((1 << PANEL) - 1))
 
-    return _lowered(types.int64(Address, types.int32), emit)
+    return lowered(types.int64(Address, types.int32), emit)
 
 
 @intrinsic
 def panel_addresses(_: Any, address: Any) -> Any:
     """Return the addresses of a panel's rows, read from an int64 array."""
-    return _lowered(
-        Addresses(Address), lambda b, at: [_read(b, at, _INT64, i) for i in range(PANEL)]
+    return lowered(
+        Addresses(Address), lambda b, at: [emit_load(b, at, _INT64, i) for i in range(PANEL)]
     )
 
 
-@intrinsic
-def zero_panel(_: Any) -> Any:
-    return _lowered(Panel(), lambda b: [_constant(0.0)] * PANEL)
+zero_panel = zeros_of(PANEL)
 
 
 @intrinsic
 def load_panel(_: Any, rows: Any, offset: Any) -> Any:
-    return _lowered(
+    return lowered(
         Panel(Addresses, Address),
-        lambda b, rows, offset: [_read(b, b.add(row, offset)) for row in rows],
+        lambda b, rows, offset: [emit_load(b, b.add(row, offset)) for row in rows],
     )
 
 
 @intrinsic
-def splat_panel(_: Any, address: Any) -> Any:
-    """Vector i is float i from the address, in every lane."""
-    return _lowered(
-        Panel(Address),
-        lambda b, at: [_splat(b, _read(b, at, ir.FloatType(), i)) for i in range(PANEL)],
+def fma_each(_: Any, x: Any, y: Any, sums: Any) -> Any:
+    """Return x[i] * y[i] + sums[i], for each i."""
+    return lowered(
+        Panel(Panel, Panel, Panel),
+        lambda b, *panels: [emit_fma(b, *terms) for terms in zip(*panels, strict=True)],
     )
-
-
-@intrinsic
-def add_to_rows(_: Any, rows: Any, offset: Any, factors: Any, panel: Any, keep: Any) -> Any:
-    """Row i gains factors[i] * panel[i]; without `keep`, it holds only that.
-
-    Each row is read afresh, so one that is listed twice gets both additions.
-    """
-
-    def emit(builder: Any, rows: Any, offset: Any, factors: Any, panel: Any, keep: Any) -> None:
-        for place, (row, vector) in enumerate(zip(rows, panel, strict=True)):
-            address = builder.add(row, offset)
-            factor = _splat(builder, _read(builder, factors, ir.FloatType(), place))
-            old = builder.select(keep, _read(builder, address), _constant(0.0))
-            _write(builder, address, _fma(builder, factor, vector, old))
-
-    return _lowered(types.none(Addresses, Address, Address, Panel, types.boolean), emit)
-
-
-@intrinsic
-def fma_each(_: Any, x: Any, panel: Any, sums: Any) -> Any:
-    """x * panel[i] + sums[i], for each i; or x[i], if it is a panel too."""
-
-    def emit(builder: Any, x: Any, panel: Any, sums: Any) -> Any:
-        factors = x if isinstance(x, list) else [x] * PANEL
-        return [_fma(builder, *terms) for terms in zip(factors, panel, sums, strict=True)]
-
-    return _lowered(Panel(x, Panel, Panel), emit)
-
-
-@intrinsic
-def dot(_: Any, factors: Any, panel: Any) -> Any:
-    """Return the sum of factors[i] * panel[i], in two chains, as each step must wait
-    for the last.
-    """
-
-    def emit(builder: Any, factors: Any, panel: Any) -> Any:
-        sums = [builder.fmul(factors[i], panel[i]) for i in range(2)]
-        for i in range(2, PANEL):
-            sums[i % 2] = _fma(builder, factors[i], panel[i], sums[i % 2])
-        return builder.fadd(*sums)
-
-    return _lowered(Vector(Panel, Panel), emit)
 
 
 @intrinsic
 def lane_sums(_: Any, panel: Any) -> Any:
     """Lane i holds the total of panel[i]. Later lanes repeat some of those."""
-    return _lowered(Vector(Panel), _lane_sums)
+    return lowered(Vector(Panel), _lane_sums)
 
 
 @intrinsic
@@ -315,23 +289,25 @@ def dots_with_two(_: Any, rows: Any, first: Any, second: Any, used_bytes: Any) -
     """
 
     def emit(builder: Any, rows: Any, first: Any, second: Any, used_bytes: Any) -> Any:
-        sums = [[cgutils.alloca_once_value(builder, _constant(0.0)) for _ in rows] for _ in "12"]
+        sums = [
+            [cgutils.alloca_once_value(builder, emit_constant(0.0)) for _ in rows] for _ in "12"
+        ]
         span = _INT64(0), used_bytes, _INT64(VECTOR_BYTES)
         with cgutils.for_range_slice(builder, *span) as (at, _):
-            factors = [_read(builder, builder.add(row, at)) for row in (first, second)]
+            factors = [emit_load(builder, builder.add(row, at)) for row in (first, second)]
             for row, *both in zip(rows, *sums, strict=True):
-                x = _read(builder, builder.add(row, at))
+                x = emit_load(builder, builder.add(row, at))
                 for factor, place in zip(factors, both, strict=True):
-                    builder.store(_fma(builder, x, factor, builder.load(place)), place)
+                    builder.store(emit_fma(builder, x, factor, builder.load(place)), place)
         return [_lane_sums(builder, [builder.load(place) for place in panel]) for panel in sums]
 
-    return _lowered(types.UniTuple(Vector, 2)(Addresses, Address, Address, Address), emit)
+    return lowered(types.UniTuple(Vector, 2)(Addresses, Address, Address, Address), emit)
 
 
 @intrinsic
 def clip(_: Any, x: Any, limit: Any) -> Any:
     """Return x within ±limit; NaN stays NaN."""
-    return _lowered(Vector(Vector, Vector), _clip)
+    return lowered(Vector(Vector, Vector), _clip)
 
 
 @intrinsic
@@ -346,9 +322,9 @@ def inverse_sqrt(_: Any, x: Any) -> Any:
         elif "+avx" in _FEATURES:
             name, values = "avx.rsqrt.ps.256", [x]
         else:
-            return builder.fdiv(_constant(1.0), _call(builder, "sqrt", x))
+            return builder.fdiv(emit_constant(1.0), _call(builder, "sqrt", x))
         kind = ir.FunctionType(_FLOATS, [value.type for value in values])
         function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.{name}")
         return builder.call(function, values)
 
-    return _lowered(Vector(Vector), emit)
+    return lowered(Vector(Vector), emit)

@@ -17,7 +17,7 @@ That is 16 products and under 4 rows for each word, where word2vec takes 36 and 
 is several groups of six words, with a tile for each two groups that have pairs.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,13 +35,22 @@ from wv_cli.kernels.rows import TableRows
 from wv_cli.kernels.scalars import address_of
 from wv_cli.kernels.simd import LANES, VECTOR_BYTES, load, splat, store, total, where_equal
 from wv_cli.kernels.subwords import Ngrams, compose_group, give_back_group
-from wv_cli.kernels.tile import INPUTS, Tile, learn_tile, set_row, set_scratch_row
+from wv_cli.kernels.tile import (
+    INPUTS,
+    Columns,
+    Tile,
+    learn_tile,
+    no_columns,
+    set_row,
+    set_scratch_row,
+)
 
 FIRST_LANES = (np.arange(LANES) < INPUTS).astype(np.float32)
+ROOM_AFTER = 3 * INPUTS + LANES  # a kernel looks two groups ahead, and reads whole vectors
 
 
 class Blocks(NamedTuple):
-    """A stretch of text in groups of INPUTS words, with room for a vector past its last."""
+    """A stretch of text in groups of INPUTS words, with ROOM_AFTER places past its last."""
 
     words: NDArray[np.int32]
     sentences: NDArray[np.int32]  # of each word, ascending
@@ -61,7 +70,7 @@ def list_tiles(
     tiles: NDArray[np.int32],
 ) -> int:
     """For the groups in [start, stop). Blocks start at multiples of `block`, less `phase`."""
-    count, end = 0, len(sentences) - LANES
+    count, end = 0, len(sentences) - ROOM_AFTER
     block_start = start - (start + phase) % block
     for first in range(start, stop, INPUTS):
         block_start += block * (first >= block_start + block)
@@ -100,9 +109,11 @@ def learn_skipgram(
     tile, upcoming = tiles
     pairs, composed = address_of(scratch), address_of(scratch) + INPUTS * scratch.strides[0]
     loss = measured = 0.0
-    upcoming_columns: Any = np.int64(0)  # or Numba would first compile the step for a literal 0
+    ahead = no_columns(tile)
+    if tree is not None:
+        tree.noted[:] = 0
     for turn in range(len(listed) + 1):  # each tile is filled a turn before it is trained
-        tile, upcoming, columns = upcoming, tile, upcoming_columns
+        tile, upcoming, columns = upcoming, tile, ahead
         first = -1
         if turn < len(listed):
             first, other = listed[np.uint64(turn), 0], listed[np.uint64(turn), 1]
@@ -122,19 +133,21 @@ def learn_skipgram(
                 every_pair += column
             if rate_at(schedule, turn, len(listed))[1]:
                 measured += total(every_pair)
-            upcoming_columns, targets = np.int64(0), words[other:]
+            ahead, targets = no_columns(tile), words[other:]
             if negatives is not None:
-                upcoming_columns = block_negatives(upcoming, negatives, turn, targets, pairs)
+                ahead = block_negatives(upcoming, ahead, negatives, turn, targets, pairs)
             if tree is not None:
-                upcoming_columns = block_paths(upcoming, tree, targets, pairs, upcoming_columns)
+                ahead = block_paths(upcoming, ahead, tree, turn, targets, pairs)
         if turn:
             rate, measure = rate_at(schedule, turn - 1, len(listed))
-            loss += learn_tile(tile, columns, 0, upcoming, rate, True, measure)
+            loss += learn_tile(
+                tile, Columns(columns.first, columns.stop, 0), upcoming, ahead, rate, True, measure
+            )
         if ngrams is not None:
             last = listed[turn - 1, 0] if turn else -1
             if last != first and last >= 0:
-                ahead = words[max(first, last) :]
-                give_back_group(words[last:], ahead, inputs, ngrams, scratch[INPUTS:], tile)
+                later = words[max(first, last) :]
+                give_back_group(words[last:], later, inputs, ngrams, composed)
             if last != first and first >= 0:
-                compose_group(words[first:], inputs, ngrams, scratch[INPUTS:], tile)
+                compose_group(words[first:], inputs, ngrams, composed)
     return loss, measured

@@ -10,9 +10,19 @@ from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper
 from wv_cli.kernels.rows import TableRows, rate_of, row_at
-from wv_cli.kernels.scalars import CACHE_LINE, address_of, prefetch, prefetch_to_read
-from wv_cli.kernels.simd import VECTOR_BYTES, fma, load, splat, store
-from wv_cli.kernels.tile import INPUTS, Tile
+from wv_cli.kernels.scalars import CACHE_LINE, address_of, prefetch_to_read
+from wv_cli.kernels.segments import (
+    add_to_row,
+    load_segment,
+    minus,
+    over_segments,
+    plus,
+    prefetch_segment,
+    store_segment,
+    times,
+)
+from wv_cli.kernels.simd import splat
+from wv_cli.kernels.tile import INPUTS
 
 
 class Ngrams(NamedTuple):
@@ -29,80 +39,84 @@ def _row(ngrams: Ngrams, index: int) -> int:
 
 
 @helper
-def add_ngrams(ngrams: Ngrams, word: int, total: int, used_bytes: int) -> int:
-    """Add the word's n-grams to the row at `total`, four at a time. Returns their number."""
-    start, stop = ngrams.starts[np.uint64(word)], ngrams.starts[np.uint64(word + 1)]
-    rest = stop - (stop - start) % 4
-    for index in range(start, rest, 4):
-        a, b = _row(ngrams, index), _row(ngrams, index + 1)
-        c, d = _row(ngrams, index + 2), _row(ngrams, index + 3)
-        for at in range(0, used_bytes, VECTOR_BYTES):
-            four = (load(a + at) + load(b + at)) + (load(c + at) + load(d + at))
-            store(total + at, load(total + at) + four)
-    for index in range(rest, stop):
-        a = _row(ngrams, index)
-        for at in range(0, used_bytes, VECTOR_BYTES):
-            store(total + at, load(total + at) + load(a + at))
-    return stop - start
+def _span(ngrams: Ngrams, word: int) -> tuple[int, int]:
+    return ngrams.starts[np.uint64(word)], ngrams.starts[np.uint64(word + 1)]
 
 
 @helper
-def move_ngrams(
-    ngrams: Ngrams, own: TableRows, word: int, upcoming: int, change: int, used_bytes: int
-) -> None:
-    """Add the row at `change` to the word's n-grams, at its rate times theirs.
+def rows_of_word(ngrams: Ngrams | None, word: int) -> int:
+    if ngrams is None:
+        return 1
+    start, stop = _span(ngrams, word)
+    return 1 + stop - start
 
-    Meanwhile fetch those of `upcoming`.
+
+@helper
+def plus_word(segment: Any, at: int, own: TableRows, ngrams: Ngrams | None, word: int) -> Any:
+    """Return the segment plus those of all of the word's rows."""
+    segment = plus(segment, row_at(own, word) + at)
+    if ngrams is not None:
+        for index in range(*_span(ngrams, word)):
+            segment = plus(segment, _row(ngrams, index) + at)
+    return segment
+
+
+@helper
+def give_to_word(
+    change: Any, at: int, own: TableRows, ngrams: Ngrams | None, word: int, upcoming: int
+) -> None:
+    """Add a segment to all of the word's rows; to an n-gram's, at both of their rates.
+
+    Meanwhile fetch the rows of `upcoming`.
     """
-    fetched, last = ngrams.starts[np.uint64(upcoming)], ngrams.starts[np.uint64(upcoming + 1)]
-    for index in range(ngrams.starts[np.uint64(word)], ngrams.starts[np.uint64(word + 1)]):
-        row = _row(ngrams, index)
-        rate = splat(rate_of(own, word) * rate_of(ngrams.table, ngrams.rows[np.uint64(index)]))
-        ahead = _row(ngrams, fetched) if fetched < last else row
-        fetched += 1
-        for at in range(0, used_bytes, VECTOR_BYTES):
-            prefetch(ahead + at)
-            store(row + at, fma(rate, load(change + at), load(row + at)))
-    for index in range(fetched, last):
-        for at in range(0, used_bytes, CACHE_LINE):
-            prefetch(_row(ngrams, index) + at)
+    rate = rate_of(own, word)
+    add_to_row(row_at(own, word) + at, splat(rate), change)
+    prefetch_segment(change, row_at(own, upcoming) + at)
+    if ngrams is not None:
+        fetched, last = _span(ngrams, upcoming)
+        for index in range(*_span(ngrams, word)):
+            prefetch_segment(change, _row(ngrams, fetched if fetched < last else index) + at)
+            fetched += 1
+            both = rate * rate_of(ngrams.table, ngrams.rows[np.uint64(index)])
+            add_to_row(_row(ngrams, index) + at, splat(both), change)
+        for index in range(fetched, last):
+            prefetch_segment(change, _row(ngrams, index) + at)
 
 
 @helper
-def compose_group(words: Any, own: TableRows, ngrams: Ngrams, means: Any, tile: Tile) -> None:
-    """Put each word's mean in a row of `means`, and a copy of it INPUTS rows further on."""
+def _compose(zeros: Any, at: int, words: Any, own: TableRows, ngrams: Ngrams, means: int) -> None:
     for member in range(INPUTS):
-        row, mean = row_at(own, words[member]), address_of(means) + member * means.strides[0]
-        for at in range(0, tile.used_bytes, VECTOR_BYTES):
-            store(mean + at, load(row + at))
-        share = splat(1 / (1 + add_ngrams(ngrams, words[member], mean, tile.used_bytes)))
-        for at in range(0, tile.used_bytes, VECTOR_BYTES):
-            value = load(mean + at) * share
-            store(mean + at, value)
-            store(mean + INPUTS * means.strides[0] + at, value)
+        share = splat(np.float32(1) / np.float32(rows_of_word(ngrams, words[member])))
+        mean = times(plus_word(zeros, at, own, ngrams, words[member]), share)
+        store_segment(means + member * own.row_bytes + at, mean)
+        store_segment(means + (INPUTS + member) * own.row_bytes + at, mean)
 
 
 @helper
-def give_back_group(
-    words: Any, upcoming: Any, own: TableRows, ngrams: Ngrams, means: Any, tile: Tile
+def _give_back(
+    zeros: Any, at: int, words: Any, upcoming: Any, own: TableRows, ngrams: Ngrams, means: int
 ) -> None:
+    for member in range(INPUTS):
+        mean = means + member * own.row_bytes + at
+        change = minus(load_segment(zeros, mean), mean + INPUTS * own.row_bytes)
+        give_to_word(change, at, own, ngrams, words[member], upcoming[member])
+
+
+@helper
+def compose_group(words: Any, own: TableRows, ngrams: Ngrams, means: int) -> None:
+    """Put each word's mean in a row from `means` on, and a copy of it INPUTS rows further on."""
+    over_segments(own.row_bytes, _compose, (words, own, ngrams, means))
+
+
+@helper
+def give_back_group(words: Any, upcoming: Any, own: TableRows, ngrams: Ngrams, means: int) -> None:
     """As in fastText, each of a word's rows gets the whole change of their mean.
 
-    `upcoming` holds the next two groups. One line of each row of the first is asked for at once,
-    so that the CPU looks up their pages side by side.
+    `upcoming` holds the next two groups. The rows of the first are fetched, and the lists of the
+    second.
     """
     for member in range(INPUTS):
-        word = np.uint64(upcoming[member])
-        for index in range(ngrams.starts[word], ngrams.starts[word + np.uint64(1)]):
-            prefetch(_row(ngrams, index))
-        later = ngrams.starts[np.uint64(upcoming[INPUTS + member])]
-        prefetch_to_read(address_of(ngrams.rows) + 4 * later)
-    for member in range(INPUTS):
-        row, mean = row_at(own, words[member]), address_of(means) + member * means.strides[0]
-        rate = splat(rate_of(own, words[member]))
-        for at in range(0, tile.used_bytes, VECTOR_BYTES):
-            change = load(mean + at) - load(mean + INPUTS * means.strides[0] + at)
-            store(mean + at, change)
-            store(row + at, fma(rate, change, load(row + at)))
-            prefetch(row_at(own, upcoming[member]) + at)
-        move_ngrams(ngrams, own, words[member], upcoming[member], mean, tile.used_bytes)
+        later = address_of(ngrams.rows) + 4 * ngrams.starts[np.uint64(upcoming[INPUTS + member])]
+        prefetch_to_read(later)
+        prefetch_to_read(later + CACHE_LINE)
+    over_segments(own.row_bytes, _give_back, (words, upcoming, own, ngrams, means))

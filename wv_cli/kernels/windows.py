@@ -62,3 +62,18 @@ def bound_windows(
         reach = window if fixed else 1 + below(random_bits(key, index), window)
         windows.starts[index] = max(centre - reach, sentence_start)
         windows.stops[index] = min(centre + reach + 1, sentence_stop)
+
+
+@kernel
+def fill_pairs(windows: Windows, centres: NDArray[np.int32], contexts: NDArray[np.int32]) -> None:
+    """Fill in the two words of every pair, in corpus order."""
+    words, offset, starts, stops = windows
+    pair = np.uint64(0)
+    for index in range(len(starts)):
+        centre = offset + index
+        for place in range(starts[index], stops[index] - 1):
+            centres[pair], contexts[pair] = (
+                words[centre],
+                words[np.uint64(place + (place >= centre))],
+            )
+            pair += np.uint64(1)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from wv_cli.corpus.windows import Stretch
 from wv_cli.kernels.simd import LANES
-from wv_cli.kernels.skipgram import Blocks, list_tiles
+from wv_cli.kernels.skipgram import ROOM_AFTER, Blocks, list_tiles
 from wv_cli.kernels.tile import INPUTS
 
 _ENDLESS = INPUTS << 40
@@ -28,7 +28,7 @@ class BlockCutter:
         start, stop = centres.start + before, centres.stop + before
 
         def padded(values: NDArray[np.int32], at: int, filler: int) -> NDArray[np.int32]:
-            array = np.full(before + len(words) + 3 * INPUTS + LANES, filler, np.int32)
+            array = np.full(before + len(words) + ROOM_AFTER, filler, np.int32)
             array[at : at + len(values)] = values
             return array
 

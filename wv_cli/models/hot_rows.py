@@ -2,22 +2,29 @@
 
 For one chunk, each of P threads trains its own copy, and then adds 1/P of its change to the table.
 A copy settles within a chunk, so the whole changes would overshoot P times over and diverge. The
-mean cannot, but it learns P times more slowly, which only rows with steps to spare can afford.
+mean cannot, but it learns P times more slowly, which only rows with steps to spare can afford. It
+also has √P times less noise, so the copies bear a rate that is as much higher.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import math
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wv_cli.kernels.hot_rows import give_back_rows, take_rows
 from wv_cli.kernels.rows import TableRows
 from wv_cli.kernels.tile import aligned_zeros
-from wv_cli.models.learner import Shapes, Tables, table_address, with_padding
+from wv_cli.models.learner import Shapes, Tables, table_address
+from wv_cli.models.row_rates import for_all_rows
 
 _FEWEST_STEPS_EACH = 2000  # occurrences of a word that one thread trains on, over the run
 _MOST_WORDS = 256  # threads seldom meet on rarer ones
 _MOST_SHARE = 1 / 64  # of the vocabulary, so that the rest can make up for their slowness
+_MOST_BOOST, _HIGHEST_RATE = 8.0, 2.0
+
+
+def _boost(writers: int) -> float:
+    return min(math.sqrt(max(writers - 1, 1)), _MOST_BOOST)
 
 
 def hot_words(steps: NDArray[np.float64], writers: int) -> int:
@@ -25,26 +32,44 @@ def hot_words(steps: NDArray[np.float64], writers: int) -> int:
     if writers == 1:
         return 0
     most = min(_MOST_WORDS, int(len(steps) * _MOST_SHARE))
-    return int(np.cumprod(steps[:most] >= _FEWEST_STEPS_EACH * writers).sum())
+    return int(np.cumprod(steps[:most] * _boost(writers) >= _FEWEST_STEPS_EACH * writers).sum())
 
 
-@contextmanager
-def own_hot_rows(
-    tables: Tables, shapes: Shapes, rates: Tables, words: int, writers: int
-) -> Iterator[dict[str, TableRows]]:
-    """Every table's rows, with copies of those that are as busy as the first `words` words."""
-    rows, borrowed = {}, []
+def boosted_rates(rates: Tables, shapes: Shapes, words: int, writers: int) -> Tables:
+    """Return the rates of writers whose hot rows are as busy as the first `words` words."""
+    boosted = {}
     for name, shape in shapes.items():
-        shared = with_padding(tables[name][: shape.rows_as_frequent_as(words)])
-        before, own = shared.copy(), aligned_zeros(*shared.shape)
-        own[:] = before
-        address, row_bytes = table_address(tables[name], *shape[:2]), tables[name].strides[0]
-        factors = rates[name].ctypes.data, len(rates[name]) - 1
-        rows[name] = TableRows(address, row_bytes, *factors, own.ctypes.data, len(own))
-        borrowed.append((shared, before, own))
-    yield rows
-    with np.errstate(all="ignore"):  # divergence is reported by the loss
-        for shared, before, own in borrowed:
-            own -= before
-            own /= writers
-            shared += own
+        # A word's own rate scales those of all its n-grams, of which most are not hot.
+        hot = 0 if name == "w" and "ngrams" in shapes else shape.rows_as_frequent_as(words)
+        boosted[name] = for_all_rows(rates[name], max(len(rates[name]), hot + 1))
+        own = boosted[name][:hot]
+        own[:] = np.maximum(own, np.minimum(own * _boost(writers), _HIGHEST_RATE))
+    return boosted
+
+
+class HotRows:
+    """One writer's view of the tables. It has its own hot rows from `take` to `give_back`."""
+
+    def __init__(
+        self, tables: Tables, shapes: Shapes, rates: Tables, words: int, writers: int
+    ) -> None:
+        """The hot rows are those that are as busy as the first `words` words."""
+        self._writers, row_bytes = writers, tables["w"].strides[0]
+        self._held = [*tables.values(), *rates.values()]  # kernels know them only by address
+        self.rows: dict[str, TableRows] = {}
+        copies = []
+        for name, shape in shapes.items():
+            count = min(shape.rows_as_frequent_as(words), shape.rows)
+            own, taken = aligned_zeros(2, count, row_bytes // 4)
+            shared = table_address(tables[name], *shape[:2])
+            factors = rates[name].ctypes.data, len(rates[name]) - 1
+            self.rows[name] = TableRows(shared, row_bytes, *factors, own.ctypes.data, count)
+            copies.append((shared, own.ctypes.data, taken.ctypes.data, own.nbytes))
+            self._held.append(own)
+        self._copies = np.array(copies, np.int64)
+
+    def take(self) -> None:
+        take_rows(self._copies)
+
+    def give_back(self) -> None:
+        give_back_rows(self._copies, 1 / self._writers)

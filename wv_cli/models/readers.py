@@ -51,7 +51,7 @@ class PairReader:
                     f"there are over {_MOST_COUNTED_ROWS:,} rows with counts; raise `min_count`, "
                     "or use `model` glove or svd"
                 )
-            require_memory(56 * len(data.spool), "a table of rows with counts", "raise `min_count`")
+            require_memory(68 * len(data.spool), "a table of rows with counts", "raise `min_count`")
             self._table = data.spool.read(0, len(data.spool))
             self._sampler = Sampler(self._table["count"])
             self.examples = max(math.ceil(self._table["count"].sum()), len(data.spool))

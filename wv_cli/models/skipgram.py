@@ -14,7 +14,7 @@ from wv_cli.kernels.subwords import Ngrams
 from wv_cli.kernels.tile import INPUTS, aligned_zeros
 from wv_cli.models.blocks import BlockCutter
 from wv_cli.models.learner import Chunk
-from wv_cli.models.word2vec import Kernel, Word2vec
+from wv_cli.models.word2vec import Draws, Kernel, Word2vec
 from wv_cli.runtime.random_streams import stream_key
 from wv_cli.settings.training import Settings
 
@@ -24,10 +24,11 @@ _EXTRA_DRAWS, _EXTRA_DRAWS_IN_LONG_BLOCKS = 5, 3  # there, a word is in several 
 class SkipGram(Word2vec):
     def __init__(self, data: Data, settings: Settings) -> None:
         # In a block each word has several pairs, and analogies follow the negatives that it meets.
+        # The extra ones serve the inputs alone, so their rows need neither a step nor a new draw.
         self._cutter = BlockCutter(settings.window, settings.fixed_window)
         extra = _EXTRA_DRAWS if self._cutter.length == INPUTS else _EXTRA_DRAWS_IN_LONG_BLOCKS
         extra = 0 if settings.pairs else min(settings.negative, extra)
-        super().__init__(data, settings, settings.negative + extra)
+        super().__init__(data, settings, Draws(settings.negative + extra, settings.negative, extra))
 
     def kernel_for(
         self, chunk: Chunk, inputs: TableRows, ngrams: Ngrams | None

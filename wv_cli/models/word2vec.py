@@ -3,22 +3,24 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wv_cli.corpus.encoded import Data
 from wv_cli.corpus.windows import Sampler, kept_counts
-from wv_cli.kernels.objectives import Negatives, RateSchedule, Tree
+from wv_cli.kernels.objectives import Negatives, RateSchedule, Tree, new_notes
 from wv_cli.kernels.rows import TableRows
 from wv_cli.kernels.subwords import Ngrams
 from wv_cli.kernels.tile import INPUTS, Tile, new_tiles
-from wv_cli.models.hot_rows import hot_words, own_hot_rows
+from wv_cli.models.hot_rows import HotRows, boosted_rates, hot_words
 from wv_cli.models.huffman import huffman_paths
 from wv_cli.models.learner import Chunk, Learner, LossStats, Shape, Tables, fill_uniform
 from wv_cli.models.ngram_rows import NgramRows
 from wv_cli.models.prepared import Prepared
 from wv_cli.models.readers import reader_for
+from wv_cli.models.rests import NO_RESTS, rests
 from wv_cli.models.row_rates import (
     MOST_BOOST,
     ONE_RATE,
@@ -31,8 +33,8 @@ from wv_cli.runtime.random_streams import stream_key
 from wv_cli.settings.training import Settings
 from wv_cli.vectors.subwords import Subwords
 
-_PRODUCTS_PER_CHUNK = 300_000_000  # size x outputs x inputs, summed over a chunk
-_LARGEST_CHUNK = 100_000
+_PRODUCTS_PER_CHUNK = 900_000_000  # size x outputs x inputs, summed over a chunk
+_LARGEST_CHUNK = 200_000
 _SUBWORD_RATE = np.full(1, 0.6, np.float32)  # leaves more to the n-grams that words share
 _MEASURED_PER_EPOCH = 60_000  # examples whose loss is taken: enough for three digits
 
@@ -41,14 +43,34 @@ Kernel = Callable[
 ]
 
 
+class Draws(NamedTuple):
+    """The negatives that the inputs of a tile share."""
+
+    total: int
+    moved: int  # how many of their rows take a step
+    repeated: int  # how many were drawn for an earlier tile too, and so are in the cache
+
+
+class Writer(NamedTuple):
+    """What one thread needs to train on a chunk."""
+
+    hot_rows: HotRows
+    ngrams: Ngrams | None
+    tree: Tree | None
+    tiles: tuple[Tile, Tile]
+    memory: object  # of the tiles
+
+
 class Word2vec(Learner):
-    def __init__(self, data: Data, settings: Settings, draws: int) -> None:
-        """The inputs of a tile share `draws` negatives."""
+    def __init__(self, data: Data, settings: Settings, draws: Draws) -> None:
         self._settings, self._draws = settings, draws
+        self._idle_writers: dict[tuple[int, ...], list[Writer]] = {}  # by the tables' ids
+        self._writers_rates: Tables | None = None
         counts = data.contexts.counts
-        self._noise = Sampler(counts, settings.ns_exponent) if settings.negative else None
+        self._noise = (
+            Sampler(counts, settings.ns_exponent, in_runs=True) if settings.negative else None
+        )
         given = data if isinstance(data, Prepared) else None
-        self._sums_loss = given is not None and given.sums_loss
         self._paths = None
         if settings.hs:
             self._paths = huffman_paths(counts) if given is None else given.paths
@@ -56,6 +78,8 @@ class Word2vec(Learner):
         self._ngrams = NgramRows(data, settings) if settings.subwords else None
         self._reader = reader_for(data, settings)
         self.examples, self.unit = self._reader.examples, self._reader.unit
+        sampled = 0 if given and given.sums_loss else self.examples // (2 * _MEASURED_PER_EPOCH)
+        self._measure_every = 1 << sampled.bit_length()
         outputs = 1 + settings.negative + self._depth
         products = max(settings.size, 64) * outputs * (settings.window + 1)
         self.chunk_size = min(max(_PRODUCTS_PER_CHUNK // products, 16), _LARGEST_CHUNK)
@@ -78,6 +102,9 @@ class Word2vec(Learner):
                 len(self._ngrams.buckets), settings.size, rows_by_rank=as_frequent
             )
         self.rates = self._rates(steps)
+        self._rests = (
+            rests(steps["nodes"]) if self._paths and not settings.as_original else NO_RESTS
+        )
         self._decays = {
             name: weight_decays(each / settings.epochs, settings.weight_decay)
             for name, each in steps.items()
@@ -113,6 +140,7 @@ class Word2vec(Learner):
         """Multiply the rate of each row of these tables by its factor."""
         for name, each in factors.items():
             self.rates[name] = for_all_rows(self.rates[name], len(each)) * each
+        self._idle_writers, self._writers_rates = {}, None
 
     def row_decays(self) -> Tables:
         return {
@@ -129,26 +157,43 @@ class Word2vec(Learner):
         return Subwords(rows.rule, tables["ngrams"], rows.buckets) if rows else None
 
     def learn(self, tables: Tables, chunk: Chunk) -> LossStats:
-        writers = self._settings.threads
-        with own_hot_rows(tables, self.shapes, self.rates, self._hot_words, writers) as rows:
-            return self.learn_on(rows, chunk)
+        # Making a writer holds the GIL, so each serves many chunks.
+        idle = self._idle_writers.setdefault(tuple(map(id, tables.values())), [])
+        try:
+            writer = idle.pop()
+        except IndexError:
+            writer = self.new_writer(tables, self._hot_words, self._settings.threads)
+        writer.hot_rows.take()
+        stats = self.learn_on(writer, chunk)
+        writer.hot_rows.give_back()
+        idle.append(writer)
+        return stats
 
-    def learn_on(self, rows: Mapping[str, TableRows], chunk: Chunk) -> LossStats:
-        settings, negatives, tree = self._settings, None, None
-        ngrams = Ngrams(rows["ngrams"], *self._ngrams.of_words) if self._ngrams else None
-        kernel, turns = self.kernel_for(chunk, rows["w"], ngrams)
-        if self._noise is not None:
-            key = stream_key(chunk.key, "negatives", chunk.start)
-            drawn = self._noise.draw(key, turns * self._draws).reshape(turns, self._draws)
-            negatives = Negatives(rows.get("c", rows["w"]), drawn, settings.negative / self._draws)
+    def new_writer(self, tables: Tables, hot_words: int, writers: int) -> Writer:
+        if self._writers_rates is None:
+            self._writers_rates = boosted_rates(self.rates, self.shapes, hot_words, writers)
+        hot_rows = HotRows(tables, self.shapes, self._writers_rates, hot_words, writers)
+        rows, ngrams, tree = hot_rows.rows, None, None
+        if self._ngrams:
+            ngrams = Ngrams(rows["ngrams"], *self._ngrams.of_words)
         if self._paths:
-            tree = Tree(rows["nodes"], *self._paths)
-        measure_every = 1 << (self.examples // (2 * _MEASURED_PER_EPOCH)).bit_length()
-        tiles, _memory = new_tiles(self._draws + INPUTS * (3 + self._depth), settings.size)
-        schedule = RateSchedule(
-            chunk.first_rate, chunk.last_rate, 1 if self._sums_loss else measure_every
+            tree = Tree(rows["nodes"], *self._paths, self._rests, new_notes())
+        tiles, memory = new_tiles(
+            self._draws.total + INPUTS * (3 + self._depth), self._settings.size
         )
-        loss, weight = kernel(negatives, tree, schedule, tiles)
+        return Writer(hot_rows, ngrams, tree, tiles, memory)
+
+    def learn_on(self, writer: Writer, chunk: Chunk) -> LossStats:
+        rows, negatives = writer.hot_rows.rows, None
+        kernel, turns = self.kernel_for(chunk, rows["w"], writer.ngrams)
+        if self._noise is not None:
+            count, moved, repeated = self._draws
+            key = stream_key(chunk.key, "negatives", chunk.start)
+            drawn = self._noise.draw_rows(key, turns, count, repeated)
+            weight = self._settings.negative / count
+            negatives = Negatives(rows.get("c", rows["w"]), drawn, weight, moved)
+        schedule = RateSchedule(chunk.first_rate, chunk.last_rate, self._measure_every)
+        loss, weight = kernel(negatives, writer.tree, schedule, writer.tiles)
         measured = math.ceil(weight)
         return LossStats(chunk.stop - chunk.start, loss * measured / (weight or 1), measured)
 

@@ -1,10 +1,12 @@
 """Threads that pull chunks of work, and the processes of a job. Kernels release the GIL."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, Executor, Future, ThreadPoolExecutor, wait
+from itertools import islice
 from queue import SimpleQueue
-from threading import Semaphore, Thread
+from threading import Condition, Semaphore, Thread
 from typing import TypeVar
 
 from wv_cli.runtime.machine import usable_cores
@@ -12,6 +14,7 @@ from wv_cli.runtime.machine import usable_cores
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
 Item = TypeVar("Item")
+_SECONDS_BETWEEN_LOOKS = 0.05
 
 
 def results_from(
@@ -53,6 +56,54 @@ def in_threads(
         yield from results_from(pool, work, chunks, 2 * threads, in_order)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_free_threads(
+    work: Callable[[Chunk], Result], chunks: Iterable[Chunk], threads: int, lead: int
+) -> Generator[Result, None, None]:
+    """Yield the results as they finish, from threads that take their own chunks.
+
+    A thread waits only for one that is `lead` chunks behind. The caller wakes only now and then,
+    so it does not compete for the GIL after every chunk.
+    """
+    if threads == 1:
+        yield from map(work, chunks)
+        return
+    remaining, changed, taken, is_stopped = iter(chunks), Condition(), 0, False
+    unfinished: list[int] = []  # ascending
+    results: deque[Result] = deque()
+
+    def may_go_on() -> bool:
+        return is_stopped or not unfinished or taken - unfinished[0] < lead
+
+    def work_on() -> None:
+        nonlocal taken
+        while True:
+            with changed:
+                changed.wait_for(may_go_on)
+                if is_stopped or not (own := list(islice(remaining, 1))):
+                    return
+                unfinished.append(number := taken)
+                taken += 1
+            results.append(work(own[0]))
+            with changed:
+                if unfinished[0] == number:
+                    changed.notify_all()
+                unfinished.remove(number)
+
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            running = {pool.submit(work_on) for _ in range(threads)}
+            while running:
+                ended, running = wait(running, _SECONDS_BETWEEN_LOOKS, FIRST_EXCEPTION)
+                for future in ended:
+                    future.result()
+                for _ in range(len(results)):
+                    yield results.popleft()
+        finally:
+            with changed:
+                is_stopped = True
+                changed.notify_all()
 
 
 def in_threads_promptly(

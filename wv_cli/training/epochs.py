@@ -112,7 +112,9 @@ class Epochs:
         earlier: EarlierModel | None,
         resumed: Model | None,
         provenance: Mapping[str, Any],
+        is_watched: bool = False,
     ) -> None:
+        """A run `is_watched` if it will be given a `goes_on`."""
         self.learner, self._data, self._settings = learner, data, settings
         self._provenance = provenance
         local_replicas = settings.threads if settings.deterministic else 1
@@ -150,7 +152,7 @@ class Epochs:
         self._scheduler: Scheduler = (
             Replicas(learner, tables, settings, ranks, steps)
             if replicas > 1
-            else Hogwild(learner, tables, settings, steps)
+            else Hogwild(learner, tables, settings, steps, is_watched)
         )
 
     def model(self, *, to_resume: bool = False) -> Model:

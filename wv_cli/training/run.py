@@ -170,7 +170,14 @@ class Run:
         if isinstance(data, Corpus) and self._counts_successors(output):
             successors = count_successors(data, settings, self._ranks).as_extra()
         epochs = Epochs(
-            built, data, settings, self._ranks, self._earlier, self._unfinished.take(), provenance
+            built,
+            data,
+            settings,
+            self._ranks,
+            self._earlier,
+            self._unfinished.take(),
+            provenance,
+            on_epoch is not None,
         )
 
         def trained() -> Model:

@@ -5,6 +5,7 @@ is swept at a period of its own: the few busy rows often, and the many rare ones
 epoch. What is due follows from the step's number alone, so a checkpoint needs no record of it.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -38,17 +39,20 @@ class Decay:
         ]
         per_epoch = np.array([each.max() for *_, each in self._blocks], float) * settings.alpha
         epochs = np.minimum(_MOST_PER_SWEEP / per_epoch, settings.epochs / _FEWEST_SWEEPS)
-        self._periods = np.maximum(epochs * steps, 1).astype(np.int64)
+        periods: list[int] = np.maximum(epochs * steps, 1).astype(np.int64).tolist()
         # Blocks take turns, so that threads share the work and no step is long.
-        self._phases = self._periods * np.arange(len(self._blocks)) // max(len(self._blocks), 1)
+        self._turns: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for index, period in enumerate(periods):
+            self._turns[period][-(period * index // len(self._blocks)) % period].append(index)
 
     def _due(self, done: int) -> Iterator[tuple[str, slice, Floats]]:
         """Yield the blocks to sweep once `done` steps of the run are over, with their factors."""
-        for index in np.flatnonzero((done + self._phases) % self._periods == 0).tolist():
-            name, rows, decays = self._blocks[index]
-            epochs = min(int(self._periods[index]), done) / self._steps
-            middle = (done / self._steps - epochs / 2) / self._settings.epochs
-            yield name, rows, np.exp(decays * -(rate_after(middle, self._settings) * epochs))
+        for period, by_remainder in self._turns.items():
+            for index in by_remainder.get(done % period, ()):
+                name, rows, decays = self._blocks[index]
+                epochs = min(period, done) / self._steps
+                middle = (done / self._steps - epochs / 2) / self._settings.epochs
+                yield name, rows, np.exp(decays * -(rate_after(middle, self._settings) * epochs))
 
     def before_step(self, epoch: int, step: int, *copies: Tables) -> None:
         """Shrink the rows that are due, alike in all `copies`. Other threads may be training."""
