@@ -19,7 +19,7 @@ from wv_cli import Vectors, load
 
 ROUNDS = 7  # the first warms up
 PAUSE = 0.15  # seconds; BLAS threads spin on after a query, and would slow whoever comes next
-LOOKUPS, QUERIES, LINES = 2000, 100, 500  # in a round
+LOOKUPS, QUERIES, LINES = 20_000, 100, 500  # in a round
 
 
 class Case(NamedTuple):
