@@ -292,7 +292,7 @@ def test_only_what_changed_is_made_anew(wv, model):
     shutil.copytree("in", "copy")
     os.utime("out/1.jsonl")
     assert remade(wv, "classify", M, "copy", *TO_FOLDER[3:]) == []
-    shutil.rmtree("copy")
+    assert remade(wv, *TO_FOLDER) == []
 
     before = os.stat(path := Path("in/1.jsonl"))
     path.write_text(path.read_text().replace("r1", "s1"))
