@@ -20,6 +20,7 @@ Row = Sequence[Cell]
 ROW_FORMATS = ("csv", "tsv", "jsonl", "parquet")
 _ROWS_PER_WRITE = 2000
 _ROWS_PER_GROUP = 200_000  # of Parquet
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class PValue(float):
@@ -68,8 +69,22 @@ def json_object(columns: Sequence[str], row: Row) -> dict[str, Cell]:
     return dict(zip(columns[: len(row)], map(_json_cell, row), strict=True))
 
 
-def _json_line(columns: Sequence[str], row: Row) -> str:
-    return json.dumps(json_object(columns, row), ensure_ascii=False) + "\n"
+def _json_column(cells: Sequence[Cell]) -> Iterable[str]:
+    kinds, alike = set(map(type, cells)), cast(Sequence[Any], cells)
+    if kinds == {str}:
+        return map(json.encoder.encode_basestring, alike)
+    if kinds == {int} or (kinds == {float} and math.isfinite(sum(alike))):
+        return map(repr, alike if kinds == {int} else [round(cell, 6) + 0.0 for cell in alike])
+    return map(_to_json, map(_json_cell, cells))
+
+
+def _json_lines(columns: Sequence[str], rows: Sequence[Row]) -> str:
+    """Whole rows are spelled a column at a time, which is much quicker."""
+    if set(map(len, rows)) != {len(columns)}:
+        return "".join(_to_json(json_object(columns, row)) + "\n" for row in rows)
+    members = ", ".join(_to_json(name).replace("%", "%%") + ": %s" for name in columns)
+    texts = zip(*map(_json_column, zip(*rows, strict=True)), strict=True)
+    return "".join(map(f"{{{members}}}\n".__mod__, texts))
 
 
 def _json_bytes(lines: str) -> bytes:
@@ -138,7 +153,7 @@ def write_parquet_tables(
 def cell_bytes(column: str, cells: Sequence[Cell], format: str | None) -> list[bytes]:
     """Return each cell as it stands in a line of `write_rows`; in JSON, after its name."""
     if format == "jsonl":
-        return [_json_bytes(_json_line([column], [cell]))[1:-2] for cell in cells]
+        return [_json_bytes(_json_lines([column], [[cell]]))[1:-2] for cell in cells]
     if format == "csv":
         return [word_bytes(_csv_line([cell]))[:-1] for cell in cells]
     return word_bytes("\n".join(_column_text(list(cells)))).split(b"\n")
@@ -187,7 +202,7 @@ def write_rows(
         if format == "csv":
             file.write(word_bytes("".join(map(_csv_line, batch))))
         elif format == "jsonl":
-            file.write(_json_bytes("".join(_json_line(columns, row) for row in batch)))
+            file.write(_json_bytes(_json_lines(columns, batch)))
         else:
             texts = zip(*map(_column_text, zip(*batch, strict=True)), strict=True)
             file.write(word_bytes("\n".join(map((separator or "\t").join, texts)) + "\n"))

@@ -86,6 +86,11 @@ def _in_nfc(text: bytes) -> bytes:
     return word_bytes("\n".join(lines))
 
 
+def _distinct_tokens_in(size: int) -> int:
+    """Return a high guess for so many bytes, by Heaps' law, so that a table seldom has to grow."""
+    return min(int(size**0.8), 1 << 17)
+
+
 def _shifted(lines: Sequence[int], by: int) -> NDArray[np.int64]:
     if isinstance(lines, range):  # NumPy would take its numbers one at a time.
         return np.arange(lines.start + by, lines.stop + by)
@@ -184,10 +189,12 @@ class Documents:
 
     def _gathered(self) -> Iterator[bytes]:
         """Yield the blocks as they come, except that those of small files are joined."""
+        least = 0 if self.source.needs.prompt else WHOLE_TEXT_BYTES // 2
         held, size = list[bytes](), 0
         for block in chain(filter(None, self._text()), [None]):
-            held, size = [*held, *filter(None, [block])], size + len(block or b"")
-            if held and (block is None or 2 * size >= WHOLE_TEXT_BYTES or self.source.needs.prompt):
+            held += filter(None, [block])
+            size += len(block or b"")
+            if held and (block is None or size >= least):
                 yield _joined(held) if held[1:] else held[0]
                 held, size = [], 0
 
@@ -209,10 +216,12 @@ class Documents:
         return lexicon.words, ids
 
     def _batch(self, text: bytes, numbers: range, keys: Sequence[Any]) -> Batch:
-        tokens, separators = WordTable(), self.source.separators
+        separators = self.source.separators
         if not self.source.needs.whole_texts:
+            tokens = WordTable()
             ids = tokens.count(text, separators, lambda _: self._overlong.append(1), LONGEST_TOKEN)
             return Batch(*self._words(tokens, ids), numbers, keys, text)
+        tokens = WordTable(_distinct_tokens_in(len(text)))
         ids = tokens.count(text if self.source.needs.verbatim else _in_nfc(text), separators)
         ids, labels = self._label_tokens.taken_from(tokens, ids)
         about = fields_of(text)

@@ -18,7 +18,7 @@ from wv_cli.search.scoring import tree_children
 from wv_cli.text.word_table import Ids
 from wv_cli.vectors.bags import Bags
 from wv_cli.vectors.classifier import LabelTables
-from wv_cli.vectors.features import _ExactRows as ExactRows
+from wv_cli.vectors.features import ExactRows
 from wv_cli.vectors.model import Model
 from wv_cli.vectors.row_map import RowMap, Tokens
 from wv_cli.vectors.rows import Floats, row_slices

@@ -19,7 +19,7 @@ from wv_cli.vectors.model import Model
 from wv_cli.vectors.rows import Floats
 
 KEPT, TEXTS = "kept", "texts"  # counts
-_BYTES_FOR_A_BATCH = 1 << 24  # A megabyte of records needs about so many on its way.
+_LARGEST_ARRAY_BYTES = 1 << 24  # of those that a batch needs
 
 
 class Answers(NamedTuple):
@@ -34,7 +34,7 @@ class Labelling:
     def __init__(self, model: Model, name: str, request: Request) -> None:
         self.labeller, self.request = (labeller := Labeller(model, name)), request
         self._explainer = Explainer(model) if request.explain else None
-        keep_freed_memory(_BYTES_FOR_A_BATCH)
+        keep_freed_memory(_LARGEST_ARRAY_BYTES)
         self.k = labeller.how_many(request.k)
         self._scored = None if request.score is None else labeller.number(request.score)
         self._filter = LabelFilter(labeller, request.keep, request.drop, request.threshold)
@@ -59,7 +59,9 @@ class Labelling:
             for _ in parts(request.threshold or 0, by_best):
                 pass
         elif self._scored is None:
-            best = self.labeller.ranked(parts(0, by_best and self.k == 1), self.k, 0)
+            # The best label of a text that `keep` passes has reached the threshold too.
+            least = (request.threshold or 0) if request.keep and self.k == 1 else 0
+            best = self.labeller.ranked(parts(least, by_best and self.k == 1), self.k, 0)
         else:
             best = self._label_scored(parts(0, False))
         return batch.has_text & np.concatenate(passed), best

@@ -40,13 +40,14 @@ def _extended(array: NDArray[Any], size: int) -> NDArray[Any]:
 class WordTable:
     """Gives each word an id, in first-seen order, and counts it."""
 
-    def __init__(self) -> None:
-        self._size = 0
+    def __init__(self, expected: int = _FIRST_CAPACITY) -> None:
+        """It has room for the `expected` number of words, and grows beyond."""
+        self._size, capacity = 0, 1 << max(expected - 1, 15).bit_length()
         self._table = HashTable(
-            slots=np.zeros((2 * _FIRST_CAPACITY, 2), np.uint64),
+            slots=np.zeros((2 * capacity, 2), np.uint64),
             spellings=np.zeros(0, np.uint8),
-            starts=np.zeros(_FIRST_CAPACITY + 1, np.int64),
-            counts=np.zeros(_FIRST_CAPACITY, np.int64),
+            starts=np.zeros(capacity + 1, np.int64),
+            counts=np.zeros(capacity, np.int64),
         )
 
     def __len__(self) -> int:

@@ -80,7 +80,7 @@ class Embedded(NamedTuple):
     keys: Sequence[Any]
 
 
-class _ExactRows:
+class ExactRows:
     """A classifier finds its words as they are spelled, as fastText does."""
 
     def __init__(self, words: Sequence[str]) -> None:
@@ -108,7 +108,7 @@ class Features:
         self._model, self.size = model, model.size
         if tables := model.classifier:
             self._map = RowMap(len(model), tables.rule, tables.kept, verbatim=tables.verbatim)
-            self._exact = _ExactRows(model.words)
+            self._exact = ExactRows(model.words)
         else:
             self._map = RowMap(len(model.finite()))
         self._sif = sif_of(model) if weight == "sif" else None
