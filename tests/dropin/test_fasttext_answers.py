@@ -27,6 +27,7 @@ TEXTS = [
     *SAMPLE[100:200],
     "the king </s> a dog",
     "\xa0king\xa0",
+    " ".join(f"{'k' * length}{end}" for length in range(5, 28) for end in "ab" * 2),
     " ".join(SAMPLE[:4000]),
     "é" * 150_000,
 ]

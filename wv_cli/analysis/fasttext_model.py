@@ -16,14 +16,14 @@ from wv_cli.io.decoding import word_bytes
 from wv_cli.io.mapping import check_unchanged
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.workers import Ranks, in_threads
-from wv_cli.search.index import Index
+from wv_cli.search.index import DotProducts, Index
 from wv_cli.search.line_labels import Labelled, LineLabeller
 from wv_cli.search.scoring import scorer_of
 from wv_cli.settings.reading import LABEL_PREFIX
 from wv_cli.text.ngrams import hash_of, ngrams_of
 from wv_cli.vectors.classifier import END_OF_LINE
 from wv_cli.vectors.line_reader import LineReader, fasttext_tokens
-from wv_cli.vectors.rows import Floats, row_slices
+from wv_cli.vectors.rows import Floats, row_lengths, row_slices
 
 END = END_OF_LINE.encode()
 _WRITTEN_END = re.compile(rb"(?<![^\s\0])</s>(?![^\s\0])")
@@ -230,7 +230,7 @@ class FastTextModel:
         units, done = np.empty((len(self.stored.words), self.stored.arguments.size), "f4"), 0
         for _, rows in self.word_vectors():
             units[done : (done := done + len(rows))] = _units(rows)
-        return Index(units)
+        return Index(units, row_lengths(units))
 
     def nearest(
         self, plus: Iterable[bytes], minus: bytes | None, k: int
@@ -243,5 +243,6 @@ class FastTextModel:
         most = len(self.stored.words) - len(own)
         if not (k := most if k < 0 else min(k, most)):
             return []
-        [answer] = self._index.top(_units(terms.sum(axis=0)[None]), k, exclude=[own])
+        query = DotProducts(_units(terms.sum(axis=0)[None]))
+        answer = self._index.top_of_one(query, k, None, own)
         return [(cosine, word) for word, cosine in answer.named(self.stored.words)]

@@ -106,7 +106,7 @@ class Classifier:
     @property
     def labels(self) -> list[str]:
         """Return the labels, the most frequent first and without `__label__`."""
-        return self._labeller.tables.names
+        return self._labeller.labels[::-1]
 
     def predict(
         self, texts: str | Iterable[str | None], k: int = 1, threshold: float = 0.0

@@ -263,12 +263,15 @@ def choose_best(
     Returns how many. The rarer label wins a tie, unless they come as in fastText.
     """
     count, floor = scorer.labels, max(np.float32(threshold), np.float32(0))
-    if k == 1 and not (scorer.as_fasttext and scorer.link == TREE):
-        highest, label = _highest(found, count), np.int64(0)
-        while label < count - 1 and found[np.uint64(label)] != highest:
-            label += 1
-        labels[0], best[0] = label, _reported(scorer, highest)
-        return np.int64(highest >= floor)
+    if k == 1:
+        label: Any = np.int32(0)
+        highest, ties = _highest(found, count), np.int32(0)
+        for at in range(count):  # It counts from the end, since a maximum is vectorised.
+            is_best = found[np.uint64(at)] == highest
+            label, ties = max(label, np.int32(is_best * (count - at))), np.int32(ties + is_best)
+        if ties == 1 or not (scorer.as_fasttext and scorer.link == TREE):
+            labels[0], best[0] = count - max(label, 1), _reported(scorer, highest)
+            return np.int64(highest >= floor)
     # An entry holds the probability's bits, and below them the label as fastText numbers it.
     size: Any = np.int64(0)
     shift = 32 if scorer.as_fasttext else 0

@@ -1,6 +1,6 @@
 """From the bytes of a line straight to its vector and its labels, for programs that wait for them.
 
-Nothing is kept from one line to the next, so a line's result depends on no other.
+The rows of recent tokens are remembered, which spares their hashing and changes no result.
 """
 
 from typing import Any, NamedTuple
@@ -20,7 +20,8 @@ from wv_cli.kernels.labels import (
     score_texts,
     walk_tree,
 )
-from wv_cli.kernels.scalars import address_of
+from wv_cli.kernels.scalars import address_of, load_uint64, store_uint64
+from wv_cli.kernels.simd import VECTOR_BYTES, load, store
 from wv_cli.kernels.text_bags import Buckets, add_ngrams, add_word_ngrams, bracketed, token_hash
 from wv_cli.kernels.tokens import PADDING, HashTable, find_token, token_end
 
@@ -28,8 +29,12 @@ NO_ROW, IS_LABEL = -1, -2  # in place of a token's own row
 NO_ROWS, NOT_FINITE = -1, -2  # in place of a line's number of labels
 ROWS_AT_ONCE = 1 << 14
 LINES_AT_ONCE = 4
+RECENT_TOKENS, RECENT_SIZE = 1 << 14, 32
 
-_LF = 10
+_LF, _CUTS = 10, -3
+_RECENT_BYTES, _COUNT, _FIRST_ROW = 24, 6, 7
+_MIXERS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9)
+_ALL_BITS, _SLOT_SHIFT = np.uint64(2**64 - 1), np.uint64(65 - RECENT_TOKENS.bit_length())
 _RUN = 256  # rows of scores that are summed apart, so that a long sum keeps its digits
 
 
@@ -62,6 +67,7 @@ class RowScratch(NamedTuple):
     hashes: NDArray[np.int32]
     rows: NDArray[np.int32]
     run: NDArray[np.float32]
+    recent: NDArray[np.int32]  # for each of RECENT_TOKENS its bytes, a count and its rows
 
 
 class LineModel(NamedTuple):
@@ -94,7 +100,7 @@ def _add_token(
     dictionary: Dictionary, token: int, text: Any, start: Any, stop: Any, scratch: Any, size: Any
 ) -> Any:
     """List the rows of text[start:stop], whose id is `token`."""
-    word, edges, _, rows, _ = scratch
+    word, edges, rows = scratch.word, scratch.edges, scratch.rows
     rows[np.uint64(size)] = dictionary.own_rows[token]
     size += dictionary.own_rows[token] >= 0
     if dictionary.max_n and token != dictionary.end:
@@ -103,6 +109,66 @@ def _add_token(
             word, edges, length, dictionary.min_n, dictionary.max_n, buckets, rows, size
         )
     return size
+
+
+@helper
+def _eight(token: Any, length: Any, skipped: int) -> Any:
+    """Return eight of a token's bytes, with zeros past its end."""
+    left = min(length - skipped, 8)
+    mask = _ALL_BITS >> np.uint64(64 - 8 * max(left, 1)) if left > 0 else np.uint64(0)
+    return load_uint64(token + min(skipped, length)) & mask
+
+
+@helper
+def _copy_rows(source: Any, count: Any, target: Any) -> None:
+    """It copies whole vectors, and at least one."""
+    store(target, load(source))
+    at = VECTOR_BYTES
+    while at < 4 * count:
+        store(target + at, load(source + at))
+        at += VECTOR_BYTES
+
+
+@helper
+def _add_word(
+    dictionary: Dictionary, text: Any, start: Any, stop: Any, scratch: RowScratch, size: Any
+) -> Any:
+    """List a token's rows, and return the new size; or else IS_LABEL or _CUTS."""
+    address, length = address_of(text) + start, stop - start
+    is_kept = dictionary.max_n > 0 and length <= _RECENT_BYTES
+    a = b = c = slot = np.uint64(0)
+    if is_kept:
+        a, b, c = (
+            _eight(address, length, 0),
+            _eight(address, length, 8),
+            _eight(address, length, 16),
+        )
+        slot = ((a ^ c >> np.uint64(3)) * _MIXERS[0] ^ b) * _MIXERS[1] >> _SLOT_SHIFT
+    entry = address_of(scratch.recent) + 4 * RECENT_SIZE * np.int64(slot)
+    if (
+        is_kept
+        and not load_uint64(entry) ^ a | load_uint64(entry + 8) ^ b | load_uint64(entry + 16) ^ c
+    ):
+        count = scratch.recent[slot, _COUNT]
+        _copy_rows(entry + 4 * _FIRST_ROW, count, address_of(scratch.rows) + 4 * size)
+        return size + count
+    token = find_token(dictionary.tokens, address, length)
+    if token == dictionary.end and dictionary.end_cuts:
+        return _CUTS
+    if dictionary.own_rows[token] == IS_LABEL or (
+        _has_prefix(dictionary.prefix, text, start, stop) and token < 0
+    ):
+        return IS_LABEL
+    count = _add_token(dictionary, token, text, start, stop, scratch, size) - size
+    if is_kept and count <= RECENT_SIZE - _FIRST_ROW:
+        for offset, eight in enumerate((a, b, c)):
+            store_uint64(entry + 8 * offset, eight)
+        scratch.recent[slot, _COUNT] = count
+        for place in range(count):
+            scratch.recent[slot, np.uint64(_FIRST_ROW + place)] = scratch.rows[
+                np.uint64(size + place)
+            ]
+    return size + count
 
 
 @helper
@@ -145,16 +211,12 @@ def _line_mean(
                 at += 1
                 continue
             start, stop = at, token_end(text, at, dictionary.is_separator)
-            token = find_token(dictionary.tokens, address_of(text) + start, stop - start)
-            at = min(stop + 1, end)
-            if token == dictionary.end and dictionary.end_cuts:
+            at, listed = min(stop + 1, end), _add_word(dictionary, text, start, stop, scratch, size)
+            if listed == _CUTS:
                 at, is_cut = end, True
-                break
-            if dictionary.own_rows[token] == IS_LABEL or (
-                _has_prefix(dictionary.prefix, text, start, stop) and token < 0
-            ):
+            if listed < 0:
                 continue
-            size = _add_token(dictionary, token, text, start, stop, scratch, size)
+            size = listed
             if has_runs:
                 hashes[np.uint64(words)], words = token_hash(text, start, stop), words + 1
         if at == end:

@@ -14,7 +14,7 @@ from wv_cli.kernels.tokens import LINE_END
 
 _FNV_START, _FNV_PRIME = np.uint32(2166136261), np.uint32(16777619)
 _NEXT_WORD = np.uint64(116049371)
-_ONE, _LOW_HALF = np.uint64(1), np.uint64(2**32 - 1)
+_ONE = np.uint64(1)
 
 
 class Buckets(NamedTuple):
@@ -42,9 +42,12 @@ def _hashed(code: Any, byte: Any) -> Any:
 
 @helper
 def _remainder(code: Any, divisor: Any, inverse: Any) -> Any:
-    """Return the remainder of a 32-bit number, without dividing (Lemire, Kaser and Kurz 2019)."""
-    fraction, half = inverse * np.uint64(code), np.uint64(32)
-    return ((fraction >> half) * divisor + ((fraction & _LOW_HALF) * divisor >> half)) >> half
+    """Return the remainder of a 32-bit number, without dividing (Lemire, Kaser and Kurz 2019).
+
+    For a divisor of 31 bits, it is enough to round the fraction up to its high half.
+    """
+    half = np.uint64(32)
+    return ((inverse * np.uint64(code) >> half) + _ONE) * divisor >> half
 
 
 @helper
@@ -72,7 +75,7 @@ def add_ngrams(
     """Add the n-grams of word[:edges[length]], whose characters begin at `edges`."""
     divisor = np.uint64(buckets.number)
     inverse = np.uint64(2**64 - 1) // divisor + _ONE
-    for first in range(length):
+    for first in range(length - min_n + 1):
         code, at = _FNV_START, edges[np.uint64(first)]
         for n in range(1, min(max_n, length - first) + 1):
             code, at = _hashed(code, word[np.uint64(at)]), at + 1

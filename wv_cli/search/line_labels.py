@@ -1,5 +1,6 @@
 """`LineLabeller`: the labels of lines that a program holds, be it one or a million."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -83,14 +84,14 @@ class LineLabeller:
     def __init__(self, reader: LineReader, scorer: Scorer, name: str) -> None:
         self._reader, self._scorer, self._name = reader, scorer, name
         self._row_scores = scores = _row_scores(reader.inputs, scorer)
-        table, self._longest_scored = reader.table, -1
+        table, longest_scored = reader.table, -1
         if scores is not None:
             table = Table(scores.ctypes.data, scores.strides[0], max(scores.shape[1], LANES))
             rows_per_byte = reader.ngram_sizes + reader.rule.word_ngrams / 2
-            self._longest_scored = int(_MOST_SCORED_ROWS / rows_per_byte)
-        self._model = LineModel(
-            reader.dictionary, scorer, reader.table, table, self._longest_scored
-        )
+            longest_scored = int(_MOST_SCORED_ROWS / rows_per_byte)
+        self._model = LineModel(reader.dictionary, scorer, reader.table, table, longest_scored)
+        # Only a line that is summed from the inputs themselves can read a mapped file.
+        self._longest_unchecked = sys.maxsize if reader.file is None else longest_scored
         self._pool = ScratchPool(self._new_scratch)
         scratch, found = self._new_scratch(Room(0, 0))
         self._label_lines: Callable[..., int] = specialised(
@@ -112,42 +113,34 @@ class LineLabeller:
         )
         return scratch, self._new_result(1, self._scorer.labels)
 
-    def _fill(
-        self, scratch: LineScratch, text: bytes, k: int, threshold: float, found: Labelled
-    ) -> int:
-        labels, probabilities, counts = found
-        if self._reader.file is not None and len(text) > self._longest_scored:
-            self._reader.file.check()
-        count = self._label_lines(
-            self._model,
-            scratch,
-            text + END_OF_TEXT,
-            len(counts),
-            k,
-            threshold,
-            labels,
-            probabilities,
-            counts,
-        )
-        if count == NOT_FINITE:
-            raise not_finite(self._name)
-        return count
-
     def one(self, line: bytes, k: int, threshold: float) -> tuple[list[int], list[float]]:
         """Return the labels and the probabilities of the first line."""
-        scratch, found = taken = self._pool.take(line)
-        count = self._fill(scratch, line, k, threshold, found)
+        scratch, (labels, best, counts) = taken = self._pool.take(line)
+        if len(line) > self._longest_unchecked:
+            self._check_file()
+        count = self._label_lines(
+            self._model, scratch, line + END_OF_TEXT, 1, k, threshold, labels, best, counts
+        )
         if count == 1:  # the usual case, for which slicing would add a fifth to a sentence's time
-            result = [found[0].item(0)], [found[1].item(0)]
+            result = [labels.item(0)], [best.item(0)]
+        elif count == NOT_FINITE:
+            raise not_finite(self._name)
         else:
-            given = 0, slice(max(count, 0))
-            result = found[0][given].tolist(), found[1][given].tolist()
+            result = labels[0, : max(count, 0)].tolist(), best[0, : max(count, 0)].tolist()
         self._pool.give_back(taken, line)
         return result
+
+    def _check_file(self) -> None:
+        if self._reader.file is not None:
+            self._reader.file.check()
 
     def many(self, text: bytes, lines: int, k: int, threshold: float) -> Labelled:
         """Label the first `lines` of the text, which must have so many, and at least one."""
         taken, result = self._pool.take(text), self._new_result(lines, k)
-        self._fill(taken[0], text, k, threshold, result)
+        if len(text) > self._longest_unchecked:
+            self._check_file()
+        arguments = taken[0], text + END_OF_TEXT, lines, k, threshold
+        if self._label_lines(self._model, *arguments, *result) == NOT_FINITE:
+            raise not_finite(self._name)
         self._pool.give_back(taken, text)
         return result

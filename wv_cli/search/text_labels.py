@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import chain
 
@@ -59,6 +60,14 @@ class TextLabeller:
         words = self._tokenizer.joined(list(chain.from_iterable(map(self._words_of, tokens))))
         return word_bytes(" ".join(words))
 
+    def _all_lines(self, texts: Sequence[str]) -> bytes:
+        """Return each text's line with a line feed. Most batches need only be joined."""
+        if not self._has_options and (self._is_verbatim or all(map(str.isascii, texts))):
+            with suppress(UnicodeError):
+                if (lines := "\n".join([*texts, ""]).encode()).count(b"\n") == len(texts):
+                    return lines
+        return b"\n".join([*map(self._line, texts), b""])
+
     def _along_curve(self, lines: Sequence[bytes], k: int, threshold: float) -> Best:
         def distinct_share(line: bytes) -> float:
             words = fasttext_tokens(line)
@@ -86,10 +95,10 @@ class TextLabeller:
         return list(zip(map(names.__getitem__, labels), probabilities, strict=True))
 
     def _some(self, k: int, threshold: float, texts: Sequence[str]) -> list[Pairs]:
-        lines = list(map(self._line, texts))
         if self._lines is None:
+            lines = list(map(self._line, texts))
             return self._labeller.named(self._along_curve(lines, k, threshold))
-        found = self._lines.many(b"\n".join([*lines, b""]), len(lines), k, threshold)
+        found = self._lines.many(self._all_lines(texts), len(texts), k, threshold)
         return self._labeller.named(Best(found.labels, found.probabilities))
 
     def many(self, texts: Sequence[str], k: int, threshold: float) -> list[Pairs]:

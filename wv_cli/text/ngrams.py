@@ -5,6 +5,7 @@ UTF-8 lead byte with its continuation bytes. A bucket is a 32-bit FNV-1a hash, m
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate, chain
 from typing import NamedTuple
 
@@ -27,17 +28,25 @@ def hash_of(ngram: bytes) -> int:
     return code
 
 
-def ngrams_of(word: bytes, min_n: int, max_n: int) -> list[bytes]:
-    """Spell out one word's n-grams, in the order of their buckets."""
-    word = b"<%b>" % word
-    edges = [*(at for at, byte in enumerate(word) if byte & 0xC0 != 0x80), len(word)]
-    length = len(edges) - 1
+@lru_cache(1024)
+def _spans(length: int, min_n: int, max_n: int) -> list[tuple[int, int]]:
     return [
-        word[edges[first] : edges[first + n]]
+        (first, first + n)
         for first in range(length)
         for n in range(max(min_n, 1), min(max_n, length - first) + 1)
         if n > 1 or 0 < first < length - 1
     ]
+
+
+def ngrams_of(word: bytes, min_n: int, max_n: int) -> list[bytes]:
+    """Spell out one word's n-grams, in the order of their buckets."""
+    word = b"<%b>" % word
+    edges = [at for at, byte in enumerate(word) if byte & 0xC0 != 0x80]
+    spans = (_spans if len(edges) <= LONGEST_NGRAM else _spans.__wrapped__)(
+        len(edges), min_n, max_n
+    )
+    edges.append(len(word))
+    return [word[edges[first] : edges[stop]] for first, stop in spans]
 
 
 class Listing(NamedTuple):

@@ -17,6 +17,8 @@ from wv_cli.kernels.jit import specialised
 from wv_cli.kernels.lines import (
     IS_LABEL,
     NO_ROW,
+    RECENT_SIZE,
+    RECENT_TOKENS,
     ROWS_AT_ONCE,
     Dictionary,
     RowScratch,
@@ -24,7 +26,9 @@ from wv_cli.kernels.lines import (
     average_lines,
     average_words,
 )
+from wv_cli.kernels.scalars import CACHE_LINE
 from wv_cli.kernels.simd import LANES
+from wv_cli.kernels.tile import aligned_zeros
 from wv_cli.kernels.tokens import PADDING
 from wv_cli.settings.reading import LABEL_PREFIX
 from wv_cli.text.word_table import WordTable
@@ -81,8 +85,12 @@ def fasttext_tokens(line: bytes) -> list[bytes]:
 def _with_unchecked_rows(inputs: Floats) -> Floats:
     """Asking whether a mapped file has changed takes as long as a sentence, so copy a small one."""
     check_unchanged(inputs)
-    is_copied = file_behind(inputs) is not None and inputs.nbytes <= _MOST_COPIED_BYTES
-    return np.array(inputs, order="C") if is_copied or inputs.strides[1] != 4 else inputs
+    is_small = inputs.nbytes <= _MOST_COPIED_BYTES
+    is_placed_well = file_behind(inputs) is None and inputs.ctypes.data % CACHE_LINE == 0
+    if inputs.strides[1] == 4 and (is_placed_well or not is_small):
+        return inputs
+    (copy := aligned_zeros(*inputs.shape))[:] = inputs
+    return copy
 
 
 class LineReader:
@@ -131,13 +139,15 @@ class LineReader:
     def new_scratch(self, room: Room) -> RowScratch:
         """Only as much of it as a text needs is ever touched."""
         bracketed = room.token_bytes + 4
-        rows = ROWS_AT_ONCE + self.ngram_sizes * bracketed + self.rule.word_ngrams + 2
+        rows = ROWS_AT_ONCE + self.ngram_sizes * bracketed + self.rule.word_ngrams + 2 * RECENT_SIZE
         return RowScratch(
             np.empty(bracketed, np.uint8),
             np.empty(bracketed, np.int32),
             np.empty(room.tokens + 2, np.int32),
             np.empty(rows, np.int32),
             np.zeros(self.table.size + LANES, np.float32),
+            # A spare entry follows, since whole vectors are read.
+            aligned_zeros(RECENT_TOKENS * bool(self.rule.max_n) + 1, RECENT_SIZE).view(np.int32),
         )
 
     def line_means(self, text: bytes, lines: int) -> tuple[Floats, NDArray[np.int64]]:

@@ -105,7 +105,9 @@ class _FastText:
                 for each in text:  # A text that is no string fails there as it does alone.
                     _line(each)
                 raise
-        line = encoded(_line(text))  # type: ignore[arg-type]
+        if text.find("\n") != -1:  # type: ignore[union-attr]
+            raise ValueError(ONE_LINE)
+        line = encoded(text) + b"\n"
         labels, probabilities = self.f.best(line, k, threshold, on_unicode_error)
         return labels, np.array(probabilities)
 
