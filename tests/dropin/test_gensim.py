@@ -77,7 +77,7 @@ def arrays_of(model):
 def steps_of(model, corpus, **more):
     """Train gently from a fixed place, so that the change is the objective's gradient."""
     before = arrays_of(model)
-    rates = {"epochs": 30, "start_alpha": 2e-6, "end_alpha": 2e-6, "total_examples": len(corpus)}
+    rates = {"epochs": 60, "start_alpha": 2e-6, "end_alpha": 2e-6, "total_examples": len(corpus)}
     words = model.train(corpus, **rates | more)
     return {name: array - before[name] for name, array in arrays_of(model).items()}, words
 
