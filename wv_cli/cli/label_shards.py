@@ -24,10 +24,11 @@ from wv_cli.io.shards.writing import FAILED, SKIPPED, WRITTEN, write_shards
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.progress import log
 from wv_cli.search.labelling import KEPT, TEXTS, Labelling
+from wv_cli.settings.classifying import Request
 from wv_cli.settings.reading import TextOptions
 
 _FORMATS = {".json": "jsonl", ".ndjson": "jsonl"} | {f".{name}": name for name in ROW_FORMATS}
-_WITHOUT_EFFECT = ("threads", "temp_dir", "phrases")  # What the phrases' file holds is in `joins`.
+_WITHOUT_EFFECT = {"threads", "temp_dir", "phrases"}  # What the phrases' file holds is in `joins`.
 
 
 @dataclass
@@ -39,13 +40,11 @@ class ShardLabelling:
 
     def _recipe(self, model: Checksum) -> str:
         """Defaults are left out, so that a release with a new option makes no shard anew."""
-        usual = vars(TextOptions())
-        options = {
-            name: value
-            for name, default in usual.items()
-            if (value := getattr(self.options, name)) != default and name not in _WITHOUT_EFFECT
-        }
-        parts = model, options, self.labelling.request, self.needs.key, self.as_json
+        usual = vars(TextOptions()) | Request()._asdict()
+        chosen = vars(self.options) | self.labelling.request._asdict()
+        names = usual.keys() - _WITHOUT_EFFECT
+        options = {name: chosen[name] for name in names if chosen[name] != usual[name]}
+        parts = model, options, self.needs.key, self.as_json
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
     def _row_format(self, shard: ShardPaths) -> str | None:
