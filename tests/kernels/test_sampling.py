@@ -42,11 +42,7 @@ def test_the_chance_to_keep_a_word():
     assert (keep_chances(np.array([100, 1]), 0) == ALWAYS_KEPT).all()
 
 
-def test_a_repeated_draw_was_fresh_in_one_earlier_row():
-    drawn = Sampler(np.ones(10**7, int), in_runs=True).draw_rows(1, 300, 8, repeated=3)
-    rows_of = {word: row for row in range(300) for word in drawn[row, 5:]}
-    sources = np.array([[rows_of[word] for word in row[:3]] for row in drawn[100:]])
-    lags = np.arange(100, 300)[:, None] - sources
-    assert lags.min() >= 50
-    assert all(len(set(row)) == 3 for row in sources)
-    assert np.unique(drawn, return_counts=True)[1].max() == 2
+def test_the_first_draws_of_a_row_repeat_the_last_of_the_row_before():
+    drawn = Sampler(np.ones(10**7, int), in_runs=True).draw_rows(1, 30, 8, repeated=3)
+    assert np.array_equal(drawn[1:, :3], drawn[:-1, 5:])
+    assert len(np.unique(drawn)) == 3 + 30 * 5

@@ -57,3 +57,13 @@ def test_a_kernel_can_look_two_groups_past_any_tile(length):
     words = np.zeros(length, np.int32)
     blocks = BlockCutter(40, fixed=True).cut(Stretch(words, words, slice(0, length)), 0)
     assert blocks.tiles.max() + 18 <= len(blocks.words)
+
+
+@pytest.mark.parametrize("length", [600, 606])
+def test_alternating_tiles_are_the_same_ones_and_neighbours_lie_far_apart(length):
+    words, cutter = np.zeros(length, np.int32), BlockCutter(5, fixed=False)
+    plain = cutter.cut(stretch := Stretch(words, words, slice(0, length)), 0).tiles
+    cutter.alternates = True
+    tiles = cutter.cut(stretch, 0).tiles
+    assert sorted(tiles.tolist()) == plain.tolist()
+    assert np.abs(np.diff(tiles[:, 0])).min() > 250

@@ -133,7 +133,7 @@ class Sampler:
         return self.draw_rows(key, 1, count).ravel()
 
     def draw_rows(self, key: int, rows: int, width: int, repeated: int = 0) -> NDArray[np.int32]:
-        """The first `repeated` draws of a row are among the last of some rows before it."""
+        """The first `repeated` draws of a row are the last of the row before."""
         drawn = np.empty((rows, width), np.int32)
         draw_from_alias_table(self._table, self._starts, key, drawn, repeated)
         return drawn

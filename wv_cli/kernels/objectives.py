@@ -12,7 +12,13 @@ from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper
 from wv_cli.kernels.rows import TableRows, rate_of, row_at
-from wv_cli.kernels.scalars import CACHE_LINE, address_of, prefetch_to_read, store_float
+from wv_cli.kernels.scalars import (
+    CACHE_LINE,
+    address_of,
+    prefetch_ahead,
+    prefetch_to_read,
+    store_float,
+)
 from wv_cli.kernels.simd import VECTOR_BYTES, load, places_of, splat, store, total, where_equal
 from wv_cli.kernels.tile import INPUTS, Columns, Tile, no_columns, set_row, set_scratch_row
 
@@ -89,6 +95,7 @@ def block_negatives(
     tile: Tile, columns: Columns, negatives: Negatives, turn: int, targets: Any, pairs: int
 ) -> Columns:
     """Add shared columns for the targets and the negatives."""
+    prefetch_ahead(address_of(negatives.drawn) + turn * negatives.drawn.strides[0])
     every_pair = splat(0)
     for target in range(INPUTS):
         weights = load(pairs + target * VECTOR_BYTES)

@@ -13,7 +13,6 @@ from wv_cli.kernels.scalars import below, random_bits
 
 _CERTAIN, _ID_BITS = 2**31, 31
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)  # mixes the coin's bits into the place within a run
-_LAG, _LAG_STEP = 64, 7  # rows: far enough for other words, and near enough for the cache
 
 
 @kernel
@@ -56,19 +55,15 @@ def draw_from_alias_table(
     drawn: NDArray[np.int32],
     repeated: int,
 ) -> None:
-    """Fill rows of draws. Run i is range(starts[i], starts[i + 1]).
+    """Fill rows of draws. The first `repeated` of a row are the last of the row before.
 
-    The first `repeated` of each are those that ended earlier rows. They come from different
-    rows, so that no two meet again.
+    Run i is range(starts[i], starts[i + 1]).
     """
     rows, width = drawn.shape
-    flat, fresh_rows = drawn.reshape(-1), min(rows, _LAG + repeated * _LAG_STEP)
-    for index in range(fresh_rows * width):
-        flat[np.uint64(index)] = _draw(table, starts, key, index)
-    for row in range(fresh_rows, rows):
-        start = row * width
-        for column in range(repeated):
-            earlier = start + column - repeated - (_LAG + column * _LAG_STEP) * width
-            flat[np.uint64(start + column)] = flat[np.uint64(earlier)]
-        for index in range(start + repeated, start + width):
+    flat = drawn.reshape(-1)
+    for row in range(rows):
+        start, fresh = row * width, row * width + repeated * (row > 0)
+        for index in range(start, fresh):
+            flat[np.uint64(index)] = flat[np.uint64(index - repeated)]
+        for index in range(fresh, start + width):
             flat[np.uint64(index)] = _draw(table, starts, key, index)

@@ -101,6 +101,12 @@ prefetch, prefetch_to_read = _prefetcher(True), _prefetcher(False)
 
 
 @helper
+def prefetch_ahead(address: int) -> None:
+    """For an array that is read in order, but too slowly for the CPU to notice."""
+    prefetch_to_read(address + 2 * CACHE_LINE)
+
+
+@helper
 def random_bits(key: Any, index: Any) -> Any:
     """Return number `index` of the SplitMix64 stream `key`.
 

@@ -32,7 +32,7 @@ from wv_cli.kernels.objectives import (
     rate_at,
 )
 from wv_cli.kernels.rows import TableRows
-from wv_cli.kernels.scalars import address_of
+from wv_cli.kernels.scalars import address_of, prefetch_ahead
 from wv_cli.kernels.simd import LANES, VECTOR_BYTES, load, splat, store, total, where_equal
 from wv_cli.kernels.subwords import Ngrams, compose_group, give_back_group
 from wv_cli.kernels.tile import (
@@ -90,6 +90,13 @@ def list_tiles(
 
 
 @kernel
+def alternate_halves(tiles: NDArray[np.int32], out: NDArray[np.int32]) -> None:
+    for turn in range(len(tiles)):
+        place = turn // 2 + turn % 2 * ((len(tiles) + 1) // 2)
+        out[turn, 0], out[turn, 1] = tiles[place, 0], tiles[place, 1]
+
+
+@kernel
 def learn_skipgram(
     blocks: Blocks,
     scratch: NDArray[np.float32],
@@ -117,6 +124,9 @@ def learn_skipgram(
         first = -1
         if turn < len(listed):
             first, other = listed[np.uint64(turn), 0], listed[np.uint64(turn), 1]
+            for stream in (words, sentences, input_sentences):
+                prefetch_ahead(address_of(stream) + 4 * first)
+            prefetch_ahead(address_of(listed) + 8 * turn)
             every_pair = splat(0)
             for member in range(INPUTS):
                 if ngrams is None:
@@ -146,7 +156,7 @@ def learn_skipgram(
         if ngrams is not None:
             last = listed[turn - 1, 0] if turn else -1
             if last != first and last >= 0:
-                later = words[max(first, last) :]
+                later = words[first if first >= 0 else last :]
                 give_back_group(words[last:], later, inputs, ngrams, composed)
             if last != first and first >= 0:
                 compose_group(words[first:], inputs, ngrams, composed)

@@ -191,14 +191,18 @@ def _update_strip(
     at: int,
     zeros: Any,
 ) -> None:
-    """Prefetches are spread out, lest they queue. A shared row may rest, so it is only read."""
+    """Prefetches are spread out, lest they queue. A resting row is not taken from other cores."""
     first, stop, own = columns
     outputs, changes = tile.rows + 8 * INPUTS, zeros
     fetched = upcoming.rows + 8 * (INPUTS + ahead.stop - stop)
-    for column in range(first, stop):
+    for column in range(first, tile.middle):
         row = load_address(outputs + 8 * column) + at
         changes = gain_from_row(changes, row, tile.steps + column * VECTOR_BYTES)
         _fetch(fetched, column, at, zeros, False)
+    for column in range(tile.middle, stop):
+        row = load_address(outputs + 8 * column) + at
+        changes = gain_from_row(changes, row, tile.steps + column * VECTOR_BYTES)
+        _fetch(fetched, column, at, zeros, True)
     for column in range(own):
         place, steps = stop + column * INPUTS, tile.steps + (stop + column) * VECTOR_BYTES
         changes = gain_from_rows(changes, outputs + 8 * place, at, steps)

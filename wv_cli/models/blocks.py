@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from wv_cli.corpus.windows import Stretch
 from wv_cli.kernels.simd import LANES
-from wv_cli.kernels.skipgram import ROOM_AFTER, Blocks, list_tiles
+from wv_cli.kernels.skipgram import ROOM_AFTER, Blocks, alternate_halves, list_tiles
 from wv_cli.kernels.tile import INPUTS
 
 _ENDLESS = INPUTS << 40
@@ -15,6 +15,7 @@ class BlockCutter:
     def __init__(self, window: int, fixed: bool) -> None:
         """Blocks would give a fixed window's farthest pairs seldom and heavily, so it has none."""
         self._window = window
+        self.alternates = False  # whether tiles come from the two halves of a stretch in turn
         self.length = _ENDLESS if fixed else window + 1 + -(window + 1) % INPUTS
         distances = np.arange(1, window + 1)
         in_window = 1 if fixed else (window + 1 - distances) / window
@@ -39,6 +40,7 @@ class BlockCutter:
         tiles = np.empty((groups * min(reach, self.length // INPUTS), 2), np.int32)
         block_phase = phase - phase % INPUTS
         count = list_tiles(sentences, start, stop, self._window, self.length, block_phase, tiles)
-        return Blocks(
-            padded(words, before, 0), sentences, input_sentences, tiles[:count], self._weights
-        )
+        listed = tiles[:count]
+        if self.alternates:
+            alternate_halves(tiles[:count], listed := np.empty_like(listed))
+        return Blocks(padded(words, before, 0), sentences, input_sentences, listed, self._weights)

@@ -33,8 +33,10 @@ from wv_cli.runtime.random_streams import stream_key
 from wv_cli.settings.training import Settings
 from wv_cli.vectors.subwords import Subwords
 
-_PRODUCTS_PER_CHUNK = 900_000_000  # size x outputs x inputs, summed over a chunk
-_LARGEST_CHUNK = 200_000
+_PRODUCTS_PER_CHUNK = 300_000_000  # size x outputs x inputs, summed over a chunk
+_LARGEST_CHUNK = 100_000
+# Longer chunks spare Python's work, but cost quality unless an epoch still has many.
+_MANY_CHUNKS, _MOST_LENGTHENING = 256, 3
 _SUBWORD_RATE = np.full(1, 0.6, np.float32)  # leaves more to the n-grams that words share
 _MEASURED_PER_EPOCH = 60_000  # examples whose loss is taken: enough for three digits
 
@@ -82,7 +84,8 @@ class Word2vec(Learner):
         self._measure_every = 1 << sampled.bit_length()
         outputs = 1 + settings.negative + self._depth
         products = max(settings.size, 64) * outputs * (settings.window + 1)
-        self.chunk_size = min(max(_PRODUCTS_PER_CHUNK // products, 16), _LARGEST_CHUNK)
+        usual = min(max(_PRODUCTS_PER_CHUNK // products, 16), _LARGEST_CHUNK)
+        self.chunk_size = min(max(self.examples // _MANY_CHUNKS, usual), _MOST_LENGTHENING * usual)
         self.diverged_loss = 10 * outputs * math.log(2)  # ten times that of untrained vectors
 
         as_word, as_context = (
