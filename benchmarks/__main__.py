@@ -29,6 +29,7 @@ SECTIONS = [module.name.replace("_", "-") for module in iter_modules(sections.__
 # The sections of docs/performance.md, with their titles there. Together they take under 30 minutes.
 HEADLINE = {
     "training": "Training",
+    "large": "A large vocabulary",
     "gensim-dropin": "In gensim's place",
     "steady": "Steadiness",
     "classify": "Classifying",
@@ -36,6 +37,7 @@ HEADLINE = {
     "shards": "Labelling shards",
     "recommend": "Recommending",
     "reading": "Reading",
+    "documents": "Documents",
     "embed": "Sentences",
     "queries": "Queries",
     "vector-calls": "Single calls on vectors",
@@ -61,6 +63,7 @@ def parse_options() -> argparse.Namespace:
     add("--threads", type=positive, default=2, help="for wv and the peers alike (default: 2)")
     add("--peers", type=Path, help="a folder of peer programs, searched before PATH")
     add("--data", type=Path, help="a folder of labels, logs and a graph; see docs/performance.md")
+    add("--earlier", type=Path, help="the source of an earlier release, for the section release")
     add("--big-words", type=positive, default=1_000_000, help="rows in big-queries' file")
     add("--shard-megabytes", type=positive, default=1000, help="the JSON that shards labels")
     options = parser.parse_intermixed_args()
@@ -113,6 +116,7 @@ def main() -> None:
             long_run=math.inf if options.runs or options.peer_runs else LONG_RUN,
             big_words=options.big_words,
             data=options.data,
+            earlier=options.earlier,
             shard_megabytes=options.shard_megabytes,
         )
         # A plain copy: the peers read nothing else, and it puts the text in the page cache.

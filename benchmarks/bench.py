@@ -44,6 +44,7 @@ class Bench:
     big_words: int
     data: Path | None = None
     shard_megabytes: int = 1000
+    earlier: Path | None = None
     long_run: float = LONG_RUN
     _history: dict[str, list[Run]] = field(default_factory=lambda: defaultdict(list))
     _outputs: dict[str, Path] = field(default_factory=dict)

@@ -1,60 +1,64 @@
-"""How far more cores could help, on the corpus ten times over. The bound is no measurement.
+"""What would hold many cores back: the GIL, the merging of ranks, and counting successors."""
 
-It follows from how many threads are ready to run at each moment, so it sees serial phases and
-waits, but not memory bandwidth or cores that fight over rows. Linux only.
-"""
-
-import os
-import subprocess
-import time
-from collections import defaultdict
-from contextlib import suppress
+import json
+import sys
 from pathlib import Path
 
-from benchmarks.bench import MIN_COUNT, Bench
-from benchmarks.process import Command, Failed
-from benchmarks.report import note, speed_up, timing_row, timing_table
+from benchmarks.bench import MIN_COUNT, SAMPLE, Bench, as_the_peers
+from benchmarks.large import FLAGS as LARGE
+from benchmarks.large import large_corpus
+from benchmarks.process import HERE, Command, find, run_once, run_warm
+from benchmarks.report import row, seconds, speed_up, table
 
-TIMES, THREADS = 10, 16
+TIMES, SAMPLES_PER_SECOND = 10, 100
 
 
-def seconds_by_ready_threads(command: Command) -> dict[int, float]:
-    found: dict[int, float] = defaultdict(float)
-    with subprocess.Popen(list(map(str, command))) as process:
-        while process.poll() is None:
-            began, states = time.perf_counter(), []
-            for thread in Path(f"/proc/{process.pid}/task").glob("*/stat"):
-                with suppress(OSError):
-                    states.append(thread.read_text().rsplit(") ", 1)[1][0])
-            time.sleep(0.01)
-            found[states.count("R") or 1] += time.perf_counter() - began
-    if process.returncode:
-        raise Failed(f"{command} ended with status {process.returncode}")
-    return found
+def share_with_gil(bench: Bench, corpus: Path, flags: Command) -> str:
+    """Sample the thread that holds the GIL. One that loses its core meanwhile still counts."""
+    copies, samples = bench.scratch / f"copies{corpus.suffix}", bench.scratch / "samples.txt"
+    copies.write_bytes((corpus.read_bytes().rstrip(b"\n") + b"\n") * TIMES)
+    rest = [*as_the_peers(*flags), "--threads", bench.threads, "-o", bench.scratch / "gil.bin"]
+    run_once(["wv", "train", corpus, *rest, "--epochs", 1])
+    spy = [find("py-spy", install="pip install py-spy"), "record", "--gil", "--nonblocking"]
+    spy += ["--rate", str(SAMPLES_PER_SECOND), "--format", "raw", "-o", str(samples), "--"]
+    script = "import atexit, time, wv_cli.__main__ as m; "
+    script += "atexit.register(lambda: print('\\nCPU', time.process_time())); m.main()"
+    train = ["train", copies, *rest, "--min-count", MIN_COUNT * TIMES]
+    # py-spy ends with 1 if the program is gone before its last look, so its status is dropped.
+    done = run_once(["sh", "-c", '"$@"; true', "sh", *spy, sys.executable, "-c", script, *train])
+    copies.unlink()
+    held = sum(int(line.split()[-1]) for line in samples.read_text().splitlines())
+    cpu = float(done.out.split("\nCPU")[1].split()[0])
+    return f"{held / SAMPLES_PER_SECOND / cpu:.1%} of {cpu:.0f} s"
 
 
 def run(bench: Bench) -> None:
-    corpus, cores = bench.scratch / "tenfold.txt", sorted(os.sched_getaffinity(0))
-    corpus.write_bytes((bench.corpus.read_bytes().rstrip(b"\n") + b"\n") * TIMES)
-    timing_table("Speed ÷ one core's")
-    one, two = (
-        bench.measure(["taskset", "-c", ",".join(map(str, cores[:n])), "wv", "vocab", corpus])
-        for n in (1, 2)
-    )
-    if one.out != two.out:
-        raise Failed("wv vocab counts differently on one core and on two")
-    timing_row("`wv vocab`, one core", one)
-    timing_row("`wv vocab`, two cores", two, speed_up(two, one))
+    with (records := bench.scratch / "records.jsonl").open("w") as file:
+        lines = bench.corpus.read_text("utf-8").split("\n")
+        file.writelines(json.dumps({"text": line}) + "\n" for line in lines)
+    table("Case", "Figure")
+    for name, corpus, flags in (
+        ("plain text", bench.corpus, []),
+        ("JSON Lines", records, ["--field", "text"]),
+    ):
+        case = f"CPU time with the GIL held, on the corpus {TIMES} times over as {name}"
+        row(case, share_with_gil(bench, corpus, flags))
 
-    bench.wv_train(runs=1)  # so that nothing is compiled below
-    flags = ["--min-count", MIN_COUNT * TIMES, "--threads", THREADS, "-q"]
-    found = seconds_by_ready_threads(
-        ["wv", "train", corpus, *flags, "-o", bench.scratch / "ten.bin"]
-    )
-    work = {ready: seconds * min(ready, len(cores)) for ready, seconds in found.items()}
-    bound = sum(work.values()) / sum(each / min(ready, THREADS) for ready, each in work.items())
-    note(
-        f"`wv train --threads {THREADS}` is serial for {work[1]:.2f} of {sum(work.values()):.1f} "
-        f"core-seconds. The bound for {THREADS} cores is {bound:.1f}× one core."
-    )
-    corpus.unlink()
+    corpus, output = large_corpus(bench.scratch), bench.scratch / "large.safetensors"
+    items = [sys.executable, HERE / "phases.py", "--lists", "items", "--threads", bench.threads]
+    items += ["--epochs", 1, "--sample", SAMPLE, "-o", output]
+    run_once([*items, bench.tiny_corpus])
+    counting, epoch = map(float, run_warm([*items, corpus]).out.split())
+    case = "the large job's words as items, at size 100: counting successors, and one epoch"
+    row(case, f"{counting:.1f} s and {epoch:.1f} s")
+    output.unlink()
+
+    alone = ["wv", "train", *LARGE, "--threads", 1, "-o", output := output.with_suffix(".bin")]
+    ranks = [find("mpiexec", install="pip install mpich"), "-n", 2, *alone, "--mpi"]
+    run_once([*ranks, bench.tiny_corpus])
+    one = run_warm([*alone, corpus])
+    output.unlink()
+    two = run_warm([*ranks, corpus])
+    output.unlink()
+    case = "the large job on one thread, and on two MPI ranks of one thread"
+    row(case, f"{seconds(one)} and {seconds(two)}: {speed_up(two, one)}")
