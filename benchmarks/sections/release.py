@@ -12,7 +12,7 @@ from benchmarks.quality import score
 from benchmarks.report import figure, mib, row, seconds, table
 
 PAIRS = 5
-JOBS = {
+JOBS: dict[str, list[object]] = {
     "skip-gram": [],
     "CBOW": ["--model", "cbow"],
     "hierarchical softmax": ["--hs", "--negative", 0],
