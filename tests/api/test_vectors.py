@@ -35,7 +35,7 @@ def test_the_public_names():
     assert {name for name in dir(vectors) if not name.startswith("_")} == {
         *("words", "matrix", "counts", "settings", "contexts", "losses", "index", "save"),
         *("similar", "similar_many", "analogy", "similarity", "odd_one_out", "recommend"),
-        *("embed", "tokenize", "evaluate", "to_gensim", "from_gensim"),
+        *("embed", "tokenize", "evaluate", "aligned_to", "to_gensim", "from_gensim"),
     }
     with pytest.raises(ValueError, match="one row each"):
         Vectors(["king"], [[3, 4], [4, 3]])
