@@ -155,13 +155,13 @@ def test_precision_and_recall(name):
 @pytest.mark.parametrize("name", [*MODELS, "words"])
 def test_what_is_loaded_is_saved_whole(name, word_model):
     path = word_model if name == "words" else FILES / name
-    pickle.loads(pickle.dumps(ours.load_model(path))).save_model("any name")
-    saved, original = Path("any name").read_bytes(), path.read_bytes()
+    pickle.loads(pickle.dumps(ours.load_model(path))).save_model("any name.gz")
+    saved, original = Path("any name.gz").read_bytes(), path.read_bytes()
     if name != "hs.ftz":
         assert saved == original
     else:  # Its kept buckets are listed in no set order.
         assert sorted(saved) == sorted(original)
-        assert_same_predictions(ours.load_model("any name"), theirs.load_model(str(path)), 3)
+        assert_same_predictions(ours.load_model("any name.gz"), theirs.load_model(str(path)), 3)
 
 
 def test_matrices_can_be_cut_and_set(word_model):

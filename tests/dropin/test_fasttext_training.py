@@ -96,6 +96,17 @@ def test_a_toy_file_trains_as_it_does_there(lines, loss):
     assert len(copy.labels) == lines.count("__label__")
 
 
+def test_long_texts_without_spaces_are_learned_by_their_ngrams_alone():
+    rng, scripts = random.Random(1), {"a": "山川水木林", "b": "日月火星空"}
+    lines = (f"__label__{n} {''.join(rng.choices(scripts[n], k=400))}\n" for n in "ab" * 20)
+    Path("t.txt").write_text("".join(lines), "utf-8")
+    model = ours.train_supervised("t.txt", minn=1, maxn=2, bucket=999, minCount=99, verbose=0)
+    assert model.words == ["</s>"]
+    assert model.predict(["山水", "月星"])[0] == [["__label__a"], ["__label__b"]]
+    with pytest.raises(ValueError, match="try minCount"):
+        ours.train_supervised("t.txt", minCount=99)
+
+
 def test_a_seed_and_one_thread_repeat():
     runs = [ours.train_supervised("t.txt", **SHAPE, thread=1, seed=n) for n in (3, 3, 4)]
     first, again, other = (each.get_input_matrix() for each in runs)

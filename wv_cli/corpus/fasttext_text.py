@@ -1,7 +1,6 @@
 """Reading by fastText's rules: raw bytes, `</s>` for each line's end, and labels by any prefix."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from io import BufferedReader
 
@@ -62,6 +61,17 @@ class FastTextText(Source):
         blocks = iter(partial(stream.read, BLOCK_CHARACTERS), b"")
         return ending_in_line_feed(block.replace(b"\n", f" {_END}\n".encode()) for block in blocks)
 
+    def scan_whole_tokens(self) -> Scan:
+        """Do as `scan` does, but keep tokens of any length, as a paragraph of Chinese is one."""
+        tokens, spool, held = WordTable(), Spool(None), list[bytes]()
+        for block in (block for _, blocks in self.all_parts() for block in blocks):
+            lines, end, rest = block.rpartition(b"\n")
+            if end:
+                spool.append(tokens.count(b"".join([*held, lines, end]), self.separators))
+                held.clear()
+            held.append(rest)
+        return Scan.of_words(spool, self.tokenizer.lexicon(tokens), self.options.threads)
+
     def examples(self, scanned: Scan, labels: Vocabulary, seed: int) -> Examples:
         """Return the lines that have any of these labels."""
         tokens = scanned.lexicon.words
@@ -81,8 +91,7 @@ class FastTextText(Source):
                 f"no line of {self.paths[0]} has a label; check `label` and `min_label_count`"
             )
         ranks, threads = np.arange(len(labels)), self.options.threads
-        found = shuffled_examples(spool, tokens, texts, labels, ranks, seed, threads)
-        return replace(found, text=scanned.text)
+        return shuffled_examples(spool, tokens, texts, labels, ranks, seed, threads)
 
 
 def _labelled_lines(ids: Ids) -> Ids:

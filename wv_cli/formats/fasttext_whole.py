@@ -49,9 +49,9 @@ def read_whole(path: StrPath) -> Stored:
 
 
 def save_whole(stored: Stored, path: StrPath) -> None:
-    """Write the whole file or nothing."""
+    """Write the whole file or nothing. fastText reads no compressed one, whatever its name."""
     check_unchanged(stored.inputs)
-    with open_output(path) as file:
+    with open_output(path, plain=True) as file:
         write_stored(stored, file)
         check_unchanged(stored.inputs)
 

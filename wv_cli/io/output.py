@@ -278,11 +278,12 @@ def _shown_safely(file: BinaryIO) -> Iterator[BinaryIO]:
 
 @contextmanager
 def open_output(
-    path: StrPath, outdates: StrPath | None = None, threads: int = 1
+    path: StrPath, outdates: StrPath | None = None, threads: int = 1, *, plain: bool = False
 ) -> Iterator[BinaryIO]:
-    """Open `path` for bytes, compressed if its name says so. It appears only when whole.
+    """Open `path` for bytes, compressed if its name says so, unless it must be `plain`.
 
-    A file that it `outdates` is removed just before, so the two are never seen together.
+    It appears only when whole. A file that it `outdates` is removed just before, so the two are
+    never seen together.
     """
     if path == STANDARD_STREAM:
         with wrap_write_errors(_STDOUT):
@@ -290,7 +291,7 @@ def open_output(
                 yield shown
             sys.stdout.buffer.flush()
         return
-    compression = SUFFIXES.get(Path(path).suffix.lower())
+    compression = None if plain else SUFFIXES.get(Path(path).suffix.lower())
     with (
         wrap_write_errors(path),
         open(path, "ab") if is_stream(path) else _replacing(path, outdates) as file,

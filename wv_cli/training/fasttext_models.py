@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from wv_cli.corpus.examples import Examples
 from wv_cli.corpus.fasttext_text import FastTextText
-from wv_cli.corpus.scan import Scan, scan
-from wv_cli.corpus.vocabulary import Vocabulary, choose_vocabulary
+from wv_cli.corpus.scan import Scan
+from wv_cli.corpus.vocabulary import Vocabulary, choose_vocabulary, require_words
 from wv_cli.formats.fasttext_classifier import tables_of, text_rule_of
 from wv_cli.formats.parsing.fasttext_layout import (
     CBOW,
@@ -83,10 +83,13 @@ def _learner_settings(given: Arguments, job: Job) -> dict[str, Any]:
     return checked(Settings, {"size": given.size, "threads": job.threads, "seed": job.seed})
 
 
-def _words_of_texts(scanned: Scan, min_count: int, start: Model | None) -> Vocabulary:
+def _words_of_texts(scanned: Scan, given: Arguments, start: Model | None) -> Vocabulary:
     """The frequent words, those that have pretrained vectors, and always that for a line's end."""
     table = scanned.lexicon.words
-    ids = table.add(choose_vocabulary(table, min_count, None).words)
+    if not (start or text_rule_of(given).buckets):  # Without n-grams, some word must count.
+        choose_vocabulary(table, given.min_count, None)
+    require_words(table)
+    ids = np.flatnonzero(table.counts >= max(given.min_count, 1)).astype(np.int32)
     more = table.add([END_OF_LINE, *(start.words if start else ())])
     ids = np.union1d(ids, more[more >= 0])
     ids = ids[np.argsort(-table.counts[ids], kind="stable")]
@@ -96,12 +99,12 @@ def _words_of_texts(scanned: Scan, min_count: int, start: Model | None) -> Vocab
 def train_classifier(given: Arguments, job: Job) -> Stored:
     """The loss is one-vs-all if that was asked for, and else softmax."""
     settings, start = _learner_settings(given, job), _pretrained(job, given.size)
-    scanned = scan(source := job.source())
+    scanned = (source := job.source()).scan_whole_tokens()
     labels = source.tokenizer.labels
     if start:
         rows = [row for row, word in enumerate(start.words) if not word.startswith(job.prefix)]
         start = Model([start.words[row] for row in rows], start.w[rows])
-    words = _words_of_texts(scanned, given.min_count, start)
+    words = _words_of_texts(scanned, given, start)
     job.on_read(source.tokenizer.total, len(words), len(labels))
     data = source.examples(scanned, labels, job.seed)
     data = replace(data, vocabulary=words, contexts=words, one_vs_all=given.loss == ONE_VS_ALL)
@@ -129,7 +132,7 @@ def train_classifier(given: Arguments, job: Job) -> Stored:
 
 def _examples_for(stored: Stored, job: Job) -> Examples:
     """Return the job's texts, with the words, buckets and labels of a classifier."""
-    count, scanned = len(stored.words), scan(source := job.source())
+    count, scanned = len(stored.words), (source := job.source()).scan_whole_tokens()
     data = source.examples(scanned, Vocabulary(stored.labels, stored.counts[count:]), job.seed)
     words = Vocabulary(stored.words, np.maximum(stored.counts[:count], 1))
     one_vs_all = stored.arguments.loss in (ONE_VS_ALL, NEGATIVES)
