@@ -3,7 +3,7 @@ import pytest
 
 from wv_cli.corpus.sources.token_lists import TokenLists
 from wv_cli.models.cbow import Cbow
-from wv_cli.models.hot_rows import hot_words
+from wv_cli.models.hot_rows import boosted_rates, hot_boost, hot_words
 from wv_cli.models.learner import Chunk, new_tables
 from wv_cli.models.skipgram import SkipGram
 from wv_cli.runtime.workers import Ranks
@@ -12,8 +12,19 @@ from wv_cli.training.run import Run
 
 def test_only_leading_words_with_steps_to_spare_are_hot():
     steps = np.array([1e6, 1e5, 1e4, 10, 1e6] + [1] * 1000)
-    assert [hot_words(steps, writers) for writers in (1, 2, 16, 128, 1024)] == [0, 3, 3, 2, 1]
-    assert [hot_words(np.full(words, 1e9), 2) for words in (60, 2000, 10**5)] == [0, 31, 256]
+    assert [hot_words(steps, writers, hot_boost(writers)) for writers in (1, 2, 16, 128, 1024)] == [
+        0,
+        3,
+        3,
+        2,
+        1,
+    ]
+    assert [hot_words(np.full(words, 1e9), 2, 1) for words in (60, 2000, 10**5)] == [0, 31, 256]
+
+
+def test_only_hot_rows_learn_faster_and_frozen_ones_stay_frozen():
+    assert boosted_rates(np.float32([0, 0.25, 1, 3, 1]), 4, 4).tolist() == [0, 1, 2, 3, 1]
+    assert boosted_rates(np.float32([0.25]), 2, 4).tolist() == [1, 1, 0.25]
 
 
 @pytest.mark.parametrize("model", [SkipGram, Cbow])
@@ -22,7 +33,7 @@ def test_writers_that_all_start_from_the_same_rows_still_learn(model, more):
     """The worst order: every copy is taken before any is given back."""
     random, writers = np.random.default_rng(0), 16
     lines = [[f"{topic}w{n}" for n in random.integers(10, size=10)] for topic in "abcd" * 400]
-    run = Run({"size": 16, "sample": 0.0, "threads": 1, **more}, Ranks())
+    run = Run({"size": 16, "sample": 0.0, "threads": writers, **more}, Ranks())
     learner = model(run.read(TokenLists(lines, run.settings)), run.settings)
     tables = new_tables(learner.shapes)
     learner.initialise(tables)

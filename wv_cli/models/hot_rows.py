@@ -16,6 +16,7 @@ from wv_cli.kernels.rows import TableRows
 from wv_cli.kernels.tile import aligned_zeros
 from wv_cli.models.learner import Shapes, Tables, table_address
 from wv_cli.models.row_rates import for_all_rows
+from wv_cli.vectors.rows import Floats
 
 _FEWEST_STEPS_EACH = 2000  # occurrences of a word that one thread trains on, over the run
 _MOST_WORDS = 256  # threads seldom meet on rarer ones
@@ -23,27 +24,22 @@ _MOST_SHARE = 1 / 64  # of the vocabulary, so that the rest can make up for thei
 _MOST_BOOST, _HIGHEST_RATE = 8.0, 2.0
 
 
-def _boost(writers: int) -> float:
+def hot_boost(writers: int) -> float:
     return min(math.sqrt(max(writers - 1, 1)), _MOST_BOOST)
 
 
-def hot_words(steps: NDArray[np.float64], writers: int) -> int:
+def hot_words(steps: NDArray[np.float64], writers: int, boost: float) -> int:
     """How many of the first words are hot, given how often each is trained in a run."""
     if writers == 1:
         return 0
     most = min(_MOST_WORDS, int(len(steps) * _MOST_SHARE))
-    return int(np.cumprod(steps[:most] * _boost(writers) >= _FEWEST_STEPS_EACH * writers).sum())
+    return int(np.cumprod(steps[:most] * boost >= _FEWEST_STEPS_EACH * writers).sum())
 
 
-def boosted_rates(rates: Tables, shapes: Shapes, words: int, writers: int) -> Tables:
-    """Return the rates of writers whose hot rows are as busy as the first `words` words."""
-    boosted = {}
-    for name, shape in shapes.items():
-        # A word's own rate scales those of all its n-grams, of which most are not hot.
-        hot = 0 if name == "w" and "ngrams" in shapes else shape.rows_as_frequent_as(words)
-        boosted[name] = for_all_rows(rates[name], max(len(rates[name]), hot + 1))
-        own = boosted[name][:hot]
-        own[:] = np.maximum(own, np.minimum(own * _boost(writers), _HIGHEST_RATE))
+def boosted_rates(rates: Floats, hot: int, boost: float) -> Floats:
+    """Return a table's rates for writers who have their own copies of the first `hot` rows."""
+    boosted = for_all_rows(rates, max(len(rates), hot + 1))
+    boosted[:hot] = np.maximum(boosted[:hot], np.minimum(boosted[:hot] * boost, _HIGHEST_RATE))
     return boosted
 
 

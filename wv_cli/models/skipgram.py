@@ -29,7 +29,7 @@ class SkipGram(Word2vec):
         extra = _EXTRA_DRAWS if self._cutter.length == INPUTS else _EXTRA_DRAWS_IN_LONG_BLOCKS
         extra = 0 if settings.pairs else min(settings.negative, extra)
         draws = Draws(settings.negative + extra, settings.negative, extra)
-        if settings.subwords:  # there, that costs analogies and saves little
+        if settings.subwords or settings.as_original:  # there, that costs analogies
             draws = Draws(draws.total, draws.total, 0)
         self._cutter.alternates = draws.repeated > 0  # so that unlike words share those
         super().__init__(data, settings, draws)

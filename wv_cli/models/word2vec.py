@@ -14,7 +14,7 @@ from wv_cli.kernels.objectives import Negatives, RateSchedule, Tree, new_notes
 from wv_cli.kernels.rows import TableRows
 from wv_cli.kernels.subwords import Ngrams
 from wv_cli.kernels.tile import INPUTS, Tile, new_tiles
-from wv_cli.models.hot_rows import HotRows, boosted_rates, hot_words
+from wv_cli.models.hot_rows import HotRows, boosted_rates, hot_boost, hot_words
 from wv_cli.models.huffman import huffman_paths
 from wv_cli.models.learner import Chunk, Learner, LossStats, Shape, Tables, fill_uniform
 from wv_cli.models.ngram_rows import NgramRows
@@ -92,7 +92,10 @@ class Word2vec(Learner):
             kept_counts(each.counts, settings.sample) * settings.epochs
             for each in (data.vocabulary, data.contexts)
         )
-        self._hot_words = hot_words(as_word, 1 if settings.deterministic else settings.threads)
+        writers = 1 if settings.deterministic else settings.threads
+        # Where inputs are means of rows, more hot rows cost analogies at any rate.
+        self._boost = 1.0 if settings.subwords or settings.model == "cbow" else hot_boost(writers)
+        self._hot_words = hot_words(as_word, writers, self._boost)
         self.shapes, steps = {"w": Shape(len(as_word), settings.size, "word")}, {"w": as_word}
         if settings.negative and not settings.tied:
             self.shapes["c"], steps["c"] = Shape(len(counts), settings.size, "context"), as_context
@@ -174,7 +177,10 @@ class Word2vec(Learner):
 
     def new_writer(self, tables: Tables, hot_words: int, writers: int) -> Writer:
         if self._writers_rates is None:
-            self._writers_rates = boosted_rates(self.rates, self.shapes, hot_words, writers)
+            self._writers_rates = {
+                name: boosted_rates(rates, hot_words, self._boost)
+                for name, rates in self.rates.items()
+            }
         hot_rows = HotRows(tables, self.shapes, self._writers_rates, hot_words, writers)
         rows, ngrams, tree = hot_rows.rows, None, None
         if self._ngrams:
