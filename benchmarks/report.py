@@ -53,6 +53,12 @@ def summarise(job: str, peer_name: str, peer: Run, ours: Run, quality: str) -> N
     _summary.append((job, peer_name, seconds(peer), seconds(ours), speed_up(ours, peer), quality))
 
 
+def summarise_call(call: str, peer_name: str, peer: float, ours: float) -> None:
+    """As `summarise`, for the microseconds of a call that gives the peer's answers."""
+    times = (f"{_rounded(each)} µs" for each in (peer, ours))
+    _summary.append((call, peer_name, *times, f"{peer / ours:.1f}×", "the same answers"))
+
+
 def print_summary() -> None:
     if _summary:
         note("## For the README")

@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.bench import Bench
 from benchmarks.items import data_file
 from benchmarks.process import HERE, find, run_once
-from benchmarks.report import row, table
+from benchmarks.report import row, summarise_call, table
 from benchmarks.sections.classify import LABEL, lines_in, written
 
 SENTENCE_BYTES, DOCUMENT_BYTES = 130, 3000
@@ -85,5 +85,8 @@ def run(bench: Bench) -> None:
         for call, (peer, *ours) in zip(CALLS, times, strict=True):
             cells = [cell for own in ours for cell in (f"{own:.1f}", f"{peer / own:.1f}×")]
             row(name * (call == CALLS[0]), call, f"{peer:.1f}", *cells)
+        if model.name == "lid.176.ftz":
+            job = f"`predict` of one sentence with {name}, by the drop-in"
+            summarise_call(job, "fasttext-new", *times[0][:2])
         if model.parent == bench.scratch:
             model.unlink()

@@ -7,10 +7,10 @@ from pathlib import Path
 import pyarrow
 import pyarrow.parquet
 
-from benchmarks.bench import MIN_COUNT, Bench
+from benchmarks.bench import EPOCHS, MIN_COUNT, Bench, as_the_peers
 from benchmarks.logs import EVENTS_PER_USER, FLAGS, write_log
-from benchmarks.process import Command, Failed, Run, run_once
-from benchmarks.report import mib, note, row, seconds, table
+from benchmarks.process import Command, Failed, Run, peer_script, run_once
+from benchmarks.report import mib, note, row, seconds, speed_up, summarise, table
 
 COPIES = 10
 LOGS = {
@@ -75,12 +75,25 @@ def use_logs(bench: Bench) -> None:
             logs = [write_log(folder / file, size, form) for file, form in LOGS.values()]
             lines, written = as_lines(logs[0], folder / "sessions.txt"), size
         after = [*after, "--threads", bench.threads]
-        plain = bench.measure(["wv", *before, lines, "--lists", "items", *after])
-        runs = [bench.measure(["wv", *before, log, *FLAGS, *after]) for log in logs]
+        plain = bench.measure(["wv", *before, lines, "--lists", "items", *after], runs=1)
+        runs = [bench.measure(["wv", *before, log, *FLAGS, *after], runs=1) for log in logs]
         cells = [seconds(plain), *(beside(run, plain) for run in runs)]
         row(name, f"{size * EVENTS_PER_USER:,}", *cells, f"{mib(plain)}, {mib(runs[0])}")
+
+
+def beside_gensim(bench: Bench) -> None:
+    users, output = bench.big_words // 10, bench.scratch / "items.bin"
+    log = write_log(bench.scratch / "short-log.csv", users)
+    flags = as_the_peers(*FLAGS, "--threads", bench.threads)
+    ours = bench.measure(["wv", "train", log, *flags, "-o", output])
+    peer = bench.measure_peer([*peer_script("gensim_log"), log, output, EPOCHS, bench.threads])
+    job = f"item vectors from a log of {users * EVENTS_PER_USER:,} rows"
+    table("Job", "PyArrow and gensim", "`wv`", "Speed-up")
+    row(job, seconds(peer), seconds(ours), speed_up(ours, peer))
+    summarise(job, "PyArrow and gensim", peer, ours, "a random log")
 
 
 def run(bench: Bench) -> None:
     count_words(bench)
     use_logs(bench)
+    beside_gensim(bench)

@@ -5,7 +5,7 @@ import sys
 
 from benchmarks.bench import Bench
 from benchmarks.process import HERE, run_once
-from benchmarks.report import note, row, table
+from benchmarks.report import note, row, summarise_call, table
 
 
 def _figure(microseconds: float) -> str:
@@ -19,6 +19,8 @@ def run(bench: Bench) -> None:
     table("Call", "gensim", "`wv`", "Speed-up")
     for call, (theirs, ours) in json.loads(done.out).items():
         row(call, _figure(theirs), _figure(ours), f"{theirs / ours:.1f}×")
+        if call == "`similar`":
+            summarise_call("one call of `similar` from Python", "gensim", theirs, ours)
     note(
         "The words are drawn at random, and no line comes twice. Each figure is the median of six "
         "rounds, after one that warms up. `wv` has loaded a model file, and gives gensim's answers."

@@ -191,3 +191,14 @@ def test_a_run_on_a_log_that_was_shuffled_resumes_twice(tmp_path):
     wv_cli.train(log, **settings, on_epoch=lambda number, *_: epochs.append(number) or False)
     after = wv_cli.train(log, **settings, on_epoch=lambda number, *_: epochs.append(number))
     assert (after.words, epochs) == (before, [2, 3, 4])
+
+
+def test_pickles_of_the_drop_ins_predict_as_they_did():
+    model, estimator = (
+        pickle.loads((HERE / f"version5/{name}.pickle").read_bytes())
+        for name in ("fasttext", "sklearn")
+    )
+    labels, probabilities = model.predict("the dog barks")
+    assert (labels, probabilities[0]) == (("__label__pets",), pytest.approx(0.983619, abs=1e-5))
+    assert estimator.classes_.tolist() == ["cars", "pets"]
+    assert estimator.predict_proba(["the dog barks"])[0, 1] == pytest.approx(0.992851, abs=1e-5)
