@@ -349,6 +349,22 @@ def test_a_folder_never_overwrites_its_inputs(wv, named, folder):
     assert contents(".") == before
 
 
+def test_a_file_that_is_no_shard_is_never_replaced(wv):
+    save("crawl/a.txt", whole := f"{PETS}\n{ROYAL}\n")
+    wv("classify", M, "crawl", "--keep", "pets", "-o", "kept/")
+    swapped = wv("classify", M, "kept", "--keep", "pets", "-o", "crawl/", status=1)
+    assert "no shard that wv wrote" in swapped.err
+    assert Path("crawl/a.txt").read_text() == whole
+
+
+def test_a_csv_file_of_one_column_gets_commas(wv):
+    save("one.csv", f'text\n{PETS}\n"dog, cat"\nking, queen\n')
+    wv("classify", M, "one.csv", *ANNOTATE, "-o", "out.csv")
+    rows = list(csv.reader(Path("out.csv").read_text().splitlines()))
+    assert [row[0] for row in rows] == ["text", PETS, "dog, cat", "king, queen"]
+    assert [row[1] for row in rows] == ["topic", "pets", "pets", "royal"]
+
+
 def test_an_output_folder_within_the_input_is_not_read_again(wv):
     save_shards()
     for _ in range(2):

@@ -140,6 +140,21 @@ def with_column(table: Any, field: Any, values: list[Any]) -> Any:
     return table.replace_schema_metadata(about or None)
 
 
+def with_commas(stored: StoredRecords, rows: list[bytes]) -> tuple[StoredRecords, list[bytes]]:
+    """A table of one column is read as if it had tabs. As CSV, its new columns need commas."""
+    delimiter, columns = stored.columns
+    if delimiter != "\t" or (columns if isinstance(columns, int) else len(columns)) > 1:
+        return stored, rows
+
+    def quoted(row: bytes) -> bytes:
+        text = row.rstrip(b"\r\n")
+        if b"," not in text or re.fullmatch(rb'"(?:[^"]|"")*"', text):
+            return row
+        return b'"%b"%b' % (text.replace(b'"', b'""'), row[len(text) :])
+
+    return stored._replace(columns=(",", columns)), list(map(quoted, rows))
+
+
 def annotated_header(stored: StoredRecords, fields: Sequence[NewField]) -> bytes:
     """Return what a file of text begins with. Only a table may have a header."""
     header: bytes = stored.header

@@ -8,7 +8,14 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from wv_cli.corpus.annotations import Columns, NewField, annotated, annotated_header, with_column
+from wv_cli.corpus.annotations import (
+    Columns,
+    NewField,
+    annotated,
+    annotated_header,
+    with_column,
+    with_commas,
+)
 from wv_cli.io.output import content_suffix
 from wv_cli.io.paths import path_below
 from wv_cli.io.records.batch import JSON, JSON_ARRAY, LINES, PARQUET, TABLE, StoredRecords
@@ -143,6 +150,8 @@ class RecordFilter:
             records = stored.select(own)
             if stored.format == PARQUET:
                 records = self._with_partitions(records, stored.file_name)
+            if self._fields and stored.format == TABLE and content_suffix(self._name) == ".csv":
+                stored, records = with_commas(stored, records)
             part = slice(done, done := done + len(records))
             records = annotated(stored, records, self._fields, [each[part] for each in columns])
             if stored.format == PARQUET:

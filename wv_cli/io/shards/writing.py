@@ -26,6 +26,7 @@ from wv_cli.io.shards.receipts import (
     is_finished_by_dates,
     origin_of,
     read_receipt,
+    receipt_path,
 )
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.processes import CAN_FORK, in_processes
@@ -101,6 +102,11 @@ def _make(write: WriteShard, recipe: str, shard: ShardPaths, threads: int) -> Co
             return Counter({SKIPPED: 1})
         if receipt:
             _refuse_shard_of_another(target, origin)
+        elif os.path.lexists(target) and not os.path.exists(receipt_path(target)):
+            raise DataError(
+                f"{target} is there already, and is no shard that wv wrote; choose another "
+                "folder, or remove that file"
+            )
         if not os.path.isdir(folder := os.path.dirname(target)):
             os.makedirs(folder, exist_ok=True)
         with open_shard(target, compression, threads) as file:
