@@ -256,3 +256,9 @@ def test_nothing_is_downloaded():
         ours.util.download_model("en")
     Path("cc.en.300.bin").touch()
     assert ours.util.download_model("en", if_exists="ignore") == "cc.en.300.bin"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_dimension_tells_two_labels_apart(seed):
+    Path("two.txt").write_text("__label__a dog barks\n__label__b car drives\n" * 30)
+    assert ours.train_supervised("two.txt", dim=1, seed=seed, thread=1).test("two.txt")[1] == 1

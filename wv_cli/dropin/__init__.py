@@ -22,3 +22,4 @@ def install() -> None:
 def _install_fasttext() -> None:
     for name in _FASTTEXT_MODULES:
         sys.modules[name] = import_module(f"{__name__}.{name}")
+    sys.modules["fasttext.util.util"] = sys.modules["fasttext.util"]  # its file, in fastText

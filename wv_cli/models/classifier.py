@@ -161,6 +161,8 @@ class LabelLearner(Learner):
         orthogonal = np.linalg.qr(random.normal(size=(max(labels, size), min(labels, size))))[0]
         rows = orthogonal if labels >= size else orthogonal.T
         outputs[:] = rows / np.linalg.norm(rows, axis=1)[:, None] * _FIRST_OUTPUT_LENGTH
+        if size == 1:  # Rows of one length would be equal, or opposite.
+            outputs[:, 0] = np.linspace(1, -1, labels) * _FIRST_OUTPUT_LENGTH
         for name, value in _FIRST_SQUARES.items():
             tables[name][:] = value
         self._ramp.learned = 0
