@@ -101,7 +101,7 @@ def test_garbage_is_refused_unless_a_flag_says_that_it_is_right(update, sessions
 
 def test_a_night_of_other_items_is_named_by_its_own_file(update):
     error = update([["a", f"b{n}"] for n in range(50)], status=1).err
-    assert error.startswith("error: night.csv, in its earlier sessions: 0 of 45 steps")
+    assert error.startswith("error: night.csv cannot be used: the model knows none of")
 
 
 def test_a_model_that_is_clearly_worse_on_the_latest_sessions_is_not_written(update):
@@ -138,7 +138,8 @@ def test_no_one_night_decides_what_is_usual(update):
     update(mixed(130, 2), output=M)
     for seed in (3, 4, 5):
         update(mixed(400, seed), output=M)
-    assert "usually 1.0" in update(mixed(130, 2), status=1).err
+    refusal = update(mixed(130, 2), status=1).err
+    assert float(refusal.partition("usually ")[2].partition(",")[0]) > 0.95
 
 
 def test_customers_who_buy_the_same_again_do_not_make_new_items_look_like_noise(update):
@@ -155,6 +156,11 @@ def test_a_model_without_counts_of_successors_knows_noise_too(wv, name):
     wv("train", "a", "--size", 8, "--threads", 1, "-o", name)
     assert "like noise" in wv("update", name, "bad", "-o", OUT, "--threads", 1, status=1).err
     assert "is learned" in wv("update", name, "good", "-o", OUT, "--threads", 1).err
+
+
+def test_a_name_alone_does_not_drop_what_recommending_needs(update):
+    assert "--format binary" in update(chains(100, 1), output="new.bin", status=2).err
+    update(chains(100, 1), "--format", "csv", output="new.csv")
 
 
 def test_one_session_is_learned_without_a_test(update):

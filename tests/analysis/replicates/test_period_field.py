@@ -96,6 +96,7 @@ def test_values_are_ordered_as_numbers_dates_or_names(field, keys, names, places
     "cuts, keys, cause",
     [
         ([], ["1/2/20", "2/1/20"], "`date_order`"),
+        ([], [f"{year}-01-02" for year in range(1700, 2000)], "by `cut_at`"),
         ([], ["NA", "EU"], "`nulls` NA"),
         ([], [None, ""], "no record has a value"),
         (["2"], [1, "unknown"], "'unknown'"),

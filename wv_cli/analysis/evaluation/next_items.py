@@ -18,6 +18,10 @@ Numbers = NDArray[np.intp]
 POPULARITY = "popularity"  # the section of the baseline
 
 
+class NoKnownSteps(DataError):
+    """No step of a log has both of its items in the vocabulary."""
+
+
 @dataclass(frozen=True)
 class Steps:
     """Each step from one item of a sequence to the next. Items are places in `items`."""
@@ -58,7 +62,7 @@ def next_item_measures(
     can_answer = np.array([all(m.row(item) is not None for m in models) for item in items])
     covered = np.flatnonzero(can_ask[steps.sources] & can_answer[steps.targets])
     if not len(covered):
-        raise DataError(
+        raise NoKnownSteps(
             f"{name}: 0 of {total} steps have both items in the vocabulary; read it with the "
             f"options of training, such as `group_by` or `delimiter`; "
             f"{advice(models, items)}"

@@ -18,6 +18,7 @@ from wv_cli.runtime.wording import some_of
 from wv_cli.settings.reading import NULLS_IN_DOUBT
 
 Moment = int | float  # a number, or microseconds
+_MOST_DATES = 250  # twenty years of months
 
 
 class PeriodField(NamedTuple):
@@ -64,6 +65,11 @@ class PeriodField(NamedTuple):
             settled: Moment = reading[order] if isinstance(reading, dict) else reading
             return settled
 
+        if not cuts and reader.kind == A_DATE and len(known) > _MOST_DATES:
+            raise DataError(
+                f"the field '{self.name}' has {len(known):,} dates, and each would be a period; "
+                "say where the periods begin by `cut_at`"
+            )
         moments = {value: moment(reading) for value, reading in readings.items()}
         return self._cut(moments, dict(zip(map(moment, cuts), self.cuts, strict=True)))
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wv_cli.analysis.evaluation.comparison import SectionScore, main_of
+from wv_cli.analysis.evaluation.next_items import NoKnownSteps
 from wv_cli.analysis.evaluation.scoring import Evaluation, Named
 from wv_cli.analysis.updates.noise import UsualRate, are_random_to
 from wv_cli.analysis.updates.robots import find_copies
@@ -17,7 +18,7 @@ from wv_cli.formats.reading import read_model
 from wv_cli.formats.writing import check_vector_output, save
 from wv_cli.io.output import scratch_file, wrap_write_errors
 from wv_cli.io.paths import expand_paths, input_name
-from wv_cli.runtime.errors import DataError
+from wv_cli.runtime.errors import DataError, OptionError
 from wv_cli.runtime.progress import log, without_notes, without_repeats
 from wv_cli.runtime.workers import Ranks
 from wv_cli.settings.declarations import declared
@@ -127,8 +128,14 @@ class Update:
         with self._written(sessions) as path:
             try:
                 [(_, scores)] = evaluation.score_tables(models, [path])
+            except NoKnownSteps as error:
+                raise DataError(
+                    f"{self._name} cannot be used: the model knows none of the steps in {what}, "
+                    "so they cannot be tested; check that the log is read as in training, or "
+                    "learn it untested by `wv train --init`"
+                ) from error
             except DataError as error:
-                raise DataError(str(error).replace(path, f"{self._name}, in {what}")) from error
+                raise DataError(str(error).replace(path, f"{self._name} ({what})")) from error
         for (name, _), own in zip(models, scores, strict=True):
             self.report(part, name, own)
         self._check_sane(scores[-1], what)
@@ -192,6 +199,11 @@ class Update:
         with without_notes(), without_repeats():
             target = self._run().output(output, format)
             check_vector_output(*target, paths)
+            if self._table and format is None and target.format != "model":
+                raise OptionError(
+                    f"the {target.format} format would drop what `wv recommend` needs; name a "
+                    f".safetensors file, or choose `format` {target.format} for the vectors alone"
+                )
             model, verdict = self._learned(Sessions.read(paths, self._options))
         save(model, *target)
         log.info(f"{self._name} is learned: {verdict}")

@@ -10,8 +10,11 @@ from wv_cli.corpus.sources.source import Source
 from wv_cli.io.columns import Columns
 from wv_cli.io.decoding import decoded, whole_lines
 from wv_cli.io.opening import BLOCK_CHARACTERS
+from wv_cli.io.output import content_suffix
+from wv_cli.io.signatures import PARQUET
 from wv_cli.io.table import Table
 from wv_cli.io.table_sample import TableRow
+from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.wording import as_cell, some_of
 from wv_cli.settings.reading import SPACES
 
@@ -90,6 +93,10 @@ class Pairs(Source):
 
     def read(self, stream: BufferedReader, name: str) -> Iterator[bytes]:
         """What stands above the first row is left blank, so that line numbers hold."""
+        if re.match(PARQUET, stream.peek(8)) or content_suffix(name) in (".json", ".jsonl"):
+            raise DataError(
+                f"{name}: `pairs` reads text or CSV, and not JSON or Parquet; convert it to .tsv"
+            )
         blocks = whole_lines(
             decoded(stream, name, self.options), name, BLOCK_CHARACTERS, ROW_FORMAT
         )
