@@ -1,5 +1,6 @@
 import threading
 import time
+from contextlib import closing
 
 import pytest
 
@@ -52,7 +53,8 @@ def test_no_thread_gets_more_than_a_twentieth_of_the_run_ahead():
         return stats
 
     learner.learn = learn
-    list(scheduler_of(learner).run(0, 0, lambda: Pause.NO))
+    with closing(scheduler_of(learner)) as scheduler:
+        list(scheduler.run(0, 0, lambda: Pause.NO))
     assert begun[0] <= STEPS * EPOCHS / 20
 
 
@@ -66,3 +68,11 @@ def test_a_threads_error_reaches_the_caller():
     (learner := Counting()).learn = lambda *_: 1 / 0
     with pytest.raises(ZeroDivisionError):
         list(scheduler_of(learner).run(0, 0, lambda: Pause.NO))
+
+
+def test_no_thread_outlives_the_last_epoch():
+    """The garbage collector would join it at any moment, even one that deadlocks."""
+    before, scheduler = set(threading.enumerate()), scheduler_of(Counting())
+    for epoch in range(EPOCHS):
+        list(scheduler.run(epoch, 0, lambda: Pause.NO))
+    assert set(threading.enumerate()) <= before

@@ -6,6 +6,7 @@ those that have not seen it.
 """
 
 from collections import defaultdict
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -38,9 +39,9 @@ def held_out_texts(data: Examples) -> list[list[range]]:
 
 
 def _train(learner: LabelLearner, tables: Tables, settings: Settings) -> None:
-    scheduler = Hogwild(learner, tables, replace(settings, checkpoint=None), None)
-    for epoch in range(settings.epochs):
-        list(scheduler.run(epoch, 0, lambda: Pause.NO))
+    with closing(Hogwild(learner, tables, replace(settings, checkpoint=None), None)) as scheduler:
+        for epoch in range(settings.epochs):
+            list(scheduler.run(epoch, 0, lambda: Pause.NO))
 
 
 def _vectors(learner: LabelLearner, tables: Tables, texts: range) -> Floats:

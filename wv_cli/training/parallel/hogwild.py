@@ -73,6 +73,8 @@ class Hogwild:
     def run(self, epoch: int, first_step: int, pause: Callable[[], Pause]) -> Iterator[LossStats]:
         if self._all_epochs is not None:
             yield from self._steps_of(epoch, self._all_epochs)
+            if epoch + 1 == self._settings.epochs:
+                self.close()
             return
         steps = takewhile(
             lambda step: step == first_step or not pause(), range(first_step, self.steps)
