@@ -17,7 +17,7 @@ _NAMED_SETTING = re.compile(r"(?<![^\s(])`([a-z_]+)`")  # users' words stand in 
 
 
 def _as_flag(setting: re.Match[str]) -> str:
-    dashes = "--" if setting[1][1:] else "-"
+    dashes = "-" if setting[1] == "k" else "--"
     return flags.get(setting[1]) or dashes + setting[1].replace("_", "-")
 
 
