@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper, kernel
 from wv_cli.kernels.scalars import address_of
-from wv_cli.kernels.simd import LANES, VECTOR_BYTES, fma, load, splat, store, total
+from wv_cli.kernels.simd import LANES, VECTOR_BYTES, dot, load, splat, store, total
 
 COLUMNS_AT_ONCE = 2 * LANES
 NUDGE = 1e-5  # which fastText adds to each probability before it takes the logarithm
@@ -87,18 +87,6 @@ def _store_two(address: int, first: Any, second: Any) -> None:
 
 
 @helper
-def _dot(text: Any, node: Any) -> Any:
-    size, x, y = len(node), address_of(text), address_of(node)
-    sums = splat(np.float32(0))
-    for at in range(0, size // LANES * VECTOR_BYTES, VECTOR_BYTES):
-        sums = fma(load(x + at), load(y + at), sums)
-    product = total(sums)
-    for place in range(size - size % LANES, size):
-        product += text[place] * node[place]
-    return product
-
-
-@helper
 def _nudged_log(probability: Any) -> Any:
     """It rounds as in fastText, where that decides which unlikely labels are cut or tied."""
     return np.float32(np.log(np.float32(probability) + NUDGE))
@@ -126,7 +114,7 @@ def walk_tree(
             found[~node] = np.exp(log) if scorer.as_fasttext else min(np.exp(log), _ONE)
             floor = log if only_best else floor
             continue
-        score = _dot(text, scorer.nodes[node])
+        score = dot(address_of(text), scorer.nodes[node])
         if not np.isfinite(score):
             return False
         right = np.float32(1 / (_ONE + np.exp(-score)))

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from wv_cli.kernels.jit import helper, kernel
 from wv_cli.kernels.scalars import CACHE_LINE, address_of, load_float, prefetch_to_read
-from wv_cli.kernels.simd import LANES, VECTOR_BYTES, fma, load, splat, total
+from wv_cli.kernels.simd import LANES, dot
 
 BLOCK = 64
 _LARGEST_CODE, _QUERY_LENGTH = 127, 32_000  # so that no sum overflows an int32
@@ -160,17 +160,6 @@ def _insert(places: Any, scores: Any, place: int, score: Any) -> None:
         places[at], scores[at] = place, score
 
 
-@helper
-def _dot(row: int, query: Any) -> Any:
-    whole, sums = len(query) // LANES * LANES, splat(0)
-    for at in range(0, 4 * whole, VECTOR_BYTES):
-        sums = fma(load(row + at), load(address_of(query) + at), sums)
-    product = total(sums)
-    for column in range(whole, len(query)):
-        product += load_float(row + 4 * column) * query[column]
-    return product
-
-
 @kernel
 def best_rows(
     rows: int,
@@ -205,4 +194,4 @@ def best_rows(
             for row in range(block * BLOCK, min(block * BLOCK + BLOCK, len(factors))):
                 bound = bounds[np.uint64(row)]
                 if bound * length >= scores[-1] and low <= bound < high and factors[row]:
-                    _insert(places, scores, row, _dot(rows + row * row_bytes, query) * factors[row])
+                    _insert(places, scores, row, dot(rows + row * row_bytes, query) * factors[row])

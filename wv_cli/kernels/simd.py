@@ -14,6 +14,9 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, overload, register_model
 
+from wv_cli.kernels.jit import helper
+from wv_cli.kernels.scalars import address_of, load_float
+
 # Numba's target, not the host: NUMBA_CPU_NAME may name a smaller CPU.
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 LANES = 16 if "+avx512f" in _FEATURES else 8
@@ -328,3 +331,15 @@ def inverse_sqrt(_: Any, x: Any) -> Any:
         return builder.call(function, values)
 
     return lowered(Vector(Vector), emit)
+
+
+@helper
+def dot(row: int, other: Any) -> Any:
+    """Return the product of an array with the row at an address. Neither needs padding."""
+    whole, sums = len(other) // LANES * LANES, splat(0)
+    for at in range(0, 4 * whole, VECTOR_BYTES):
+        sums = fma(load(row + at), load(address_of(other) + at), sums)
+    product = total(sums)
+    for column in range(whole, len(other)):
+        product += load_float(row + 4 * column) * other[column]
+    return product

@@ -12,7 +12,6 @@ from numba.extending import intrinsic
 from wv_cli.kernels.simd import (
     PANEL,
     Address,
-    Panel,
     emit_address,
     emit_constant,
     emit_factor,
@@ -38,17 +37,6 @@ def _row_places(builder: Any, rows: Any, row: int, at: Any, strip: list[Any]) ->
 
 
 narrow_strip, wide_strip = zeros_of(PANEL), zeros_of(2 * PANEL)
-
-
-@intrinsic
-def store_panel(_: Any, address: Any, panel: Any) -> Any:
-    """Store its vectors one after another."""
-
-    def emit(builder: Any, address: Any, panel: Any) -> None:
-        for pair in zip(vector_places(builder, address, PANEL), panel, strict=True):
-            emit_store(builder, *pair)
-
-    return lowered(types.none(Address, Panel), emit)
 
 
 @intrinsic

@@ -32,6 +32,7 @@ from wv_cli.kernels.scalars import (
     store_address,
     store_float,
 )
+from wv_cli.kernels.segments import store_segment
 from wv_cli.kernels.simd import (
     LANES,
     PANEL,
@@ -57,7 +58,6 @@ from wv_cli.kernels.strips import (
     give_to_rows,
     load_strip,
     narrow_strip,
-    store_panel,
     wide_strip,
 )
 
@@ -140,7 +140,7 @@ def _find_steps(tile: Tile, columns: Columns, rate: Any, measure: bool) -> Any:
     for at in range(0, used, VECTOR_BYTES):
         x = load_panel(inputs, at)
         squares = fma_each(x, x, squares)
-        store_panel(tile.old_inputs + INPUTS * at, x)
+        store_segment(tile.old_inputs + INPUTS * at, x)
     limit, loss = splat(MOST_SHIFT) / (lane_sums(squares) + splat(LEAST_SQUARE)), splat(0)
     for column in range(first, stop, 2):
         one, other = load_address(outputs + 8 * column), load_address(outputs + 8 * column + 8)
