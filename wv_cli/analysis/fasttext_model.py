@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from io import BufferedIOBase
 from itertools import compress
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from wv_cli.analysis.evaluation.meter import Meter
 from wv_cli.formats.fasttext_classifier import tables_of, text_rule_of
 from wv_cli.formats.parsing.fasttext_layout import SUPERVISED, Stored
-from wv_cli.io.decoding import word_bytes
+from wv_cli.io.decoding import whole_line_blocks, word_bytes
 from wv_cli.io.mapping import check_unchanged
 from wv_cli.runtime.errors import DataError
 from wv_cli.runtime.workers import Ranks, in_threads
@@ -36,15 +36,7 @@ def tokens_with_ends(text: bytes) -> list[bytes]:
 
 def whole_lines(stream: BufferedIOBase) -> Iterator[bytes]:
     """Yield the lines that have arrived, without waiting for more. The last may have no end."""
-    held = list[bytes]()
-    while block := stream.read1(_BLOCK_BYTES):
-        lines, end, rest = block.rpartition(b"\n")
-        if end:
-            yield b"".join([*held, lines, end])
-            held.clear()
-        held.append(rest)
-    if last := b"".join(held):
-        yield last
+    return whole_line_blocks(iter(partial(stream.read1, _BLOCK_BYTES), b""))
 
 
 def texts_in(lines: bytes) -> list[bytes]:

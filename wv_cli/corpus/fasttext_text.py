@@ -11,7 +11,7 @@ from wv_cli.corpus.examples import FIRST_LABEL, Examples, shuffled_examples
 from wv_cli.corpus.scan import Scan
 from wv_cli.corpus.sources.source import Source
 from wv_cli.corpus.vocabulary import Vocabulary
-from wv_cli.io.decoding import word_bytes
+from wv_cli.io.decoding import whole_line_blocks, word_bytes
 from wv_cli.io.opening import BLOCK_CHARACTERS
 from wv_cli.io.spool import Spool
 from wv_cli.kernels.tokens import LINE_END, NOTHING
@@ -24,14 +24,6 @@ from wv_cli.text.word_table import Ids, WordTable, by_id
 _END = "</s>"
 
 
-def _with_prefix(tokens: WordTable, prefix: bytes) -> Ids:
-    spellings, starts = tokens.words.spellings, tokens.words.starts
-    found = np.flatnonzero(np.diff(starts) > len(prefix))
-    for place, byte in enumerate(prefix):
-        found = found[spellings[starts[found] + place] == byte]
-    return found.astype(np.int32)
-
-
 class _LabelsApart(Tokenizer):
     """It takes the labels' counts out of the table, so that none becomes a word."""
 
@@ -39,7 +31,8 @@ class _LabelsApart(Tokenizer):
         self._prefix, self._min_count = word_bytes(prefix), min_count
 
     def lexicon(self, tokens: WordTable) -> Lexicon:
-        self.total, self.label_ids = int(tokens.counts.sum()), _with_prefix(tokens, self._prefix)
+        self.total = int(tokens.counts.sum())
+        self.label_ids = tokens.words.starting_with(self._prefix)
         ids = self.label_ids[np.argsort(-tokens.counts[self.label_ids], kind="stable")]
         ids = ids[tokens.counts[ids] >= self._min_count]
         self.labels = Vocabulary(list(tokens.words.at(ids)), tokens.counts[ids])
@@ -63,13 +56,10 @@ class FastTextText(Source):
 
     def scan_whole_tokens(self) -> Scan:
         """Do as `scan` does, but keep tokens of any length, as a paragraph of Chinese is one."""
-        tokens, spool, held = WordTable(), Spool(None), list[bytes]()
-        for block in (block for _, blocks in self.all_parts() for block in blocks):
-            lines, end, rest = block.rpartition(b"\n")
-            if end:
-                spool.append(tokens.count(b"".join([*held, lines, end]), self.separators))
-                held.clear()
-            held.append(rest)
+        tokens, spool = WordTable(), Spool(None)
+        for _, blocks in self.all_parts():
+            for lines in whole_line_blocks(blocks):
+                spool.append(tokens.count(lines, self.separators))
         return Scan.of_words(spool, self.tokenizer.lexicon(tokens), self.options.threads)
 
     def examples(self, scanned: Scan, labels: Vocabulary, seed: int) -> Examples:

@@ -12,8 +12,6 @@ from wv_cli.kernels.tokens import LINE_END
 from wv_cli.settings.reading import LABEL_PREFIX
 from wv_cli.text.word_table import Ids, WordTable, by_id
 
-_PREFIX = np.frombuffer(LABEL_PREFIX.encode(), np.uint8)
-
 
 class Labels(NamedTuple):
     """Document `documents[i]` of a batch has the label `names[places[i]]`. They are in order."""
@@ -77,14 +75,11 @@ class LabelTokens:
         self._marked, self._unmarked = _table_of(marked), _table_of(unmarked)
 
     def _among(self, tokens: WordTable) -> NDArray[np.intp]:
-        spellings, starts = tokens.words.spellings, tokens.words.starts
-        found = np.flatnonzero(spellings[starts[:-1]] == _PREFIX[0])
-        found = found[starts[found + 1] - starts[found] > len(_PREFIX)]
-        found = found[(spellings[starts[found, None] + np.arange(len(_PREFIX))] == _PREFIX).all(1)]
+        found = tokens.words.starting_with(LABEL_PREFIX.encode())
         if self._unmarked is not None:
             found = found[self._unmarked.find(tokens)[found] < 0]
         if self._marked is None:
-            return np.asarray(found)
+            return found
         return np.union1d(found, np.flatnonzero(self._marked.find(tokens) >= 0))
 
     def taken_from(self, tokens: WordTable, ids: Ids) -> tuple[Ids, Labels | None]:

@@ -114,6 +114,19 @@ def whole_lines(blocks: Iterable[str], name: str, longest: int, expected: str) -
         yield "".join([*unfinished, "\n"])
 
 
+def whole_line_blocks(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Cut blocks anew, so that each ends in LF. Only the last may lack it."""
+    held = list[bytes]()
+    for block in blocks:
+        lines, end, rest = block.rpartition(b"\n")
+        if end:
+            yield b"".join([*held, lines, end])
+            held.clear()
+        held.append(rest)
+    if last := b"".join(held):
+        yield last
+
+
 def small_text(path: str, size: int) -> str | None:
     """Return what `decoded_blocks` gives for a plain UTF-8 file, at a tenth of its cost.
 

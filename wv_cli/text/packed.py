@@ -45,6 +45,12 @@ class PackedWords(Sequence[str]):
         for first in range(0, len(self), WORDS_PER_BATCH):
             yield from self[first : first + WORDS_PER_BATCH]
 
+    def starting_with(self, prefix: bytes) -> NDArray[np.intp]:
+        found = np.flatnonzero(np.diff(self.starts) > len(prefix))
+        for place, byte in enumerate(prefix):
+            found = found[self.spellings[self.starts[found] + place] == byte]
+        return found
+
     def at(self, ids: NDArray[np.integer]) -> "PackedWords":
         """Return a copy of these words."""
         starts = np.zeros(len(ids) + 1, np.int64)
