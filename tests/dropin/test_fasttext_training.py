@@ -15,7 +15,7 @@ from labelled import TOPICS, as_lines, labelled_texts
 from numpy.testing import assert_allclose, assert_array_equal
 
 from wv_cli.dropin import fasttext as ours
-from wv_cli.dropin.fasttext import arguments
+from wv_cli.runtime.progress import warn_once
 
 SAMPLE = Path(__file__).parents[2] / "corpora" / "sample.txt"
 TESTS = labelled_texts(100, seed=2)
@@ -26,7 +26,7 @@ SHAPE = {"dim": 10, "wordNgrams": 2, "minn": 2, "maxn": 4, "bucket": 5000, "verb
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(arguments, "_said", set())
+    warn_once.cache_clear()
     Path("t.txt").write_text(as_lines(labelled_texts(300, wrong=0.1)))
     Path("test.txt").write_text(as_lines(TESTS))
 

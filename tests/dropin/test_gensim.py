@@ -24,6 +24,7 @@ from hypothesis import strategies as st
 
 from wv_cli.dropin.gensim import FastText, Word2Vec, models, texts
 from wv_cli.dropin.gensim.models import GensimFastText, GensimWord2Vec
+from wv_cli.runtime.progress import warn_once
 
 SMALL = {"vector_size": 20, "min_count": 1, "workers": 1, "epochs": 2}
 THEIRS = {Word2Vec: GensimWord2Vec, FastText: GensimFastText}
@@ -62,7 +63,7 @@ def gensim_jobs(monkeypatch):
     for name in ("train_batch_sg", "train_batch_cbow", "train_epoch_sg", "train_epoch_cbow"):
         spy_on(word2vec, name)
     spy_on(fasttext, "train_batch_any")
-    models._say_once.cache_clear()
+    warn_once.cache_clear()
     yield jobs
     assert not jobs, "gensim did the training"
 

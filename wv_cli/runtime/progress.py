@@ -8,11 +8,18 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from functools import cache
 from typing import Protocol
 
 from wv_cli.runtime.errors import DataError
 
 log = logging.getLogger("wv_cli")
+
+
+@cache
+def warn_once(message: str) -> None:
+    """A program that trains many models hears it for the first."""
+    log.warning(message)
 
 
 @contextmanager

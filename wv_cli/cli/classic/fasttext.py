@@ -11,6 +11,7 @@ from wv_cli.cli.console import start_reporting
 from wv_cli.io.decoding import word_bytes
 from wv_cli.io.output import check_output, open_output
 from wv_cli.runtime.errors import DataError, OptionError
+from wv_cli.runtime.progress import warn_once
 
 if TYPE_CHECKING:
     from wv_cli.vectors.rows import Floats
@@ -102,7 +103,6 @@ def _save_rows(
 
 def _train(command: str, arguments: Sequence[str]) -> None:
     from wv_cli.analysis.fasttext_model import FastTextModel
-    from wv_cli.dropin.fasttext.arguments import say_once
     from wv_cli.dropin.fasttext.training import trained
     from wv_cli.formats.fasttext_whole import save_whole
 
@@ -114,7 +114,7 @@ def _train(command: str, arguments: Sequence[str]) -> None:
     for suffix in suffixes:
         check_output(f"{stem}.{suffix}", filter(None, inputs))
     if unused := [f"-{name}" for name in ("cutoff", "dsub", *_SWITCHES[1:]) if name in given]:
-        say_once(f"only quantize takes {', '.join(unused)}")
+        warn_once(f"only quantize takes {', '.join(unused)}")
     stored, _ = trained({**_settings(given), "model": command})
     save_whole(stored, f"{stem}.{suffixes[0]}")
     model, size = FastTextModel(stored), stored.arguments.size

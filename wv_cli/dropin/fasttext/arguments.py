@@ -12,7 +12,6 @@ from typing import Any, Self
 
 from wv_cli.formats.parsing import fasttext_layout as layout
 from wv_cli.runtime.errors import DataError, Diverged, NotFinite, OptionError
-from wv_cli.runtime.progress import log
 from wv_cli.runtime.workers import Ranks
 
 
@@ -54,7 +53,6 @@ _ALIASES = {
     "pretrained_vectors": "pretrainedVectors",
 }
 SUPERVISED_DEFAULTS = {"lr": 0.1, "minCount": 1, "minn": 0, "maxn": 0, "loss": "softmax"}
-_said: set[str] = set()
 
 
 @dataclass
@@ -152,13 +150,6 @@ def by_name(
             raise TypeError(f"multiple values for argument '{name}'")
         given[name] = value
     return given
-
-
-def say_once(message: str) -> None:
-    """A program that trains many models hears it for the first."""
-    if message not in _said:
-        _said.add(message)
-        log.warning(message)
 
 
 @contextmanager

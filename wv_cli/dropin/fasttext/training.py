@@ -10,13 +10,13 @@ from dataclasses import replace
 from functools import partial
 
 from wv_cli.api.interrupts import interruptible
-from wv_cli.dropin.fasttext.arguments import Args, fasttext_errors, loss_name, model_name, say_once
+from wv_cli.dropin.fasttext.arguments import Args, fasttext_errors, loss_name, model_name
 from wv_cli.formats import fasttext_quantising as quantising
 from wv_cli.formats.fasttext_classifier import tables_of
 from wv_cli.formats.parsing.fasttext_layout import SUPERVISED, Stored
 from wv_cli.io.paths import STANDARD_STREAM
 from wv_cli.runtime.errors import DataError, Diverged, OptionError
-from wv_cli.runtime.progress import Advance, displaying
+from wv_cli.runtime.progress import Advance, displaying, warn_once
 from wv_cli.text.ngrams import LONGEST_NGRAM
 from wv_cli.training import fasttext_models
 from wv_cli.training.fasttext_models import Job
@@ -43,7 +43,9 @@ def _require_file(path: str, purpose: str) -> None:
 
 def _say_not_needed(names: Collection[str]) -> None:
     if names:
-        say_once(f"not needed, as wv fits a classifier's learning to its texts: {', '.join(names)}")
+        warn_once(
+            f"not needed, as wv fits a classifier's learning to its texts: {', '.join(names)}"
+        )
 
 
 def _report_counts(tokens: int, words: int, labels: int) -> None:
@@ -118,9 +120,9 @@ def _vectors(args: Args) -> Stored:
     if args.lr > 1:
         raise Diverged(f"training would diverge at lr {args.lr:g}; it may be up to 1")
     if args.loss in (loss_name.softmax, loss_name.ova):
-        say_once(f"word vectors are trained with loss ns, in place of {args.loss.name}")
+        warn_once(f"word vectors are trained with loss ns, in place of {args.loss.name}")
     if args.lrUpdateRate != Args.lrUpdateRate:
-        say_once("lrUpdateRate is not needed, as the rate falls smoothly")
+        warn_once("lrUpdateRate is not needed, as the rate falls smoothly")
     return fasttext_models.train_vectors(args.stored, _job(args))
 
 
@@ -171,7 +173,7 @@ def _quantised(
         stored = fasttext_models.retrained(stored, job) if retrain else stored
     has_offset = bool(tables_of(stored).constant)
     if qnorm and has_offset:
-        say_once("qnorm is left out, as it would blur the offset of this one-vs-all model")
+        warn_once("qnorm is left out, as it would blur the offset of this one-vs-all model")
     with_lengths = qnorm is not False and not has_offset
     return quantising.quantised(
         stored, dsub, with_lengths=with_lengths, with_outputs=qout, threads=args.threads

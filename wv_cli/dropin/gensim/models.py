@@ -5,7 +5,7 @@ import copyreg
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cache, wraps
+from functools import wraps
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakKeyDictionary
@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from gensim.models import fasttext, word2vec
 
-from wv_cli.runtime.progress import log
+from wv_cli.runtime.progress import warn_once
 
 if TYPE_CHECKING:
     from wv_cli.dropin.gensim.run import Run
@@ -27,11 +27,6 @@ GensimFastText: Any = vars(fasttext)["FastText"]
 _scans: WeakKeyDictionary["Word2Vec", "Text | None"] = WeakKeyDictionary()
 # While `train` runs: what its epochs share.
 _runs: WeakKeyDictionary["Word2Vec", "Run"] = WeakKeyDictionary()
-
-
-@cache
-def _say_once(message: str) -> None:
-    log.warning(message)
 
 
 def _why_left_to_gensim(model: "Word2Vec") -> str | None:
@@ -56,7 +51,7 @@ def _check_settings(model: "Word2Vec") -> None:
     if model.negative < 0 and not model.hs:
         raise ValueError(f"negative must be 1 or more without hs, not {model.negative}")
     if model.workers < 1:
-        _say_once(f"gensim trains nothing with workers={model.workers}; wv uses every core")
+        warn_once(f"gensim trains nothing with workers={model.workers}; wv uses every core")
 
 
 class Word2Vec(GensimWord2Vec):  # type: ignore[misc]
@@ -137,7 +132,7 @@ class Word2Vec(GensimWord2Vec):  # type: ignore[misc]
         _check_settings(self)
         run = _runs.get(self)
         if run and (reason := _why_left_to_gensim(self)):
-            _say_once(f"{reason} is trained by gensim's own code, at gensim's speed")
+            warn_once(f"{reason} is trained by gensim's own code, at gensim's speed")
             run.close()
             return None
         return run
