@@ -153,7 +153,8 @@ def write_parquet_tables(
 def cell_bytes(column: str, cells: Sequence[Cell], format: str | None) -> list[bytes]:
     """Return each cell as it stands in a line of `write_rows`; in JSON, after its name."""
     if format == "jsonl":
-        return [_json_bytes(_json_lines([column], [[cell]]))[1:-2] for cell in cells]
+        name = _to_json(column)
+        return [_json_bytes(f"{name}: {text}") for text in _json_column(cells)]
     if format == "csv":
         return [word_bytes(_csv_line([cell]))[:-1] for cell in cells]
     return word_bytes("\n".join(_column_text(list(cells)))).split(b"\n")
