@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from wv_cli.runtime.progress import stage
 from wv_cli.runtime.workers import in_threads
 from wv_cli.vectors.bags import Bags
-from wv_cli.vectors.rows import Floats
+from wv_cli.vectors.rows import Floats, row_slices
 
 Result = TypeVar("Result")
 
@@ -39,10 +39,6 @@ def _bags(matrix: Any) -> Bags:
     return Bags(rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False), rows.data)
 
 
-def _blocks(length: int, size: int) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, length, size)]
-
-
 def _basis_width(count: int, shape: tuple[int, int]) -> int:
     """A side that is hardly longer than the basis is taken whole, which is exact."""
     width = math.ceil(count * _OVERSAMPLING / _COLUMNS_PER_BLOCK) * _COLUMNS_PER_BLOCK
@@ -61,7 +57,8 @@ class _Products:
     def __init__(self, threads: int) -> None:
         self._threads = threads
 
-    def _map(self, work: Callable[[slice], Result], blocks: list[slice]) -> Iterable[Result]:
+    def _map(self, work: Callable[[slice], Result], length: int, step: int) -> Iterable[Result]:
+        blocks = list(row_slices(length, 1, step))
         return in_threads(work, blocks, min(self._threads, len(blocks)), in_order=True)
 
     def sparse(self, factors: list[Bags], table: Floats) -> Floats:
@@ -74,7 +71,7 @@ class _Products:
                 block = factor.sums(block)
             product[:, columns] = block
 
-        list(self._map(multiply, _blocks(table.shape[1], _COLUMNS_PER_BLOCK)))
+        list(self._map(multiply, table.shape[1], _COLUMNS_PER_BLOCK))
         return product
 
     def inner(self, first: Floats, second: Floats) -> NDArray[np.float64]:
@@ -84,12 +81,15 @@ class _Products:
             left = first[rows].astype(np.float64)
             return left.T @ (left if second is first else second[rows].astype(np.float64))
 
-        return np.asarray(sum(self._map(multiply, _blocks(len(first), _ROWS_PER_BLOCK))))
+        return np.asarray(sum(self._map(multiply, len(first), _ROWS_PER_BLOCK)))
 
     def mixed(self, table: Floats, mixture: NDArray[np.float64]) -> Floats:
         product, weights = np.empty((len(table), mixture.shape[1]), np.float32), mixture.astype("f")
-        blocks = _blocks(len(table), _ROWS_PER_BLOCK)
-        list(self._map(lambda rows: np.matmul(table[rows], weights, out=product[rows]), blocks))
+
+        def multiply(rows: slice) -> None:
+            np.matmul(table[rows], weights, out=product[rows])
+
+        list(self._map(multiply, len(table), _ROWS_PER_BLOCK))
         return product
 
     def orthonormal(self, table: Floats) -> tuple[Floats, float]:
