@@ -3,7 +3,6 @@ twice. A sentence has about 130 bytes and a document 3 kB, and a batch may use a
 are the same, and probabilities within 0.0001."""
 
 import json
-import os
 import random
 import sys
 from collections.abc import Iterable, Iterator
@@ -13,7 +12,7 @@ from benchmarks.bench import Bench
 from benchmarks.items import data_file
 from benchmarks.process import HERE, find, run_once
 from benchmarks.report import row, summarise_call, table
-from benchmarks.sections.classify import LABEL, lines_in, written
+from benchmarks.sections.classify import LABEL, language_model, lines_in, written
 
 SENTENCE_BYTES, DOCUMENT_BYTES = 130, 3000
 CORPUS_BYTES = 6_000_000  # for each of training, sentences and documents
@@ -65,9 +64,9 @@ def language_texts(bench: Bench) -> list[Path]:
 
 
 def cases(bench: Bench) -> Iterator[tuple[str, Path, list[Path]]]:
-    languages, folders = language_texts(bench), [bench.data, *map(Path, os.get_exec_path())]
-    found = [path for each in folders if each and (path := each / "lid.176.ftz").is_file()]
-    yield from (("`lid.176.ftz`", path, languages) for path in found[:1])
+    languages = language_texts(bench)
+    if published := language_model(bench):
+        yield "`lid.176.ftz`", published, languages
     yield "two labels, word pairs, size 100", *english_case(bench)
     text = written(bench.scratch / "lang.txt", lines_in(data_file(bench, "lang.train.xz")))
     flags = "-dim 256 -minn 2 -maxn 5 -bucket 1000000 -minCount 2 -epoch 3 -lr 1"
